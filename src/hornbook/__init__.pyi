@@ -1,0 +1,12 @@
+from .errors import HornbookError as HornbookError
+from .errors import TrainingFailed as TrainingFailed
+from .verbs.explaining import explain as explain
+from .verbs.listing import list as list
+from .verbs.run import Run as Run
+from .verbs.run import evaluate as evaluate
+from .verbs.run import export as export
+from .verbs.run import generate as generate
+from .verbs.run import load as load
+from .verbs.run import predict as predict
+from .verbs.training import resume as resume
+from .verbs.training import train as train

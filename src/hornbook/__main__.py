@@ -1,0 +1,3 @@
+from hornbook.cli.app import main
+
+main()

@@ -1,0 +1,1 @@
+"""One module for each family of systems. Each defines `ENTRIES` and imports nothing heavy."""

@@ -1,0 +1,65 @@
+"""list and explain."""
+
+from typing import Annotated, Any
+
+from typer import Option
+
+import hornbook
+from hornbook.cli import options as o
+from hornbook.cli.app import app
+from hornbook.cli.output import print_json, print_table, say
+
+
+@app.command("list")
+def list_(
+    task: Annotated[str | None, Option(help="Only the systems that do this task.")] = None, json: o.Json = False
+) -> None:
+    """Show the catalogue, by year.
+
+    Example: hornbook list --task language-model
+    """
+    models = hornbook.list(task)
+    if json:
+        return print_json({"models": models})
+    return print_table(
+        ["name", "year", "tasks", "idea"],
+        ([m["name"], str(m["year"]), ", ".join(m["tasks"]), m["summary"]] for m in models),
+    )
+
+
+@app.command()
+def explain(
+    model: o.Model,
+    task: o.Task = None,
+    size: o.Size = None,
+    tokens: o.Tokens = None,
+    set_: o.Set = None,
+    json: o.Json = False,
+) -> None:
+    """Show a system's idea, paper, settings and layers.
+
+    Example: hornbook explain gpt --size paper
+    """
+    facts = hornbook.explain(model, task=task, set={"size": size, "tokens": tokens, **o.pairs(set_)})
+    if json:
+        print_json(facts)
+    else:
+        _print_explanation(facts)
+
+
+def _print_explanation(facts: dict[str, Any]) -> None:
+    say(f"{facts['name']} ({facts['year']}): {facts['summary']}\n\n{facts['idea']}\n")
+    say(f"Paper:  {facts['paper']}\nSource: {facts['source']}\nTasks:  {', '.join(facts['tasks'])}")
+    for command in facts.get("commands", []):
+        say(f"Try:    {command}")
+    if settings := facts.get("settings"):
+        say("\nSettings for --set, with their values on the built-in sample:\n")
+        meanings = [s["help"] + (f" ({', '.join(s['choices'])})" if s["choices"] else "") for s in settings]
+        print_table(
+            ["setting", "value", "meaning"],
+            ([s["name"], s["value"], text] for s, text in zip(settings, meanings, strict=True)),
+        )
+    if layers := facts.get("layers"):
+        say(f"\nLayers, for an input of {facts['input']}:\n")
+        print_table([name.replace("_", " ") for name in layers[0]], (list(layer.values()) for layer in layers))
+        say(f"\n{facts['parameters']:,} parameters, {facts['flops']:,} FLOPs")

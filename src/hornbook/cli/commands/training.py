@@ -1,0 +1,105 @@
+"""train and resume."""
+
+import os
+import shlex
+import sys
+from time import perf_counter
+from typing import Annotated
+
+from typer import Argument, Option
+
+import hornbook
+from hornbook.cli import options as o
+from hornbook.cli.app import STARTED, app
+from hornbook.cli.output import print_json, print_table, say
+
+
+@app.command()
+def train(
+    model: o.Model,
+    data: Annotated[
+        str | None, Argument(metavar="[DATA]", help="A file or a folder. By default the task's built-in sample.")
+    ] = None,
+    task: o.Task = None,
+    val: o.Val = None,
+    target: o.Target = None,
+    out: Annotated[str | None, Option(metavar="DIR", help="The run folder. By default runs/MODEL-N.")] = None,
+    time: o.Time = None,
+    epochs: o.Epochs = None,
+    steps: o.Steps = None,
+    size: o.Size = None,
+    weights: o.Weights = None,
+    tokens: o.Tokens = None,
+    device: o.Device = None,
+    precision: o.Precision = None,
+    seed: o.Seed = 0,
+    encoding: o.Encoding = None,
+    set_: o.Set = None,
+    json: o.Json = False,
+) -> None:
+    """Train a model, and save it with a report.
+
+    Example: hornbook train gpt book.txt --time 1m
+    """
+    run = hornbook.train(
+        model, data, task=task, val=val, out=out, time=time, epochs=epochs, steps=steps, weights=weights, device=device,
+        precision=precision, seed=seed, encoding=encoding, started=STARTED,
+        set={"size": size, "tokens": tokens, "target": target, **o.pairs(set_)},
+    )  # fmt: skip
+    _print_result(run, json)
+
+
+@app.command()
+def resume(
+    run: Annotated[str, Argument(metavar="RUN", help="A run folder.")],
+    time: o.Time = None,
+    epochs: o.Epochs = None,
+    steps: o.Steps = None,
+    data: Annotated[str | None, Option(metavar="PATH", help="The run's data, if it has moved.")] = None,
+    val: Annotated[str | None, Option(metavar="PATH", help="Its validation data, if that has moved.")] = None,
+    device: o.Device = None,
+    precision: o.Precision = None,
+    json: o.Json = False,
+) -> None:
+    """Go on after a stop, or extend a finished run.
+
+    Example: hornbook resume runs/gpt-1 --time 5m
+    """
+    resumed = hornbook.resume(
+        run,
+        time=time,
+        epochs=epochs,
+        steps=steps,
+        data=data,
+        val=val,
+        device=device,
+        precision=precision,
+        started=STARTED,
+    )
+    _print_result(resumed, json)
+
+
+def _print_result(run: "hornbook.Run", json: bool) -> None:
+    from hornbook.verbs.summary import weakness
+
+    if os.environ.get("RANK", "0") != "0":  # under torchrun, the first process speaks for all
+        return
+    if warning := weakness(run.record, run.task):
+        print(warning, file=sys.stderr)
+    if json:
+        seconds = round(perf_counter() - STARTED, 2)
+        print_json(
+            {
+                "run": run.path,
+                "seconds": seconds,
+                "metrics": run.metrics,
+                "baseline": run.record.baseline,
+                "report": run.report,
+            }
+        )
+        return
+    print_table(
+        ["metric", run.record.model, "baseline"],
+        ([name, score, run.record.baseline.get(name)] for name, score in run.metrics.items()),
+    )
+    say(f"Run:    {shlex.quote(str(run.path))}\nReport: {run.report.resolve()}")

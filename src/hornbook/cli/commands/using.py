@@ -1,0 +1,128 @@
+"""evaluate, predict, generate and export."""
+
+import sys
+from pathlib import Path
+from time import perf_counter
+from typing import Annotated
+
+from typer import Argument, Option
+
+import hornbook
+from hornbook.cli import options as o
+from hornbook.cli.app import STARTED, app
+from hornbook.cli.output import print_json, print_table, say
+from hornbook.data.folders import is_on_disk
+from hornbook.report.text import printable
+
+
+@app.command()
+def evaluate(
+    run: o.Run,
+    data: Annotated[str | None, Argument(metavar="[DATA]", help="By default the run's validation part.")] = None,
+    encoding: o.Encoding = None,
+    device: o.Device = None,
+    json: o.Json = False,
+) -> None:
+    """Score a run on data.
+
+    Example: hornbook evaluate runs/gpt-1 other-book.txt
+    """
+    loaded = hornbook.load(run, device=device)
+    read = loaded.read(data, encoding)
+    metrics = loaded.evaluate(read)
+    for line in read.notes.lines():
+        print(printable(line), file=sys.stderr)
+    if json:
+        print_json({"run": run, "seconds": round(perf_counter() - STARTED, 2), "metrics": metrics})
+    else:
+        print_table(["metric", "value"], metrics.items())
+
+
+@app.command()
+def predict(
+    run: o.Run,
+    inputs: Annotated[
+        list[str], Argument(metavar="INPUT...", help="Files, folders, or for a model of text the texts themselves.")
+    ],
+    out: Annotated[str | None, Option(metavar="FILE", help="A .csv or .json file to write.")] = None,
+    encoding: o.Encoding = None,
+    device: o.Device = None,
+    json: o.Json = False,
+) -> None:
+    """Apply a run to new inputs.
+
+    Example: hornbook predict runs/ngram-1 "recognize speech" "wreck a nice beach"
+    """
+    items = [Path(item) if is_on_disk(item) else item for item in inputs]
+    predictions = hornbook.load(run, device=device).predictions(items, out=out, encoding=encoding)
+    for line in predictions.notes.lines():
+        print(printable(line), file=sys.stderr)
+    if json:
+        print_json(
+            {"out": out, "count": len(predictions.columns["prediction"])}
+            if out
+            else {"predictions": predictions.rows()}
+        )
+    elif out:
+        say(f"Wrote {len(predictions.columns['prediction']):,} predictions to {out}")
+    else:
+        names = sorted(predictions.columns, key=lambda name: name == "input")
+        print_table(names, zip(*(predictions.columns[name] for name in names), strict=True))
+
+
+@app.command()
+def generate(
+    run: o.Run,
+    prompt: Annotated[str | None, Option(metavar="TEXT", help="The text to go on from.")] = None,
+    label: Annotated[
+        str | None, Option(metavar="NAME", help="The class to draw, for a model that has classes.")
+    ] = None,
+    n: Annotated[int | None, Option("-n", metavar="COUNT", help="How many tokens or pictures.")] = None,
+    temperature: Annotated[
+        float | None, Option(help="0 always takes the likeliest token; above 1 is wilder. By default 0.8.")
+    ] = None,
+    top_k: Annotated[int | None, Option(help="Draw from the k likeliest tokens.")] = None,
+    top_p: Annotated[
+        float | None, Option(help="Draw from the likeliest tokens that together have this probability.")
+    ] = None,
+    seed: Annotated[int | None, Option(help="Gives the same result each time.")] = None,
+    out: Annotated[str | None, Option(metavar="PATH", help="Where to write the result.")] = None,
+    device: o.Device = None,
+    json: o.Json = False,
+) -> None:
+    """Write or draw something new.
+
+    Example: hornbook generate runs/gpt-1 --prompt "ROMEO:" -n 500
+    """
+    stream = None if json or out else lambda piece: say(piece, end="")
+    result = hornbook.load(run, device=device).generate(
+        prompt, label=label, n=n, temperature=temperature, top_k=top_k, top_p=top_p, seed=seed, out=out, on_text=stream
+    )
+    if json:
+        print_json(
+            {"files": result}
+            if isinstance(result, list)
+            else {"text": result, "tokens_per_second": result.tokens_per_second}
+        )
+    elif isinstance(result, list):
+        say("\n".join(map(str, result)))
+    else:
+        say(f"Wrote {out}" if out else "")
+
+
+@app.command()
+def export(
+    run: o.Run,
+    format: Annotated[str, Option(help="arpa for ngram; hf for gpt.")],
+    out: Annotated[str, Option(metavar="PATH", help="The file or folder to write.")],
+    json: o.Json = False,
+) -> None:
+    """Save a run in another tool's format.
+
+    Example: hornbook export runs/ngram-1 --format arpa --out model.arpa
+    """
+    path = hornbook.export(run, format, out)
+    if json:
+        print_json({"run": run, "format": format, "out": path})
+    else:
+        say(f"Wrote {path}")

@@ -1,0 +1,42 @@
+"""The arguments and options that several commands share."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+from hornbook.errors import HornbookError
+
+Model = Annotated[str, Argument(metavar="MODEL", help="A name from `hornbook list`.")]
+Run = Annotated[str, Argument(metavar="RUN", help="A run folder, a hub id, or a model saved by another tool.")]
+
+Json = Annotated[bool, Option("--json", help="Print one JSON object and nothing else.")]
+Task = Annotated[str | None, Option(help="What the model should do, where that is not plain from the data.")]
+Val = Annotated[str | None, Option(metavar="PATH", help="Validation data. By default a part of DATA is held out.")]
+Target = Annotated[str | None, Option(metavar="COLUMN", help="The column of a table to predict.")]
+Time = Annotated[str | None, Option(help="A limit on the whole command, such as 90s or 5m.")]
+Epochs = Annotated[float | None, Option(help="Passes over the data, in all.")]
+Steps = Annotated[int | None, Option(help="Updates of the weights, in all.")]
+Size = Annotated[
+    str | None, Option(help="tiny, small, base or paper. By default it is fitted to the data and the budget.")
+]
+Weights = Annotated[str | None, Option(metavar="HUB_ID|PATH|RUN", help="Start from a trained model.")]
+Tokens = Annotated[str | None, Option(help="char, word or bpe.")]
+Device = Annotated[str | None, Option(help="cpu, cuda, cuda:N or mps. By default the fastest.")]
+Precision = Annotated[str | None, Option(help="fp32 or bf16, for training. By default bf16 where the hardware has it.")]
+Seed = Annotated[int, Option(help="Fixes every random choice.")]
+Encoding = Annotated[str | None, Option(help="Of text files, such as gbk. By default it is detected.")]
+Set = Annotated[
+    list[str] | None,
+    Option("--set", metavar="KEY=VALUE", help="One of the model's own settings, which `explain` lists."),
+]
+
+
+def pairs(assignments: list[str] | None) -> dict[str, str]:
+    """The values of --set."""
+    settings = {}
+    for assignment in assignments or []:
+        name, equals, value = assignment.partition("=")
+        if not equals:
+            raise HornbookError(f"--set takes KEY=VALUE, such as lr=0.001, not {assignment!r}.")
+        settings[name.strip()] = value.strip()
+    return settings

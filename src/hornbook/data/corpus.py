@@ -1,0 +1,113 @@
+"""Running text, from a file, a folder of files or a list of strings."""
+
+import hashlib
+import os
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hornbook.data.folders import existing, files_under
+from hornbook.data.notes import Notes
+from hornbook.data.spool import spool
+from hornbook.errors import HornbookError
+from hornbook.files import NotText, normalised, read_text
+
+MOST_HELD_OUT = 1_000_000
+"""Characters. More would sharpen no score, and would take a large part of a short budget to evaluate."""
+
+_CHUNK = 1 << 20
+_REACH = 200  # characters by which a cut may move to fall between lines or words
+
+
+@dataclass(eq=False)
+class Corpus:
+    """UTF-8 text that ends with a line end, memory-mapped when it is large."""
+
+    utf8: NDArray[np.uint8]
+    notes: Notes = field(default_factory=Notes)
+
+    @classmethod
+    def of(cls, texts: Iterable[str], notes: Notes | None = None) -> "Corpus":
+        ended = (text if text.endswith("\n") else text + "\n" for text in texts)
+        encoded = (np.frombuffer(text.encode(errors="replace"), np.uint8) for text in ended)
+        return cls(spool(encoded, np.uint8), notes or Notes())
+
+    @property
+    def fingerprint(self) -> str:
+        return hashlib.sha256(self.utf8.data).hexdigest()
+
+    def chunks(self) -> Iterator[str]:
+        """The text in pieces of about a megabyte, cut between lines, or failing that between words or characters."""
+        start = 0
+        while start < len(self.utf8):
+            piece = self.utf8[start : start + _CHUNK].tobytes()
+            piece = piece[: piece.rfind(b"\n") + 1 or max(piece.rfind(b" "), 0) or None]
+            text = piece.decode(errors="ignore")  # a character cut in two opens the next piece
+            start += len(text.encode())
+            yield text
+
+    def split(self) -> tuple["Corpus", "Corpus"]:
+        """The text without its last tenth, and that tenth."""
+        characters = sum(map(len, self.chunks()))
+        if characters < 3:
+            raise HornbookError(
+                "The text is too short to hold out a part of it. Give more text, or a second one with --val."
+            )
+        count = min(max(2, -(-characters // 10)), MOST_HELD_OUT)
+        tail = self.utf8[-4 * count :].tobytes().decode(errors="ignore")[-count:]
+        reach = tail[: min(_REACH, count // 2)]
+        if gap := re.search("\n", reach) or re.search(r"\s", reach):
+            tail = tail[gap.end() :]
+        cut = len(self.utf8) - len(tail.encode())
+        held_out = Notes([f"Held out the last {len(tail):,} of {characters:,} characters for validation."])
+        return Corpus(self.utf8[:cut], self.notes), Corpus(self.utf8[cut:], held_out)
+
+
+def read_corpus(source: object, encoding: str | None = None) -> Corpus:
+    """Read a file, every text file under a folder in order of name, or strings that are each a line or a document."""
+    if isinstance(source, Corpus):
+        return source
+    if isinstance(source, str | os.PathLike):
+        path, notes = existing(Path(source)), Notes()
+        return Corpus.of(_texts_under(path, encoding, notes), notes)
+    texts = list(source) if isinstance(source, Iterable) else []
+    if not all(isinstance(text, str) for text in texts) or not any(text.strip() for text in texts):
+        raise HornbookError(
+            "A text is given as the path of a file or a folder, or as a list of strings that are not all blank."
+        )
+    return Corpus.of(map(normalised, texts))
+
+
+def _texts_under(path: Path, encoding: str | None, notes: Notes) -> Iterator[str]:
+    used = characters = 0
+    for file in files_under(path):
+        try:
+            text = read_text(file, encoding)
+        except NotText:
+            if file == path:
+                raise
+            notes.skip(file.relative_to(path), "not text")
+            continue
+        if text and not text.isspace():
+            used, characters = used + 1, characters + len(text)
+            yield text
+        elif file == path:
+            raise HornbookError(f"{path} is empty.")
+        else:
+            notes.skip(file.relative_to(path), "empty")
+    notes.check_enough(used, path)
+    notes.say(f"Read {characters:,} characters from {f'{used:,} files in ' if used > 1 else ''}{path}.")
+
+
+def sample_corpus() -> Corpus:
+    """The help topics that ship with Python: about half a megabyte of English, with no download."""
+    from pydoc_data.topics import topics
+
+    paragraphs = dict.fromkeys(paragraph for topic in topics.values() for paragraph in topic.split("\n\n"))
+    return Corpus.of(
+        ["\n\n".join(paragraphs)], Notes(["Read the built-in sample: Python's help topics, without repeats."])
+    )

@@ -1,0 +1,61 @@
+"""Finding the user's files in a folder, and the training, validation and test parts among them."""
+
+import re
+from pathlib import Path
+
+from hornbook.errors import HornbookError
+
+_CLUTTER = {"__MACOSX", "__pycache__", "Thumbs.db", "desktop.ini"}
+_PARTS = {"train": "train", "training": "train", "test": "test", "testing": "test"}
+_PARTS |= dict.fromkeys(("val", "valid", "validation", "dev"), "val")
+_PART = re.compile(rf"(?<![a-z])({'|'.join(_PARTS)})(?![a-z])")
+
+
+def existing(source: str | Path) -> Path:
+    path = Path(source).expanduser()
+    if not is_on_disk(path):
+        raise HornbookError(f"{str(source)[:200]}: no such file or folder.")
+    return path
+
+
+def is_on_disk(name: str | Path) -> bool:
+    """Whether any string at all, however long or odd, names a file or a folder."""
+    try:
+        return bool(name) and Path(name).exists()
+    except OSError:
+        return False
+
+
+def entries(folder: Path) -> list[Path]:
+    """A folder's files and folders in a fixed order, without those that systems and editors leave behind."""
+    return sorted(
+        path for path in folder.iterdir() if not path.name.startswith((".", "~$")) and path.name not in _CLUTTER
+    )
+
+
+def files_under(path: Path) -> list[Path]:
+    """The file itself, or every file at any depth of the folder. Links are followed, but never round a loop."""
+    if not path.is_dir():
+        return [path]
+    if path.is_symlink() and path.resolve() in (parent.resolve() for parent in path.parents):
+        return []
+    return [file for entry in entries(path) for file in files_under(entry)]
+
+
+def find_parts(folder: Path) -> dict[str, Path]:
+    """The "train", "val" and "test" parts of a folder that is already split; empty if it is not.
+
+    The parts' names differ in that word alone, as `ptb.train.txt` and `ptb.valid.txt` do, so that a story called
+    `night-train.txt` is not taken for one.
+    """
+    patterns: dict[str, dict[str, Path]] = {}
+    for entry in entries(folder) if folder.is_dir() else []:
+        if match := _PART.search(entry.name.lower()):
+            patterns.setdefault(_PART.sub("*", entry.name.lower(), count=1), {})[_PARTS[match[1]]] = entry
+    split = [parts for parts in patterns.values() if "train" in parts and len(parts) > 1]
+    if len(split) > 1:
+        names = " and ".join(parts["train"].name for parts in split)
+        raise HornbookError(
+            f"{folder} holds several training parts ({names}). Name one, and its validation part with --val."
+        )
+    return split[0] if split else {}

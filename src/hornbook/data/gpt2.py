@@ -1,0 +1,87 @@
+"""GPT-2 in the layout of the transformers library, to and from Hornbook's `GPT`."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors.numpy
+import safetensors.torch
+from numpy.typing import NDArray
+
+from hornbook.data.hub import read_config
+from hornbook.errors import HornbookError
+from hornbook.files import write
+
+Arrays = dict[str, NDArray[Any]]
+
+_SIZES = {"context": "n_positions", "layers": "n_layer", "heads": "n_head", "width": "n_embd"}
+_ACTIVATIONS = {"gelu-tanh": "gelu_new", "gelu": "gelu", "relu": "relu"}
+_ASSUMED = {
+    "layer_norm_epsilon": 1e-5,
+    "scale_attn_weights": True,
+    "scale_attn_by_inverse_layer_idx": False,
+    "tie_word_embeddings": True,
+    "n_inner": None,
+}
+_BLOCK = {
+    "attention_norm": "ln_1",
+    "attention.qkv": "attn.c_attn",
+    "attention.out": "attn.c_proj",
+    "feed_norm": "ln_2",
+    "expand": "mlp.c_fc",
+    "contract": "mlp.c_proj",
+}
+
+
+def _names(layers: int) -> dict[str, str]:
+    """Our name for each tensor, and theirs."""
+    modules = {"norm": "ln_f"}
+    modules |= {f"blocks.{n}.{ours}": f"h.{n}.{theirs}" for n in range(layers) for ours, theirs in _BLOCK.items()}
+    names = {f"{ours}.{part}": f"{theirs}.{part}" for ours, theirs in modules.items() for part in ("weight", "bias")}
+    return names | {"tokens.weight": "wte.weight", "positions.weight": "wpe.weight"}
+
+
+def _turned(name: str, array: NDArray[Any]) -> NDArray[Any]:
+    """transformers stores a block's matrices as (inputs, outputs), the transpose of torch's."""
+    return array.T if name.startswith("blocks.") else array
+
+
+def read_gpt2(folder: Path) -> tuple[dict[str, Any], Arrays]:
+    """The arguments of `GPT`, and its weights."""
+    config = read_config(folder)
+    activations = {theirs: ours for ours, theirs in _ACTIVATIONS.items()}
+    for key, assumed in _ASSUMED.items():
+        if config.get(key, assumed) != assumed:
+            raise HornbookError(f"{folder}: a GPT-2 with {key} = {config[key]} is not supported.")
+    try:
+        sizes = {ours: config[theirs] for ours, theirs in _SIZES.items()}
+        sizes["activation"] = activations[config["activation_function"]]
+        stored = safetensors.torch.load_file(folder / "model.safetensors")  # NumPy has no bf16
+        stored = {name.removeprefix("transformer."): tensor for name, tensor in stored.items()}
+        return sizes, {
+            ours: _turned(ours, stored[theirs].float().numpy()) for ours, theirs in _names(sizes["layers"]).items()
+        }
+    except (KeyError, OSError, safetensors.SafetensorError) as error:
+        raise HornbookError(
+            f"{folder} is not a GPT-2 that Hornbook can read: {error} is missing or unsupported."
+        ) from error
+
+
+def write_gpt2(folder: Path, settings: dict[str, Any], weights: Arrays, tokenizer: str, end: int) -> None:
+    config = {theirs: settings[ours] for ours, theirs in _SIZES.items()} | {
+        "model_type": "gpt2",
+        "architectures": ["GPT2LMHeadModel"],
+        "vocab_size": len(weights["tokens.weight"]),
+        "activation_function": _ACTIVATIONS[settings["activation"]],
+        "bos_token_id": end,
+        "eos_token_id": None,
+    }
+    names = _names(settings["layers"])
+    tensors = {
+        f"transformer.{names[name]}": np.ascontiguousarray(_turned(name, array)) for name, array in weights.items()
+    }
+    write(folder / "model.safetensors", safetensors.numpy.save(tensors, metadata={"format": "pt"}))
+    write(folder / "tokenizer.json", tokenizer)
+    write(folder / "tokenizer_config.json", json.dumps({"tokenizer_class": "PreTrainedTokenizerFast"}))
+    write(folder / "config.json", json.dumps(config, indent=2))

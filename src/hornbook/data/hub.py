@@ -1,0 +1,54 @@
+"""Models published by others: a Hugging Face hub id, or a folder laid out like one."""
+
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+from hornbook.data.folders import is_on_disk
+from hornbook.errors import HornbookError
+from hornbook.files import read_text
+
+_HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
+_FILES = ["config.json", "model.safetensors", "tokenizer.json"]  # plain data only: no pickle and no code
+
+
+def locate(reference: str | Path) -> Path:
+    """The local file or folder that a reference names, downloaded first if it is a hub id."""
+    path = Path(reference).expanduser()
+    if is_on_disk(path):
+        return path
+    # A mistyped run under an existing folder, such as runs/gpt-9, is not sent to the hub.
+    if not isinstance(reference, str) or not _HUB_ID.fullmatch(reference) or is_on_disk(path.parent):
+        raise HornbookError(f"{reference}: no such run, file or folder.")
+
+    import huggingface_hub
+
+    for offline in (True, False):
+        try:
+            folder = Path(huggingface_hub.snapshot_download(reference, allow_patterns=_FILES, local_files_only=offline))
+        except Exception as error:  # the client raises its HTTP library's errors as well as its own
+            reason = type(error).__name__
+            continue
+        if (folder / "model.safetensors").exists():
+            return folder
+        reason = "it has no model.safetensors"
+    raise HornbookError(f"{reference} is not a folder here, and could not be fetched from the hub ({reason}).")
+
+
+def read_config(folder: Path) -> dict[str, Any]:
+    path = folder / "config.json"
+    try:
+        return json.loads(read_text(path))
+    except json.JSONDecodeError as error:
+        raise HornbookError(f"{path}, line {error.lineno}: not valid JSON ({error.msg}).") from error
+
+
+def format_of(path: Path) -> str:
+    """What kind of model this is: a file's suffix, or the architecture that a folder's config.json names."""
+    if path.is_file():
+        return path.suffix.lower()
+    if not (path / "config.json").exists():
+        raise HornbookError(f"{path} is not a run: it has no run.json, and no config.json of a published model.")
+    config = read_config(path)
+    return str(config.get("model_type") or config.get("architecture"))

@@ -1,0 +1,42 @@
+"""What a reader decided and what it left out, for the terminal and the report."""
+
+from dataclasses import dataclass, field
+
+from hornbook.errors import HornbookError
+
+_EXAMPLES = 10
+
+
+@dataclass
+class Notes:
+    remarks: list[str] = field(default_factory=list)
+    skipped: dict[str, list[str]] = field(default_factory=dict)
+    """For each reason, the things that were left out for it."""
+
+    def say(self, remark: str) -> None:
+        self.remarks.append(remark)
+
+    def skip(self, thing: object, reason: str) -> None:
+        self.skipped.setdefault(reason, []).append(str(thing))
+
+    def check_enough(self, used: int, source: object, most_skipped: float = 0.5) -> None:
+        """Refuse input of which nothing, or too small a share, could be used."""
+        skipped = sum(map(len, self.skipped.values()))
+        if not used or skipped > most_skipped * (used + skipped):
+            raise HornbookError(
+                " ".join([f"{source}: only {used} of {used + skipped} items can be used.", *self._skips()])
+            )
+
+    def lines(self) -> list[str]:
+        return [*self.remarks, *self._skips()]
+
+    def _skips(self) -> list[str]:
+        return [
+            f"Skipped {len(things):,} ({reason}): {', '.join(things[:_EXAMPLES])}{', ...' * (len(things) > _EXAMPLES)}."
+            for reason, things in self.skipped.items()
+        ]
+
+    def __add__(self, other: "Notes") -> "Notes":
+        reasons = {**self.skipped, **other.skipped}
+        skipped = {reason: self.skipped.get(reason, []) + other.skipped.get(reason, []) for reason in reasons}
+        return Notes(self.remarks + other.remarks, skipped)

@@ -1,0 +1,79 @@
+"""Byte-level byte-pair encoding, as in GPT-2, by the tokenizers library. Any string has tokens; none is unknown."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, Self
+
+import numpy as np
+import tokenizers
+from tokenizers import decoders, models, pre_tokenizers, trainers
+
+from hornbook.data.corpus import Corpus
+from hornbook.data.spool import spool
+from hornbook.data.tokens.base import END, Ids, Tokenizer
+from hornbook.errors import HornbookError
+
+_BYTES = 256
+_USUAL_SIZE = 4096
+_MOST_FITTED = 16 << 20  # bytes: merges are learnt from a sample of about this size, spread over the corpus
+_PIECE = 1 << 14  # characters that one thread encodes at a time
+
+
+class BytePairs(Tokenizer):
+    kind = "bpe"
+    unknown = None
+
+    def __init__(self, tokenizer: tokenizers.Tokenizer) -> None:
+        self._tokenizer = tokenizer
+        numbers = tokenizer.get_vocab()
+        self.vocabulary = sorted(numbers, key=numbers.__getitem__)
+        (self.end,) = self.encode(END).tolist()
+
+    @classmethod
+    def fit(cls, corpus: Corpus, most: int | None, min_count: int) -> Self:
+        if most is not None and most < _BYTES:
+            raise HornbookError(f"BPE has a token for each byte, so max_vocab must be at least {_BYTES}.")
+        tokenizer = tokenizers.Tokenizer(models.BPE())
+        lines, words = pre_tokenizers.Split(END, "isolated"), pre_tokenizers.ByteLevel(add_prefix_space=False)
+        tokenizer.pre_tokenizer, tokenizer.decoder = pre_tokenizers.Sequence([lines, words]), decoders.ByteLevel()
+        trainer = trainers.BpeTrainer(
+            vocab_size=most or _USUAL_SIZE,
+            min_frequency=max(2, min_count),
+            initial_alphabet=pre_tokenizers.ByteLevel.alphabet(),
+            show_progress=False,
+        )
+        stride = len(corpus.utf8) // _MOST_FITTED + 1
+        sample = (chunk for number, chunk in enumerate(corpus.chunks()) if number % stride == 0)
+        tokenizer.train_from_iterator((piece for chunk in sample for piece in _cut(chunk)), trainer)
+        return cls(tokenizer)
+
+    @classmethod
+    def from_json(cls, saved: dict[str, Any]) -> Self:
+        return cls(tokenizers.Tokenizer.from_str(json.dumps(saved)))
+
+    def to_json(self) -> str:
+        return self._tokenizer.to_str()
+
+    def _encode_each(self, texts: Iterable[str]) -> list[list[int]]:
+        valid = [text.encode(errors="replace").decode() for text in texts]
+        return [encoding.ids for encoding in self._tokenizer.encode_batch_fast(valid, add_special_tokens=False)]
+
+    def encode(self, text: str) -> Ids:
+        return spool(map(np.array, self._encode_each(_cut(text))), np.int32)
+
+    def encode_lines(self, texts: Sequence[str]) -> tuple[Ids, Ids]:
+        lines = [[*ids, self.end] for ids in self._encode_each(texts)]  # GPT-2 has tokens of several line ends
+        return np.concatenate(lines), np.cumsum([0, *map(len, lines[:-1])])
+
+    def pieces(self, ids: Iterable[int], after: str = "") -> Iterator[str]:
+        stream = decoders.DecodeStream(skip_special_tokens=False)
+        return (stream.step(self._tokenizer, int(token)) or "" for token in ids)  # None until a character is whole
+
+
+def _cut(text: str) -> Iterator[str]:
+    """Pieces that end at line ends."""
+    start = 0
+    while start < len(text):
+        stop = text.find(END, start + _PIECE) + 1 or len(text)
+        yield text[start:stop]
+        start = stop

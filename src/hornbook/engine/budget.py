@@ -1,0 +1,52 @@
+"""How long a run may take: seconds, epochs or steps, whichever ends first."""
+
+import math
+import re
+from dataclasses import dataclass, replace
+
+from hornbook.errors import HornbookError
+
+_UNITS = {"h": 3600, "m": 60, "s": 1}
+_SPAN = re.compile(r"(\d+\.?\d*|\.\d+)\s*(hours?|h|minutes?|mins?|m|seconds?|secs?|s|$)\s*")
+
+
+def parse_seconds(time: str | float) -> float:
+    """`90`, `90s`, `1.5m` or `1h30m` in seconds."""
+    text = str(time).strip().lower()
+    seconds = sum(float(number) * _UNITS[unit[:1] or "s"] for number, unit in _SPAN.findall(text))
+    if _SPAN.sub("", text) or not seconds:
+        raise HornbookError(f"Cannot read the time {time!r}. Write it like 90s, 5m or 1h30m.")
+    return seconds
+
+
+@dataclass(frozen=True)
+class Budget:
+    seconds: float | None = None
+    epochs: float | None = None
+    steps: int | None = None
+
+    @classmethod
+    def parse(cls, time: str | float | None, epochs: float | None, steps: int | None) -> "Budget":
+        if epochs is not None and steps is not None:
+            raise HornbookError("Give --epochs or --steps, not both.")
+        if epochs is not None and not 0 < epochs < math.inf:
+            raise HornbookError(f"--epochs must be above 0, not {epochs}.")
+        if steps is not None and not (isinstance(steps, int) and steps > 0):
+            raise HornbookError(f"--steps must be a whole number above 0, not {steps}.")
+        return cls(None if time is None else parse_seconds(time), epochs, steps)
+
+    def __bool__(self) -> bool:
+        return bool(self.seconds or self.counted)
+
+    @property
+    def counted(self) -> bool:
+        return bool(self.epochs or self.steps)
+
+    def fitted(self, usual_epochs: float, most_epochs: float | None = None) -> "Budget":
+        """Fill in a recipe's epochs: `usual` where there is no budget, and at `most` where there is only a time."""
+        if self.counted:
+            return self
+        return replace(self, epochs=most_epochs if self.seconds else usual_epochs)
+
+    def total_steps(self, steps_per_epoch: int) -> int | None:
+        return math.ceil(self.epochs * steps_per_epoch) if self.epochs else self.steps

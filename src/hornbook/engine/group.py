@@ -1,0 +1,57 @@
+"""The processes that train one model together: one alone, or those that torchrun started."""
+
+import atexit
+import os
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Group:
+    rank: int = 0
+    size: int = 1
+
+    @classmethod
+    def join(cls) -> "Group":
+        if int(os.environ.get("WORLD_SIZE", 1)) == 1:
+            return cls()
+
+        import torch
+        import torch.distributed as dist
+
+        if not dist.is_initialized():
+            dist.init_process_group(
+                "cpu:gloo,cuda:nccl" if torch.cuda.is_available() and dist.is_nccl_available() else "gloo"
+            )
+            atexit.register(dist.destroy_process_group)
+        return cls(dist.get_rank(), dist.get_world_size())
+
+    @property
+    def leads(self) -> bool:
+        """The leader alone writes files and prints."""
+        return self.rank == 0
+
+    def gather(self, value: T) -> list[T]:
+        """Every process's value, in order of rank. All must call this together."""
+        if self.size == 1:
+            return [value]
+
+        import torch.distributed as dist
+
+        values: list[Any] = [None] * self.size
+        dist.all_gather_object(values, value)
+        return values
+
+    def largest(self, *numbers: float) -> list[float]:
+        """The largest of each number over the processes: cheap enough for every step."""
+        if self.size == 1:
+            return list(numbers)
+
+        import torch
+        import torch.distributed as dist
+
+        tensor = torch.tensor(numbers, dtype=torch.float64)
+        dist.all_reduce(tensor, dist.ReduceOp.MAX)
+        return tensor.tolist()

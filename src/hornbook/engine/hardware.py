@@ -1,0 +1,77 @@
+"""The one place that chooses the device and the precision."""
+
+import os
+from dataclasses import dataclass
+
+import psutil
+import torch
+
+from hornbook.errors import HornbookError, unknown
+
+_PRECISIONS = {"fp32": False, "float32": False, "bf16": True, "bfloat16": True}
+
+
+@dataclass(frozen=True)
+class Hardware:
+    device: torch.device
+    bf16: bool
+
+    @classmethod
+    def choose(cls, device: str | None = None, precision: str | None = None) -> "Hardware":
+        """The fastest device, and bf16 where it has instructions for it. Emulated bf16 is far slower than float32."""
+        chosen = _device(None if device == "auto" else device)
+        if precision in (None, "auto"):
+            return cls(chosen, _has_bf16(chosen))
+        if precision not in _PRECISIONS:
+            raise unknown("precision", str(precision), _PRECISIONS)
+        return cls(chosen, _PRECISIONS[precision])
+
+    def autocast(self) -> torch.autocast:
+        """Products in the chosen precision; the weights stay float32."""
+        return torch.autocast(self.device.type if self.bf16 else "cpu", torch.bfloat16, enabled=self.bf16)
+
+    def seed(self, seed: int) -> None:
+        # torch.manual_seed also records a traceback for each idle accelerator, which is too slow for every step.
+        (torch.default_generator.manual_seed if self.device.type == "cpu" else torch.manual_seed)(seed)
+
+    @property
+    def speed(self) -> float:
+        """A nominal speed, with two CPU cores in bf16 as 1. It is not measured, so a command always builds one size."""
+        if self.device.type == "cpu":
+            return (torch.get_num_threads() / 2) ** 0.7 * (1.0 if self.bf16 else 0.45)
+        return 30.0 if self.device.type == "cuda" else 4.0
+
+    @property
+    def memory(self) -> int:
+        """Bytes."""
+        if self.device.type == "cuda":
+            return torch.cuda.get_device_properties(self.device).total_memory
+        return psutil.virtual_memory().total
+
+    def __str__(self) -> str:
+        threads = f" with {torch.get_num_threads()} threads" if self.device.type == "cpu" else ""
+        return f"{self.device}{threads}, {'bf16' if self.bf16 else 'float32'}"
+
+
+def _device(name: str | None) -> torch.device:
+    present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
+    kind, _, index = (name or next(kind for kind, there in present.items() if there)).partition(":")
+    if kind not in present:
+        raise unknown("device", str(name), present)
+    index = index or os.environ.get("LOCAL_RANK", "0")
+    if not present[kind] or (kind == "cuda" and index not in map(str, range(torch.cuda.device_count()))):
+        raise HornbookError(f"This machine has no device {name or f'{kind}:{index}'}. Use --device cpu.")
+    if kind != "cuda":
+        return torch.device(kind)
+    torch.cuda.set_device(int(index))
+    return torch.device(kind, int(index))
+
+
+def _has_bf16(device: torch.device) -> bool:
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return (
+        device.type == "cpu"
+        and torch.backends.cpu.get_cpu_capability() == "AVX512"
+        and torch.cpu._is_avx512_bf16_supported()
+    )

@@ -1,0 +1,59 @@
+"""Optimisers by name, and the learning-rate schedules."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import torch
+from torch import Tensor, nn, optim
+
+from hornbook.engine.hardware import Hardware
+from hornbook.engine.muon import Muon
+from hornbook.settings import Settings
+
+_WARM_UP, _DECAY = 0.02, 0.6  # shares of the budget
+
+SCHEDULES: dict[str, Callable[[float], float]] = {
+    "trapezoid": lambda progress: min(0.1 + progress / _WARM_UP, 1.0, (1 - progress) / _DECAY),
+    "constant": lambda progress: 1.0,
+}
+
+
+def _by_name(momentum: float) -> dict[str, Callable[..., optim.Optimizer]]:
+    return {
+        "sgd": partial(optim.SGD, momentum=momentum),
+        "adagrad": optim.Adagrad,
+        "rmsprop": optim.RMSprop,
+        "adam": partial(optim.Adam, betas=(momentum, 0.999), fused=True),
+        "amsgrad": partial(optim.Adam, betas=(momentum, 0.999), fused=True, amsgrad=True),
+        "adamw": partial(optim.AdamW, betas=(momentum, 0.99), fused=True),
+    }
+
+
+def make_optimisers(module: nn.Module, settings: Settings, hardware: Hardware) -> list[optim.Optimizer]:
+    """The optimisers that together update a module. Weight decay spares biases and normalisation gains.
+
+    "muon" takes the hidden matrices, and leaves embeddings, vectors and a layer called `head` to AdamW.
+    """
+    name, lr, decay, momentum = (settings[key] for key in ("optimizer", "lr", "weight_decay", "momentum"))
+    hidden = _hidden_matrices(module) if name == "muon" else []
+    taken = set(hidden)
+    rest = [weight for weight in module.parameters() if weight.requires_grad and weight not in taken]
+    groups: list[dict[str, Any]] = [
+        {"params": [weight for weight in rest if weight.ndim > 1], "weight_decay": decay},
+        {"params": [weight for weight in rest if weight.ndim <= 1], "weight_decay": 0.0},
+    ]
+    optimisers = [_by_name(momentum)["adamw" if name == "muon" else name](groups, lr=lr)]
+    if hidden:
+        optimisers.append(Muon(hidden, lr, decay, momentum, torch.bfloat16 if hardware.bf16 else torch.float32))
+    return optimisers
+
+
+def _hidden_matrices(module: nn.Module) -> list[Tensor]:
+    edges = [
+        layer for name, layer in module.named_modules() if isinstance(layer, nn.Embedding) or name.endswith("head")
+    ]
+    spared = {weight for layer in edges for weight in layer.parameters()}
+    return [
+        weight for weight in module.parameters() if weight.requires_grad and weight.ndim > 1 and weight not in spared
+    ]

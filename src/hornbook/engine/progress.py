@@ -1,0 +1,60 @@
+"""What a person sees while a model trains, on standard error."""
+
+import sys
+import time
+from typing import Self
+
+from hornbook.engine.learner import Metrics
+from hornbook.report.text import figures, printable
+
+_REDRAW_EVERY = 0.25  # seconds; rich's own refreshing thread would take time from training
+
+
+class Display:
+    """A bar with the time left on a terminal; elsewhere a line for each check."""
+
+    def __init__(self, quiet: bool = False) -> None:
+        self.quiet = quiet
+        self._bar = None
+        if not quiet and sys.stderr.isatty():
+            from rich.console import Console
+            from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
+
+            text = TextColumn("{task.description}", markup=False)
+            self._bar = Progress(
+                BarColumn(24),
+                TaskProgressColumn(),
+                text,
+                console=Console(stderr=True),
+                auto_refresh=False,
+                transient=True,
+            )
+            self._task = self._bar.add_task("", total=1.0)
+        self._drawn = 0.0
+        self._scores = ""
+
+    def __enter__(self) -> Self:
+        if self._bar:
+            self._bar.start()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        if self._bar:
+            self._bar.stop()
+
+    def say(self, message: str) -> None:
+        if not self.quiet:
+            print(printable(message), file=sys.stderr, flush=True)
+
+    def stepped(self, progress: float, seconds_left: float) -> None:
+        if self._bar and time.perf_counter() - self._drawn > _REDRAW_EVERY:
+            self._drawn = time.perf_counter()
+            minutes, seconds = divmod(round(seconds_left), 60)
+            self._bar.update(
+                self._task, completed=progress, description=f"{minutes}:{seconds:02} left  {self._scores}", refresh=True
+            )
+
+    def checked(self, step: int, progress: float, scores: Metrics) -> None:
+        self._scores = figures(dict(list(scores.items())[:3]))
+        if scores and not self._bar:
+            self.say(f"{progress:4.0%}  step {step:,}  {self._scores}")

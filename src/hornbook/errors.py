@@ -1,0 +1,36 @@
+"""The failures that a user is told of in one line, with no traceback."""
+
+import difflib
+import importlib
+from collections.abc import Iterable
+from types import ModuleType
+
+
+class HornbookError(Exception):
+    """A mistake in what the user gave. The message names the place and the cure."""
+
+    exit_status = 2
+
+
+class TrainingFailed(HornbookError):
+    """Training went wrong on valid input, as when the loss stops being a number."""
+
+    exit_status = 1
+
+
+def unknown(kind: str, name: str, known: Iterable[str]) -> HornbookError:
+    """The error for a name that is not among the `known`: it suggests the nearest, or else lists them."""
+    names = list(known)
+    if nearest := difflib.get_close_matches(name.lower(), names, n=1):
+        return HornbookError(f"Unknown {kind} {name!r}. Did you mean {nearest[0]!r}?")
+    return HornbookError(
+        f"Unknown {kind} {name!r}. " + (f"Choose from: {', '.join(names)}." if names else "There are none.")
+    )
+
+
+def require(module: str, extra: str) -> ModuleType:
+    """Import an optional dependency, or name the extra that installs it."""
+    try:
+        return importlib.import_module(module)
+    except ModuleNotFoundError as error:
+        raise HornbookError(f'This needs {module}. In Hornbook\'s folder, run: pip install ".[{extra}]"') from error

@@ -1,0 +1,74 @@
+"""Reading text and writing files, in the one way that every part of Hornbook does it."""
+
+import os
+import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from hornbook.errors import HornbookError
+
+
+class NotText(HornbookError):
+    """A file holds something other than text."""
+
+
+def read_text(path: Path, encoding: str | None = None) -> str:
+    """A file's text, `normalised`. The encoding is detected unless it is given."""
+    import chardet
+
+    try:
+        raw = path.read_bytes()
+    except OSError as error:
+        raise HornbookError(f"Cannot read {path}: {error.strerror}.") from error
+    era = chardet.EncodingEra.MODERN_WEB
+    encoding = (
+        encoding or chardet.detect(raw, max_bytes=len(raw) + 1, encoding_era=era, prefer_superset=True)["encoding"]
+    )
+    if encoding is None:
+        raise NotText(f"{path} is not plain text. Save it as text, or name its encoding with --encoding.")
+    try:
+        return normalised(raw.decode(encoding).removeprefix("\ufeff"))
+    except LookupError as error:
+        raise HornbookError(f"Unknown encoding {encoding!r}. Try utf-8, gbk, utf-16 or cp1252.") from error
+    except UnicodeDecodeError as error:
+        line = raw.count(b"\n", 0, error.start) + 1
+        raise HornbookError(f"{path}, line {line}: not valid {encoding}. Name the encoding with --encoding.") from error
+
+
+def normalised(text: str) -> str:
+    """The same text whichever system typed it: LF line ends and composed accents."""
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return unicodedata.normalize("NFC", text)
+
+
+@contextmanager
+def reading_saved(path: Path) -> Iterator[Path]:
+    """Around the reading of a file that a program saved: whatever goes wrong, the file is named as damaged."""
+    try:
+        yield path
+    except (HornbookError, MemoryError):
+        raise
+    except Exception as error:  # tokenizers raises the bare class
+        raise HornbookError(f"{path} is missing or damaged ({error}). Restore it from a copy.") from error
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a path to write beside `path`, then rename it: a crash leaves the old file or the new one, whole."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".partial-{path.name}")
+    try:
+        yield partial
+        with partial.open("rb+") as file:
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write(path: Path, content: str | bytes) -> None:
+    """Write a whole file atomically, text as UTF-8."""
+    with replacing(path) as partial:
+        partial.write_bytes(content.encode(errors="backslashreplace") if isinstance(content, str) else content)

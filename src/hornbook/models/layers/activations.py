@@ -1,0 +1,16 @@
+"""Activation functions by name."""
+
+from collections.abc import Callable
+from functools import partial
+
+from torch import nn
+
+ACTIVATIONS: dict[str, Callable[[], nn.Module]] = {
+    "sigmoid": nn.Sigmoid,
+    "tanh": nn.Tanh,
+    "relu": nn.ReLU,
+    "leaky-relu": nn.LeakyReLU,
+    "gelu": nn.GELU,
+    "gelu-tanh": partial(nn.GELU, approximate="tanh"),
+    "hard-sigmoid": nn.Hardsigmoid,
+}

@@ -1,0 +1,73 @@
+"""A hash table that numbers 64-bit keys, a whole array at a time: the index of n-grams and of words."""
+
+from typing import Any, Self
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+Keys = NDArray[np.int64]
+Numbers = NDArray[np.int32]
+
+ABSENT = -1
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # 2^64 over the golden ratio: the top bits of a product with it are well mixed
+
+
+class KeyTable:
+    """`keys[n]` is the key numbered n. Open addressing with linear probing, at most half full."""
+
+    def __init__(self, keys: Keys) -> None:
+        """Index keys that are already distinct."""
+        self.keys = keys
+        self._slots: Numbers | None = None
+
+    @classmethod
+    def number(cls, keys: Keys) -> tuple[Self, Numbers]:
+        """Number keys in order of first appearance: the table of the distinct ones, and each key's number."""
+        slots, distinct, numbers = _number(keys)
+        table = cls(distinct)
+        table._slots = slots
+        return table, numbers
+
+    def index(self) -> Numbers:
+        """The slots, which are filled on first use."""
+        if self._slots is None:
+            self._slots = _number(self.keys)[0]
+        return self._slots
+
+    def find(self, keys: Keys) -> Numbers:
+        """Each key's number, or ABSENT."""
+        return _find(self.index(), self.keys, keys)
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+
+@numba.njit(inline="always")
+def _probe(slots: Numbers, known: Keys, key: int) -> int:
+    """The slot that holds the key, or else the empty slot where it belongs."""
+    slot: Any = np.int64(((np.uint64(key) * _GOLDEN >> np.uint64(32)) * np.uint64(len(slots))) >> np.uint64(32))
+    while slots[slot] != ABSENT and known[slots[slot]] != key:
+        slot = slot + 1 if slot + 1 < len(slots) else 0
+    return slot
+
+
+@numba.njit(cache=True, nogil=True)
+def _number(keys: Keys) -> tuple[Numbers, Keys, Numbers]:
+    slots = np.full(2 * len(keys) + 1, ABSENT, np.int32)
+    distinct, numbers, count = np.empty(len(keys), np.int64), np.empty(len(keys), np.int32), 0
+    for i in range(len(keys)):
+        slot = _probe(slots, distinct, keys[i])
+        if slots[slot] == ABSENT:
+            slots[slot], distinct[count] = count, keys[i]
+            count += 1
+        numbers[i] = slots[slot]
+    return slots, distinct[:count], numbers
+
+
+@numba.njit(cache=True, nogil=True)
+def _find(slots: Numbers, known: Keys, keys: Keys) -> Numbers:
+    numbers = np.empty(len(keys), np.int32)
+    for i in range(len(keys)):
+        numbers[i] = slots[_probe(slots, known, keys[i])]
+    return numbers

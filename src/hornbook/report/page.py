@@ -1,0 +1,62 @@
+"""report.html: one offline file, made of sections that the tasks supply. The template escapes all text."""
+
+import base64
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import jinja2
+
+from hornbook.report.text import shown
+
+
+@dataclass
+class Section:
+    """A kind of section is a subclass here and the macro of the same name in `page.html`."""
+
+    title: str
+    caption: str = field(default="", kw_only=True)
+
+
+@dataclass
+class Table(Section):
+    columns: Sequence[str]
+    rows: Sequence[Sequence[object]]
+
+
+@dataclass
+class Figure(Section):
+    svg: str
+    """From `plots.drawn`."""
+
+
+@dataclass
+class Gallery(Section):
+    pictures: Sequence[tuple[bytes, str]]
+    """PNG or JPEG files, each with its label."""
+
+
+@dataclass
+class Passage(Section):
+    text: str
+
+
+@dataclass
+class Shaded(Section):
+    pieces: Sequence[tuple[str, float, str]]
+    """Pieces of text, each with a depth of shade from 0 to 1 and a tooltip."""
+
+
+@dataclass
+class Items(Section):
+    lines: Sequence[str]
+
+
+def render(title: str, summary: str, sections: Sequence[Section], warning: str = "") -> str:
+    environment = jinja2.Environment(loader=jinja2.PackageLoader("hornbook.report", "."), autoescape=True)
+    environment.filters |= {"shown": shown, "data_uri": _data_uri}
+    kinds = [(type(section).__name__, section) for section in sections]
+    return environment.get_template("page.html").render(title=title, summary=summary, warning=warning, sections=kinds)
+
+
+def _data_uri(picture: bytes) -> str:
+    return f"data:image/{'png' if picture[1:4] == b'PNG' else 'jpeg'};base64,{base64.b64encode(picture).decode()}"

@@ -1,0 +1,1 @@
+"""Language modelling: predict each token of a text from those before it."""

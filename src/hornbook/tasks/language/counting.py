@@ -1,0 +1,62 @@
+"""Language modelling by counting n-grams."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from hornbook.data.arpa import read_arpa, write_arpa
+from hornbook.data.corpus import Corpus
+from hornbook.data.tokens.base import Ids
+from hornbook.data.tokens.words import Words
+from hornbook.engine.learner import Arrays, Learner, OneStep
+from hornbook.errors import HornbookError
+from hornbook.models.text.key_table import KeyTable
+from hornbook.models.text.ngram import Level, NGram
+from hornbook.tasks.language.modelling import Floats, LanguageModelling
+
+_PARTS = ("keys", "log_prob", "log_backoff")
+
+
+class CountedLanguageModelling(LanguageModelling):
+    model: NGram
+
+    def build(self) -> None:
+        if "k" in self.settings and self.settings["smoothing"] != "add-k":
+            raise HornbookError("k belongs to add-k smoothing: add --set smoothing=add-k.")
+        self.model = self.construct(vocab_size=len(self.tokenizer), end=self.tokenizer.end)
+
+    def describe(self) -> str:
+        return f"a {self.model.order}-gram model (smoothing: {self.model.smoothing})"
+
+    def learner(self, train: Corpus, val: Corpus) -> Learner:
+        return OneStep(lambda: self.model.fit(self.encoded(train)))
+
+    def log_probs(self, ids: Ids, starts: Ids) -> Floats:
+        return self.model.log_probs(ids)  # every text ends in a line end, across which no n-gram reaches
+
+    def continuation(self) -> Callable[[Sequence[int]], Floats]:
+        history: list[int] = []
+
+        def feed(tokens: Sequence[int]) -> Floats:
+            history.extend(tokens)
+            return self.model.next_log_probs(history)
+
+        return feed
+
+    def weights(self) -> Arrays:
+        return {
+            f"{n}/{part}": array
+            for n, level in enumerate(self.model.levels, start=1)
+            for part, array in zip(_PARTS, (level.grams.keys, level.log_prob, level.log_backoff), strict=True)
+        }
+
+    def load_weights(self, weights: Arrays) -> None:
+        levels = ([weights[f"{n}/{part}"] for part in _PARTS] for n in range(1, self.model.order + 1))
+        self.model.levels = [Level(KeyTable(keys), log_prob, log_backoff) for keys, log_prob, log_backoff in levels]
+
+    def adopt(self, path: Path) -> None:
+        self.model, vocabulary = read_arpa(path)
+        self.settings |= {"tokens": "word", "order": self.model.order}
+        self.use_tokenizer(Words(vocabulary))
+
+    def exporters(self) -> dict[str, Callable[[Path], None]]:
+        return {"arpa": lambda path: write_arpa(self.model, self.tokenizer.vocabulary, path)}

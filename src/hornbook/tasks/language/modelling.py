@@ -1,0 +1,190 @@
+"""What every language model does with text, whether it counts or learns: score it, rank it and go on with it."""
+
+import itertools
+import math
+import time
+from abc import abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hornbook.data.corpus import Corpus, read_corpus, sample_corpus
+from hornbook.data.folders import existing, files_under
+from hornbook.data.tokens import Tokenizer, fit_tokenizer, read_tokenizer
+from hornbook.data.tokens.base import UNKNOWN, Ids
+from hornbook.engine.learner import Metrics
+from hornbook.errors import HornbookError
+from hornbook.files import normalised, read_text, write
+from hornbook.models.text.sampling import choose
+from hornbook.tasks.outputs import Predictions, Request, Text
+from hornbook.tasks.task import Setup, Task
+
+if TYPE_CHECKING:
+    from hornbook.report.page import Section
+
+Floats = NDArray[np.floating]
+
+_USUAL_LENGTH, _USUAL_TEMPERATURE = 300, 0.8
+_SHOWN_TOKENS = 240
+_COUNTED_AT_ONCE = 1 << 22
+
+
+class LanguageModelling(Task[Corpus]):
+    baseline_name = "token frequencies alone"
+
+    def __init__(self, setup: Setup) -> None:
+        super().__init__(setup)
+        self.tokenizer: Tokenizer
+        self._encoded: WeakKeyDictionary[Corpus, Ids] = WeakKeyDictionary()
+
+    @abstractmethod
+    def log_probs(self, ids: Ids, starts: Ids) -> Floats:
+        """ln P of every token. The ids are separate texts that begin at `starts`, each as if after a line end."""
+
+    @abstractmethod
+    def continuation(self) -> Callable[[Sequence[int]], Floats]:
+        """A function that is fed a growing text, some tokens at a time, and gives the next token's logits."""
+
+    def sample(self) -> Corpus:
+        return sample_corpus()
+
+    def read(self, source: object, encoding: str | None) -> Corpus:
+        return read_corpus(source, encoding)
+
+    def hold_out(self, data: Corpus) -> tuple[Corpus, Corpus]:
+        return data.split()
+
+    def encoded(self, corpus: Corpus) -> Ids:
+        if corpus not in self._encoded:
+            self._encoded[corpus] = self.tokenizer.encode_corpus(corpus)
+        if not len(ids := self._encoded[corpus]):
+            raise HornbookError("The text is too short: one of its parts has no tokens. Give more text.")
+        return ids
+
+    def counts(self, corpus: Corpus) -> Ids:
+        ids = self.encoded(corpus)
+        parts = (ids[start : start + _COUNTED_AT_ONCE] for start in range(0, len(ids), _COUNTED_AT_ONCE))
+        return np.sum([np.bincount(part, minlength=len(self.tokenizer)) for part in parts], axis=0)
+
+    def prepare(self, train: Corpus) -> dict[str, Any]:
+        if not self.schema:
+            self.use_tokenizer(self.fit_tokenizer(train))
+        count = len(self.encoded(train))
+        train.notes.say(
+            f"Training on {count:,} {self.settings['tokens']} tokens, with a vocabulary of {len(self.tokenizer):,}."
+        )
+        return {"tokens": count, "vocab_size": len(self.tokenizer)}
+
+    def fit_tokenizer(self, train: Corpus) -> Tokenizer:
+        return fit_tokenizer(
+            self.settings["tokens"], train, self.settings.get("max_vocab"), self.settings.setdefault("min_count", 1)
+        )
+
+    def use_tokenizer(self, tokenizer: Tokenizer) -> None:
+        self.tokenizer, self.schema = tokenizer, {"vocab_size": len(tokenizer)}
+
+    def files(self) -> dict[str, str | bytes]:
+        return {"tokenizer.json": self.tokenizer.to_json()}
+
+    def restore(self, schema: dict[str, Any], folder: Path) -> None:
+        self.use_tokenizer(read_tokenizer(folder / "tokenizer.json"))
+
+    def evaluate(self, data: Corpus) -> Metrics:
+        return self._metrics(self.log_probs(self.encoded(data), np.array([0])), data)
+
+    def baseline(self, train: Corpus, val: Corpus) -> Metrics:
+        counts = self.counts(train) + 1
+        return self._metrics(np.log(counts / counts.sum())[self.encoded(val)], val)
+
+    def _metrics(self, log_probs: Floats, data: Corpus) -> Metrics:
+        nats = -float(log_probs.sum(dtype=np.float64))
+        return {
+            "loss": nats / len(log_probs),
+            "perplexity": math.exp(min(nats / len(log_probs), 700)),  # the largest float is e^709
+            "bits_per_byte": nats / math.log(2) / len(data.utf8),
+            "unknown_rate": float(np.mean(self.encoded(data) == self.tokenizer.unknown))
+            if self.tokenizer.unknown
+            else 0.0,
+        }
+
+    def predict(self, inputs: Sequence[Any], encoding: str | None) -> Predictions:
+        """Each text's natural log-probability as a whole line. A string is a text; a Path holds one on each line."""
+        if strays := [item for item in inputs if not isinstance(item, str | Path)]:
+            raise HornbookError(
+                f"A language model scores strings, or the lines of a Path, not {type(strays[0]).__name__}."
+            )
+        texts = [text for item in inputs for text in (_lines(item, encoding) if isinstance(item, Path) else [item])]
+        columns: dict[str, list[Any]] = {"input": texts, "prediction": [], "tokens": [], "unknown": []}
+        if texts:
+            ids, starts = self.tokenizer.encode_lines([normalised(text) for text in texts])
+            columns["prediction"] = np.add.reduceat(self.log_probs(ids, starts), starts, dtype=np.float64).tolist()
+            columns["tokens"] = np.diff(starts, append=len(ids)).tolist()
+            columns["unknown"] = np.add.reduceat(ids == (self.tokenizer.unknown or -1), starts, dtype=np.int64).tolist()
+        return Predictions(columns, one_each=all(isinstance(item, str) for item in inputs))
+
+    def generate(self, request: Request) -> Text:
+        request.refuse(self.setup.model, "label")
+        prompt, count, began = normalised(request.prompt or ""), request.n or _USUAL_LENGTH, time.perf_counter()
+        pieces = []
+        for piece in itertools.chain(
+            [prompt], self.tokenizer.pieces(itertools.islice(self._draw(prompt, request), count), prompt)
+        ):
+            pieces.append(piece)
+            if request.on_text:
+                request.on_text(piece)
+        text = Text("".join(pieces))
+        text.tokens_per_second = count / (time.perf_counter() - began)
+        if request.out:
+            write(request.out, text)
+        return text
+
+    def _draw(self, prompt: str, request: Request) -> Iterator[int]:
+        feed, rng = self.continuation(), np.random.default_rng(request.seed)
+        temperature = _USUAL_TEMPERATURE if request.temperature is None else request.temperature
+        tokens = self.opening(self.tokenizer.encode(prompt).tolist())
+        while True:
+            logits = feed(tokens)
+            if self.tokenizer.unknown is not None:
+                logits[self.tokenizer.unknown] = -np.inf
+            tokens = [choose(logits, rng, temperature, request.top_k, request.top_p)]
+            yield tokens[0]
+
+    def opening(self, prompt: list[int]) -> list[int]:
+        """What the model reads before it writes: the prompt, at the start of a line."""
+        return [self.tokenizer.end, *prompt]
+
+    def sections(self, train: Corpus, val: Corpus) -> "list[Section]":
+        from hornbook.report.page import Passage, Shaded
+
+        ids = np.array(self.encoded(val)[:_SHOWN_TOKENS])
+        surprises = (-self.log_probs(ids, np.array([0]))).tolist()
+        deepest = math.log(len(self.tokenizer))
+        shaded = [
+            (piece, min(nats / deepest, 1.0), f"probability {math.exp(-nats):.2g}")
+            for piece, nats in zip(self.tokenizer.pieces(ids.tolist()), surprises, strict=True)
+        ]
+        sample = self.generate(
+            Request(n=_SHOWN_TOKENS // (3 if self.settings["tokens"] == "word" else 1), seed=self.setup.seed)
+        )
+        return [
+            Passage("A sample", sample, caption=f"Generated by the model at temperature {_USUAL_TEMPERATURE}."),
+            Shaded(
+                "What surprises it",
+                shaded,
+                caption="The start of the validation text. The deeper the shade, the less the token was expected.",
+            ),
+        ]
+
+
+def marks_unknown_words(corpus: Corpus) -> bool:
+    """Whether the text has had its rare words replaced already, as the Penn Treebank has."""
+    return UNKNOWN in next(corpus.chunks()).split()
+
+
+def _lines(path: Path, encoding: str | None) -> list[str]:
+    texts = (read_text(file, encoding) for file in files_under(existing(path)))
+    return [line for text in texts if text for line in text.removesuffix("\n").split("\n")]

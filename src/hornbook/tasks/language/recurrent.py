@@ -1,0 +1,51 @@
+"""Language modelling by a recurrent network, with truncated back-propagation through time."""
+
+import math
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from hornbook.data.corpus import Corpus
+from hornbook.engine.descent import Batches, Items, Objective
+from hornbook.engine.learner import Learner
+from hornbook.errors import HornbookError
+from hornbook.models.text.recurrent import Recurrent
+from hornbook.tasks.language.neural import NeuralLanguageModelling
+
+
+class RecurrentLanguageModelling(NeuralLanguageModelling):
+    """Each row of the batch reads on from its own place in the text. Its state crosses steps; its gradient does not."""
+
+    model: Recurrent
+
+    def build(self) -> None:
+        if self.settings.get("bidirectional"):
+            raise HornbookError(
+                "A bidirectional network sees the token that it should predict, so it cannot model language."
+            )
+        super().build()
+
+    def initialise(self, train: Corpus) -> None:
+        self.model.start_from(torch.from_numpy(self.counts(train)))
+        super().initialise(train)
+
+    def learner(self, train: Corpus, val: Corpus) -> Learner:
+        ids, rows, window = self.encoded(train), self.settings["batch_size"], self.settings["window"]
+        carried: dict[str, Tensor] = {}  # each part of the state, as (layers, rows, width)
+
+        def load(items: Items, step: int) -> tuple[slice, Tensor]:
+            return slice(items[0], items[-1] + 1), self.windows(ids, items * len(ids) // rows + step * window)
+
+        def loss(batch: tuple[slice, Tensor]) -> Tensor:
+            mine, windows = batch
+            state = tuple(carried[name][:, mine].clone() for name in sorted(carried))
+            features, state = self.model.features(windows[:, :-1], state or None)
+            for number, part in enumerate(state):
+                if str(number) not in carried:
+                    carried[str(number)] = torch.zeros(len(part), rows, part.size(2), device=part.device)
+                carried[str(number)][:, mine] = part.detach()
+            return self.cross_entropy(features, windows[:, 1:])
+
+        batches = Batches(math.ceil(len(ids) / (rows * window)), lambda step: np.arange(rows), load)
+        return self.descent([Objective(self.model, loss)], batches, *self.quick_check(val), memory=carried)

@@ -1,0 +1,181 @@
+"""The protocol between one job, such as language modelling, and the verbs.
+
+Training calls, in order: `inherit` (with --weights), `read_split`, `prepare`, `build`, `initialise`, `learner`, and
+after the loop `evaluate`, `baseline` and `sections`. Loading calls `restore`, `build` and `load_weights`.
+"""
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Protocol, TypeVar
+
+from hornbook.data.folders import entries, existing, find_parts
+from hornbook.data.notes import Notes
+from hornbook.engine.group import Group
+from hornbook.engine.learner import Arrays, Learner, Metrics
+from hornbook.errors import HornbookError
+from hornbook.settings import Settings
+from hornbook.tasks.outputs import Predictions, Request, Text
+
+if TYPE_CHECKING:
+    from hornbook.report.page import Section
+
+
+class Dataset(Protocol):
+    """What a reader returns."""
+
+    notes: Notes
+
+    @property
+    def fingerprint(self) -> str:
+        """A hash of the content, which tells whether a resumed run still has its data."""
+
+
+Data = TypeVar("Data", bound=Dataset)
+
+
+@dataclass
+class Setup:
+    model: str
+    settings: Settings
+    builder: Callable[..., Any]
+    architecture: Sequence[str]
+    """The settings that are the builder's arguments."""
+    seed: int = 0
+    device: str | None = None
+    precision: str | None = None
+    group: Group = field(default_factory=Group)
+
+
+class Task(ABC, Generic[Data]):
+    """One model doing one job. This class needs no torch; `NetworkTask` adds it."""
+
+    headline: ClassVar[str] = "loss"
+    """The metric by which models are ranked."""
+    baseline_name: ClassVar[str]
+    speed = 1.0
+    """Of the hardware, for the recipe: see `Hardware.speed`."""
+
+    def __init__(self, setup: Setup) -> None:
+        self.setup, self.settings = setup, setup.settings
+        self.schema: dict[str, Any] = {}
+        """What training fixed, as JSON."""
+        self.model: Any = None
+        self.use_hardware(setup.device, setup.precision)
+
+    def use_hardware(self, device: str | None, precision: str | None) -> None:
+        if device not in (None, "auto", "cpu") or precision not in (None, "auto"):
+            raise HornbookError(
+                f"{self.setup.model} runs on the CPU in its own precision: leave out --device and --precision."
+            )
+
+    # Data
+
+    @classmethod
+    def accepts(cls, source: object, settings: Settings) -> bool:
+        """Whether this could be the task meant, at a glance. Asked only where a model has several."""
+        return True
+
+    @abstractmethod
+    def sample(self) -> Data:
+        """The built-in data, which needs no network."""
+
+    @abstractmethod
+    def read(self, source: object, encoding: str | None) -> Data:
+        """The one reader for training and evaluation. Data that has already been read comes back as it is."""
+
+    @abstractmethod
+    def hold_out(self, data: Data) -> tuple[Data, Data]: ...
+
+    def read_split(self, source: object, val: object, encoding: str | None) -> tuple[Data, Data]:
+        """The training and validation data: as given, as the folder has them, or else held out."""
+        parts = find_parts(folder := existing(Path(source))) if isinstance(source, str | os.PathLike) else {}
+        train = self.sample() if source is None else self.read(parts.get("train", source), encoding)
+        if parts:
+            used = [parts["train"], parts.get("val") if val is None else None]
+            for entry in entries(folder):
+                if entry not in used:
+                    train.notes.skip(entry.name, "not the training or the validation part")
+        val = parts.get("val") if val is None else val
+        return self.hold_out(train) if val is None else (train, self.read(val, encoding))
+
+    # Training
+
+    def inherit(self, origin: "Task[Any]") -> None:
+        """Take what --weights fixes. `settings` so far holds only the user's own."""
+        raise HornbookError(f"{self.setup.model} cannot start from --weights.")
+
+    @abstractmethod
+    def prepare(self, train: Data) -> dict[str, Any]:
+        """Fix the schema from the training part alone, and give the facts from which the recipe sizes the run."""
+
+    @abstractmethod
+    def build(self) -> None:
+        """Make `model` from the settings and the schema."""
+
+    def construct(self, **arguments: object) -> Any:
+        """Call the builder with these arguments and the architecture's settings."""
+        chosen = {name: self.settings[name] for name in self.setup.architecture if name in self.settings}
+        try:
+            return self.setup.builder(**arguments, **chosen)
+        except ValueError as error:
+            raise HornbookError(f"Cannot build {self.setup.model}: {error}.") from error
+
+    def initialise(self, train: Data) -> None:
+        """Set a new model's starting weights from the data or from --weights."""
+
+    @abstractmethod
+    def learner(self, train: Data, val: Data) -> Learner: ...
+
+    @abstractmethod
+    def evaluate(self, data: Data) -> Metrics: ...
+
+    @abstractmethod
+    def baseline(self, train: Data, val: Data) -> Metrics:
+        """The metrics of a trivial model."""
+
+    def describe(self) -> str:
+        """The built model's size, in a few words."""
+        return self.setup.model
+
+    def sections(self, train: Data, val: Data) -> "list[Section]":
+        """The task's own part of the report."""
+        return []
+
+    # Saving and loading
+
+    @abstractmethod
+    def weights(self) -> Arrays: ...
+
+    @abstractmethod
+    def load_weights(self, weights: Arrays) -> None: ...
+
+    def files(self) -> dict[str, str | bytes]:
+        """What `prepare` fixed that is too large for the schema, by file name."""
+        return {}
+
+    def restore(self, schema: dict[str, Any], folder: Path) -> None:
+        """The inverse of `schema` and `files`."""
+        self.schema = schema
+
+    def adopt(self, path: Path) -> None:
+        """Become a model that another tool saved, in one of the formats that the recipe lists."""
+        raise NotImplementedError
+
+    # Use
+
+    def predict(self, inputs: Sequence[Any], encoding: str | None) -> Predictions:
+        raise HornbookError(f"{self.setup.model} does not predict.")
+
+    def generate(self, request: Request) -> Text | list[Path]:
+        raise HornbookError(f"{self.setup.model} does not generate.")
+
+    def exporters(self) -> dict[str, Callable[[Path], None]]:
+        """For each format, what writes it."""
+        return {}
+
+    def anatomy(self) -> dict[str, Any]:
+        """For `explain`: the layers and totals of a network."""
+        return {}

@@ -1,0 +1,80 @@
+"""From what the user calls a model to a catalogue entry, a recipe and a task."""
+
+import pkgutil
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from hornbook import catalogue
+from hornbook.catalogue.entry import OWN_MODEL, Entry, Recipe
+from hornbook.errors import HornbookError, unknown
+from hornbook.settings import Settings
+from hornbook.tasks.task import Setup, Task
+
+
+@dataclass(frozen=True)
+class Choice:
+    entry: Entry
+    recipe: Recipe
+    own: Any = None
+    """The user's module, or class or function that builds one."""
+
+    @classmethod
+    def of(
+        cls, model: object, task: str | None, data: object = None, given: Mapping[str, object] | None = None
+    ) -> "Choice":
+        """A subclass of a Hornbook model is trained by that model's recipe, and any other module by a general one."""
+        if isinstance(model, str):
+            entry = catalogue.find(model)
+            if entry.name == OWN_MODEL:
+                raise HornbookError("Your own module is passed from Python: hornbook.train(MyModule, data).")
+            return cls(entry, choose_recipe(entry, task, data, given))
+        if not callable(model):
+            raise HornbookError(
+                f"A model is a name from `hornbook list`, a torch module or its class, not {type(model).__name__}."
+            )
+        bases = [f"{base.__module__}:{base.__qualname__}" for base in getattr(model, "__mro__", ())]
+        relatives = (
+            entry for base in bases for entry in catalogue.entries() if any(r.builder == base for r in entry.recipes)
+        )
+        entry = next(relatives, catalogue.find(OWN_MODEL))
+        return cls(entry, choose_recipe(entry, task, data, given), model)
+
+    @property
+    def own_name(self) -> str | None:
+        return None if self.own is None else getattr(self.own, "__name__", type(self.own).__name__)
+
+    def task(self, settings: Settings, **options: Any) -> Task[Any]:
+        """`options` are the rest of `Setup`."""
+        runner = pkgutil.resolve_name(self.recipe.runner)
+        return runner(Setup(self.entry.name, settings, self._builder(), tuple(self.recipe.architecture), **options))
+
+    def _builder(self) -> Callable[..., Any]:
+        if self.own is None:
+            return pkgutil.resolve_name(self.recipe.builder)
+        return (
+            (lambda **_: self.own) if hasattr(self.own, "state_dict") and not isinstance(self.own, type) else self.own
+        )
+
+
+def choose_recipe(
+    entry: Entry, task: str | None, data: object = None, given: Mapping[str, object] | None = None
+) -> Recipe:
+    """The named task's recipe, or the only one that suits the data. With no data, the model's first."""
+    recipes = {recipe.task: recipe for recipe in entry.recipes}
+    if not recipes:
+        raise HornbookError(f"{entry.name} is not trained. Run it with: {next(iter(entry.commands.values()))}")
+    if task is not None:
+        if task not in recipes:
+            raise unknown(f"task for {entry.name}:", task, recipes)
+        return recipes[task]
+    if data is None or len(recipes) == 1:
+        return entry.recipes[0]
+    fitting = [
+        name for name, recipe in recipes.items() if pkgutil.resolve_name(recipe.runner).accepts(data, dict(given or {}))
+    ]
+    if len(fitting) != 1:
+        raise HornbookError(
+            f"Say what {entry.name} should do with this data: --task {' or --task '.join(fitting or recipes)}."
+        )
+    return recipes[fitting[0]]

@@ -1,0 +1,19 @@
+"""The verb `list`."""
+
+import builtins
+from typing import Any
+
+from hornbook import catalogue
+from hornbook.errors import unknown
+
+
+def list(task: str | None = None) -> builtins.list[dict[str, Any]]:
+    """The catalogue by year: each system's `name`, `year`, `tasks` and `summary`."""
+    entries = catalogue.entries()
+    if task is not None and task not in (tasks := sorted({name for entry in entries for name in entry.tasks})):
+        raise unknown("task", task, tasks)
+    return [
+        {"name": entry.name, "year": entry.year, "tasks": entry.tasks, "summary": entry.summary}
+        for entry in entries
+        if task is None or task in entry.tasks
+    ]

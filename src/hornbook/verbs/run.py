@@ -1,0 +1,196 @@
+"""A trained model, and the verbs that use one: load, evaluate, predict, generate and export."""
+
+import os
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from hornbook import catalogue
+from hornbook.data.folders import is_on_disk
+from hornbook.data.hub import format_of, locate
+from hornbook.engine.folder import Record, RunFolder
+from hornbook.engine.learner import Metrics
+from hornbook.errors import HornbookError, unknown
+from hornbook.settings import Settings, defaults
+from hornbook.tasks.outputs import Predictions, Request
+from hornbook.tasks.task import Task
+from hornbook.verbs.choosing import Choice, choose_recipe
+
+Where = str | os.PathLike[str]
+
+
+class Run:
+    """What `train`, `resume` and `load` return."""
+
+    def __init__(
+        self, path: Path, record: Record, task: Task[Any], own: Any = None, parts: tuple[Any, Any] | None = None
+    ) -> None:
+        self.path, self.record, self.task = path, record, task
+        self.own = own
+        """What stood for the model, if it was the user's own."""
+        self.parts = parts
+        """The training and validation data, while they are still in memory."""
+
+    @property
+    def model(self) -> Any:
+        """The model itself: a plain `torch.nn.Module`, where it is a network."""
+        return self.task.model
+
+    @property
+    def metrics(self) -> Metrics:
+        """On the validation part."""
+        return self.record.metrics
+
+    @property
+    def settings(self) -> Settings:
+        return self.record.settings
+
+    @property
+    def report(self) -> Path:
+        return RunFolder(self.path).report
+
+    def evaluate(self, data: object = None, *, encoding: str | None = None) -> Metrics:
+        """The metrics on `data`, or on the run's validation part."""
+        return self.task.evaluate(self.read(data, encoding))
+
+    def read(self, data: object = None, encoding: str | None = None) -> Any:
+        """Data as the task reads it, with its `notes`; by default the validation part."""
+        return self.task.read(data, encoding) if data is not None else (self.parts or reread(self.record, self.task))[1]
+
+    def predict(self, inputs: Any, *, out: Where | None = None, encoding: str | None = None) -> Any:
+        """A prediction for one input, or a list of them for a list, a table, a file of rows or a folder."""
+        several = isinstance(inputs, list | tuple | Iterator)
+        predictions = self.predictions(list(inputs) if several else [inputs], out=out, encoding=encoding)
+        values = predictions.columns["prediction"]
+        return values[0] if predictions.one_each and not several else values
+
+    def predictions(self, inputs: list[Any], *, out: Where | None = None, encoding: str | None = None) -> Predictions:
+        """`predict` with all its columns."""
+        target = self._output(out, *inputs)
+        predictions = self.task.predict(inputs, encoding)
+        if target:
+            predictions.save(target)
+        return predictions
+
+    def generate(
+        self,
+        prompt: str | None = None,
+        *,
+        label: str | None = None,
+        n: int | None = None,
+        temperature: float | None = None,
+        top_k: int | None = None,
+        top_p: float | None = None,
+        seed: int | None = None,
+        out: Where | None = None,
+        on_text: Callable[[str], object] | None = None,
+    ) -> Any:
+        """`n` tokens after the prompt, as a string; `on_text` is called with each piece as it is written."""
+        return self.task.generate(
+            Request(prompt, label, n, temperature, top_k, top_p, seed, self._output(out), on_text)
+        )
+
+    def export(self, format: str, out: Where) -> Path:
+        exporters = self.task.exporters()
+        if format not in exporters:
+            raise unknown(f"format for {self.record.model}:", format, exporters)
+        target = self._output(out)
+        assert target is not None
+        exporters[format](target)
+        return target
+
+    def _output(self, out: Where | None, *inputs: object) -> Path | None:
+        """A path to write to, which is none of the inputs, the training data, or the run's own files."""
+        if out is None:
+            return None
+        path = Path(out).expanduser()
+        sources = [*inputs, self.record.data.get("train"), self.record.data.get("val"), self.path]
+        sources += [self.path / name for name in RunFolder.FILES]
+        if path.exists() and any(isinstance(s, str | Path) and is_on_disk(s) and path.samefile(s) for s in sources):
+            raise HornbookError(f"Writing {path} would overwrite an input or the run itself. Choose another --out.")
+        return path
+
+    def __repr__(self) -> str:
+        return f"Run({str(self.path)!r}, model={self.record.model!r}, metrics={self.metrics})"
+
+
+def load(run: Run | Where, *, model: object = None, device: str | None = None, precision: str | None = None) -> Run:
+    """Open a run folder, a hub id, or a model saved by another tool. No code is run, and nothing is unpickled.
+
+    A run of your own module needs that module again, as `model`.
+    """
+    if isinstance(run, Run):
+        return run
+    path = locate(run if isinstance(run, str) else Path(run))
+    folder = RunFolder(path)
+    if not folder.exists:
+        return _adopt(path, device=device, precision=precision)
+    if not folder.has_weights:
+        raise HornbookError(f"{path} stopped before its first step. Go on with: hornbook resume {path}")
+    record, task = reopen(folder, model, device=device, precision=precision)
+    task.load_weights(folder.read_weights())
+    return Run(path, record, task, model)
+
+
+def reopen(folder: RunFolder, own: object, **options: Any) -> tuple[Record, Task[Any]]:
+    """A run's task, with its model built but not yet given weights."""
+    record = folder.read_record()
+    if record.own_model and own is None:
+        raise HornbookError(
+            f"{folder.path} holds no code, and was trained with your own module. In Python, pass model={record.own_model}."
+        )
+    entry = catalogue.find(record.model)
+    task = Choice(entry, choose_recipe(entry, record.task), own).task(record.settings, seed=record.seed, **options)
+    task.restore(record.schema, folder.path)
+    task.build()
+    return record, task
+
+
+def reread(record: Record, task: Task[Any], data: object = None, val: object = None) -> tuple[Any, Any]:
+    """A run's two parts, from where they were or from `data` and `val`, provided that they are unchanged."""
+    saved = record.data
+    if not saved or (saved["in_memory"] and data is None):
+        raise HornbookError("This model's data was not read from a file, so it must be given again.")
+    parts = task.read_split(
+        saved["train"] if data is None else data, saved["val"] if val is None else val, saved["encoding"]
+    )
+    if [part.fingerprint for part in parts] != saved["fingerprints"]:
+        raise HornbookError(
+            f"The data ({saved['train'] or 'built in or in memory'}) has changed since this run was trained. "
+            "Name the data to evaluate on, or train a new run from this one with --weights."
+        )
+    return parts
+
+
+def _adopt(path: Path, **options: Any) -> Run:
+    kind = format_of(path)
+    choices = [Choice(entry, recipe) for entry in catalogue.entries() for recipe in entry.recipes]
+    for choice in choices:
+        if kind in choice.recipe.adopts:
+            task = choice.task(defaults(choice.recipe.settings), **options)
+            task.adopt(path)
+            return Run(
+                path, Record(choice.entry.name, choice.recipe.task, task.settings, task.schema, status="finished"), task
+            )
+    known = ", ".join(sorted({kind for choice in choices for kind in choice.recipe.adopts}))
+    raise HornbookError(f"{path} is not a run folder, nor a kind of model that Hornbook opens ({known}).")
+
+
+def evaluate(run: Run | Where, data: object = None, *, encoding: str | None = None) -> Metrics:
+    """See `Run.evaluate`."""
+    return load(run).evaluate(data, encoding=encoding)
+
+
+def predict(run: Run | Where, inputs: Any, **options: Any) -> Any:
+    """See `Run.predict`."""
+    return load(run).predict(inputs, **options)
+
+
+def generate(run: Run | Where, prompt: str | None = None, **options: Any) -> Any:
+    """See `Run.generate`."""
+    return load(run).generate(prompt, **options)
+
+
+def export(run: Run | Where, format: str, out: Where) -> Path:
+    """See `Run.export`."""
+    return load(run).export(format, out)

@@ -1,0 +1,98 @@
+import csv
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+
+def test_the_verbs_in_json(cli, book):
+    assert {"name": "gpt"}.items() <= cli("list", "--task=language-model", "--json").json["models"][-1].items()
+    trained = cli("train", "gpt", book, "--steps=5", "--size=tiny", "--set", "lr=1e-5", "--json").json
+    assert trained.keys() >= {"run", "seconds", "metrics"}
+    assert '"lr": 1e-05' in Path(trained["run"], "run.json").read_text()
+    assert cli("evaluate", trained["run"], "--json").json["metrics"] == pytest.approx(trained["metrics"])
+    assert cli("resume", trained["run"], "--steps=8", "--json").json["run"] == trained["run"]
+    generated = cli("generate", trained["run"], "--prompt=the", "-n", 7, "--json").json
+    assert (generated["text"][:3], len(generated["text"])) == ("the", 10)
+    assert generated["tokens_per_second"] > 0
+    assert cli("predict", trained["run"], "a dog", "--json").json["predictions"][0]["tokens"] == 6
+    assert Path(cli("export", trained["run"], "--format=hf", "--out=hf", "--json").json["out"], "config.json").exists()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("train gtp", "Did you mean 'gpt'"),
+        ("trian gpt", "train"),
+        ("train gpt missing.txt", "missing.txt: no such file"),
+        ("train gpt book.txt --set lrr=1", "Did you mean 'lr'"),
+        ("train gpt book.txt --set lr", "KEY=VALUE"),
+        ("train gpt book.txt --set lr=nan", "lr must be at least 0"),
+        ("train gpt book.txt --set layers=2.5", "whole number"),
+        ("train gpt book.txt --set width=100 --set heads=3", "multiple of heads"),
+        ("train gpt book.txt --set context=8 --set window=9", "at most the context"),
+        ("train gpt book.txt --set width=1280000", "too large"),
+        ("train gpt book.txt --steps 0", "above 0"),
+        ("train gpt book.txt --steps many", "--steps"),
+        ("train gpt book.txt --steps 3 --epochs 1", "not both"),
+        ("train gpt book.txt --device tpu", "device"),
+        ("train gpt book.txt --precision fp8", "precision"),
+        ("train gpt book.txt --seed -1", "seed"),
+        ("train gpt book.txt --target price", "target"),
+        ("train gpt book.txt --task paint", "language-model"),
+        ("train lstm book.txt --set bidirectional=true", "cannot model language"),
+        ("train ngram book.txt --steps 3", "one pass"),
+        ("train ngram book.txt --size tiny", "size"),
+        ("train ngram book.txt --device cuda", "CPU"),
+        ("train ngram book.txt --set k=2", "add-k"),
+        ("generate nowhere", "no such run"),
+        ("generate book.txt", "not a run folder"),
+        ("resume .", "not a run folder"),
+    ],
+)
+def test_a_mistake_is_one_line_and_leaves_no_run(cli, book, arguments, message):
+    assert message in cli(*arguments.split()).error
+    assert not list(Path().glob("runs/*"))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("generate run --label cat", "takes no --label"),
+        ("generate run --temperature -1", "temperature"),
+        ("generate run -n 0", "n must be"),
+        ("predict run text --out scores.doc", ".csv"),
+        ("export run --format hf --out x", "arpa"),
+        ("resume run --time 5s", "nothing more to learn"),
+    ],
+)
+def test_an_option_that_a_run_cannot_obey_is_refused(cli, book, arguments, message):
+    cli("train", "ngram", book, "--out=run")
+    assert message in cli(*arguments.split()).error
+
+
+def test_users_text_stays_text(cli):
+    name, hostile = "$x$ <b>.txt" if sys.platform != "win32" else "x.txt", "<script>alert(1)</script> [red] \x1b[2J 猫"
+    Path(name).write_text(f"{hostile}\n" * 40, encoding="utf-8")
+    assert cli("train", "ngram", name, "--out=run", "--encoding=utf-8").status == 0
+    page = Path("run/report.html").read_text(encoding="utf-8")
+    assert "&lt;script&gt;alert(1)" in page
+    assert "<script" not in page
+    assert "<b>" not in page
+    for shown in (cli("predict", "run", hostile).out, cli("generate", "run", "--prompt", hostile).out):
+        assert "[red] \\x1b[2J 猫" in shown
+
+    cli("predict", "run", "--out=scores.csv", "--", "=1+1", "-5", '猫, "x"')
+    with Path("scores.csv").open(encoding="utf-8-sig", newline="") as file:
+        rows = list(csv.DictReader(file))
+    assert [row["input"] for row in rows] == ["'=1+1", "-5", '猫, "x"']
+    assert all(float(row["prediction"]) < 0 for row in rows)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "unwanted"), [(["--help"], "numpy"), (["list"], "numpy"), (["train", "ngram", "book.txt"], "torch")]
+)
+def test_light_commands_import_nothing_heavy(book, arguments, unwanted):
+    script = f"import sys; from hornbook.cli.app import run; assert run({arguments}) == 0; assert {unwanted!r} not in sys.modules"
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True, check=False).returncode == 0

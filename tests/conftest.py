@@ -1,0 +1,69 @@
+import json
+import random
+from dataclasses import dataclass
+
+import pytest
+from hypothesis import settings
+
+from hornbook.cli.app import run as run_command
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _in_a_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@dataclass
+class Outcome:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        assert self.status == 0, self.err
+        return json.loads(self.out)
+
+    @property
+    def error(self):
+        """The one line that a user's mistake ends with."""
+        assert self.status == 2, self.err
+        assert self.out == ""
+        assert self.err.splitlines()[-1].startswith("error: ")
+        return self.err.splitlines()[-1]
+
+
+@pytest.fixture
+def cli(capsys):
+    """Runs a command line in this process."""
+
+    def call(*arguments):
+        capsys.readouterr()
+        status = run_command([str(argument) for argument in arguments])
+        return Outcome(status, *capsys.readouterr())
+
+    return call
+
+
+@pytest.fixture(scope="session")
+def story():
+    """Generated sentences with a grammar simple enough to learn in a few steps."""
+    rng = random.Random(0)
+    who, does = ["the cat", "a dog", "the old fox", "my aunt"], ["sees", "likes", "follows", "paints"]
+    return "".join(f"{rng.choice(who)} {rng.choice(does)} {rng.choice(who)}\n" for _ in range(400))
+
+
+@pytest.fixture
+def book(story, tmp_path):
+    path = tmp_path / "book.txt"
+    path.write_text(story, encoding="utf-8")
+    return path
+
+
+@pytest.fixture(scope="session")
+def small():
+    """Options that make a neural language model train in a moment."""
+    return {"layers": 1, "width": 32, "window": 16, "batch_size": 8, "quiet": True}

@@ -1,0 +1,88 @@
+"""What every trainable model promises, for each of its tasks. A new catalogue entry is tested here on arrival.
+
+A task brings one file, `cases/<task>.py`, with two functions:
+
+    options(model)   keywords for `train` under which the model learns the built-in sample in a second or two
+    inputs(run)      a list of inputs of different sizes for `predict`, or None if the model only generates
+"""
+
+import json
+import runpy
+import shutil
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+import hornbook
+from hornbook import catalogue
+from hornbook.engine.learner import is_better
+
+PAIRS = [(entry.name, recipe.task) for entry in catalogue.entries() for recipe in entry.recipes]
+
+
+@pytest.fixture(scope="module", params=PAIRS, ids="/".join)
+def case(request, tmp_path_factory):
+    model, task = request.param
+    given = runpy.run_path(str(Path(__file__).parent / "cases" / f"{task.replace('-', '_')}.py"))
+
+    def train():
+        out = tmp_path_factory.mktemp(model)
+        return hornbook.train(model, task=task, out=out, seed=7, quiet=True, **given["options"](model))
+
+    run = train()
+    return SimpleNamespace(run=run, train=train, inputs=given["inputs"](run))
+
+
+def assert_close(actual, expected):
+    if isinstance(expected, dict):
+        assert actual.keys() == expected.keys()
+        actual, expected = [actual[key] for key in expected], list(expected.values())
+    if isinstance(expected, list | tuple):
+        for one, other in zip(actual, expected, strict=True):
+            assert_close(one, other)
+    elif np.asarray(expected).dtype.kind == "f":
+        np.testing.assert_allclose(actual, expected, rtol=1e-4, atol=1e-4)
+    else:
+        np.testing.assert_equal(actual, expected)
+
+
+def test_learns_its_sample(case):
+    metric = case.run.task.headline
+    score, trivial = case.run.metrics[metric], case.run.record.baseline[metric]
+    assert is_better(metric, score, trivial)
+    assert score != pytest.approx(trivial, rel=0.05)
+
+
+def test_leaves_a_complete_folder_of_plain_data(case):
+    names = {path.name for path in case.run.path.iterdir()}
+    assert names >= {"run.json", "model.safetensors", "checkpoint.safetensors", "history.csv", "report.html"}
+    assert {Path(name).suffix for name in names - {".lock"}} <= {".json", ".safetensors", ".csv", ".html"}
+    record = json.loads((case.run.path / "run.json").read_bytes())
+    assert (record["format"], record["status"], record["metrics"]) == (1, "finished", case.run.metrics)
+
+
+def test_a_moved_run_gives_the_same_results(case, tmp_path):
+    loaded = hornbook.load(shutil.copytree(case.run.path, tmp_path / "别处 moved"))
+    assert_close(loaded.evaluate(), case.run.metrics)
+    if case.inputs is not None:
+        assert_close(loaded.predict(case.inputs), case.run.predict(case.inputs))
+
+
+def test_batching_changes_no_prediction(case):
+    if case.inputs is None:
+        pytest.skip("it only generates")
+    assert_close([case.run.predict([item])[0] for item in case.inputs], case.run.predict(case.inputs))
+
+
+def test_a_seed_repeats_the_run(case):
+    np.testing.assert_equal(case.train().task.weights(), case.run.task.weights())
+
+
+@pytest.mark.parametrize("entry", catalogue.entries(), ids=lambda entry: entry.name)
+def test_explains_itself(entry, cli):
+    facts = cli("explain", entry.name, "--json").json
+    assert Path(facts["source"]).is_file()
+    assert len(facts["idea"]) > 80
+    assert facts["paper"] in cli("explain", entry.name).out

@@ -1,0 +1,169 @@
+"""Budgets, best weights, and that no work is lost."""
+
+import errno
+import itertools
+import json
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import hornbook
+from hornbook import files
+from hornbook.engine import loop
+from hornbook.engine.budget import Budget
+from hornbook.engine.descent import Descent
+from hornbook.engine.folder import RunFolder
+from hornbook.engine.group import Group
+from hornbook.engine.learner import Learner, Validation
+from hornbook.engine.progress import Display
+
+
+class Counter(Learner):
+    """Its one weight is the number of steps taken. It has a clock of its own, which steps and checks advance."""
+
+    steps_per_epoch = 7
+
+    def __init__(self, score=lambda count: -count, **validation):
+        self.count, self.now = 0, 3.0
+        self.validation = Validation(lambda: self.check(score), **validation)
+
+    def check(self, score):
+        self.now += 0.2
+        return {"loss": score(self.count)}
+
+    def step(self, number, progress):
+        self.count, self.now = self.count + 1, self.now + 0.1
+        return {"loss": 1.0}
+
+    def weights(self):
+        return {"count": np.array(self.count)}
+
+    def load_weights(self, weights):
+        self.count = int(weights["count"])
+
+    def run(self, budget):
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(loop.time, "perf_counter", lambda: self.now)
+            driver = loop.Loop(self, self, RunFolder(Path()), Group(), Display(quiet=True), started=0.0)
+            driver.plan(budget)
+            return driver.run()
+
+
+@pytest.mark.parametrize(
+    ("budget", "steps"), [(Budget(steps=1), 1), (Budget(epochs=2.5), 18), (Budget(60, steps=23), 23)]
+)
+def test_a_counted_budget_is_met_exactly(budget, steps):
+    position = Counter().run(budget)
+    assert position.step == position.history[-1]["step"] == steps
+
+
+def test_a_time_budget_counts_start_up_and_leaves_room_for_the_final_evaluation():
+    counter = Counter(share=0.1)
+    counter.run(Budget(seconds=30))
+    assert 27 < counter.now + 0.2 / 0.1 < 29.5
+
+
+def test_a_time_that_start_up_has_spent_is_refused():
+    with pytest.raises(hornbook.HornbookError, match="leaves none for training"):
+        Counter().run(Budget(seconds=3))
+
+
+def test_the_best_weights_are_kept_and_patience_ends_the_run():
+    counter = Counter(lambda count: abs(count - 30), patience=2)
+    position = counter.run(Budget(steps=100))
+    assert (position.step, position.best_step, counter.count) == (50, 30, 30)
+    assert RunFolder(Path()).read_weights()["count"] == 30
+
+
+def assert_same_run(run, expected):
+    np.testing.assert_equal(run.task.weights(), expected.task.weights())
+    assert run.metrics == expected.metrics
+
+
+@pytest.mark.parametrize(("model", "optimizer"), [("gpt", "muon"), ("lstm", "adamw"), ("rnn", "sgd")])
+def test_ctrl_c_then_resume_equals_an_unbroken_run(book, small, monkeypatch, model, optimizer):
+    options = {"steps": 30, "dropout": 0.1, "optimizer": optimizer, **small}
+    unbroken, step = hornbook.train(model, book, **options), Descent.step
+
+    def interrupted(self, number, progress):
+        if number in (7, 13):
+            signal.raise_signal(signal.SIGINT)
+        return step(self, number, progress)
+
+    monkeypatch.setattr(Descent, "step", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        hornbook.train(model, book, out="run", **options)
+    assert RunFolder(Path("run")).read_checkpoint()[1]["step"] == 8
+    with pytest.raises(KeyboardInterrupt):
+        hornbook.resume("run", steps=30, quiet=True)
+    resumed = hornbook.resume("run", quiet=True)
+    assert_same_run(resumed, unbroken)
+    losses = [
+        [row["train_loss"] for row in RunFolder(r.path).read_checkpoint()[1]["history"]] for r in (resumed, unbroken)
+    ]
+    assert losses[0] == losses[1]
+
+
+@pytest.mark.parametrize("model", ["lstm", "ngram"])
+def test_a_disk_that_fills_at_any_write_loses_nothing(book, small, monkeypatch, model):
+    options = {"quiet": True} if model == "ngram" else {"steps": 4, **small}
+    unbroken, fsync = hornbook.train(model, book, **options), files.os.fsync
+    for full_at in itertools.count(2):  # the first two writes make the run
+        writes = itertools.count()
+
+        def filling(descriptor, writes=writes, full_at=full_at):
+            if next(writes) >= full_at:
+                raise OSError(errno.ENOSPC, "No space left on device")
+
+        monkeypatch.setattr(files.os, "fsync", filling)
+        try:
+            hornbook.train(model, book, out=f"run{full_at}", **options)
+            break
+        except OSError:
+            monkeypatch.setattr(files.os, "fsync", fsync)
+            assert not list(Path(f"run{full_at}").glob(".partial*"))
+            assert_same_run(hornbook.resume(f"run{full_at}", quiet=True), unbroken)
+    assert full_at > 6
+
+
+def test_kill_9_then_resume_equals_an_unbroken_run(book, small):
+    options = {"steps": 300, **small}
+    script = f"import hornbook; hornbook.train('gpt', 'book.txt', out='run', **{options})"  # and with no main guard
+    with subprocess.Popen([sys.executable, "-c", script]) as process:
+        while process.poll() is None and not Path("run/history.csv").exists():
+            time.sleep(0.01)
+        process.kill()
+    assert json.loads(Path("run/run.json").read_bytes())["status"] == "training"
+    assert np.isfinite(hornbook.predict("run", "the cat"))
+    assert_same_run(hornbook.resume("run", quiet=True), hornbook.train("gpt", book, **options))
+
+
+def test_divergence_fails_and_keeps_the_last_good_weights(book, cli):
+    settings = ["--set=optimizer=sgd", "--set=lr=1e6", "--set=clip=0"]
+    outcome = cli("train", "gpt", book, "--steps=200", "--size=tiny", "--out=run", *settings, "--json")
+    assert (outcome.status, outcome.out) == (1, "")
+    assert "diverged" in outcome.err
+    run = hornbook.load("run")
+    assert run.record.status == "failed"
+    assert all(np.isfinite(array).all() for array in run.task.weights().values())
+
+
+def test_a_finished_run_is_extended_to_a_larger_total(book, small):
+    run = hornbook.train("gpt", book, steps=10, **small)
+    assert hornbook.resume(run.path, quiet=True).metrics == run.metrics
+    with pytest.raises(hornbook.HornbookError, match="already taken 10 steps"):
+        hornbook.resume(run.path, steps=5)
+    assert hornbook.load(run.path).record == run.record
+    assert hornbook.resume(run.path, steps=60, quiet=True).metrics["loss"] < run.metrics["loss"]
+    assert RunFolder(run.path).read_checkpoint()[1]["step"] == 60
+
+
+def test_a_run_is_trained_by_one_command_at_a_time(book, small):
+    run = hornbook.train("gpt", book, steps=2, **small)
+    with RunFolder(run.path).locked(), pytest.raises(hornbook.HornbookError, match="another command"):
+        hornbook.resume(run.path, steps=4)
