@@ -94,5 +94,7 @@ def test_users_text_stays_text(cli):
     ("arguments", "unwanted"), [(["--help"], "numpy"), (["list"], "numpy"), (["train", "ngram", "book.txt"], "torch")]
 )
 def test_light_commands_import_nothing_heavy(book, arguments, unwanted):
-    script = f"import sys; from hornbook.cli.app import run; assert run({arguments}) == 0; assert {unwanted!r} not in sys.modules"
+    script = (
+        f"import sys, hornbook.cli.app as a; assert a.run({arguments}) == 0; assert {unwanted!r} not in sys.modules"
+    )
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, check=False).returncode == 0

@@ -18,7 +18,7 @@ from hornbook.errors import HornbookError  # noqa: E402
 from hornbook.report.text import printable  # noqa: E402
 
 app = typer.Typer(
-    help="The landmark systems of a first AI course, on your own files.\n\nExample: hornbook train gpt book.txt --time 1m",
+    help="The landmarks of a first AI course, on your own files.\n\nExample: hornbook train gpt book.txt --time 1m",
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
@@ -52,9 +52,8 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # a console that cannot show a character must not end the command
             stream.reconfigure(errors="backslashreplace")
-    gc.set_threshold(
-        200_000
-    )  # importing torch makes millions of lasting objects, which the collector would keep visiting
+    # Importing torch makes many lasting objects, which the collector would keep visiting, then and again at exit.
+    gc.set_threshold(200_000)
     status = run(sys.argv[1:])
-    gc.freeze()  # and would visit again at exit
+    gc.freeze()
     sys.exit(status)

@@ -1,6 +1,8 @@
 """The one place that chooses the device and the precision."""
 
+import ctypes
 import os
+import platform
 from dataclasses import dataclass
 
 import psutil
@@ -9,6 +11,7 @@ import torch
 from hornbook.errors import HornbookError, unknown
 
 _PRECISIONS = {"fp32": False, "float32": False, "bf16": True, "bfloat16": True}
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _LARGEST_KEPT = -1, -3, 1 << 30
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,13 @@ class Hardware:
     def __str__(self) -> str:
         threads = f" with {torch.get_num_threads()} threads" if self.device.type == "cpu" else ""
         return f"{self.device}{threads}, {'bf16' if self.bf16 else 'float32'}"
+
+
+def keep_freed_memory() -> None:
+    """Have glibc reuse large blocks. It would hand each back to the system, and every step would fault them in anew."""
+    if platform.libc_ver()[0] == "glibc":
+        for option in (_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD):
+            ctypes.CDLL(None).mallopt(option, _LARGEST_KEPT)
 
 
 def _device(name: str | None) -> torch.device:

@@ -103,7 +103,7 @@ class Loop:
         began, begun, closing = *self.group.largest(self._elapsed()), at.progress, self._closing_cost()
         if at.progress < 1 and began + closing >= deadline and at.step - at.leg_start == 1:
             raise HornbookError(
-                f"--time {deadline:g}s leaves none for training: starting took {began:.1f} s, and closing needs {closing:.1f} s. "
+                f"--time leaves none for training: starting took {began:.1f} s, and closing needs {closing:.1f} s. "
                 f"Go on with: hornbook resume {self.folder.path} --time {math.ceil(3 * (began + closing))}s"
             )
         while at.progress < 1:

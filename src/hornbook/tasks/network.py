@@ -29,7 +29,7 @@ class NetworkTask(Task[Data]):
         """The arguments of one forward pass on one item."""
 
     def construct(self, **arguments: object) -> nn.Module:
-        """A seeded network on the device. One too large to train is refused as it grows, before its memory is touched."""
+        """A seeded network on the device. One too large to train is refused as it grows."""
         count = 0
 
         def guard(module: nn.Module, name: str, parameter: nn.Parameter) -> None:
@@ -48,7 +48,8 @@ class NetworkTask(Task[Data]):
                 raise
             most, gigabytes = self.hardware.memory // _BYTES_A_PARAMETER, self.hardware.memory / 2**30
             raise HornbookError(
-                f"This {self.setup.model} is too large: {gigabytes:.0f} GB of memory can train {most:,} parameters. Choose a smaller --size."
+                f"This {self.setup.model} is too large: {gigabytes:.0f} GB of memory can train {most:,} "
+                "parameters. Choose a smaller --size."
             ) from error
 
     def descent(

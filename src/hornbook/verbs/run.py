@@ -137,7 +137,7 @@ def reopen(folder: RunFolder, own: object, **options: Any) -> tuple[Record, Task
     record = folder.read_record()
     if record.own_model and own is None:
         raise HornbookError(
-            f"{folder.path} holds no code, and was trained with your own module. In Python, pass model={record.own_model}."
+            f"{folder.path} holds no code, and is of your own module. In Python, pass model={record.own_model}."
         )
     entry = catalogue.find(record.model)
     task = Choice(entry, choose_recipe(entry, record.task), own).task(record.settings, seed=record.seed, **options)

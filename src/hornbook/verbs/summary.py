@@ -50,7 +50,7 @@ def weakness(record: Record, task: Task[Any]) -> str:
     metric = task.headline
     if metric not in record.baseline or is_better(metric, record.metrics[metric], record.baseline[metric]):
         return ""
-    return f"This model's {metric} is no better than the baseline's ({task.baseline_name}). It needs more data, more time or other settings."
+    return f"This model's {metric} is no better than the baseline's. It needs more data, more time or other settings."
 
 
 def _curves(record: Record, position: Position, headline: str) -> Iterator[Figure]:
@@ -67,7 +67,7 @@ def _curves(record: Record, position: Position, headline: str) -> Iterator[Figur
         if column.startswith("train_") or column == "val_loss"
     }
     levels = {"baseline": record.baseline[headline]} if headline in record.baseline else {}
-    caption = "The training loss is the mean since the point before. Validation here may use a fixed part of the held-out data."
+    caption = "Training loss is the mean since the point before. Validation may use a part of the held-out data."
     yield Figure("Learning", curves(losses, "step", "loss", levels if headline == "loss" else None), caption=caption)
     if headline != "loss" and f"val_{headline}" in columns:
         yield Figure(f"Validation {headline}", curves({headline: curve(f"val_{headline}")}, "step", headline, levels))

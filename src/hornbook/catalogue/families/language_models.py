@@ -2,6 +2,7 @@
 
 from hornbook.catalogue.descent import DESCENT, DROPOUT, SIZE, fill_descent
 from hornbook.catalogue.entry import OWN_MODEL, Entry, Recipe, Scale, fill
+from hornbook.catalogue.sizing import Ladder, dropout_for
 from hornbook.engine.budget import Budget
 from hornbook.settings import Setting, Settings
 
@@ -28,17 +29,61 @@ _SHAPE = {
 }
 
 
+_GPTS = Ladder(
+    {
+        "tiny": {"layers": 2, "width": 96, "context": 64, "batch_size": 16},
+        "2 x 128": {"layers": 2, "width": 128, "context": 64, "batch_size": 24},
+        "small": {"layers": 3, "width": 128, "context": 128, "batch_size": 16},
+        "4 x 192": {"layers": 4, "width": 192, "context": 128, "batch_size": 24},
+        "4 x 256": {"layers": 4, "width": 256, "context": 256, "batch_size": 16},
+        "base": {"layers": 6, "width": 384, "context": 256, "batch_size": 32},
+        "paper": {"layers": 12, "width": 768, "context": 1024, "batch_size": 4, "activation": "gelu-tanh"},
+    },
+    weights=lambda shape: 12 * shape["layers"] * shape["width"] ** 2,
+    tokens_a_weight=5,
+)
+_RECURRENT = Ladder(
+    {
+        "tiny": {"layers": 1, "width": 128, "window": 16, "batch_size": 48},
+        "1 x 192": {"layers": 1, "width": 192, "window": 16, "batch_size": 48},
+        "small": {"layers": 1, "width": 256, "window": 24, "batch_size": 48},
+        "1 x 384": {"layers": 1, "width": 384, "window": 32, "batch_size": 48},
+        "base": {"layers": 2, "width": 384, "window": 48, "batch_size": 48},
+        "paper": {"layers": 2, "width": 650, "window": 35, "batch_size": 20},  # Zaremba et al.'s medium model
+    },
+    weights=lambda shape: 8 * shape["layers"] * shape["width"] ** 2,
+    tokens_a_weight=2,
+)
+
+
+def _optimise(settings: Settings, scale: Scale, lr_by_width: float, weight_decay: float) -> None:
+    """The best rate falls as the width grows. Weights that are already good get a gentler one."""
+    if scale.pretrained:
+        fill_descent(settings, "adamw", float(f"{0.15 / settings['width']:.2g}"), 0.01)
+    else:
+        fill_descent(settings, "muon", float(f"{min(lr_by_width / settings['width'], 0.02):.2g}"), weight_decay)
+
+
 def tune_gpt(settings: Settings, scale: Scale) -> Budget:
-    fill(settings, layers=2, width=128, context=64, dropout=0.0, activation="gelu", batch_size=16)
-    fill(settings, heads=settings["width"] // 32, window=settings["context"])
-    fill_descent(settings, "muon", 6e-3, 0.1)
-    return scale.budget.fitted(5)
+    if scale.pretrained:
+        fill(settings, window=min(settings["context"], 128), batch_size=8)
+    _GPTS.fit(settings, scale)
+    width = settings["width"]
+    heads = max(count for count in range(1, max(width // (32 if width < 192 else 64), 1) + 1) if width % count == 0)
+    fill(settings, heads=heads, window=settings["context"], activation="gelu")
+    budget, epochs = _GPTS.budget(settings, scale)
+    fill(settings, dropout=dropout_for(epochs, harmless=5, most=0.25))
+    _optimise(settings, scale, lr_by_width=1.5, weight_decay=0.1)
+    return budget
 
 
 def tune_recurrent(settings: Settings, scale: Scale) -> Budget:
-    fill(settings, layers=1, width=256, window=20, dropout=0.1, batch_size=48)
-    fill_descent(settings, "muon", 4e-3, 0.1)
-    return scale.budget.fitted(5)
+    _RECURRENT.fit(settings, scale)
+    budget, epochs = _RECURRENT.budget(settings, scale)
+    sparse = scale.facts["tokens"] < 1000 * scale.facts["vocab_size"]  # rare tokens are learnt by heart much sooner
+    fill(settings, dropout=dropout_for(epochs, harmless=1.2 if sparse else 3, most=0.45))
+    _optimise(settings, scale, lr_by_width=0.7 if sparse else 2.0, weight_decay=0.1)
+    return budget
 
 
 def tune_own(settings: Settings, scale: Scale) -> Budget:

@@ -5,6 +5,8 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from hornbook.models.layers.activations import ACTIVATIONS
+from hornbook.models.layers.dropout import Dropout
+from hornbook.models.layers.linear import Linear
 
 
 class KeyValueCache:
@@ -23,15 +25,14 @@ class KeyValueCache:
 
 def attend(q: Tensor, k: Tensor, v: Tensor, causal: bool) -> Tensor:
     """softmax(Q K^T / sqrt(d)) V, on (batch, heads, positions, d). The queries are the last of the positions."""
-    queries, keys = q.size(2), k.size(2)
-    mask = None
-    if causal and 1 < queries < keys:  # torch's own causal mask would take them for the first
-        mask = torch.ones(queries, keys, dtype=torch.bool, device=q.device).tril(keys - queries)
-    causal = causal and queries == keys
-    if q.device.type != "cpu":
-        return F.scaled_dot_product_attention(q, k, v, mask, is_causal=causal)
-    with torch.autocast("cpu", enabled=False):  # the CPU's bf16 kernel is several times slower at small sizes
-        return F.scaled_dot_product_attention(q.float(), k.float(), v.float(), mask, is_causal=causal).to(q.dtype)
+    queries, keys, d = q.size(2), k.size(2), q.size(3)
+    fused = q.device.type != "cpu" or q.dtype == torch.float32  # in bf16 on a CPU, the fused kernel is the slower
+    if fused and (not causal or queries in (1, keys)):
+        return F.scaled_dot_product_attention(q, k, v, is_causal=causal and queries > 1)
+    scores = q * d**-0.5 @ k.mT  # (B, H, queries, keys)
+    if causal:
+        scores += scores.new_full((queries, keys), -torch.inf).triu(keys - queries + 1)
+    return scores.softmax(-1) @ v
 
 
 class SelfAttention(nn.Module):
@@ -40,8 +41,8 @@ class SelfAttention(nn.Module):
         if width % heads:
             raise ValueError(f"width ({width}) must be a multiple of heads ({heads})")
         self.heads, self.causal = heads, causal
-        self.qkv = nn.Linear(width, 3 * width)
-        self.out = nn.Linear(width, width)
+        self.qkv = Linear(width, 3 * width)
+        self.out = Linear(width, width)
 
     def forward(self, x: Tensor, cache: KeyValueCache | None = None) -> Tensor:
         q, k, v = (
@@ -60,10 +61,10 @@ class Block(nn.Module):
         self.attention_norm = nn.LayerNorm(width)
         self.attention = SelfAttention(width, heads, causal)
         self.feed_norm = nn.LayerNorm(width)
-        self.expand = nn.Linear(width, 4 * width)
+        self.expand = Linear(width, 4 * width)
         self.activation = ACTIVATIONS[activation]()
-        self.contract = nn.Linear(4 * width, width)
-        self.dropout = nn.Dropout(dropout)
+        self.contract = Linear(4 * width, width)
+        self.dropout = Dropout(dropout)
 
     def forward(self, x: Tensor, cache: KeyValueCache | None = None) -> Tensor:
         x = x + self.dropout(self.attention(self.attention_norm(x), cache))

@@ -11,6 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from hornbook.models.layers.activations import ACTIVATIONS
+from hornbook.models.layers.dropout import Dropout
 
 State = tuple[Tensor, ...]
 
@@ -62,7 +63,7 @@ class Unrolled(nn.Module):
     def __init__(self, cell: Callable[[int, int], Cell], inputs: int, width: int, layers: int, dropout: float) -> None:
         super().__init__()
         self.cells = nn.ModuleList(cell(width if layer else inputs, width) for layer in range(layers))
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = Dropout(dropout)
 
     def forward(self, x: Tensor, state: State | None = None) -> tuple[Tensor, State]:
         """(B, T, inputs) to (B, T, width). Each part of the state is (layers, B, width)."""

@@ -5,14 +5,15 @@ Radford et al., "Improving Language Understanding by Generative Pre-Training", 2
 and one matrix for both the token embedding and the output.
 
 Departures: the projections that write into the residual stream start at zero, so every block starts as the
-identity; and attention weights get no dropout, which would rule out the fused kernel on a CPU.
+identity; and attention weights get no dropout, which is slow on a CPU.
 """
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional as F
 
 from hornbook.models.layers.attention import Block, KeyValueCache
+from hornbook.models.layers.dropout import Dropout
+from hornbook.models.layers.linear import linear
 from hornbook.models.text.language_model import LanguageModel
 
 
@@ -35,7 +36,7 @@ class GPT(LanguageModel):
         self.context = context
         self.tokens = nn.Embedding(vocab_size, width)
         self.positions = nn.Embedding(context, width)
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = Dropout(dropout)
         blocks = [Block(width, heads, causal=True, activation=activation, dropout=dropout) for _ in range(layers)]
         self.blocks = nn.ModuleList(blocks)
         self.norm = nn.LayerNorm(width)
@@ -58,4 +59,4 @@ class GPT(LanguageModel):
         return self.norm(x), caches
 
     def logits(self, features: Tensor) -> Tensor:
-        return F.linear(features, self.tokens.weight)  # (B, T, vocabulary)
+        return linear(features, self.tokens.weight)  # (B, T, vocabulary)

@@ -12,9 +12,10 @@ from functools import partial
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional as F
 
 from hornbook.models.layers.cells import LSTMCell, State, Unrolled
+from hornbook.models.layers.dropout import Dropout
+from hornbook.models.layers.linear import linear
 from hornbook.models.text.language_model import LanguageModel
 
 
@@ -22,7 +23,7 @@ class Recurrent(LanguageModel):
     def __init__(self, core: nn.Module, vocab_size: int, width: int, dropout: float) -> None:
         super().__init__()
         self.tokens = nn.Embedding(vocab_size, width)
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = Dropout(dropout)
         self.core = core
         self.norm = nn.LayerNorm(width)
         self.bias = nn.Parameter(torch.zeros(vocab_size))
@@ -40,7 +41,7 @@ class Recurrent(LanguageModel):
         return self.dropout(self.norm(x)), after if isinstance(after, tuple) else (after,)
 
     def logits(self, features: Tensor) -> Tensor:
-        return F.linear(features, self.tokens.weight, self.bias)  # (B, T, vocabulary)
+        return linear(features, self.tokens.weight, self.bias)  # (B, T, vocabulary)
 
 
 class RNN(Recurrent):

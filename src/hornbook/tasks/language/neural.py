@@ -16,6 +16,7 @@ from hornbook.data.tokens.base import Ids
 from hornbook.engine.descent import Batches, Items, Objective
 from hornbook.engine.learner import Arrays, Learner, Metrics
 from hornbook.errors import HornbookError
+from hornbook.models.layers.cross_entropy import cross_entropy
 from hornbook.models.text.language_model import LanguageModel, Plain, Reader
 from hornbook.tasks.language.modelling import Floats, LanguageModelling, marks_unknown_words
 from hornbook.tasks.network import NetworkTask
@@ -94,7 +95,7 @@ class NeuralLanguageModelling(LanguageModelling, NetworkTask[Corpus]):
         return self._tensor(ids[places])
 
     def cross_entropy(self, features: Tensor, targets: Tensor) -> Tensor:
-        return F.cross_entropy(self.network.logits(features).flatten(0, 1), targets.flatten())
+        return cross_entropy(self.network.logits(features), targets)
 
     def quick_check(self, val: Corpus) -> tuple[Callable[[], Metrics], float]:
         """A score on evenly spaced spans of the validation text, and their share of it."""

@@ -1,0 +1,85 @@
+"""What every race shares: time a whole command, remember the peers' results, print a table.
+
+A peer's result is kept in `.results/`, so that tuning Hornbook does not wait for the peer again.
+`--fresh` measures the peers anew; do that after any change of machine or of library.
+"""
+
+import argparse
+import hashlib
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parent.parent
+DATA = Path(os.environ.get("HORNBOOK_BENCHMARK_DATA", ROOT.parent / "shared" / "data"))
+PEERS = ROOT / ".peers" / "bin"
+RESULTS = ROOT / ".results"
+PEER_RESULTS = RESULTS / "peers"
+
+Row = dict[str, object]
+
+
+@dataclass
+class Result:
+    seconds: float
+    megabytes: float
+    output: dict[str, Any]
+
+
+def timed(*command: object) -> Result:
+    """Run a command to its end: wall time, peak memory, and the JSON object that it printed, if any."""
+    with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
+        start = time.perf_counter()
+        process = subprocess.Popen([str(part) for part in command], stdout=out, stderr=err)
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - start
+        out.seek(0)
+        err.seek(0)
+        if status:
+            sys.exit(f"{command} failed:\n{err.read()[-2000:]}")
+        printed = out.read()
+    return Result(seconds, usage.ru_maxrss / 1024, json.loads(printed) if printed.startswith("{") else {})
+
+
+def hornbook(*arguments: object) -> Result:
+    return timed(Path(sys.executable).with_name("hornbook"), *arguments, "--json")
+
+
+def train(*arguments: object) -> Result:
+    """`hornbook train`, into a new folder under `.results/runs`."""
+    (RESULTS / "runs").mkdir(parents=True, exist_ok=True)
+    return hornbook("train", *arguments, "--out", tempfile.mkdtemp(prefix=f"{arguments[0]}-", dir=RESULTS / "runs"))
+
+
+def peer(script: str, *arguments: object) -> Result:
+    """Run `benchmarks/peers/<script>` in the peers' own environment, or recall its last result."""
+    path = Path(__file__).parent / "peers" / script
+    key = repr([script, [str(argument) for argument in arguments], os.environ.get("ONEDNN_MAX_CPU_ISA")])
+    memo = PEER_RESULTS / f"{path.stem}-{hashlib.sha256(key.encode()).hexdigest()[:12]}.json"
+    if not memo.exists() or "--fresh" in sys.argv:
+        result = timed(PEERS / "python", path, *arguments)
+        PEER_RESULTS.mkdir(parents=True, exist_ok=True)
+        memo.write_text(json.dumps(asdict(result)))
+    return Result(**json.loads(memo.read_text()))
+
+
+def main(*races: Callable[[], Iterable[Row]]) -> None:
+    """Run the races named on the command line, or all, and print a Markdown table for each."""
+    by_name = {race.__name__.replace("_", "-"): race for race in races}
+    parser = argparse.ArgumentParser()
+    parser.add_argument("races", nargs="*", metavar="RACE", help=", ".join(by_name))
+    parser.add_argument("--fresh", action="store_true", help="measure the peers again")
+    for name in parser.parse_args().races or by_name:
+        print(f"\n{name}: {by_name[name].__doc__}\n")
+        for number, row in enumerate(by_name[name]()):
+            if number == 0:
+                print("|", " | ".join(row), "|\n|", " | ".join("---" for _ in row), "|")
+            cells = (f"{cell:.4g}" if isinstance(cell, float) else str(cell) for cell in row.values())
+            print("|", " | ".join(cells), "|", flush=True)

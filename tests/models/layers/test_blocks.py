@@ -1,0 +1,43 @@
+import pytest
+import torch
+from torch.nn import functional as F
+
+from hornbook.models.layers.attention import attend
+from hornbook.models.layers.cross_entropy import cross_entropy
+from hornbook.models.layers.dropout import Dropout
+from hornbook.models.layers.linear import linear
+
+
+@pytest.mark.parametrize("causal", [False, True])
+def test_attention_written_out_equals_the_fused_kernel(causal):
+    torch.manual_seed(0)
+    q, k, v = torch.randn(3, 2, 4, 9, 8, dtype=torch.float64)
+    torch.testing.assert_close(attend(q, k, v, causal), F.scaled_dot_product_attention(q, k, v, is_causal=causal))
+
+
+@pytest.mark.parametrize("shape", [(7,), (3, 7), (5, 40, 7)])
+def test_linear_equals_torchs(shape):
+    torch.manual_seed(0)
+    inputs = [torch.randn(size, requires_grad=True) for size in (shape, (4, 7), (4,))]
+    ours, theirs = linear(*inputs), F.linear(*inputs)
+    torch.testing.assert_close(ours, theirs)
+    gradients = [torch.autograd.grad(y.square().mean(), inputs) for y in (ours, theirs)]
+    torch.testing.assert_close(*gradients)
+
+
+def test_cross_entropy_equals_torchs():
+    torch.manual_seed(0)
+    logits, targets = (3 * torch.randn(4, 5, 9)).requires_grad_(), torch.randint(9, (4, 5))
+    ours, theirs = cross_entropy(logits, targets), F.cross_entropy(logits.transpose(1, 2), targets)
+    torch.testing.assert_close(ours, theirs)
+    torch.testing.assert_close(torch.autograd.grad(2 * ours, logits), torch.autograd.grad(2 * theirs, logits))
+
+
+@pytest.mark.parametrize("p", [0.05, 0.5, 0.9])
+def test_dropout_drops_its_share_and_keeps_the_mean(p):
+    torch.manual_seed(0)
+    layer, x = Dropout(p), torch.ones(20_001, 4)
+    dropped = layer(x)
+    assert (dropped == 0).float().mean(0).tolist() == pytest.approx([p] * 4, abs=0.015)
+    assert dropped.unique().tolist() == pytest.approx([0, 1 / (1 - p)])
+    assert torch.equal(layer.eval()(x), x)
