@@ -1,12 +1,13 @@
 """What every trainable model promises, for each of its tasks. A new catalogue entry is tested here on arrival.
 
-A task brings one file, `cases/<task>.py`, with two functions:
+Each package of `hornbook.tasks` brings one file of its name in `cases`, with two functions:
 
-    options(model)   keywords for `train` under which the model learns the built-in sample in a second or two
-    inputs(run)      a list of inputs of different sizes for `predict`, or None if the model only generates
+    options(model, task)   keywords for `train` under which the model learns the built-in sample in a second or two
+    inputs(run)            a list of inputs of different sizes for `predict`, or None if the model only generates
 """
 
 import json
+import re
 import runpy
 import shutil
 from pathlib import Path
@@ -19,17 +20,18 @@ import hornbook
 from hornbook import catalogue
 from hornbook.engine.learner import is_better
 
-PAIRS = [(entry.name, recipe.task) for entry in catalogue.entries() for recipe in entry.recipes]
+RECIPES = {f"{entry.name}/{recipe.task}": recipe for entry in catalogue.entries() for recipe in entry.recipes}
 
 
-@pytest.fixture(scope="module", params=PAIRS, ids="/".join)
+@pytest.fixture(scope="module", params=RECIPES)
 def case(request, tmp_path_factory):
-    model, task = request.param
-    given = runpy.run_path(str(Path(__file__).parent / "cases" / f"{task.replace('-', '_')}.py"))
+    model, task = request.param.split("/")
+    package = re.split("[.:]", RECIPES[request.param].runner)[2]
+    given = runpy.run_path(str(Path(__file__).parent / "cases" / f"{package}.py"))
 
     def train():
         out = tmp_path_factory.mktemp(model)
-        return hornbook.train(model, task=task, out=out, seed=7, quiet=True, **given["options"](model))
+        return hornbook.train(model, task=task, out=out, seed=7, quiet=True, **given["options"](model, task))
 
     run = train()
     return SimpleNamespace(run=run, train=train, inputs=given["inputs"](run))

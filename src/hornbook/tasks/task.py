@@ -89,6 +89,10 @@ class Task(ABC, Generic[Data]):
     @abstractmethod
     def hold_out(self, data: Data) -> tuple[Data, Data]: ...
 
+    def folds(self, data: Data, count: int) -> list[tuple[Data, Data]]:
+        """For `compare` and the search of settings: `count` folds where fits are cheap, or else the one split."""
+        return [self.hold_out(data)]
+
     def read_split(self, source: object, val: object, encoding: str | None) -> tuple[Data, Data]:
         """The training and validation data: as given, as the folder has them, or else held out."""
         parts = find_parts(folder := existing(Path(source))) if isinstance(source, str | os.PathLike) else {}

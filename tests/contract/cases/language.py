@@ -1,4 +1,4 @@
-def options(model):
+def options(model, task):
     return {} if model == "ngram" else {"steps": 60, "size": "tiny", "width": 64}
 
 

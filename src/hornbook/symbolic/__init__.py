@@ -1,0 +1,1 @@
+"""Search, logic, knowledge and early language systems. None of them imports torch."""
