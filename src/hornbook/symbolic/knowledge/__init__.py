@@ -1,0 +1,1 @@
+"""Expert systems, semantic networks and question answering."""

@@ -1,0 +1,1 @@
+"""Language by rules: pattern-matching dialogue, the blocks world and dictionary translation."""

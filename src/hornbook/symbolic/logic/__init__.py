@@ -1,0 +1,1 @@
+"""Theorem provers and Prolog."""

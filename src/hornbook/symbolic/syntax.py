@@ -1,0 +1,126 @@
+"""Reading the symbolic systems' files: by a lark grammar, or as s-expressions. A mistake is told with its line."""
+
+import re
+from collections.abc import Iterable
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from hornbook.errors import HornbookError
+
+if TYPE_CHECKING:
+    import lark
+
+MAX_NESTING = 200
+"""Deeper text is refused, so whatever has been read can be walked by plain recursion."""
+
+_SYMBOLS_A_LEVEL = 8
+"""More than one level of any of our grammars leaves waiting on the parser's stack."""
+
+
+class BadSyntax(HornbookError):
+    """A mistake at a known line. `source` is a file's name, or words such as "the goal"."""
+
+    def __init__(self, source: object, line: int | None, message: str) -> None:
+        super().__init__(f"{source}, line {line}: {message}" if line else f"{source}: {message}")
+
+
+def too_deep(source: object, line: int | None) -> BadSyntax:
+    return BadSyntax(source, line, f"nested more than {MAX_NESTING} levels deep. Split it into smaller parts.")
+
+
+class Grammar:
+    """An LALR grammar in lark's notation, compiled on first use.
+
+    Errors call a terminal by its text, or else by its name in lower case: name them for the reader, as in `FILE_NAME`.
+    Write lists with `*` or `+`, because each step of a recursive rule counts as a level of nesting.
+    """
+
+    def __init__(self, rules: str, starts: Iterable[str] = ("start",)) -> None:
+        self._rules, self._starts = rules, list(starts)
+
+    @cached_property
+    def _parser(self) -> "lark.Lark":
+        import lark
+
+        return lark.Lark(self._rules, parser="lalr", start=self._starts, propagate_positions=True)
+
+    def parse(self, text: str, source: object, start: str | None = None) -> "lark.Tree[lark.Token]":
+        """The tree of a text. Each token has a `line`, and each branch that is not empty a `meta.line`."""
+        import lark
+
+        parser = self._parser.parse_interactive(text, start or self._starts[0])
+        token = None
+        try:
+            for token in parser.iter_parse():
+                if len(parser.parser_state.state_stack) > _SYMBOLS_A_LEVEL * MAX_NESTING:
+                    raise too_deep(source, token.line)
+            tree = parser.feed_eof(token)
+        except lark.UnexpectedCharacters as error:
+            raise self._unexpected(source, error.line, repr(error.char), parser.accepts()) from None
+        except lark.UnexpectedToken as error:
+            found = "the end" if error.token.type == "$END" else repr(error.token[:40])
+            raise self._unexpected(source, error.line, found, parser.accepts()) from None
+        level = [tree]
+        for _ in range(MAX_NESTING):
+            level = [child for node in level for child in getattr(node, "children", ()) if isinstance(child, lark.Tree)]
+        if level:
+            raise too_deep(source, getattr(level[0].meta, "line", None))
+        return tree
+
+    def read(self, text: str, source: object, builder: "lark.Transformer[Any, Any]", start: str | None = None) -> Any:
+        """What `builder` makes of the tree. It may raise `BadSyntax` itself."""
+        import lark
+
+        try:
+            return builder.transform(self.parse(text, source, start))
+        except lark.exceptions.VisitError as error:
+            raise error.orig_exc from None
+
+    def _unexpected(self, source: object, line: int, found: str, expected: Iterable[str]) -> BadSyntax:
+        *others, last = sorted({self._spoken(name) for name in expected}) or ["nothing more"]
+        choices = f"{', '.join(others)} or {last}" if others else last
+        return BadSyntax(source, line, f"expected {choices}, but found {found}.")
+
+    def _spoken(self, terminal: str) -> str:
+        if terminal == "$END":
+            return "the end"
+        pattern = self._parser.get_terminal(terminal).pattern
+        return repr(pattern.value) if pattern.type == "str" else terminal.strip("_").lower().replace("_", " ")
+
+
+class Symbol(str):
+    """A word of an s-expression."""
+
+    line: int
+
+
+class Group(list[Any]):
+    """A bracketed list of `Symbol`s and `Group`s. Its line is that of the opening bracket."""
+
+    line: int
+
+
+_PIECE = re.compile(r"[()]|[^\s()]+")
+
+
+def read_sexpressions(text: str, source: object) -> Group:
+    """All the expressions of a text, with their case kept. A comment runs from `;` to the end of its line."""
+    stack = [Group()]
+    stack[0].line = 1
+    for number, line in enumerate(text.split("\n"), 1):
+        for piece in _PIECE.findall(line.partition(";")[0]):
+            if piece == ")":
+                if len(stack) == 1:
+                    raise BadSyntax(source, number, "this ')' closes nothing. Remove it, or add a '(' before it.")
+                stack.pop()
+                continue
+            item = Group() if piece == "(" else Symbol(piece)
+            item.line = number
+            stack[-1].append(item)
+            if isinstance(item, Group):
+                if len(stack) > MAX_NESTING:
+                    raise too_deep(source, number)
+                stack.append(item)
+    if len(stack) > 1:
+        raise BadSyntax(source, stack[-1].line, "this '(' is never closed. Add the missing ')'.")
+    return stack[0]
