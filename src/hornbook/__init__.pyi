@@ -1,5 +1,6 @@
 from .errors import HornbookError as HornbookError
 from .errors import TrainingFailed as TrainingFailed
+from .verbs.comparing import compare as compare
 from .verbs.explaining import explain as explain
 from .verbs.listing import list as list
 from .verbs.run import Run as Run

@@ -41,6 +41,8 @@ class Record:
     """Where the data was, its encoding, and the fingerprints of its two parts."""
     notes: list[str] = field(default_factory=list)
     budget: dict[str, Any] = field(default_factory=dict)
+    search: list[dict[str, Any]] = field(default_factory=list)
+    """How each value did, the best first, where a setting was given several."""
     commands: list[str] = field(default_factory=list)
     metrics: Metrics = field(default_factory=dict)
     baseline: Metrics = field(default_factory=dict)
@@ -122,6 +124,10 @@ class RunFolder:
         rows = position["history"]
         columns = list(dict.fromkeys(name for row in rows for name in row))
         write_csv(self.path / "history.csv", columns, ([row.get(name) for name in columns] for row in rows))
+
+    def read_history(self) -> list[Metrics]:
+        checkpoint = self.read_checkpoint()
+        return checkpoint[1]["history"] if checkpoint else []
 
     def read_checkpoint(self) -> tuple[Arrays, dict[str, Any]] | None:
         if not self.has_checkpoint:

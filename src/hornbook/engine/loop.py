@@ -44,13 +44,22 @@ class Position:
 
 class Loop:
     def __init__(
-        self, learner: Learner, model: Weighted, folder: RunFolder, group: Group, display: Display, started: float
+        self,
+        learner: Learner,
+        model: Weighted,
+        folder: RunFolder | None,
+        group: Group,
+        display: Display,
+        started: float,
     ) -> None:
-        """`started` is when the command began, by `time.perf_counter`. A checkpoint in the folder is taken up."""
+        """`started` is when the command began, by `time.perf_counter`. A checkpoint in the folder is taken up.
+
+        With no folder this is a trial, and nothing is saved.
+        """
         self.learner, self.model, self.folder, self.group, self.display = learner, model, folder, group, display
         self.position = Position()
         self.best: Arrays | None = None
-        if checkpoint := folder.read_checkpoint():
+        if folder and (checkpoint := folder.read_checkpoint()):
             self.position = Position(**checkpoint[1])
             saved = folder.read_weights()
             self.best = None if self.position.best_score is None else saved
@@ -78,7 +87,7 @@ class Loop:
                 if most
                 else "--steps and --epochs are totals: give a larger one."
             )
-            raise HornbookError(f"{self.folder.path} has already taken {at.step:,} steps. {cure}")
+            raise HornbookError(f"This run has already taken {at.step:,} steps. {cure}")
         at.leg_start, at.last_step, at.leg_seconds = at.step, last_step, budget.seconds
         at.progress, at.checks, at.stale_checks = 0.0, 0, 0
         self.deadline = budget.seconds or math.inf
@@ -101,7 +110,7 @@ class Loop:
         self._save()
 
         began, begun, closing = *self.group.largest(self._elapsed()), at.progress, self._closing_cost()
-        if at.progress < 1 and began + closing >= deadline and at.step - at.leg_start == 1:
+        if self.folder and at.progress < 1 and began + closing >= deadline and at.step - at.leg_start == 1:
             raise HornbookError(
                 f"--time leaves none for training: starting took {began:.1f} s, and closing needs {closing:.1f} s. "
                 f"Go on with: hornbook resume {self.folder.path} --time {math.ceil(3 * (began + closing))}s"
@@ -161,6 +170,8 @@ class Loop:
 
     def _save(self) -> None:
         """The model goes first. A crash between the two files leaves it ahead, and the resumed run catches up."""
+        if self.folder is None:
+            return
         at, began = self.position, self._elapsed()
         state = self.learner.state()
         self._require_finite("model", all(np.isfinite(array).all() for array in state.values()))
@@ -173,11 +184,15 @@ class Loop:
     def _closing_cost(self) -> float:
         """Seconds for the last check and save, the final evaluation and the report."""
         share = self.learner.validation.share if self.learner.validation else 1.0
-        return _MARGIN * (self.check_cost * (1 + 1 / share) + self.save_cost) + _CLOSING
+        return _MARGIN * (self.check_cost * (1 + 1 / share) + self.save_cost) + (_CLOSING if self.folder else 0)
 
     def _require_finite(self, name: str, finite: bool) -> None:
         if not finite:
-            kept = f" The last good checkpoint is kept in {self.folder.path}." if self.folder.has_weights else ""
+            kept = (
+                f" The last good checkpoint is kept in {self.folder.path}."
+                if self.folder and self.folder.has_weights
+                else ""
+            )
             raise TrainingFailed(
                 f"Training diverged at step {self.position.step:,}: the {name} is no longer finite.{kept} "
                 "Train again with a lower rate, by --set lr=RATE."

@@ -53,7 +53,7 @@ class Task(ABC, Generic[Data]):
     """One model doing one job. This class needs no torch; `NetworkTask` adds it."""
 
     headline: ClassVar[str] = "loss"
-    """The metric by which models are ranked."""
+    """The metric by which a run is judged, and its best weights kept."""
     baseline_name: ClassVar[str]
     speed = 1.0
     """Of the hardware, for the recipe: see `Hardware.speed`."""
@@ -70,6 +70,14 @@ class Task(ABC, Generic[Data]):
             raise HornbookError(
                 f"{self.setup.model} runs on the CPU in its own precision: leave out --device and --precision."
             )
+
+    @property
+    def ranking(self) -> str:
+        """The metric by which different models are ranked."""
+        return self.headline
+
+    def make_comparable(self, settings: Settings) -> None:
+        """For `compare`: fill in the settings that every model must share for their metrics to mean the same."""
 
     # Data
 
@@ -95,6 +103,11 @@ class Task(ABC, Generic[Data]):
 
     def read_split(self, source: object, val: object, encoding: str | None) -> tuple[Data, Data]:
         """The training and validation data: as given, as the folder has them, or else held out."""
+        train, given = self.read_parts(source, val, encoding)
+        return self.hold_out(train) if given is None else (train, given)
+
+    def read_parts(self, source: object, val: object, encoding: str | None) -> tuple[Data, Data | None]:
+        """The data, and validation data only if it was given or the folder has it."""
         parts = find_parts(folder := existing(Path(source))) if isinstance(source, str | os.PathLike) else {}
         train = self.sample() if source is None else self.read(parts.get("train", source), encoding)
         if parts:
@@ -103,7 +116,7 @@ class Task(ABC, Generic[Data]):
                 if entry not in used:
                     train.notes.skip(entry.name, "not the training or the validation part")
         val = parts.get("val") if val is None else val
-        return self.hold_out(train) if val is None else (train, self.read(val, encoding))
+        return train, None if val is None else self.read(val, encoding)
 
     # Training
 

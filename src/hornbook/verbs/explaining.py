@@ -8,9 +8,9 @@ from typing import Any
 
 from hornbook import catalogue
 from hornbook.engine.budget import Budget
-from hornbook.settings import parse
+from hornbook.settings import given_settings, parse
 from hornbook.verbs.choosing import Choice
-from hornbook.verbs.training import given_settings, make_model
+from hornbook.verbs.trials import Candidate
 
 
 def explain(
@@ -36,8 +36,9 @@ def explain(
         parse(given, {})
         return facts | {"commands": list(entry.commands.values())}
 
-    runner = choice.task(parse(given, choice.recipe.settings))
-    make_model(choice, runner, None, None, None, Budget())
+    candidate = Candidate(choice, parse(given, choice.recipe.settings), {})
+    runner = candidate.new_task()
+    candidate.make_model(runner, runner.read_split(None, None, None)[0], Budget())
     facts["settings"] = [
         {"name": name, "value": runner.settings.get(name), "help": setting.help, "choices": list(setting.choices)}
         for name, setting in choice.recipe.settings.items()

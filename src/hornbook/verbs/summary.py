@@ -1,26 +1,21 @@
 """The report of a training run: what every task shows, around the task's own sections."""
 
-from collections.abc import Iterator, Sequence
-from pathlib import Path
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from hornbook.engine.folder import Record
-from hornbook.engine.learner import is_better
+from hornbook.engine.learner import Metrics, is_better
 from hornbook.engine.loop import Position
 from hornbook.report.page import Figure, Items, Passage, Section, Table, render
 from hornbook.report.plots import Curve, curves
 from hornbook.tasks.task import Task
+from hornbook.verbs.sources import title_of
+from hornbook.verbs.trials import Standing
 
 
 def report(record: Record, description: str, position: Position, task: Task[Any], own: Sequence[Section]) -> str:
     name = record.own_model or record.model
-    data = (
-        Path(record.data["train"]).name
-        if record.data["train"]
-        else "data in memory"
-        if record.data["in_memory"]
-        else "the built-in sample"
-    )
+    data = "data in memory" if record.data["in_memory"] else title_of(record.data["train"])
     steps = f"{position.step:,} steps ({position.history[-1]['epoch']:.3g} epochs) in " if position.step > 1 else ""
     kept = (
         f" The weights are those of step {position.best_step:,}, which validated best."
@@ -37,6 +32,7 @@ def report(record: Record, description: str, position: Position, task: Task[Any]
         ),
         *_curves(record, position, task.headline),
         *own,
+        *_search(record, task),
         Items("What was read", record.notes),
         Passage("To repeat it", "\n".join(record.commands)),
         Table("Settings", ["setting", "value"], [*sorted(record.settings.items()), ("seed", record.seed)]),
@@ -53,16 +49,48 @@ def weakness(record: Record, task: Task[Any]) -> str:
     return f"This model's {metric} is no better than the baseline's. It needs more data, more time or other settings."
 
 
+def standings_table(title: str, standings: Sequence[Standing], metric: str) -> Table:
+    others = [name for name in standings[0].metrics if name != metric]
+    folds = len(standings[0].scores)
+    rows = [
+        [s.name, s.metrics.get(metric, "diverged"), *[s.spread(metric)] * (folds > 1), *map(s.metrics.get, others)]
+        + [round(seconds, 3) if s.seconds else None for seconds in (s.seconds, s.scoring_seconds)]
+        for s in standings
+    ]
+    caption = f"Means over {folds} folds. The spread is the standard deviation of {metric}." if folds > 1 else ""
+    return Table(
+        title, ["model", metric, *["spread"] * (folds > 1), *others, "train s", "score s"], rows, caption=caption
+    )
+
+
+def standings_curves(histories: Mapping[str, Sequence[Metrics]], headline: str) -> Iterator[Figure]:
+    """The curves of all who have one, on one plot."""
+    for column, x in (("train_loss", "step"), (f"val_{headline}", "seconds")):
+        lines = {
+            name: _curve(rows, column, x) for name, rows in histories.items() if len(rows) > 1 and column in rows[0]
+        }
+        if lines:
+            label = column.replace("train_", "training ").replace("val_", "validation ")
+            yield Figure(label.capitalize(), curves(lines, x, label))
+
+
+def _search(record: Record, task: Task[Any]) -> Iterator[Section]:
+    if standings := [Standing(**fields) for fields in record.search]:
+        yield standings_table("Settings tried, within the training part", standings, task.ranking)
+        yield from standings_curves({standing.name: standing.history for standing in standings}, task.headline)
+
+
+def _curve(rows: Sequence[Metrics], column: str, x: str = "step") -> Curve:
+    return [row[x] for row in rows], [row[column] for row in rows]
+
+
 def _curves(record: Record, position: Position, headline: str) -> Iterator[Figure]:
     if len(position.history) < 2:
         return
 
-    def curve(column: str) -> Curve:
-        return [row["step"] for row in position.history], [row[column] for row in position.history]
-
     columns = list(position.history[-1])
     losses = {
-        column.replace("_", " "): curve(column)
+        column.replace("_", " "): _curve(position.history, column)
         for column in columns
         if column.startswith("train_") or column == "val_loss"
     }
@@ -70,4 +98,7 @@ def _curves(record: Record, position: Position, headline: str) -> Iterator[Figur
     caption = "Training loss is the mean since the point before. Validation may use a part of the held-out data."
     yield Figure("Learning", curves(losses, "step", "loss", levels if headline == "loss" else None), caption=caption)
     if headline != "loss" and f"val_{headline}" in columns:
-        yield Figure(f"Validation {headline}", curves({headline: curve(f"val_{headline}")}, "step", headline, levels))
+        yield Figure(
+            f"Validation {headline}",
+            curves({headline: _curve(position.history, f"val_{headline}")}, "step", headline, levels),
+        )

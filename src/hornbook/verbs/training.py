@@ -1,20 +1,18 @@
 """The verbs `train` and `resume`."""
 
 import importlib.metadata
-import os
 import platform
 import shlex
 import shutil
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import asdict, replace
 from pathlib import Path
 from time import perf_counter
 from typing import Any
 
-from hornbook.catalogue.entry import Scale, fill
-from hornbook.data.folders import existing, is_on_disk
+from hornbook.data.folders import existing
 from hornbook.engine.budget import Budget
 from hornbook.engine.folder import Record, RunFolder
 from hornbook.engine.group import Group
@@ -22,12 +20,14 @@ from hornbook.engine.loop import Loop
 from hornbook.engine.progress import Display
 from hornbook.errors import HornbookError, TrainingFailed
 from hornbook.files import write
-from hornbook.settings import Setting, defaults, parse
+from hornbook.settings import Setting, combinations, given_settings
 from hornbook.tasks.task import Task
 from hornbook.verbs.choosing import Choice
 from hornbook.verbs.run import Run, Where, load, reopen, reread
+from hornbook.verbs.sources import command_line, output_folder, reference
+from hornbook.verbs.trials import Candidate, Standing, search
 
-_SEED = Setting(int, "", most=2**32 - 1)
+SEED = Setting(int, "", most=2**32 - 1)
 
 
 def train(
@@ -53,58 +53,83 @@ def train(
     """Train a model on `data`, or on its task's built-in sample, and save it in a new run folder.
 
     `model` is a name from the catalogue, or your own torch module or its class. The model's own settings, among them
-    `size`, `tokens` and `target`, go in `set` or as further keywords. `time` counts from `started`, a reading of
-    `time.perf_counter`, which by default is the moment of this call.
+    `size`, `tokens` and `target`, go in `set` or as further keywords; a list of values is searched for the best.
+    `time` counts from `started`, a reading of `time.perf_counter`, which by default is the moment of this call.
     """
-    started = started or perf_counter()
-    asked, seed = Budget.parse(time, epochs, steps), _SEED.parse("seed", seed)
-    given = given_settings(set, settings)
+    started, budget = started or perf_counter(), Budget.parse(time, epochs, steps)
+    given, out, group = given_settings(set, settings), output_folder(out, data, val), Group.join()
     choice = Choice.of(model, task, data, given)
-    own_settings = parse(given, choice.recipe.settings)
-    out = None if out is None else Path(out).expanduser()
-    _refuse_writing_into(out or Path("runs"), data, val)
+    grid = combinations(given, choice.recipe.settings)
+    origin = None if weights is None else load(weights, model=choice.own, device="cpu")
+    options = {"seed": SEED.parse("seed", seed), "device": device, "precision": precision, "group": group}
+    candidates = [Candidate(choice, chosen, options, origin) for chosen in grid]
 
-    group = Group.join()
-    runner = choice.task(dict(own_settings), seed=seed, device=device, precision=precision, group=group)
-    origin = None if weights is None else load(weights, model=choice.own, device="cpu").task
-    parts, budget = make_model(choice, runner, data, val, encoding, asked, origin)
+    best, standings = candidates[0], list[Standing]()
+    if len(candidates) > 1:  # each candidate gets as much of the time as the final training
+        share = replace(
+            budget, seconds=budget.seconds and (budget.seconds - (perf_counter() - started)) / (len(grid) + 1)
+        )
+        best, standings = search(candidates, data, val, encoding, share, Display(quiet or not group.leads))
+    return train_candidate(
+        best, data, val, encoding, budget, out, quiet=quiet, started=started, searched=(given, standings)
+    )
 
-    in_memory = any(source is not None and _reference(source) is None for source in (data, val))
-    options = {
-        "task": task,
-        "val": val,
-        "time": time,
-        "epochs": epochs,
-        "steps": steps,
-        "weights": weights,
-        "encoding": encoding,
-    }
-    options |= {"device": device, "precision": precision, "seed": seed or None}
+
+def train_candidate(
+    candidate: Candidate,
+    data: object,
+    val: object,
+    encoding: str | None,
+    budget: Budget,
+    out: Path | None,
+    *,
+    quiet: bool,
+    started: float,
+    searched: tuple[Mapping[str, object], Sequence[Standing]] | None = None,
+) -> Run:
+    """Train into a new run folder. `searched` gives the settings as they were asked for, and how each value did."""
+    choice, task = candidate.choice, candidate.new_task()
+    (given, standings), setup = searched or (candidate.settings, ()), task.setup
+    parts = task.read_split(data, val, encoding)
+    completed = candidate.make_model(
+        task, parts[0], replace(budget, seconds=budget.seconds and budget.seconds / (len(standings) + 1))
+    )
+    completed = replace(completed, seconds=budget.seconds)
+
+    weights = reference(candidate.origin.path) if candidate.origin else None
+    options: dict[str, object] = {"task": choice.recipe.task if len(choice.entry.recipes) > 1 else None, "val": val}
+    options |= {"time": budget.seconds and f"{budget.seconds:g}s", "epochs": budget.epochs, "steps": budget.steps}
+    options |= {"weights": weights, "encoding": encoding, "device": setup.device, "precision": setup.precision}
     record = Record(
         choice.entry.name,
         choice.recipe.task,
-        runner.settings,
-        runner.schema,
-        seed=seed,
+        task.settings,
+        task.schema,
+        seed=setup.seed,
         own_model=choice.own_name,
         data={
-            "train": _reference(data),
-            "val": _reference(val),
-            "in_memory": in_memory,
+            "train": reference(data),
+            "val": reference(val),
+            "in_memory": any(source is not None and reference(source) is None for source in (data, val)),
             "encoding": encoding,
-            "weights": _reference(weights.path if isinstance(weights, Run) else weights),
+            "weights": weights,
             "fingerprints": [part.fingerprint for part in parts],
         },
         notes=(parts[0].notes + parts[1].notes).lines(),
-        budget=asdict(budget),
-        commands=[_command(["train", choice.own_name or choice.entry.name, data], options, own_settings)],
+        budget=asdict(completed),
+        search=[asdict(standing) for standing in standings],
+        commands=[
+            command_line(
+                ["train", choice.own_name or choice.entry.name, data], options | {"seed": setup.seed or None}, given
+            )
+        ],
     )
-    folder = group.gather(_open_folder(out, record, runner) if group.leads else None)[0]
+    folder = setup.group.gather(_open_folder(out, record, task) if setup.group.leads else None)[0]
     assert folder is not None
     try:
-        return _fit(Run(folder.path, record, runner, choice.own, parts), budget, quiet, started)
+        return _fit(Run(folder.path, record, task, choice.own, parts), completed, quiet, started)
     except HornbookError:
-        if group.leads and not folder.has_weights:  # nothing was learnt, and the folder is this call's own
+        if setup.group.leads and not folder.has_weights:  # nothing was learnt, and the folder is this call's own
             shutil.rmtree(folder.path)
         raise
 
@@ -141,11 +166,11 @@ def resume(
     record, runner = reopen(folder, model, device=device, precision=precision, group=Group.join())
     if parts is None or data is not None:
         parts = reread(record, runner, data, val)
-        record.data |= {
-            name: where for name, source in (("train", data), ("val", val)) if (where := _reference(source))
-        }
+        record.data |= {name: where for name, source in (("train", data), ("val", val)) if (where := reference(source))}
     if asked:
-        record.commands.append(_command(["resume", folder.path], {"time": time, "epochs": epochs, "steps": steps}, {}))
+        record.commands.append(
+            command_line(["resume", folder.path], {"time": time, "epochs": epochs, "steps": steps}, {})
+        )
     budget = asked or None
     if not folder.has_checkpoint:
         budget = asked or Budget(**record.budget)
@@ -153,31 +178,6 @@ def resume(
             runner.inherit(load(origin, model=model, device="cpu").task)
         runner.initialise(parts[0])
     return _fit(Run(folder.path, record, runner, model, parts), budget, quiet, started)
-
-
-def given_settings(mapping: Mapping[str, object] | None, keywords: Mapping[str, object]) -> dict[str, object]:
-    """The settings from `set` and from keywords. None means not given."""
-    return {name: value for name, value in {**keywords, **(mapping or {})}.items() if value is not None}
-
-
-def make_model(
-    choice: Choice,
-    task: Task[Any],
-    data: object,
-    val: object,
-    encoding: str | None,
-    budget: Budget,
-    origin: Task[Any] | None = None,
-) -> tuple[tuple[Any, Any], Budget]:
-    """Read the data, let the recipe settle what the user left open, and give the task its untrained model."""
-    if origin:
-        task.inherit(origin)
-    fill(task.settings, **defaults(choice.recipe.settings))
-    parts = task.read_split(data, val, encoding)
-    budget = choice.recipe.tune(task.settings, Scale(task.prepare(parts[0]), budget, task.speed, origin is not None))
-    task.build()
-    task.initialise(parts[0])
-    return parts, budget
 
 
 def _open_folder(out: Path | None, record: Record, task: Task[Any]) -> RunFolder:
@@ -221,32 +221,6 @@ def _fit(run: Run, budget: Budget | None, quiet: bool, started: float) -> Run:
             write(folder.report, report(record, description, position, task, task.sections(*run.parts)))
         mark(status="finished")
     return run
-
-
-def _reference(source: object) -> str | None:
-    """How to find a source again from any folder; None for data in memory."""
-    if not isinstance(source, str | os.PathLike):
-        return None
-    path = Path(source).expanduser()
-    return str(path.resolve()) if is_on_disk(path) else str(source)
-
-
-def _refuse_writing_into(out: Path, *sources: object) -> None:
-    for source in sources:
-        if (where := _reference(source)) and out.resolve().is_relative_to(where):
-            raise HornbookError(
-                f"The run would be written inside the data, {source}. Choose a place outside it with --out."
-            )
-
-
-def _command(words: list[object], options: Mapping[str, object], settings: Mapping[str, object]) -> str:
-    """The command line that does what this call does."""
-    words = words + [part for name, value in options.items() if value is not None for part in (f"--{name}", value)]
-    words += [part for name, value in settings.items() for part in ("--set", f"{name}={value}")]
-    plain = (str, os.PathLike, int, float)
-    return shlex.join(
-        ["hornbook", *(str(word) if isinstance(word, plain) else "IN_MEMORY" for word in words if word is not None)]
-    )
 
 
 def _versions() -> dict[str, str]:

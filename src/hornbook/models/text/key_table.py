@@ -10,6 +10,7 @@ Keys = NDArray[np.int64]
 Numbers = NDArray[np.int32]
 
 ABSENT = -1
+_BLOCK = 512
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # 2^64 over the golden ratio: the top bits of a product with it are well mixed
 
 
@@ -44,9 +45,14 @@ class KeyTable:
 
 
 @numba.njit(inline="always")
-def _probe(slots: Numbers, known: Keys, key: int) -> int:
+def _home(slots: Numbers, key: int) -> Any:
+    return np.int64(((np.uint64(key) * _GOLDEN >> np.uint64(32)) * np.uint64(len(slots))) >> np.uint64(32))
+
+
+@numba.njit(inline="always")
+def _probe(slots: Numbers, known: Keys, key: int) -> Any:
     """The slot that holds the key, or else the empty slot where it belongs."""
-    slot: Any = np.int64(((np.uint64(key) * _GOLDEN >> np.uint64(32)) * np.uint64(len(slots))) >> np.uint64(32))
+    slot = _home(slots, key)
     while slots[slot] != ABSENT and known[slots[slot]] != key:
         slot = slot + 1 if slot + 1 < len(slots) else 0
     return slot
@@ -67,7 +73,13 @@ def _number(keys: Keys) -> tuple[Numbers, Keys, Numbers]:
 
 @numba.njit(cache=True, nogil=True)
 def _find(slots: Numbers, known: Keys, keys: Keys) -> Numbers:
+    """A block's first slots are fetched in a loop with no branch, so that the processor waits for many at once."""
     numbers = np.empty(len(keys), np.int32)
-    for i in range(len(keys)):
-        numbers[i] = slots[_probe(slots, known, keys[i])]
+    for start in range(0, len(keys), _BLOCK):
+        stop = min(start + _BLOCK, len(keys))
+        for i in range(start, stop):
+            numbers[i] = slots[_home(slots, keys[i])]
+        for i in range(start, stop):
+            if numbers[i] != ABSENT and known[numbers[i]] != keys[i]:
+                numbers[i] = slots[_probe(slots, known, keys[i])]
     return numbers

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import os
 import time
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
@@ -20,6 +21,7 @@ from hornbook.engine.learner import Metrics
 from hornbook.errors import HornbookError
 from hornbook.files import normalised, read_text, write
 from hornbook.models.text.sampling import choose
+from hornbook.settings import Settings
 from hornbook.tasks.outputs import Predictions, Request, Text
 from hornbook.tasks.task import Setup, Task
 
@@ -28,6 +30,10 @@ if TYPE_CHECKING:
 
 Floats = NDArray[np.floating]
 
+MOST_WORDS = 20_000
+"""In a network's vocabulary, since the cost of its output layer grows with it."""
+
+_TABLES = {".csv", ".tsv", ".xlsx", ".xls", ".parquet", ".jsonl"}
 _USUAL_LENGTH, _USUAL_TEMPERATURE = 300, 0.8
 _SHOWN_TOKENS = 240
 _COUNTED_AT_ONCE = 1 << 22
@@ -48,6 +54,24 @@ class LanguageModelling(Task[Corpus]):
     @abstractmethod
     def continuation(self) -> Callable[[Sequence[int]], Floats]:
         """A function that is fed a growing text, some tokens at a time, and gives the next token's logits."""
+
+    @property
+    def ranking(self) -> str:
+        return "bits_per_byte"  # a loss is for each token, and tokens differ
+
+    def make_comparable(self, settings: Settings) -> None:
+        """An unknown word is cheap to predict, so the models must have the same unknown words."""
+        if settings.setdefault("tokens", "char") == "word":
+            settings.setdefault("min_count", 2)
+            settings.setdefault("max_vocab", MOST_WORDS)
+
+    @classmethod
+    def accepts(cls, source: object, settings: Settings) -> bool:
+        if isinstance(source, str | os.PathLike):
+            return "target" not in settings and Path(source).suffix.lower() not in _TABLES
+        return isinstance(source, Corpus) or (
+            isinstance(source, list | tuple) and all(isinstance(text, str) for text in source)
+        )
 
     def sample(self) -> Corpus:
         return sample_corpus()

@@ -18,11 +18,10 @@ from hornbook.engine.learner import Arrays, Learner, Metrics
 from hornbook.errors import HornbookError
 from hornbook.models.layers.cross_entropy import cross_entropy
 from hornbook.models.text.language_model import LanguageModel, Plain, Reader
-from hornbook.tasks.language.modelling import Floats, LanguageModelling, marks_unknown_words
+from hornbook.tasks.language.modelling import MOST_WORDS, Floats, LanguageModelling, marks_unknown_words
 from hornbook.tasks.network import NetworkTask
 from hornbook.tasks.task import Task
 
-_MOST_WORDS = 20_000  # the output layer's cost grows with the vocabulary
 _SCORED_AT_ONCE = 4096  # tokens
 _LOGITS_AT_ONCE = 1 << 20
 _CHECKED = 8192  # tokens in a check during training, at the least
@@ -48,7 +47,7 @@ class NeuralLanguageModelling(LanguageModelling, NetworkTask[Corpus]):
     def fit_tokenizer(self, train: Corpus) -> Tokenizer:
         if self.settings["tokens"] == "word":  # words seen once stand in for the unseen, so that <unk> is learnt
             self.settings.setdefault("min_count", 1 if marks_unknown_words(train) else 2)
-            self.settings.setdefault("max_vocab", _MOST_WORDS)
+            self.settings.setdefault("max_vocab", MOST_WORDS)
         return super().fit_tokenizer(train)
 
     def build(self) -> None:

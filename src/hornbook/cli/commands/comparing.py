@@ -1,0 +1,53 @@
+"""compare."""
+
+from time import perf_counter
+from typing import Annotated
+
+from typer import Argument, Option
+
+import hornbook
+from hornbook.cli import options as o
+from hornbook.cli.app import STARTED, app
+from hornbook.cli.output import print_json, print_table, say
+
+
+@app.command()
+def compare(
+    data: Annotated[str, Argument(metavar="DATA", help="A file or a folder.")],
+    models: Annotated[list[str], Argument(metavar="MODEL...", help="Names from `hornbook list`.")],
+    task: o.Task = None,
+    val: o.Val = None,
+    target: o.Target = None,
+    out: Annotated[str | None, Option(metavar="DIR", help="Where to write. By default runs/compare-N.")] = None,
+    time: Annotated[str | None, Option(help="The time for each model, such as 90s or 5m.")] = None,
+    epochs: o.Epochs = None,
+    steps: o.Steps = None,
+    folds: Annotated[int | None, Option(help="Of cross-validation, for tables. By default 5.")] = None,
+    size: o.Size = None,
+    weights: o.Weights = None,
+    tokens: o.Tokens = None,
+    device: o.Device = None,
+    precision: o.Precision = None,
+    seed: o.Seed = 0,
+    encoding: o.Encoding = None,
+    set_: o.Set = None,
+    json: o.Json = False,
+) -> None:
+    """Race models, or settings, on the same splits and budget.
+
+    Example: hornbook compare houses.csv linear ridge knn --target price --set k=1,5,25
+    """
+    from hornbook.verbs.summary import standings_table
+
+    result = hornbook.compare(
+        data, *models, task=task, val=val, out=out, time=time, epochs=epochs, steps=steps, folds=folds,
+        weights=weights, device=device, precision=precision, seed=seed, encoding=encoding,
+        set={"size": size, "tokens": tokens, "target": target, **o.pairs(set_)},
+    )  # fmt: skip
+    if json:
+        fields = {"run": result.path, "seconds": round(perf_counter() - STARTED, 2), "report": result.report}
+        print_json(fields | {"metric": result.metric, "results": result.results, "baseline": result.baseline.metrics})
+        return
+    table = standings_table("", [*result.standings, result.baseline], result.metric)
+    print_table(table.columns, table.rows)
+    say(f"Report: {result.report.resolve()}")

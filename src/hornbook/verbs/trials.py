@@ -1,0 +1,131 @@
+"""Scoring a model under some settings on each of some splits, with nothing saved: the ground of searches and races."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from statistics import fmean, stdev
+from time import perf_counter
+from typing import Any
+
+from hornbook.catalogue.entry import Scale, fill
+from hornbook.engine.budget import Budget
+from hornbook.engine.learner import Metrics, is_better
+from hornbook.engine.loop import Loop
+from hornbook.engine.progress import Display
+from hornbook.errors import TrainingFailed
+from hornbook.settings import Settings, defaults
+from hornbook.tasks.task import Task
+from hornbook.verbs.choosing import Choice
+from hornbook.verbs.run import Run
+
+FOLDS = 5
+
+Split = tuple[Any, Any]
+
+
+@dataclass(frozen=True)
+class Candidate:
+    choice: Choice
+    settings: Settings
+    """The user's own."""
+    options: dict[str, Any]
+    """The rest of `Setup`."""
+    origin: Run | None = None
+    """From --weights."""
+
+    def new_task(self) -> Task[Any]:
+        task = self.choice.task(dict(self.settings), **self.options)
+        if self.origin:
+            task.inherit(self.origin.task)
+        fill(task.settings, **defaults(self.choice.recipe.settings))
+        return task
+
+    def make_model(self, task: Task[Any], train: Any, budget: Budget) -> Budget:
+        """Let the recipe settle what the user left open, give the task its untrained model, and complete the budget."""
+        scale = Scale(task.prepare(train), budget, task.speed, pretrained=self.origin is not None)
+        budget = self.choice.recipe.tune(task.settings, scale)
+        task.build()
+        task.initialise(train)
+        return budget
+
+
+@dataclass
+class Standing:
+    """A candidate's results over its splits. One that diverged has none."""
+
+    name: str
+    scores: list[Metrics] = field(default_factory=list)
+    baselines: list[Metrics] = field(default_factory=list)
+    seconds: float = 0.0
+    """Of training on one split."""
+    scoring_seconds: float = 0.0
+    history: list[Metrics] = field(default_factory=list)
+    """Of the first split."""
+    run: str | None = None
+
+    @property
+    def metrics(self) -> Metrics:
+        names = [name for name in self.scores[0] if all(name in part for part in self.scores)] if self.scores else []
+        return {name: fmean(part[name] for part in self.scores) for name in names}
+
+    def spread(self, metric: str) -> float | None:
+        """The standard deviation over the splits, if there are several."""
+        return stdev(part[metric] for part in self.scores) if len(self.scores) > 1 else None
+
+
+def cross_validate(name: str, candidate: Candidate, splits: Sequence[Split], budget: Budget) -> Standing:
+    """A time is shared among the splits; epochs and steps hold for each."""
+    standing = Standing(name)
+    share = replace(budget, seconds=budget.seconds and budget.seconds / len(splits))
+    for train, val in splits:
+        started, task = perf_counter(), candidate.new_task()
+        completed = candidate.make_model(task, train, share)
+        loop = Loop(task.learner(train, val), task, None, task.setup.group, Display(quiet=True), started)
+        loop.plan(completed)
+        try:
+            history = loop.run().history
+        except TrainingFailed:
+            return Standing(name)
+        trained = perf_counter()
+        standing.scores.append(task.evaluate(val))
+        standing.seconds += (trained - started) / len(splits)
+        standing.scoring_seconds += (perf_counter() - trained) / len(splits)
+        standing.baselines.append(task.baseline(train, val))
+        standing.history = standing.history or history
+    return standing
+
+
+def ranked(standings: Sequence[Standing], metric: str) -> list[Standing]:
+    """The best first, and of equals the one given first."""
+    sign = 1 if is_better(metric, 0, 1) else -1
+    return sorted(standings, key=lambda standing: sign * standing.metrics[metric] if standing.scores else float("inf"))
+
+
+def names(candidates: Sequence[Candidate], with_model: bool = True) -> list[str]:
+    """Each candidate by its model and by the settings in which it differs from others of that model."""
+
+    def name(candidate: Candidate) -> str:
+        kin = [other.settings for other in candidates if other.choice == candidate.choice]
+        varied = [f"{key}={value}" for key, value in candidate.settings.items() if any(s[key] != value for s in kin)]
+        return " ".join([candidate.choice.own_name or candidate.choice.entry.name] * with_model + varied)
+
+    return list(map(name, candidates))
+
+
+def search(
+    candidates: Sequence[Candidate], data: object, val: object, encoding: str | None, budget: Budget, display: Display
+) -> tuple[Candidate, list[Standing]]:
+    """The best candidate by cross-validation within the training part, so the validation part stays unseen."""
+    standings = []
+    for name, candidate in zip(names(candidates, with_model=False), candidates, strict=True):
+        task = candidate.new_task()
+        splits = task.folds(task.read_split(data, val, encoding)[0], FOLDS)
+        standings.append(standing := cross_validate(name, candidate, splits, budget))
+        display.say(f"Tried {name}: {outcome(standing, task.ranking)}")
+    order = ranked(standings, task.ranking)
+    if not order[0].scores:
+        raise TrainingFailed("Training diverged under every one of the settings. Try lower rates, by --set lr=RATE.")
+    return candidates[standings.index(order[0])], order
+
+
+def outcome(standing: Standing, metric: str) -> str:
+    return f"{metric} {standing.metrics[metric]:.4g}" if standing.scores else "diverged"
