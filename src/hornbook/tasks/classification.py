@@ -1,0 +1,110 @@
+"""What every classifier is judged by, whatever it reads: its metrics, a trivial baseline, and the report's pictures.
+
+Classes are indices into a list of names. A true class that training never saw takes an index past the model's own,
+so that it counts as a mistake.
+"""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from hornbook.engine.learner import Metrics
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from hornbook.report.page import Section
+
+BASELINE_NAME = "the commonest class"
+
+_MOST_DRAWN, _MOST_LISTED = 20, 100  # classes
+_LONGEST_LABEL = 24
+
+
+def classification_metrics(true: ArrayLike, predicted: ArrayLike) -> Metrics:
+    """Accuracy, and the plain means of precision, recall and F1 over the classes that are either true or predicted."""
+    hits, actual, chosen = _tallies(true, predicted)
+    precision, recall, f1 = (score[actual + chosen > 0].mean() for score in _scores(hits, actual, chosen))
+    return {
+        "accuracy": float(hits.sum() / actual.sum()),
+        "precision": float(precision),
+        "recall": float(recall),
+        "f1": float(f1),
+    }
+
+
+def majority_baseline(trained_on: ArrayLike, true: ArrayLike) -> Metrics:
+    """The metrics of always answering the class that was commonest in training."""
+    commonest = np.bincount(np.asarray(trained_on, np.int64)).argmax()
+    return classification_metrics(true, np.full(np.shape(true), commonest))
+
+
+def classification_sections(true: ArrayLike, predicted: ArrayLike, names: Sequence[str]) -> "list[Section]":
+    """The confusion matrix, and precision and recall by class. Of many classes, those with most mistakes are shown."""
+    from hornbook.report.page import Figure, Table
+    from hornbook.report.plots import drawn
+
+    hits, actual, chosen = _tallies(true, predicted, len(names))
+    present = np.flatnonzero(actual + chosen)
+    worst_first = present[np.argsort((2 * hits - actual - chosen)[present], kind="stable")]
+    pictured, listed = np.sort(worst_first[:_MOST_DRAWN]), np.sort(worst_first[:_MOST_LISTED])
+
+    def caption(shown: NDArray[np.int64]) -> str:
+        return f" The {len(shown)} classes with most mistakes, of {len(present):,}." * (len(shown) < len(present))
+
+    matrix, labels = _confusion(true, predicted, pictured), [shortened(names[index]) for index in pictured]
+    side = min(2.6 + 0.3 * len(pictured) + 0.05 * max(map(len, labels)), 8.5)
+    scores = np.column_stack(_scores(hits, actual, chosen)).tolist()
+    return [
+        Figure(
+            "Confusion matrix",
+            drawn(lambda axes: _draw_confusion(axes, matrix, labels), side, side),
+            caption="Each row is a true class, and shows what it was taken for." + caption(pictured),
+        ),
+        Table(
+            "By class",
+            ["class", "precision", "recall", "f1", "examples"],
+            [[names[index], *scores[index], int(actual[index])] for index in listed],
+            caption="Precision is the share of a class's predictions that were right; recall, the share of its "
+            "examples that were found." + caption(listed),
+        ),
+    ]
+
+
+def shortened(label: str) -> str:
+    """A user's label, cut to fit beside an axis."""
+    from hornbook.report.text import printable
+
+    label = printable(" ".join(label.split()))
+    return label if len(label) <= _LONGEST_LABEL else label[: _LONGEST_LABEL - 1] + "…"
+
+
+def _tallies(true: ArrayLike, predicted: ArrayLike, least: int = 0) -> list[NDArray[np.int64]]:
+    """For each class: how often it was rightly predicted, how often true, and how often predicted."""
+    actual, chosen = np.asarray(true, np.int64), np.asarray(predicted, np.int64)
+    count = max(least, int(actual.max()) + 1, int(chosen.max()) + 1)
+    return [np.bincount(indices, minlength=count) for indices in (actual[actual == chosen], actual, chosen)]
+
+
+def _scores(hits: NDArray[Any], actual: NDArray[Any], chosen: NDArray[Any]) -> list[NDArray[np.float64]]:
+    """Precision, recall and F1 of each class; 0 where there is nothing to divide by."""
+    return [hits / np.maximum(total, 0.5) for total in (chosen, actual, (chosen + actual) / 2)]
+
+
+def _confusion(true: ArrayLike, predicted: ArrayLike, classes: NDArray[np.int64]) -> NDArray[np.int64]:
+    pairs = np.stack([np.asarray(true), np.asarray(predicted)])
+    rows, columns = np.searchsorted(classes, pairs[:, np.isin(pairs, classes).all(axis=0)])
+    return np.bincount(rows * len(classes) + columns, minlength=len(classes) ** 2).reshape(len(classes), -1)
+
+
+def _draw_confusion(axes: "Axes", matrix: NDArray[np.int64], labels: Sequence[str]) -> None:
+    shares = matrix / np.maximum(matrix.sum(axis=1, keepdims=True), 1)
+    axes.imshow(shares, cmap="Blues", vmin=0, vmax=1, interpolation="none")
+    for row, column in np.argwhere(matrix):
+        colour = "white" if shares[row, column] > 0.55 else "black"
+        axes.text(column, row, str(matrix[row, column]), ha="center", va="center", color=colour, size=9)
+    axes.set_xticks(range(len(labels)), labels, rotation=45, ha="right", rotation_mode="anchor")
+    axes.set_yticks(range(len(labels)), labels)
+    axes.set(xlabel="predicted", ylabel="true")
