@@ -1,10 +1,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
+DEMO := runs/demo-$(shell date +%Y%m%d-%H%M%S)
 
 .PHONY: demo test lint
 
 demo: .venv/installed
-	$(BIN)/hornbook train gpt --time 30s
+	$(BIN)/hornbook train gpt --time 30s --out $(DEMO)
+	$(BIN)/hornbook generate $(DEMO) --prompt "The "
+	@echo "Report: $(abspath $(DEMO))/report.html"
 
 test: .venv/installed-dev
 	$(BIN)/pytest -q

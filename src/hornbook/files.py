@@ -60,7 +60,10 @@ def replacing(path: Path) -> Iterator[Path]:
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".partial-{path.name}")
     try:
+        partial.touch()
+        mode = partial.stat().st_mode
         yield partial
+        partial.chmod(mode)  # safetensors would leave its files readable by their owner alone
         with partial.open("rb+") as file:
             os.fsync(file.fileno())
         partial.replace(path)

@@ -61,6 +61,7 @@ def test_leaves_a_complete_folder_of_plain_data(case):
     names = {path.name for path in case.run.path.iterdir()}
     assert names >= {"run.json", "model.safetensors", "checkpoint.safetensors", "history.csv", "report.html"}
     assert {Path(name).suffix for name in names - {".lock"}} <= {".json", ".safetensors", ".csv", ".html"}
+    assert (case.run.path / "model.safetensors").stat().st_mode == case.run.report.stat().st_mode
     record = json.loads((case.run.path / "run.json").read_bytes())
     assert (record["format"], record["status"], record["metrics"]) == (1, "finished", case.run.metrics)
 
