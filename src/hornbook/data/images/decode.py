@@ -1,0 +1,142 @@
+"""From a picture, however it was saved, to upright 8-bit pixels of one shape."""
+
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+
+from hornbook.cores import usable_cores
+
+T = TypeVar("T")
+Pixels = NDArray[np.uint8]
+Source = Any
+"""A path, an array or tensor, a Pillow image, or a function that gives one of these."""
+
+FORMATS = ("JPEG", "PNG", "BMP", "GIF", "TIFF", "WEBP", "PPM", "AVIF")
+SUFFIXES = {".jpg", ".jpeg", ".jfif", ".png", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".avif"}
+SUFFIXES |= {".pbm", ".pgm", ".ppm", ".pnm", ".heic", ".heif"}  # the last two are only recognised, to name the cure
+
+_IN_A_TASK, _AT_ONCE = 16, 512  # pictures
+
+
+class Unreadable(Exception):
+    """Why one picture cannot be used."""
+
+
+@dataclass(frozen=True)
+class Frame:
+    """The shape that a model takes, and how a picture is brought to it."""
+
+    height: int
+    width: int
+    channels: int
+    crop: float = 0.0
+    """0 stretches the whole picture. Otherwise this share of the largest central part that has the frame's shape."""
+
+    def fit(self, source: Source) -> Pixels:
+        """(height, width, channels)."""
+        image = open_picture(source, int(max(self.height, self.width) / (self.crop or 1)))
+        image = image if self.channels == 3 else image.convert("L")
+        if self.crop:
+            scale = self.crop * min(image.width / self.width, image.height / self.height)
+            width, height = max(int(self.width * scale), 1), max(int(self.height * scale), 1)
+            left, top = (image.width - width) // 2, (image.height - height) // 2
+            image = image.crop((left, top, left + width, top + height))
+        image = image.resize((self.width, self.height), Image.Resampling.BILINEAR)
+        return np.atleast_3d(np.asarray(image.convert("RGB") if self.channels == 3 else image))
+
+
+def open_picture(source: Source, least: int | None = None) -> Image.Image:
+    """Upright, in mode L or RGB, with white behind what is transparent.
+
+    With `least`, a large JPEG is shrunk as it is decoded, to no less than that on either side. `info["size"]` is the
+    upright (width, height) at full size, in which annotations are given.
+    """
+    source = source() if callable(source) else source
+    try:
+        if not isinstance(source, str | Path):
+            return _plain(source.copy() if isinstance(source, Image.Image) else _from_array(source), None)
+        with Image.open(source, formats=FORMATS) as image:
+            return _plain(image, least)
+    except Image.DecompressionBombError as error:
+        raise Unreadable(f"over {2 * (Image.MAX_IMAGE_PIXELS or 0) // 10**6} megapixels; shrink it") from error
+    except UnidentifiedImageError as error:
+        raise Unreadable("not a picture in a format that can be read; save it as JPEG or PNG") from error
+    except (OSError, ValueError, SyntaxError, EOFError) as error:
+        raise Unreadable(getattr(error, "strerror", None) or "damaged or cut short") from error
+
+
+def _plain(image: Image.Image, least: int | None) -> Image.Image:
+    size = image.size
+    if least:
+        image.draft(None, (least, least))
+    turned = image.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8) and image.format != "TIFF"
+    ImageOps.exif_transpose(image, in_place=True)
+    if image.mode.startswith(("I", "F")):  # Pillow would clip these to 255, and not scale them
+        values = np.asarray(image)
+        image = Image.fromarray(to_bytes(values if image.mode == "F" else values.clip(0, 65535).astype(np.uint16)))
+    elif image.has_transparency_data:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    if image.mode not in ("L", "RGB"):
+        image = image.convert("RGB")
+    image.info["size"] = size[::-1] if turned else size
+    return image
+
+
+def _from_array(source: Any) -> Image.Image:
+    values = channels_last(to_bytes(as_array(source))[None])[0]
+    return Image.fromarray(values[..., 0] if values.shape[2] == 1 else values)
+
+
+def as_array(source: Any) -> NDArray[Any]:
+    return source.numpy(force=True) if hasattr(source, "detach") else np.asarray(source)
+
+
+def channels_last(pictures: NDArray[Any]) -> NDArray[Any]:
+    """(count, height, width, channels), from that, from torch's order, or from grey pictures with no such axis."""
+    if pictures.size and pictures.ndim == 3:
+        return pictures[..., None]
+    if pictures.size and pictures.ndim == 4:
+        if pictures.shape[3] in (1, 3, 4):
+            return pictures
+        if pictures.shape[1] in (1, 3, 4):
+            return pictures.transpose(0, 2, 3, 1)
+    raise Unreadable(f"a picture is height x width, with 1, 3 or 4 channels first or last, not {pictures.shape[1:]}")
+
+
+def to_bytes(values: NDArray[Any]) -> Pixels:
+    """White is 65,535 in 16 bits, 1 for truth values and for fractions that go no higher, and otherwise 255."""
+    if values.dtype == np.uint8:
+        return values
+    if values.dtype.kind not in "biuf" or not values.size:
+        raise Unreadable("not an array of pixels")
+    low, high = values.min(), values.max()
+    white = 65535 if values.dtype == np.uint16 else 1 if values.dtype.kind in "bf" and high <= 1.001 else 255
+    if not (low >= -0.001 and high <= white + 0.001):
+        raise Unreadable("pixels must run from 0 to 1 or from 0 to 255; leave normalising to Hornbook")
+    return np.rint(values * np.float32(255 / white)).astype(np.uint8)
+
+
+def each(work: Callable[[Source], T], sources: Sequence[Source]) -> Iterator[T | Unreadable]:
+    """`work` on every source, in threads and in order. Only a few hundred results are held at once."""
+
+    def attempt(source: Source) -> T | Unreadable:
+        try:
+            return work(source)
+        except Unreadable as error:
+            return Unreadable(*error.args)  # without the traceback, which holds the pixels
+
+    with ThreadPoolExecutor(usable_cores()) as pool:
+        for start in range(0, len(sources), _AT_ONCE):
+            stop = min(start + _AT_ONCE, len(sources))
+            tasks = [sources[first : first + _IN_A_TASK] for first in range(start, stop, _IN_A_TASK)]
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", module="PIL")  # of odd metadata, and of sizes that are allowed
+                done = list(pool.map(lambda task: [attempt(source) for source in task], tasks))
+            yield from (result for results in done for result in results)

@@ -1,0 +1,56 @@
+"""IDX, the format of MNIST and its relatives: two zero bytes, a type, the number of axes, their sizes, the values."""
+
+import gzip
+import math
+import re
+import zlib
+from pathlib import Path
+
+import numpy as np
+
+from hornbook.data.folders import entries
+from hornbook.data.images.decode import Pixels
+from hornbook.errors import HornbookError
+
+_IMAGES = re.compile(r"images([-.])idx3-ubyte(\.gz)?$")
+_UNSIGNED_BYTES = b"\0\0\x08"
+
+
+def find_idx(path: Path) -> dict[str, Path]:
+    """The files of pictures at a path, as "train" and "val". A file that is there both packed and not counts once."""
+    files = [file for file in (entries(path) if path.is_dir() else [path]) if _IMAGES.search(file.name)]
+    found: dict[str, Path] = {}
+    for file in files:
+        part = "val" if len(files) > 1 and re.search("t10k|test", file.name) else "train"
+        if found.setdefault(part, file).name != file.name.removesuffix(".gz") and found[part] != file:
+            raise HornbookError(f"{path} holds several sets ({found[part].name} and {file.name}). Name one file.")
+    return found
+
+
+def read_idx(images: Path) -> tuple[Pixels, list[int]]:
+    """A file of pictures, and the labels in the file beside it."""
+    plain = images.with_name(_IMAGES.sub(r"labels\1idx1-ubyte", images.name))
+    labels = next((path for path in (plain, Path(f"{plain}.gz")) if path.exists()), None)
+    if labels is None:
+        raise HornbookError(f"{images} needs its labels beside it, in {plain.name} or {plain.name}.gz.")
+    pixels, classes = read_idx_pictures(images), _read(labels, axes=1)
+    if len(pixels) != len(classes):
+        raise HornbookError(f"{images} has {len(pixels):,} pictures, but {labels.name} has {len(classes):,} labels.")
+    return pixels, classes.tolist()
+
+
+def read_idx_pictures(path: Path) -> Pixels:
+    return _read(path, axes=3)
+
+
+def _read(path: Path, axes: int) -> Pixels:
+    try:
+        raw = path.read_bytes()
+        raw = gzip.decompress(raw) if raw.startswith(b"\x1f\x8b") else raw
+        shape = np.frombuffer(raw, ">u4", axes, offset=4).tolist()
+    except (OSError, EOFError, ValueError, zlib.error) as error:
+        raise HornbookError(f"{path} is damaged or cut short ({error}). Fetch it again.") from error
+    start = 4 + 4 * axes
+    if raw[:4] != _UNSIGNED_BYTES + bytes([axes]) or len(raw) - start != math.prod(shape):
+        raise HornbookError(f"{path} is not a whole IDX file of bytes on {axes} axes. Fetch it again.")
+    return np.frombuffer(raw, np.uint8, offset=start).reshape(shape)

@@ -1,0 +1,98 @@
+"""Pictures named by a table: one column of paths, and one of labels."""
+
+from collections import defaultdict
+from functools import cached_property
+from pathlib import Path
+
+from hornbook.data.folders import files_under, is_on_disk
+from hornbook.data.images.decode import SUFFIXES
+from hornbook.data.images.pictures import Pictures
+from hornbook.data.tables.reading import read_table
+from hornbook.data.tables.table import Table
+from hornbook.errors import HornbookError
+from hornbook.files import normalised
+
+_USUAL_TARGETS = ("label", "class", "category", "target", "标签", "类别")
+_GLANCE = 20  # rows
+
+
+def read_listed(source: object, target: str | None, encoding: str | None) -> Pictures:
+    table, finder = _open(source, encoding)
+    paths = _path_column(table, finder)
+    pictures = Pictures(table.name, [], [], [], table.notes)
+    rows = zip(table.lines, table.text(paths), table.text(_label_column(table, paths, target)), strict=True)
+    for line, name, label in rows:
+        found = finder.find(name) if name else []
+        if label is None:
+            table.notes.skip(f"line {line}", "no label")
+        elif len(found) != 1:
+            table.notes.skip(f"line {line}: {name}", "several pictures have this name" if found else "no such picture")
+        else:
+            pictures.sources += found
+            pictures.labels.append(label)
+            pictures.names.append(name)
+    table.notes.check_enough(len(pictures), table.name)
+    return pictures
+
+
+def listed_paths(source: object, encoding: str | None) -> list[Path]:
+    """One for every row, so that predictions line up with the table."""
+    table, finder = _open(source, encoding)
+    paths = []
+    for row, name in enumerate(table.text(_path_column(table, finder))):
+        if len(found := finder.find(name) if name else []) != 1:
+            raise HornbookError(f"{table.place(row)}: {name!r} names {len(found)} pictures. Give its path.")
+        paths += found
+    return paths
+
+
+class _Finder:
+    """Looks for a path from the table's folder; failing that, for its name at any depth, with or without suffix."""
+
+    def __init__(self, folder: Path, search: bool) -> None:
+        self.folder, self.search = folder, search
+
+    def find(self, cell: str) -> list[Path]:
+        written = Path(cell.replace("\\", "/"))
+        if is_on_disk(path := self.folder / written) and path.is_file():
+            return [path]
+        found = self._by_name.get(normalised(written.name), [])
+        if len(found) > 1:
+            return [file for file in found if file.parent.name == written.parent.name] or found
+        return found if len(written.parts) == 1 or any(f.parent.name == written.parent.name for f in found) else []
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[Path]]:
+        files = defaultdict(list)
+        for file in files_under(self.folder) if self.search else []:
+            if file.suffix.lower() in SUFFIXES:
+                files[normalised(file.name)].append(file)
+                files[normalised(file.stem)].append(file)
+        return files
+
+
+def _open(source: object, encoding: str | None) -> tuple[Table, _Finder]:
+    on_disk = isinstance(source, Path)
+    return read_table(source, encoding), _Finder(source.parent if isinstance(source, Path) else Path(), on_disk)
+
+
+def _path_column(table: Table, finder: _Finder) -> str:
+    """The first in which most cells end as pictures' names do, or else are such names without the ending."""
+    cells = {name: table.text(name).drop_nulls().head(_GLANCE).to_list() for name in table.columns}
+    for is_picture in (lambda cell: Path(cell).suffix.lower() in SUFFIXES, finder.find):
+        for name, some in cells.items():
+            if 2 * sum(bool(is_picture(cell)) for cell in some) > len(some):
+                return name
+    raise HornbookError(f"{table.name} has no column of pictures' paths, such as photos/cat.jpg.")
+
+
+def _label_column(table: Table, paths: str, target: str | None) -> str:
+    if target is not None:
+        return table.column(target)
+    others = [name for name in table.columns if name != paths]
+    usual = [name for name in others if name.lower() in _USUAL_TARGETS]
+    if len(usual or others) == 1:
+        return (usual or others)[0]
+    if not others:
+        raise HornbookError(f"{table.name} has paths but no labels. Add a column of them.")
+    raise HornbookError(f"{table.name}: say which column holds the labels, with --target {' or '.join(others[:10])}.")

@@ -1,0 +1,187 @@
+"""Labelled pictures, from wherever the user has them."""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from hornbook.data.folders import entries, existing, files_under, find_parts, is_on_disk
+from hornbook.data.images.decode import SUFFIXES, Source, Unreadable, as_array, channels_last, to_bytes
+from hornbook.data.images.idx import find_idx, read_idx
+from hornbook.data.images.pictures import Label, Pictures
+from hornbook.data.images.published import is_named, read_digits, read_named
+from hornbook.data.notes import Notes
+from hornbook.data.tables import is_table
+from hornbook.errors import HornbookError
+from hornbook.files import normalised
+
+
+def read_pictures(
+    source: object, part: str = "train", *, target: str | None = None, encoding: str | None = None
+) -> Pictures:
+    """Class folders, a table of paths, IDX files, a set's name, a pair (pictures, labels), or a torch Dataset.
+
+    Of a source that is already split, `part` is read: "train", or "val", for which a test part may stand.
+    """
+    if isinstance(source, Pictures):
+        return source
+    if is_named(source):
+        return _from_arrays(str(source), *read_named(str(source), part == "train"))
+    if not isinstance(source, str | os.PathLike):
+        return _from_table(source, target, encoding) if hasattr(source, "columns") else _from_memory(source)
+    path = existing(Path(unwrapped(source)))
+    if files := find_idx(path):
+        file = files.get(part) or next(iter(files.values()))
+        return _from_arrays(str(file), *read_idx(file))
+    if parts := find_parts(path):
+        return read_pictures(parts.get(part) or parts["test"], target=target, encoding=encoding)
+    if table := _table_at(path):
+        return _from_table(table, target, encoding)
+    if target is not None:
+        raise HornbookError(f"{path} is not a table of paths and labels: leave out --target.")
+    return _from_class_folders(path)
+
+
+def unwrapped(source: Any) -> Any:
+    """The folder inside a folder that holds nothing else, as unpacking an archive leaves it; or the source itself."""
+    if _is_path(source) and (path := Path(source).expanduser()).is_dir():
+        inside = entries(path)
+        if len(inside) == 1 and inside[0].is_dir() and any(entry.is_dir() for entry in entries(inside[0])):
+            return inside[0] if inside[0].is_symlink() else unwrapped(inside[0])
+    return source
+
+
+def is_published_split(source: object) -> bool:
+    """Whether this is a set by name or of IDX files, whose test part serves for validation."""
+    return is_named(source) or (_is_path(source) and len(find_idx(Path(str(source)).expanduser())) == 2)
+
+
+def holds_pictures(source: object) -> bool:
+    """At a glance."""
+    if _is_path(source):
+        path = Path(str(source)).expanduser()
+        found = [file.suffix.lower() in SUFFIXES for file in _a_few_files(path)]
+        return bool(find_idx(path)) or 2 * sum(found) > len(found)
+    if isinstance(source, tuple) and len(source) == 2 and not isinstance(source[0], str):
+        first = source[0][0] if isinstance(source[0], list) and source[0] else None
+        if isinstance(first, str | Path):
+            return Path(first).suffix.lower() in SUFFIXES
+        return getattr(source[0], "ndim", 0) > 2 or getattr(first, "ndim", 0) > 1 or isinstance(first, Image.Image)
+    return is_named(source) or isinstance(source, Pictures) or is_dataset(source)
+
+
+def sample_pictures() -> Pictures:
+    return _from_arrays("the built-in digits", *read_digits())
+
+
+def picture_files(folder: Path, notes: Notes, root: Path | None = None) -> list[Path]:
+    """The files under a folder that may be pictures, by their suffix or the lack of one. The rest are noted."""
+    files = []
+    for file in files_under(folder):
+        if file.suffix.lower() in SUFFIXES or not file.suffix:
+            files.append(file)
+        else:
+            notes.skip(file.relative_to(root) if root else file, "not a picture")
+    return files
+
+
+def _table_at(path: Path) -> Path | None:
+    """The file, if it is a table; or a folder's one table, unless that lies beside class folders."""
+    if not path.is_dir():
+        return path if is_table(path) else None
+    inside = entries(path)
+    tables = [entry for entry in inside if is_table(entry) and entry.is_file()]
+    return tables[0] if len(tables) == 1 and sum(entry.is_dir() for entry in inside) < 2 else None
+
+
+def _from_table(source: object, target: str | None, encoding: str | None) -> Pictures:
+    from hornbook.data.images.listed import read_listed  # polars is loaded only for a table
+
+    return read_listed(source, target, encoding)
+
+
+def _from_class_folders(root: Path) -> Pictures:
+    if not root.is_dir():
+        raise HornbookError(f"{root} is one file. Name a folder of class folders, or a table of paths and labels.")
+    pictures = Pictures(str(root), [], [], [])
+    for entry in entries(root):
+        if not entry.is_dir():
+            pictures.notes.skip(entry.name, "not in a class's folder")
+            continue
+        files = picture_files(entry, pictures.notes, root)
+        if not files:
+            pictures.notes.skip(entry.name, "a folder with no pictures")
+        pictures.sources += files
+        pictures.labels += [normalised(entry.name)] * len(files)
+    if not pictures:
+        raise HornbookError(
+            f"{root} has no class folders with pictures. Lay it out as {root.name}/cat/1.jpg, {root.name}/dog/2.jpg, "
+            "or name a table of paths and labels."
+        )
+    start = len(str(root / "x")) - 1
+    pictures.names = [str(file)[start:] for file in pictures.sources]
+    return pictures
+
+
+def _from_memory(source: Any) -> Pictures:
+    if isinstance(source, tuple) and len(source) == 2 and all(hasattr(part, "__len__") for part in source):
+        return _from_arrays("the pictures in memory", *source)
+    if not (is_dataset(source) or isinstance(source, list)):
+        raise HornbookError(
+            f"Pictures are a path, a pair (pictures, labels) or a torch Dataset, not {type(source).__name__}."
+        )
+    labels = []
+    for item in range(len(source)):
+        if not isinstance(pair := source[item], tuple | list) or len(pair) != 2:
+            raise HornbookError(f"Item {item} of the data must be a pair (picture, label), not {type(pair).__name__}.")
+        labels.append(pair[1])
+    if names := getattr(source, "classes", None):
+        labels = [label if isinstance(label, str) else names[int(label)] for label in labels]
+    return _from_arrays("the Dataset", [picture_of(source, item) for item in range(len(source))], labels)
+
+
+def picture_of(dataset: Any, item: int) -> Source:
+    """A source that fetches a Dataset's picture when it is needed, so that they are never all in memory."""
+    return lambda: pair[0] if isinstance(pair := dataset[item], tuple | list) else pair
+
+
+def _from_arrays(origin: str, pictures: Any, labels: Any) -> Pictures:
+    if len(pictures) != len(labels) or not len(labels):
+        raise HornbookError(f"{origin}: there are {len(pictures):,} pictures and {len(labels):,} labels.")
+    try:
+        whole = getattr(pictures, "ndim", 1) > 1
+        sources = channels_last(to_bytes(as_array(pictures))) if whole else list(pictures)
+    except Unreadable as error:
+        raise HornbookError(f"{origin}: {error}.") from error
+    names = [f"picture {item}" for item in range(len(sources))]
+    return Pictures(origin, sources, _plain_labels(origin, labels), names)
+
+
+def _plain_labels(origin: str, labels: Sequence[Any]) -> list[Label]:
+    """Whole numbers stay numbers, and text stays text."""
+    values = as_array(labels)
+    values = values[:, 0] if values.shape[1:] == (1,) else values
+    if values.ndim == 1 and values.dtype.kind in "iuf" and np.isfinite(values).all() and not (values % 1).any():
+        return values.astype(np.int64).tolist()
+    if values.ndim != 1 or not all(isinstance(label, str | int) for label in values.tolist()):
+        raise HornbookError(f"{origin}: each picture needs one label, which is a name or a whole number.")
+    return [normalised(str(label)) for label in values.tolist()]
+
+
+def _is_path(source: object) -> bool:
+    return isinstance(source, str | os.PathLike) and is_on_disk(os.path.expanduser(source))  # noqa: PTH111
+
+
+def is_dataset(source: object) -> bool:
+    return hasattr(source, "__len__") and any(base.__name__ == "Dataset" for base in type(source).__mro__)
+
+
+def _a_few_files(path: Path, depth: int = 4) -> Iterator[Path]:
+    if not path.is_dir():
+        yield path
+    elif depth:
+        for entry in entries(path)[:8]:
+            yield from _a_few_files(entry, depth - 1)

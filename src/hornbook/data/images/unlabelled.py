@@ -1,0 +1,79 @@
+"""The pictures that `predict` is given. They are decoded a few hundred at a time, and not kept."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from hornbook.data.folders import existing
+from hornbook.data.images.decode import Frame, Pixels, Source, Unreadable, each
+from hornbook.data.images.idx import find_idx, read_idx_pictures
+from hornbook.data.images.reader import is_dataset, picture_files, picture_of
+from hornbook.data.notes import Notes
+from hornbook.data.tables import is_table
+from hornbook.errors import HornbookError
+
+
+@dataclass
+class Unlabelled:
+    sources: list[Source] = field(default_factory=list)
+    names: list[str] = field(default_factory=list)
+    notes: Notes = field(default_factory=Notes)
+    required: set[int] = field(default_factory=set)
+    """Those that were given one by one, or row by row. Any other that cannot be read is only noted."""
+    one_each: bool = True
+
+    @classmethod
+    def find(cls, inputs: Sequence[Any], encoding: str | None = None) -> "Unlabelled":
+        """Each input is a picture, a folder, a table of paths, an IDX file, a batch in an array, or a Dataset."""
+        found = cls()
+        for item in inputs:
+            several = found._several(item, encoding)
+            if several is None:
+                found.required.add(len(found.sources))
+            found.one_each &= several is None
+            for source in [item] if several is None else several:
+                is_path = isinstance(source, str | os.PathLike)
+                found.names.append(str(source) if is_path else f"picture {len(found.sources)}")
+                found.sources.append(Path(source).expanduser() if is_path else source)
+        return found
+
+    def _several(self, item: Any, encoding: str | None) -> Sequence[Source] | Pixels | None:
+        if is_dataset(item):
+            return [picture_of(item, number) for number in range(len(item))]
+        if not isinstance(item, str | os.PathLike):
+            shape: Any = getattr(item, "shape", ())
+            return item if len(shape) == 4 or (len(shape) == 3 and not {1, 3, 4} & {shape[0], shape[2]}) else None
+        path = existing(Path(item))
+        if path.is_dir():
+            if files := picture_files(path, self.notes):
+                return files
+            raise HornbookError(f"{path} holds no pictures.")
+        if is_table(path):
+            from hornbook.data.images.listed import listed_paths
+
+            paths = listed_paths(path, encoding)
+            self.required.update(range(len(self.sources), len(self.sources) + len(paths)))
+            return paths
+        return read_idx_pictures(path) if find_idx(path) else None
+
+    def batches(self, frame: Frame, size: int) -> Iterator[tuple[list[str], Pixels]]:
+        """The names and pixels of those that can be read, in order."""
+        names, batch, lost = [], [], Notes()
+        for number, result in enumerate(each(frame.fit, self.sources)):
+            if not isinstance(result, Unreadable):
+                names.append(self.names[number])
+                batch.append(result)
+            elif number in self.required:
+                raise HornbookError(f"{self.names[number]}: {result}.")
+            else:
+                lost.skip(self.names[number], str(result))
+            if batch and (len(batch) == size or number == len(self.sources) - 1):
+                yield names, np.stack(batch)
+                names, batch = [], []
+        if lost.skipped:
+            lost.check_enough(len(self.sources) - sum(map(len, lost.skipped.values())), "The pictures")
+            self.notes += lost
