@@ -1,0 +1,53 @@
+"""Convolution, batch normalisation (Ioffe and Szegedy, 2015) and activation: the unit of most vision networks."""
+
+import copy
+from collections.abc import Callable
+from typing import TypeVar
+
+from torch import Tensor, nn
+from torch.nn.utils import fuse_conv_bn_eval
+
+Module = TypeVar("Module", bound=nn.Module)
+
+
+def relu() -> nn.Module:
+    return nn.ReLU(inplace=True)
+
+
+class ConvUnit(nn.Module):
+    """Unless `padding` is given, it keeps the size: the output is ceil(input / stride) on each side."""
+
+    def __init__(
+        self,
+        inputs: int,
+        outputs: int,
+        kernel: int,
+        stride: int = 1,
+        *,
+        groups: int = 1,
+        padding: int | None = None,
+        norm: bool = True,
+        activation: Callable[[], nn.Module] | None = relu,
+    ) -> None:
+        super().__init__()
+        padding = kernel // 2 if padding is None else padding
+        self.conv = nn.Conv2d(inputs, outputs, kernel, stride, padding, groups=groups, bias=not norm)
+        self.norm = nn.BatchNorm2d(outputs) if norm else None
+        self.activation = activation() if activation else None
+        if self.conv.bias is not None:  # with no normalisation, only He et al.'s start keeps the signal's size
+            nn.init.kaiming_normal_(self.conv.weight, nonlinearity="relu")
+            nn.init.zeros_(self.conv.bias)
+
+    def forward(self, x: Tensor) -> Tensor:
+        x = self.conv(x)
+        x = self.norm(x) if self.norm else x
+        return self.activation(x) if self.activation else x
+
+
+def folded(model: Module) -> Module:
+    """A copy for inference. Once its statistics are fixed a normalisation is linear, and joins its convolution."""
+    model = copy.deepcopy(model).eval()
+    for unit in list(model.modules()):
+        if isinstance(unit, ConvUnit) and isinstance(unit.norm, nn.BatchNorm2d):
+            unit.conv, unit.norm = fuse_conv_bn_eval(unit.conv, unit.norm), None
+    return model.requires_grad_(False)

@@ -1,0 +1,1 @@
+"""Convolutional networks. Each classifies, and each is a `Backbone` for other vision models."""
