@@ -8,7 +8,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from race import DATA, PEERS, RESULTS, hornbook, main, peer, timed, train
+from race import DATA, HORNBOOK, PEERS, RESULTS, main, peer, timed, train
 
 TEXT = DATA / "text"
 PTB = [TEXT / "ptb" / f"ptb.{part}.txt" for part in ("train", "valid", "test")]
@@ -72,7 +72,7 @@ def _gcide():
 
 
 def _race_kenlm(work, text, val):
-    import hornbook as library
+    import hornbook
 
     with tempfile.TemporaryDirectory(dir=RESULTS) as folder:
         arpa, binary, exported = (Path(folder, name) for name in ("kenlm.arpa", "kenlm.bin", "ours.arpa"))
@@ -82,7 +82,7 @@ def _race_kenlm(work, text, val):
         theirs, scoring = timed(*score, binary, val).output, timed(*score, binary, text).output["scoring"]
 
         ours = train("ngram", text, "--val", val, "--tokens", "word", "--set", "order=5")
-        run, lines, times = library.load(ours.output["run"]), text.read_text().splitlines(), []
+        run, lines, times = hornbook.load(ours.output["run"]), text.read_text().splitlines(), []
         for _ in range(3):
             start = time.perf_counter()
             run.predict(lines)
@@ -115,7 +115,7 @@ def ngram():
 def footprint():
     """start-up time, the median of five; and memory on 100 MB of text (dict-gcide, repeated)"""
     for command in ("--help", "list"):
-        results = [hornbook(command) for _ in range(5)]
+        results = [timed(HORNBOOK, command) for _ in range(5)]
         yield {"command": command, "s": statistics.median(r.seconds for r in results), "peak MB": results[0].megabytes}
     with tempfile.TemporaryDirectory(dir=RESULTS) as folder:
         text = _gcide()[0].read_text()

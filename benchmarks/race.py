@@ -19,6 +19,7 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
 DATA = Path(os.environ.get("HORNBOOK_BENCHMARK_DATA", ROOT.parent / "shared" / "data"))
+HORNBOOK = Path(sys.executable).with_name("hornbook")
 PEERS = ROOT / ".peers" / "bin"
 RESULTS = ROOT / ".results"
 PEER_RESULTS = RESULTS / "peers"
@@ -49,7 +50,7 @@ def timed(*command: object) -> Result:
 
 
 def hornbook(*arguments: object) -> Result:
-    return timed(Path(sys.executable).with_name("hornbook"), *arguments, "--json")
+    return timed(HORNBOOK, *arguments, "--json")
 
 
 def train(*arguments: object) -> Result:
