@@ -8,7 +8,7 @@ from typing import Any
 from hornbook import catalogue
 from hornbook.catalogue.entry import OWN_MODEL, Entry, Recipe
 from hornbook.errors import HornbookError, unknown
-from hornbook.settings import Settings
+from hornbook.settings import Settings, canonical
 from hornbook.tasks.task import Setup, Task
 
 
@@ -60,21 +60,27 @@ class Choice:
 def choose_recipe(
     entry: Entry, task: str | None, data: object = None, given: Mapping[str, object] | None = None
 ) -> Recipe:
-    """The named task's recipe, or the only one that suits the data. With no data, the model's first."""
-    recipes = {recipe.task: recipe for recipe in entry.recipes}
-    if not recipes:
+    """The named task's recipe, or the only one that suits the data. With no data, the model's first.
+
+    A model may have two recipes for a task, as a user's module has to classify pictures and rows. Then the data
+    decides, or with no data the settings, which is how a saved run finds its own again.
+    """
+    if not entry.recipes:
         raise HornbookError(f"{entry.name} is not trained. Run it with: {next(iter(entry.commands.values()))}")
-    if task is not None:
-        if task not in recipes:
-            raise unknown(f"task for {entry.name}:", task, recipes)
-        return recipes[task]
+    recipes = [recipe for recipe in entry.recipes if task in (None, recipe.task)]
+    if not recipes:
+        raise unknown(f"task for {entry.name}:", str(task), dict.fromkeys(recipe.task for recipe in entry.recipes))
+    asked = dict(given or {})
+    names = {canonical(name) for name in asked} - {"encoding"}
+    able = [recipe for recipe in recipes if names <= set(recipe.settings)] or recipes
     if data is None or len(recipes) == 1:
-        return entry.recipes[0]
-    fitting = [
-        name for name, recipe in recipes.items() if pkgutil.resolve_name(recipe.runner).accepts(data, dict(given or {}))
-    ]
+        return able[0]
+    fitting = [recipe for recipe in recipes if pkgutil.resolve_name(recipe.runner).accepts(data, asked)]
+    if task is not None:
+        return (fitting or able[-1:])[0]
+    if len(fitting) > 1:
+        fitting = [recipe for recipe in fitting if recipe in able] or fitting
     if len(fitting) != 1:
-        raise HornbookError(
-            f"Say what {entry.name} should do with this data: --task {' or --task '.join(fitting or recipes)}."
-        )
-    return recipes[fitting[0]]
+        tasks = " or --task ".join(dict.fromkeys(recipe.task for recipe in fitting or recipes))
+        raise HornbookError(f"Say what {entry.name} should do with this data: --task {tasks}.")
+    return fitting[0]

@@ -5,10 +5,10 @@ import re
 import numpy as np
 import polars as pl
 
+from hornbook.data.series.series import DAY
 from hornbook.data.tables.numerals import Floats, Parsed, is_missing, parse_numbers
 from hornbook.errors import HornbookError
 
-DAY = 86_400
 ORDERS = ("day-first", "month-first")
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
@@ -29,6 +29,7 @@ _DATE = (
     r"(?:[ t,]*(?<hour>\d\d?):(?<minute>\d\d)(?::(?<second>\d\d(?:\.\d+)?))? ?(?<half>[ap]m)?"
     r" ?(?:z|utc|gmt)?(?:(?<zone>[-+]\d\d):?(?<zone_minute>\d\d)?)?)?$"
 )
+_HINT = r"\d[-/ \p{L}]|\d\.\d+\.\d|\p{L}[-/ ]\d"  # what every date has, and few columns of numbers do
 _CALLED_A_DATE = re.compile(r"(?i)(?<![a-z])(date|timestamp|epoch)|日期|时间戳")
 _COUNTS = (  # the least, the most, the seconds in a unit, the count at 1970, and its name
     (15_000, 75_000, DAY, 25_569, "a spreadsheet's day numbers"),
@@ -66,12 +67,16 @@ def parse_dates(cells: pl.Series, order: str | None = None) -> Parsed:
     month, day = (a, b) if order == "month-first" else (b, a)
     year, month = np.where(year_first, a, c), np.where(year_first, b, month)
     day = np.where(year_first, np.nan_to_num(c, nan=1), day)
-    values = _midnight(year + (year < 100) * np.where(year < 69, 2000, 1900), month, day) + _clock(parts)
+    values = midnight(year + (year < 100) * np.where(year < 69, 2000, 1900), month, day) + _clock(parts)
     unreadable = np.flatnonzero(np.isnan(values) & ~is_missing(cells))
     return Parsed(values, unreadable, "times are converted to UTC" * bool(parts["zone"].is_not_null().any()))
 
 
 def looks_like_dates(cells: pl.Series) -> bool:
+    if cells.dtype.is_numeric() and not _CALLED_A_DATE.search(cells.name):
+        return False
+    if cells.dtype == pl.String and not _CALLED_A_DATE.search(cells.name) and not cells.str.contains(_HINT).any():
+        return False
     return any(parse_dates(cells, order).mostly_read for order in ORDERS)
 
 
@@ -90,7 +95,7 @@ def _parts(cells: pl.Series) -> pl.DataFrame:
     )
 
 
-def _midnight(year: Floats, month: Floats, day: Floats) -> Floats:
+def midnight(year: Floats, month: Floats, day: Floats) -> Floats:
     """NaN where the calendar has no such day."""
     months = np.nan_to_num((year - 1970) * 12 + month - 1).astype(np.int64).astype("datetime64[M]")
     start, end = ((months + ahead).astype("datetime64[D]").astype(np.int64) for ahead in (0, 1))
@@ -115,7 +120,7 @@ def _counted(numbers: Parsed) -> Parsed | None:
     values = numbers.values
     least, most = np.nanmin(values), np.nanmax(values)
     if least >= 1500_01_01 and most <= 2200_12_31:
-        dates = _midnight(values // 10_000, values // 100 % 100, values % 100)
+        dates = midnight(values // 10_000, values // 100 % 100, values % 100)
         return Parsed(dates, np.union1d(numbers.unreadable, np.flatnonzero(np.isnan(dates) & ~np.isnan(values))))
     for low, high, unit, origin, name in _COUNTS:
         if low <= least and most <= high:

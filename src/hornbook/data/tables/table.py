@@ -37,6 +37,10 @@ class Table:
         return self.frame.columns
 
     @property
+    def size(self) -> int:
+        return len(self) * self.frame.width
+
+    @property
     def fingerprint(self) -> str:
         digest = hashlib.sha256()
         for cells in self.frame:
@@ -72,8 +76,16 @@ class Table:
             return cells.dt.to_string("%F %T%.f").str.strip_suffix(" 00:00:00")
         return cells.cast(pl.String)
 
+    def say(self, remark: str) -> None:
+        """Note a decision once, however often the table is read."""
+        if remark not in self.notes.remarks:
+            self.notes.say(remark)
+
+    def where(self, row: int) -> str:
+        return f"line {self.lines[row]}"
+
     def place(self, row: int) -> str:
-        return f"{self.name}, line {self.lines[row]}"
+        return f"{self.name}, {self.where(row)}"
 
 
 def tidy(cells: pl.Expr) -> pl.Expr:

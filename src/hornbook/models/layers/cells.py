@@ -5,6 +5,7 @@ of the same layout. The models run the fused layers for speed, and these when th
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import ClassVar
 
 import torch
@@ -78,3 +79,14 @@ class Unrolled(nn.Module):
             x = torch.stack(outputs, dim=1)
             last.append(now)
         return x, tuple(torch.stack(part) for part in zip(*last, strict=True))
+
+
+def rnn_layers(inputs: int, width: int, layers: int, dropout: float) -> nn.Module:
+    return nn.RNN(inputs, width, layers, batch_first=True, dropout=dropout if layers > 1 else 0.0)
+
+
+def lstm_layers(inputs: int, width: int, layers: int, dropout: float, gate: str = "sigmoid") -> nn.Module:
+    """Fused, unless the gates' activation is changed."""
+    if gate == "sigmoid":
+        return nn.LSTM(inputs, width, layers, batch_first=True, dropout=dropout if layers > 1 else 0.0)
+    return Unrolled(partial(LSTMCell, gate=gate), inputs, width, layers, dropout)

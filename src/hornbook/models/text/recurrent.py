@@ -8,12 +8,10 @@ Departures, each of which saves training steps: the embedding and the output sha
 2017), a layer norm stands before the output, and the output's bias can start at the tokens' log frequencies.
 """
 
-from functools import partial
-
 import torch
 from torch import Tensor, nn
 
-from hornbook.models.layers.cells import LSTMCell, State, Unrolled
+from hornbook.models.layers.cells import State, lstm_layers, rnn_layers
 from hornbook.models.layers.dropout import Dropout
 from hornbook.models.layers.linear import linear
 from hornbook.models.text.language_model import LanguageModel
@@ -48,8 +46,7 @@ class RNN(Recurrent):
     """h' = tanh(W x + U h + b), in stacked layers."""
 
     def __init__(self, vocab_size: int, layers: int = 1, width: int = 256, dropout: float = 0.0) -> None:
-        core = nn.RNN(width, width, layers, batch_first=True, dropout=dropout if layers > 1 else 0.0)
-        super().__init__(core, vocab_size, width, dropout)
+        super().__init__(rnn_layers(width, width, layers, dropout), vocab_size, width, dropout)
 
 
 class LSTM(Recurrent):
@@ -58,9 +55,4 @@ class LSTM(Recurrent):
     def __init__(
         self, vocab_size: int, layers: int = 1, width: int = 256, dropout: float = 0.0, gate: str = "sigmoid"
     ) -> None:
-        core: nn.Module
-        if gate == "sigmoid":
-            core = nn.LSTM(width, width, layers, batch_first=True, dropout=dropout if layers > 1 else 0.0)
-        else:
-            core = Unrolled(partial(LSTMCell, gate=gate), width, width, layers, dropout)
-        super().__init__(core, vocab_size, width, dropout)
+        super().__init__(lstm_layers(width, width, layers, dropout, gate), vocab_size, width, dropout)

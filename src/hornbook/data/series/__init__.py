@@ -1,0 +1,1 @@
+"""Time series: one column of a table, laid on evenly spaced times."""

@@ -1,0 +1,218 @@
+"""The kinds of column, each of which learns from the training rows how to turn its cells into features."""
+
+import re
+import unicodedata
+from abc import ABC, abstractmethod
+from collections import Counter
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+import polars as pl
+
+from hornbook.data.series.series import CYCLES
+from hornbook.data.tables.dates import day_order, parse_dates
+from hornbook.data.tables.numerals import MISSING, Floats, Parsed, parse_numbers
+from hornbook.data.tables.table import Table
+from hornbook.errors import HornbookError
+
+MOST_LEVELS, MOST_WORDS = 100, 500
+
+_HAN = "\u3040-\u30ff\u3400-\u9fff"
+_WORD = re.compile(rf"(?=([{_HAN}]{{2}}))|([^\W{_HAN}]+)")
+
+
+@dataclass
+class Column(ABC):
+    name: str
+
+    role: ClassVar[str]
+    """What the user is told it is used as."""
+
+    @property
+    @abstractmethod
+    def features(self) -> list[str]: ...
+
+    @abstractmethod
+    def encode(self, table: Table) -> Floats:
+        """(rows, features)."""
+
+    def unit(self, feature: int) -> tuple[float, float]:
+        """A feature's origin and unit."""
+        return 0.0, 1.0
+
+
+@dataclass
+class Number(Column):
+    """Centred and scaled. A missing one becomes the median, and a second feature can mark it."""
+
+    median: float
+    mean: float
+    spread: float
+    marked: bool = False
+    decimal_comma: bool = False
+
+    role = "numbers"
+
+    @classmethod
+    def fit(cls, name: str, values: Floats, decimal_comma: bool) -> "Number":
+        known = values[~np.isnan(values)]
+        median = float(np.median(known))
+        filled = np.where(np.isnan(values), median, values)
+        size = float(np.abs(known).max()) or 1.0  # squares of the values themselves might overflow
+        mean, spread = float((filled / size).mean() * size), float((filled / size).std() * size)
+        marked = len(values) - len(known) >= max(5, 0.02 * len(values))
+        return cls(name, median, mean, spread or 1.0, marked, decimal_comma)
+
+    @property
+    def features(self) -> list[str]:
+        return [self.name, *[f"{self.name} is missing"] * self.marked]
+
+    def unit(self, feature: int) -> tuple[float, float]:
+        return (0.0, 1.0) if feature else (self.mean, self.spread)
+
+    def encode(self, table: Table) -> Floats:
+        values = numbers_of(table, self.name, self.decimal_comma)
+        missing = np.isnan(values)
+        scaled = (np.where(missing, self.median, values) - self.mean) / self.spread
+        return np.column_stack([scaled, missing]) if self.marked else scaled[:, None]
+
+
+@dataclass
+class Date(Column):
+    """Time itself, and a point on a circle for each cycle that the dates cover, so that December is near January."""
+
+    mean: float
+    spread: float
+    cycles: list[str]
+    order: str | None
+
+    role = "dates"
+
+    @classmethod
+    def fit(cls, table: Table, name: str, order: str | None) -> "Date":
+        order = order or day_order(table.frame[name], f"{table.name}, column {name!r}")
+        seconds = parse_dates(table.frame[name], order).values
+        distinct = np.unique(seconds[~np.isnan(seconds)])
+        step = np.diff(distinct).min(initial=np.inf)
+        cycles = [cycle for cycle, length in CYCLES.items() if 2 * step < length <= np.ptp(distinct) + step]
+        return cls(name, float(np.nanmean(seconds)), float(np.nanstd(seconds)) or 1.0, cycles, order)
+
+    @property
+    def features(self) -> list[str]:
+        return [self.name, *(f"{self.name}: {cycle} ({wave})" for cycle in self.cycles for wave in ("sin", "cos"))]
+
+    def encode(self, table: Table) -> Floats:
+        seconds = dates_of(table, self.name, self.order)
+        waves = [wave(2 * np.pi * seconds / CYCLES[cycle]) for cycle in self.cycles for wave in (np.sin, np.cos)]
+        return np.nan_to_num(np.column_stack([(seconds - self.mean) / self.spread, *waves]))
+
+
+@dataclass
+class Category(Column):
+    """One feature for each of the commonest values, an empty cell among them. Any other value sets none."""
+
+    levels: list[str]
+
+    role = "categories"
+
+    @classmethod
+    def fit(cls, name: str, cells: pl.Series) -> "Category":
+        return cls(name, sorted(spellings(cells.fill_null(""))[:MOST_LEVELS]))
+
+    @property
+    def features(self) -> list[str]:
+        return [f"{self.name} = {level or '(empty)'}" for level in self.levels]
+
+    def encode(self, table: Table) -> Floats:
+        cells = table.text(self.name).fill_null("")
+        indices = indices_among(cells, self.levels, missing_is_empty=True)
+        if len(unseen := cells.filter(indices < 0)) and len(self.levels) < MOST_LEVELS:
+            examples = ", ".join(repr(cell[:40]) for cell in unseen.unique(maintain_order=True)[:5])
+            table.say(f"{self.name} has values that training did not see, which count as none of its own: {examples}.")
+        return (indices[:, None] == np.arange(len(self.levels))).astype(np.float64)
+
+
+@dataclass
+class Words(Column):
+    """Free text, as which of its commonest words it holds. Chinese and Japanese go by pairs of characters."""
+
+    words: list[str]
+
+    role = "free text"
+
+    @classmethod
+    def fit(cls, name: str, cells: pl.Series) -> "Words":
+        counts = Counter(word for cell in cells.drop_nulls() for word in words_of(cell))
+        return cls(name, sorted(word for word, count in counts.most_common(MOST_WORDS) if count > 1))
+
+    @property
+    def features(self) -> list[str]:
+        return [f"{self.name} has {word}" for word in self.words]
+
+    def encode(self, table: Table) -> Floats:
+        place, held = {word: index for index, word in enumerate(self.words)}, np.zeros((len(table), len(self.words)))
+        for row, cell in enumerate(table.text(self.name).fill_null("")):
+            held[row, [place[word] for word in words_of(cell) if word in place]] = 1
+        return held
+
+
+def words_of(text: str) -> list[str]:
+    return list(dict.fromkeys(pair or word for pair, word in _WORD.findall(text.casefold())))
+
+
+def numbers_of(table: Table, name: str, decimal_comma: bool = False) -> Floats:
+    """A column that must hold numbers, with NaN for those that are missing."""
+    cells = table.frame[table.column(name)]
+    return _accounted(parse_numbers(cells, table.decimal_comma or decimal_comma), table, cells, "number")
+
+
+def dates_of(table: Table, name: str, order: str | None) -> Floats:
+    cells = table.frame[table.column(name)]
+    order = order or day_order(cells, f"{table.name}, column {name!r}")
+    return _accounted(parse_dates(cells, order), table, cells, "date")
+
+
+def _accounted(parsed: Parsed, table: Table, cells: pl.Series, kind: str) -> Floats:
+    """A few stray cells are listed and count as missing. More are an error."""
+    if parsed.remark:
+        table.say(f"In {cells.name}, {parsed.remark}.")
+    if len(strays := parsed.unreadable):
+        if not parsed.mostly_read:
+            row = int(strays[0])
+            raise HornbookError(
+                f"{table.place(row)}: {cells.name} is {str(cells[row])[:40]!r}, which is not a {kind}. "
+                "Correct it, or leave the cell empty."
+            )
+        examples = ", ".join(f"{str(cells[int(row)])[:40]!r} on line {table.lines[row]}" for row in strays[:5])
+        table.say(f"In {cells.name}, what is not a {kind} counts as missing ({len(strays):,} cells): {examples}.")
+    return parsed.values
+
+
+def spellings(cells: pl.Series) -> list[str]:
+    """The different values, commonest first. Of `Male`, `male` and `male.`, the commonest stands for all."""
+    counts = cells.drop_nulls().alias("cell").value_counts().sort("count", "cell", descending=[True, False])
+    by_meaning: dict[str, str] = {}
+    for cell in counts["cell"]:
+        by_meaning.setdefault(_meaning(cell), cell)
+    return list(by_meaning.values())
+
+
+def indices_among(cells: pl.Series, values: list[str], missing_is_empty: bool = False) -> np.ndarray:
+    """Each cell's place among the values, however it is spelt; -1 if it is none of them."""
+    place = {_meaning(value): index for index, value in enumerate(values)}
+    empty = next((index for index, value in enumerate(values) if value.lower() in {"", *MISSING}), -1)
+
+    def find(cell: str) -> int:
+        return place.get(_meaning(cell), empty if missing_is_empty and cell.lower() in {"", *MISSING} else -1)
+
+    distinct = cells.unique()
+    return cells.replace_strict(distinct, [find(cell) for cell in distinct], return_dtype=pl.Int64).to_numpy()
+
+
+def _meaning(cell: str) -> str:
+    """Case still tells apart values of one or two letters, such as the genotypes `Aa` and `aa`."""
+    text = " ".join(unicodedata.normalize("NFKC", cell).split())
+    if whole := re.fullmatch(r"(-?(?:0|[1-9]\d*))[.,]0+", text):
+        return whole[1]
+    return text.casefold().rstrip(".。") or text if len(text) > 2 or text.lower() == "no" else text

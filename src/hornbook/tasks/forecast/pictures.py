@@ -1,0 +1,68 @@
+"""The report of a forecaster: its error at each step ahead, its forecasts over the truth, and what comes next."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
+
+from hornbook.data.series.series import Floats, Indices, Series
+from hornbook.report.page import Figure, Section, Table
+from hornbook.report.plots import curves, drawn
+from hornbook.tasks.classification import shortened
+
+_SHOWN = 240  # steps, or a few horizons if that is more
+
+
+def errors_by_step(true: Floats, forecasts: Mapping[str, Floats]) -> Iterator[Section]:
+    counts = (~np.isnan(true)).sum(0)
+    steps = np.flatnonzero(counts)
+    squares = {name: np.nansum((forecast - true) ** 2, 0)[steps] for name, forecast in forecasts.items()}
+    errors = {name: np.sqrt(summed / counts[steps]).tolist() for name, summed in squares.items()}
+    rows = [
+        [name, rmse[0], rmse[-1], float(np.sqrt(squares[name].sum() / counts.sum()))] for name, rmse in errors.items()
+    ]
+    caption = "Root mean squared errors. The naive forecast repeats the last value; the seasonal one, the last season."
+    yield Table("Errors", ["forecast", "1 step ahead", f"{steps[-1] + 1:,} ahead", "all steps"], rows, caption=caption)
+    if len(steps) > 1:
+        lines = {name: ((steps + 1).tolist(), rmse) for name, rmse in errors.items()}
+        yield Figure("Error by distance", curves(lines, "steps ahead", "rmse"))
+
+
+def forecasts(series: Series, origins: Indices, predicted: Floats) -> Figure:
+    """One forecast after another, none overlapping, over the end of the series."""
+    horizon = predicted.shape[1]
+    start = max(len(series) - max(_SHOWN, 3 * horizon), 0)
+    line, free = np.full(len(series) + horizon, np.nan), start
+    for origin, forecast in zip(origins, predicted, strict=True):
+        if origin >= free:
+            line[origin : origin + horizon], free = forecast, origin + horizon
+    lines = {"readings": (start, series.values[start:]), "forecasts": (start, line[start : len(series)])}
+    caption = f"The end of the validation part, forecast anew every {horizon:,} steps."
+    return Figure("Forecasts", _plot(series, lines), caption=caption)
+
+
+def future(series: Series, predicted: Floats) -> Figure:
+    start = max(len(series) - max(_SHOWN // 2, 4 * len(predicted)), 0)
+    lines = {"readings": (start, series.values[start:]), "forecast": (len(series), predicted)}
+    return Figure(
+        "What comes next", _plot(series, lines), caption="After the last reading. `predict` gives the values."
+    )
+
+
+def _plot(series: Series, lines: Mapping[str, tuple[int, Floats]]) -> str:
+    """Each line is its first step and its values."""
+
+    def draw(axes: Axes) -> None:
+        for name, (start, values) in lines.items():
+            times: Any = series.times(start + np.arange(len(values)))
+            times = times if series.clock.seconds is None else (times * 1000).astype("datetime64[ms]")
+            axes.plot(times, values, label=name, linewidth=1.2, marker="." if np.isfinite(values).sum() < 40 else "")
+        if series.clock.seconds is not None:
+            axes.xaxis.set_major_locator(locator := AutoDateLocator())
+            axes.xaxis.set_major_formatter(ConciseDateFormatter(locator))
+        axes.set_ylabel(shortened(series.target))
+        axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2)
+
+    return drawn(draw)

@@ -1,0 +1,114 @@
+"""Naming the class of a row."""
+
+import re
+from abc import abstractmethod
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import polars as pl
+
+from hornbook.data.tables.columns import indices_among, spellings
+from hornbook.data.tables.numerals import MISSING
+from hornbook.data.tables.table import Table
+from hornbook.engine.learner import Metrics
+from hornbook.errors import HornbookError
+from hornbook.settings import Settings
+from hornbook.tasks.classification import (
+    BASELINE_NAME,
+    classification_metrics,
+    classification_sections,
+    majority_baseline,
+)
+from hornbook.tasks.tables.base import Array, TableTask
+from hornbook.tasks.tables.glance import jobs_for, jobs_for_target
+
+if TYPE_CHECKING:
+    from hornbook.report.page import Section
+
+_SURELY_CLASSES = 20  # a target with no more different values than this is classified without question
+_MISTAKES = 10
+
+
+class Classification(TableTask):
+    """The schema's `classes` are the labels as text, or as whole numbers if all are such."""
+
+    headline = "accuracy"
+    baseline_name = BASELINE_NAME
+    sample_name = "wine"
+    _evaluated: tuple[Array, Array | None]
+
+    @abstractmethod
+    def decide(self, features: Array) -> tuple[Array, Array | None]:
+        """Each row's class, and the probability of that class if the model gives one."""
+
+    @classmethod
+    def accepts(cls, source: object, settings: Settings) -> bool:
+        return "classify" in jobs_for(source, settings)
+
+    def strata(self, table: Table) -> Array:
+        labels = table.text(str(self.target_of(table)))
+        return indices_among(labels, sorted(spellings(labels)))
+
+    def fix_target(self, train: Table) -> dict[str, Any]:
+        target = str(self.target_of(train))
+        names = spellings(labels := train.text(target))
+        if len(names) < 2:
+            raise HornbookError(f"{train.name}: {target} is {names[0]!r} in every training row. Give other classes.")
+        if len(names) > _SURELY_CLASSES and len(names) > len(train) / 5:
+            self._refuse_if_not_classes(train, target, len(names))
+        if variants := sorted(set(labels.unique()) - set(names)):
+            train.say(f"In {target}, these are taken for other spellings of a class: {variants[:10]}.")
+        if marks := [name for name in names if name.lower() in MISSING]:
+            train.say(f"In {target}, {marks[0]!r} is a class like any other. Leave the cell empty to skip a row.")
+        whole = all(re.fullmatch(r"0|-?[1-9][0-9]{0,14}", name) for name in names)
+        return {"classes": sorted(map(int, names)) if whole else sorted(names)}
+
+    def _refuse_if_not_classes(self, train: Table, target: str, count: int) -> None:
+        numbers = jobs_for_target(train, target) == {"regress"}
+        if numbers or count > 0.8 * len(train):
+            cure = (
+                "Predict it as a number, with linear, ridge or --task regress" if numbers else "Choose another --target"
+            )
+            raise HornbookError(
+                f"{target} has {count:,} values in {len(train):,} rows, too many to be classes. {cure}."
+            )
+
+    def labels(self, table: Table) -> tuple[Array, list[str]]:
+        """Each row's class, and the classes' names. Those that training never saw come after the model's own."""
+        table, target = self.targets_in(table)
+        cells, names = table.text(target), [str(name) for name in self.schema["classes"]]
+        if unseen := spellings(cells.filter(pl.Series(indices_among(cells, names) < 0))):
+            table.say(f"Training saw no row of these classes, so theirs count as mistakes: {unseen[:10]}.")
+        return indices_among(cells, names + unseen), names + unseen
+
+    def targets(self, table: Table) -> Array:
+        return self.labels(table)[0]
+
+    def evaluate(self, data: Table) -> Metrics:
+        self._evaluated = self.decide(self.features(data))
+        return classification_metrics(self.targets(data), self._evaluated[0])
+
+    def baseline(self, train: Table, val: Table) -> Metrics:
+        return majority_baseline(self.targets(train), self.targets(val))
+
+    def outputs(self, features: Array) -> dict[str, list[Any]]:
+        chosen, probability = self.decide(features)
+        columns = {"prediction": [self.schema["classes"][index] for index in chosen]}
+        return columns if probability is None else columns | {"probability": probability.tolist()}
+
+    def sections(self, train: Table, val: Table) -> "list[Section]":
+        from hornbook.report.page import Table as Listing
+        from hornbook.tasks.tables.pictures import decision_regions
+
+        (true, names), (chosen, probability) = self.labels(val), self._evaluated
+        sections = classification_sections(true, chosen, names)
+        if len(self.fitted.features) == 2:
+            sections.append(decision_regions(self.fitted, self.features(val), true, names, lambda x: self.decide(x)[0]))
+        if probability is not None and len(wrong := np.flatnonzero(true != chosen)):
+            worst = wrong[np.argsort(-probability[wrong], kind="stable")[:_MISTAKES]]
+            rows = [[val.where(row), names[true[row]], names[chosen[row]], float(probability[row])] for row in worst]
+            caption = "A confident mistake is often a wrong label."
+            sections.append(
+                Listing("Worst mistakes", ["row", "true", "predicted", "probability"], rows, caption=caption)
+            )
+        return sections

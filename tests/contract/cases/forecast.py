@@ -1,0 +1,10 @@
+import numpy as np
+
+
+def options(model, task):
+    return {"horizon": 1} | ({} if model == "ar" else {"steps": 80, "tau": 12})
+
+
+def inputs(run):
+    series = run.parts[1]
+    return [{"time": series.labels(np.arange(end)), "demand": series.values[:end]} for end in (3, 50, 500)]

@@ -1,0 +1,190 @@
+import csv
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image
+from scipy.stats import multivariate_normal
+from sklearn.metrics import mean_absolute_error, r2_score, root_mean_squared_error
+from torch import nn
+
+import hornbook
+from hornbook.errors import HornbookError
+
+
+@pytest.fixture
+def houses():
+    """Generated: the price is 50 + 3 a unit of area, and 40 more in the north."""
+    random = np.random.default_rng(0)
+    area, north = random.uniform(30, 150, 120).round(1), random.random(120) < 0.5
+    price = 50 + 3 * area + 40 * north + random.normal(0, 0.01, 120)
+    frame = pd.DataFrame({"id": range(120), "area": area, "区": np.where(north, "北", "南"), "price": price})
+    frame["kind"] = np.where(area > 90, "=1+1", "<script>")
+    frame.to_csv("houses.csv", index=False)
+    return frame
+
+
+def train(model, data="houses.csv", **options):
+    return hornbook.train(model, data, quiet=True, **options)
+
+
+def test_a_spreadsheet_is_trained_on_scored_and_predicted(houses, cli):
+    result = cli("train", "ridge", "houses.csv", "--target", "price", "--json").json
+    assert result["metrics"]["r2"] > 0.9999
+    assert cli("evaluate", result["run"], "--json").json["metrics"] == result["metrics"]
+    houses[["kind", "区", "id", "area"]].to_csv("new.csv", index=False, sep=";", decimal=",", encoding="utf-16")
+    cli("predict", result["run"], "new.csv", "--out", "out.csv")
+    out = pd.read_csv("out.csv")
+    assert list(out) == ["id", "prediction"]
+    scores = [score(houses.price, out.prediction) for score in (root_mean_squared_error, mean_absolute_error, r2_score)]
+    assert list(hornbook.evaluate(result["run"], "houses.csv").values()) == pytest.approx(scores)
+
+
+def test_coefficients_are_in_the_users_units(houses):
+    run = train("linear", target="price", columns="area+区")
+    rows = {row[0]: row[1] for row in run.task.sections(*run.parts)[0].rows}
+    assert rows["area"] == pytest.approx(3, abs=1e-3)
+    assert rows["(intercept)"] + rows["区 = 北"] == pytest.approx(90, abs=0.05)
+
+
+def test_one_row_in_every_form(houses):
+    run = train("linear", target="price", columns="area+区")
+    row = {"区": "北", "area": 100}
+    for one in (row, "area=100, 区=北", "100,北", pd.Series(row)):
+        assert run.predict(one) == pytest.approx(390, abs=0.05)
+    for several in ([row], [[100, "北"]], pd.DataFrame([row])):
+        assert run.predict(several) == pytest.approx([390], abs=0.05)
+    with pytest.raises(HornbookError, match="no such file"):
+        run.predict("absent.csv")
+
+
+def test_the_schema_is_from_the_training_part_alone(houses):
+    run = train("ridge", target="price")
+    houses.loc[run.parts[1].lines - 2, ["area", "price"]] *= 1000
+    assert train("ridge", houses, target="price").record.schema["columns"] == run.record.schema["columns"]
+
+
+def test_users_text_stays_text(houses):
+    run = train("logistic", target="kind", columns="area+price")
+    page = run.report.read_text(encoding="utf-8")
+    assert "Decision regions" in page
+    assert "<script>" not in page
+    run.predict("houses.csv", out="out.csv")
+    assert {row["prediction"] for row in csv.DictReader(Path("out.csv").read_text().splitlines())} == {
+        "'=1+1",
+        "<script>",
+    }
+
+
+def test_labels_are_kept_and_unlabelled_rows_are_listed():
+    labels = ["007", "012", "null", "NA"]
+    rows = "".join(f"{number % 4},{labels[number % 4]}\n" for number in range(40))
+    Path("t.csv").write_text(f"x,label\n9,\n{rows}50,alone\n")
+    run = train("knn", "t.csv", k=1)
+    assert run.predict([[0], [1], [2], [3], [50]]) == [*labels, "alone"]
+    assert "Skipped 1 (no label): line 2." in run.record.notes
+    assert run.evaluate({"x": [0, 1], "label": ["007", "new"]})["accuracy"] == 0.5
+
+
+def test_the_task_is_inferred_where_there_is_one_choice(houses):
+    assert train("knn", target="price").record.task == "regress"
+    assert train("knn", target="区").record.task == "classify"
+    with pytest.raises(HornbookError, match="--task classify or --task regress"):
+        train("knn", houses.assign(stars=houses.id % 5 + 1), target="stars")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("ridge", "with --target: id, area"),
+        ("ridge --target prise", "Did you mean 'price'"),
+        ("ridge --target kind", "line 2: kind is '=1+1', which is not a number"),
+        ("logistic --target price", "too many to be classes"),
+        ("ridge --target price --set ignore=area+区+kind", "no column to learn from"),
+        ("ridge --target price --set columns=price", "is the target"),
+        ("linear --target price --set lr=0.1", "solver=gd"),
+        ("knn --target price --set k=500", "fewer training rows"),
+        ("ridge --target price --epochs 3", "one pass"),
+    ],
+)
+def test_mistakes_are_named(houses, cli, arguments, message):
+    model, *options = arguments.split()
+    assert message in cli("train", model, "houses.csv", *options).error
+
+
+def test_xor_defeats_the_perceptron_and_not_a_hidden_layer():
+    Path("xor.csv").write_text("a,b,y\n0,0,0\n0,1,1\n1,0,1\n1,1,0\n")
+    assert "did not separate" in train("perceptron", "xor.csv").task.findings()[0]
+    assert train("mlp", "xor.csv", steps=100).predict([[0, 1], [1, 1]]) == [1, 0]
+
+
+def test_arrays_train_and_come_back_as_they_went_in():
+    x = np.random.default_rng(0).normal(size=(90, 3))
+    y = (x[:, 0] > 0).astype(int)
+    run = train("svm", (x, y))
+    assert np.mean(np.array(run.predict(x)) == y) > 0.9
+    assert run.predict(x[0]) == run.predict(x)[0]
+    assert run.evaluate((x, y))["accuracy"] > 0.9
+
+
+def test_density_is_in_the_users_units(houses):
+    run = train("gaussian", columns="area+price")
+    rows, held = (houses.loc[part.lines - 2, ["area", "price"]].to_numpy() for part in run.parts)
+    expected = multivariate_normal(rows.mean(0), np.cov(rows.T, bias=True)).logpdf(held)
+    assert run.metrics["loss"] == pytest.approx(-expected.mean())
+    run.generate(n=500, seed=0, out="drawn.csv")
+    assert pd.read_csv("drawn.csv").area.mean() == pytest.approx(rows[:, 0].mean(), rel=0.05)
+
+
+def test_the_number_of_clusters_is_found():
+    points = np.random.default_rng(0).normal(size=(120, 2)) + 20 * np.tile([[0, 0], [0, 1], [1, 0], [1, 1]], (30, 1))
+    run = train("kmeans", points)
+    assert run.settings["k"] == len(set(run.predict(points[:4]))) == 4
+
+
+def test_models_are_compared_on_folds(houses):
+    results = hornbook.compare("houses.csv", "knn", "ridge", "mlp", target="price", steps=20, quiet=True).results
+    assert results[0]["model"] == "ridge"
+    assert all(result["spread"]["rmse"] > 0 for result in results)
+
+
+def test_a_network_resumes_stops_early_and_obeys_its_penalty(houses):
+    run = train("mlp", target="price", steps=30, patience=3)
+    assert hornbook.resume(run.path, steps=150, quiet=True).metrics["rmse"] < run.metrics["rmse"]
+    sizes = [train("mlp", target="price", steps=30, l1=l1).model.head.weight.abs().sum() for l1 in (0, 1)]
+    assert sizes[1] < sizes[0] / 2
+
+
+def test_a_users_own_module(houses):
+    class Mine(nn.Linear):
+        def __init__(self, inputs, outputs):
+            super().__init__(inputs, outputs)
+
+    assert train(Mine, target="price", steps=150, lr=0.1).metrics["r2"] > 0.95
+    with pytest.raises(HornbookError, match="must map rows"):
+        train(nn.Linear(9, 2), target="kind")
+
+
+def test_a_folder_of_pictures():
+    random = np.random.default_rng(0)
+    for name, level in (("dark", 0), ("亮", 150)):
+        Path("photos", name).mkdir(parents=True)
+        for number in range(8):
+            pixels = random.integers(level, level + 100, (40 + number, 50, 3), np.uint8)
+            Image.fromarray(pixels).save(f"photos/{name}/{number}.png")
+    run = hornbook.load(train("knn", "photos", image_size=8).path)
+    assert run.evaluate()["accuracy"] == 1
+    assert run.predict("photos/亮/0.png") == "亮"
+    assert len(set(train("kmeans", "photos").predict("photos/dark"))) == 1
+    assert hornbook.compare("photos", "logistic", "naive-bayes", quiet=True).results[0]["metrics"]["accuracy"] == 1
+
+
+def test_classical_models_never_import_torch(houses):
+    script = (
+        "import sys, hornbook; hornbook.train('knn', 'houses.csv', target='kind'); "
+        "hornbook.train('ar', 'houses.csv', target='price'); sys.exit('torch' in sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True).returncode == 0
