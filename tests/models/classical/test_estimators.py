@@ -7,8 +7,12 @@ import numpy as np
 import pytest
 from sklearn.base import clone, is_classifier
 from sklearn.datasets import load_wine
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
+from hornbook.errors import HornbookError
 from hornbook.models.classical.gaussian import Gaussian
 from hornbook.models.classical.kmeans import KMeans
 from hornbook.models.classical.knn import KNNClassifier, KNNRegressor
@@ -80,3 +84,37 @@ def test_fitted_state_is_plain_data(model):
 def test_logistic_regression_loads_neither_torch_nor_numba():
     code = "import sys, hornbook.models.classical.logistic; sys.exit(bool({'torch', 'numba'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+@every
+def test_numbers_far_from_zero_give_the_same_answers(model):
+    if isinstance(model, MultinomialNB) or getattr(model, "metric", None) == "auto":
+        pytest.skip("counts and cosines depend on where zero is")
+    X, y = wine(model)
+    X = (X + 1e9) - 1e9
+    near, far = (answers(clone(model).fit(X + offset, y), X + offset) for offset in (0, 1e9))
+    np.testing.assert_allclose(far, near, atol=1e-4 * np.abs(near).max())
+
+
+@pytest.mark.parametrize("model", [*ESTIMATORS[:2], Perceptron(), GaussianNB(), *ESTIMATORS[-2:]], ids=type)
+def test_models_with_no_penalty_on_raw_weights_ignore_units(model):
+    X, y = wine(model)
+    tables = X, X * np.logspace(-12, 12, X.shape[1])
+    plain, scaled = (answers(clone(model).fit(table, y), table) for table in tables)
+    np.testing.assert_allclose(scaled, plain, atol=1e-4 * np.abs(plain).max())
+
+
+@every
+def test_a_bad_parameter_is_refused_by_name(model):
+    numbers = [name for name, value in model.get_params().items() if type(value) in (int, float, str)]
+    for name in set(numbers) - {"random_state"}:
+        for bad in (-1, np.nan, "many"):
+            with pytest.raises(HornbookError, match=name):
+                clone(model).set_params(**{name: bad}).fit(*wine(model))
+
+
+def test_a_search_over_a_pipeline():
+    pipeline = make_pipeline(StandardScaler(), PCA(), LogisticRegression())
+    search = GridSearchCV(pipeline, {"pca__n_components": [1, 4]}).fit(*load_wine(return_X_y=True))
+    assert search.best_params_ == {"pca__n_components": 4}
+    assert search.best_score_ > 0.93

@@ -48,7 +48,7 @@ def reassign(
     for row in range(len(X)):
         old: Any = np.int64(labels[row])
         best = old
-        reach = np.float32(upper[row] + moved[old]) if old >= 0 else np.float32(np.inf)
+        reach = upper[row] + moved[old] if old >= 0 else X.dtype.type(np.inf)
         doubts = 0
         for group in range(groups):
             lower[row, group] -= group_moved[group]
@@ -65,7 +65,7 @@ def reassign(
                 if centre == best:
                     continue
                 loser, distance = centre, own if centre == old else np.sqrt(_squared(X, row, centres, centre))
-                if distance < nearest:
+                if distance < nearest or best < 0:
                     best, nearest, loser, distance = centre, distance, best, nearest
                 if loser >= 0:
                     lower[row, loser // size] = min(lower[row, loser // size], distance)
@@ -80,19 +80,20 @@ def reassign(
 
 
 @_compiled
-def admit(queries: Array, points: Array, first: int, bounds: Array, squares: Array, found: Array) -> None:
+def admit(queries: Array, points: Array, first: int, bounds: Array, unit: float, squares: Array, found: Array) -> None:
     """Update each query's sorted list of nearest points, from those numbered `first` and up.
 
-    `bounds` (queries, points) are at most the squared distances, so only a point that might enter is measured.
+    `bounds` (queries, points) times `unit` are at most the squared distances, so few points need measuring.
     """
     last, run = squares.shape[1] - 1, 64
     for query in range(len(queries)):
+        worst = np.float32(squares[query, last] / unit)
         for start in range(0, bounds.shape[1], run):
-            some, worst, hopeful = bounds[query, start : start + run], np.float32(squares[query, last]), 0
+            some, hopeful = bounds[query, start : start + run], 0
             for j in range(len(some)):  # a count compiles to vector instructions, and is nearly always zero
                 hopeful += some[j] <= worst
             for j in range(len(some) if hopeful else 0):
-                if some[j] >= squares[query, last]:
+                if some[j] > worst:
                     continue
                 square, place = _squared(queries, query, points, first + start + j), last
                 if square < squares[query, last]:
@@ -100,3 +101,4 @@ def admit(queries: Array, points: Array, first: int, bounds: Array, squares: Arr
                         squares[query, place], found[query, place] = squares[query, place - 1], found[query, place - 1]
                         place -= 1
                     squares[query, place], found[query, place] = square, first + start + j
+                    worst = np.float32(squares[query, last] / unit)

@@ -46,6 +46,7 @@ class Gaussian(DensityMixin, Estimator):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         check_choice("estimate", self.estimate, ("ml", "map"))
+        check_number("prior_strength", self.prior_strength, positive=True)
         check_number("reg_covar", self.reg_covar)
         X = self._checked(X)
         mean, scatter = moments(X)
@@ -61,7 +62,6 @@ class Gaussian(DensityMixin, Estimator):
         return self
 
     def _posterior_mode(self, count: int, mean: Array, scatter: Array) -> tuple[Array, Array]:
-        check_number("prior_strength", self.prior_strength, positive=True)
         prior_mean, prior_covariance = self._prior(mean, spread(scatter.diagonal() / count) ** 2)
         strength, surprise = self.prior_strength, mean - prior_mean
         imagined = strength + 2 * len(mean) + 2  # the degrees of freedom, plus the columns, plus 2

@@ -52,6 +52,8 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Es
             raise Refused(f"n_clusters is {self.n_clusters}, but there are fewer rows (n_samples={len(X)}).")
         random = check_random_state(self.random_state)
         mean, squares = moments(X, diagonal=True)
+        if not 1e-30 < squares.sum() < 1e36:  # distances whose squares float32 cannot hold
+            X = X.astype(np.float64, copy=False)
         self.inertia_ = np.inf
         for _ in range(self.n_init if isinstance(self.init, str) else 1):
             clusters = _Clusters(X, self._seeds(X, mean, random), mean)
@@ -63,10 +65,9 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Es
 
     def _seeds(self, X: Array, mean: Array, random: np.random.RandomState) -> Array:
         if not isinstance(self.init, str):
-            centres = check_array(self.init, dtype=X.dtype, order="C", copy=True)
-            if centres.shape != (self.n_clusters, X.shape[1]):
+            if np.shape(self.init) != (self.n_clusters, X.shape[1]):
                 raise Refused(f"init must be {self.n_clusters} centres of {X.shape[1]} numbers each.")
-            return centres
+            return check_array(self.init, dtype=X.dtype, order="C", copy=True)
         check_choice("init", self.init, ("k-means++", "random"))
         if self.init == "random":
             return X[random.choice(len(X), self.n_clusters, replace=False)]
@@ -74,8 +75,9 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Es
         return X[rows[_spread_out(X[rows] - mean, weights, self.n_clusters, random)]]
 
     def _assigned(self, X: Any) -> "_Clusters":
-        X = np.ascontiguousarray(self._rows(X), self.cluster_centers_.dtype)
-        return _Clusters(X, self.cluster_centers_, np.zeros(X.shape[1]))
+        X = self._rows(X)
+        dtype = np.result_type(X, self.cluster_centers_)
+        return _Clusters(np.ascontiguousarray(X, dtype), self.cluster_centers_.astype(dtype), np.zeros(X.shape[1]))
 
     def predict(self, X: Any) -> Array:
         return self._assigned(X).labels
@@ -130,20 +132,20 @@ class _Clusters:
 
     def __init__(self, X: Array, centres: Array, origin: Array) -> None:
         self.X, self.centres, self.origin = X, centres, origin
-        count, most_groups = len(centres), max(X.shape[1] * X.itemsize // 4, 1)  # the bounds take no more room than X
-        self.group_size = -(-count // most_groups)
-        self.labels, self.upper = np.full(len(X), -1, np.int32), np.zeros(len(X), np.float32)
-        self.lower = np.zeros((len(X), -(-count // self.group_size)), np.float32)
+        count = len(centres)
+        self.group_size = -(-count // X.shape[1])  # so that the bounds take no more room than X
+        self.labels, self.upper = np.full(len(X), -1, np.int32), np.zeros(len(X), X.dtype)
+        self.lower = np.zeros((len(X), -(-count // self.group_size)), X.dtype)
         self.sums = np.zeros((count, X.shape[1] + 1))
-        self.block = max(8 * block_rows(X.shape[1]), 1)
-        self._reassign(np.zeros(count, np.float32))
+        self.block = 8 * block_rows(X.shape[1])
+        self._reassign(np.zeros(count, X.dtype))
 
     def settle(self, max_iter: int, tol: float) -> int:
         """Lloyd's steps, until the centres' squared movements add up to `tol` or less."""
         for step in range(1, max_iter + 1):
             last, self.centres = self.centres, self._means()
             squares = np.square(self.centres - last, dtype=np.float64).sum(1)
-            self._reassign(np.sqrt(squares).astype(np.float32))
+            self._reassign(np.sqrt(squares).astype(self.X.dtype))
             if squares.sum() <= tol:
                 return step
         return max_iter

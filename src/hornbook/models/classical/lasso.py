@@ -80,8 +80,8 @@ class LassoCV(LinearRegressor):
         from sklearn.model_selection import check_cv  # slow to import, and needed only here
 
         X, y = self._checked(X, y, y_numeric=True)
-        if isinstance(self.cv, Integral) and not 2 <= int(self.cv) <= len(X):
-            raise Refused(f"cv must be from 2 to the number of rows (n_samples={len(X)}), not {self.cv}.")
+        if np.isscalar(self.cv) and self.cv not in range(2, len(X) + 1):
+            raise Refused(f"cv must be from 2 to the number of rows (n_samples={len(X)}), not {self.cv!r}.")
         whole = _Problem.of(X, y, self.fit_intercept)
         self.alphas_ = whole.grid(self.alphas, self.eps)
         errors = []

@@ -46,6 +46,8 @@ class LinearRegression(LinearRegressor):
 
     def fit(self, X: Any, y: Any) -> Self:
         check_choice("solver", self.solver, ("qr", "gd"))
+        check_count("max_iter", self.max_iter)
+        check_number("tol", self.tol)
         X, y = self._targeted(X, y)
         Y = y.reshape(len(y), -1)
         if self.solver == "gd":
@@ -58,8 +60,6 @@ class LinearRegression(LinearRegressor):
 
     def _descend(self, X: Array, Y: Array) -> tuple[Array, Array]:
         """The gradient X^T (X w - y) / n needs only X^T X and X^T y, so a step's cost does not grow with the rows."""
-        check_count("max_iter", self.max_iter)
-        check_number("tol", self.tol)
         count, width = X.shape
         mean, scatter = moments(X, Y, centre=self.fit_intercept)
         scale = spread(scatter.diagonal()[:width] / count)[:, None]
@@ -147,9 +147,18 @@ def _correlations(X: Array, Y: Array, weights: Array, intercepts: Array, rows: s
 
     full = np.vstack([weights, intercepts])
     full_head = _head(full, _power_above(np.abs(full * unit).max(0)) / unit)
-    residuals = (Y - head.T @ full_head) - (head.T @ (full - full_head) + rest.T @ full)
+    gap, rounding = _difference(Y, head.T @ full_head)
+    amendment = rounding - (head.T @ (full - full_head) + rest.T @ full)
+    residuals = gap + amendment
     residuals_head = _head(residuals, _power_above(np.abs(residuals).max(0)))
-    return head @ residuals_head + (head @ (residuals - residuals_head) + rest @ residuals)
+    return head @ residuals_head + (head @ (gap - residuals_head + amendment) + rest @ residuals)
+
+
+def _difference(a: Array, b: Array) -> tuple[Array, Array]:
+    """a - b as it rounds, and exactly what the rounding lost: Knuth's two-sum."""
+    rounded = a - b
+    b_taken = a - rounded
+    return rounded, (a - (rounded + b_taken)) + (b_taken - b)
 
 
 def _power_above(sizes: Array) -> Array:

@@ -62,12 +62,13 @@ class GaussianNB(_NaiveBayes):
         self.theta_, squares = np.array(by_class).swapaxes(0, 1).copy()
         offsets, shares = self.theta_ - self.theta_[0], self.class_count_ / len(X)
         overall = squares.sum(0) / len(X) + shares @ (offsets - shares @ offsets) ** 2  # within plus between
-        # A constant column says nothing of the class. A wide variance keeps it from drowning those that do.
-        self.var_ = squares / self.class_count_[:, None] + np.where(overall > 0, self.var_smoothing * overall, 1.0)
+        self.var_ = squares / self.class_count_[:, None] + self.var_smoothing * overall
         return self
 
     def _log_likelihood(self, X: Array) -> Array:
-        precisions, constant = 0.5 / self.var_, np.log(spread(2 * np.pi * self.var_)).sum(1)
+        """A column that was constant in training says nothing of the class, and is left out."""
+        precisions = np.divide(0.5, self.var_, out=np.zeros_like(self.var_), where=self.var_ > 0)
+        constant = np.log(spread(2 * np.pi * self.var_)).sum(1)
 
         def score(rows: slice) -> Array:
             pairs = zip(self.theta_, precisions, strict=True)

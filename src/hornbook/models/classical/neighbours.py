@@ -89,7 +89,8 @@ class Index:
             squares, found = np.full((len(queries), count), np.inf), np.zeros((len(queries), count), np.intp)
             left = bounds.of_queries(queries)
             for first in range(0, len(self.points), _POINTS):
-                admit(queries, self.points, first, left @ bounds.of_points[first : first + _POINTS].T, squares, found)
+                least = left @ bounds.of_points[first : first + _POINTS].T
+                admit(queries, self.points, first, least, bounds.unit, squares, found)
             return np.sqrt(squares), found
 
         return search
@@ -103,7 +104,9 @@ class _Bounds:
     """
 
     def __init__(self, points: Array, sketch: bool) -> None:
-        self.mean, scatter = moments(points[:: 1 + len(points) // 4096], diagonal=not sketch)
+        sample = points[:: 1 + len(points) // 4096]
+        self.mean, scatter = moments(sample, diagonal=not sketch)
+        self.unit = float(scatter.max() / len(sample)) or 1.0  # of squared distance, to keep within float32's range
         self.axes = None
         if sketch:
             variances, axes = np.linalg.eigh(scatter)
@@ -113,14 +116,16 @@ class _Bounds:
         self.of_points = stack_blocks(lambda rows: self._lifted(points[rows]), len(points), block_rows(len(self.mean)))
 
     def _lifted(self, X: Array) -> Array:
-        X = (X - self.mean).astype(np.float32)
+        X = X - self.mean
+        X *= self.unit**-0.5
+        X = X.clip(-1e15, 1e15, out=X).astype(np.float32)  # clipping, too, only brings two vectors closer
         lengths = np.einsum("ij,ij->i", X, X)
         if self.axes is not None:
             along = X @ self.axes
             X -= along @ self.axes.T
             X = np.column_stack([along, np.sqrt(np.einsum("ij,ij->i", X, X))])
         slack = 4 * (len(self.mean) + 8) * np.finfo(np.float32).eps
-        return np.column_stack([X, np.ones_like(lengths), lengths * (1 - slack)])
+        return np.column_stack([X, np.ones_like(lengths), lengths * (1 - slack) - 1e-30])
 
     def of_queries(self, queries: Array) -> Array:
         lifted = self._lifted(queries)

@@ -13,14 +13,7 @@ USUAL_RATES = {
     "sgd": 1e-2,
     "gd": 5e-2,
 }
-_TINY, _BETA2, _RMS_DECAY = 1e-8, 0.999, 0.99
-FINAL_RATE = 0.1
-
-
-def adabound_limits(final_rate: float, step: float) -> tuple[float, float]:
-    """AdaBound keeps each weight's rate between these. They start at 0 and infinity, and close in on the final rate."""
-    age = (1 - _BETA2) * step
-    return final_rate * (1 - 1 / (age + 1)), final_rate * (1 + 1 / age)
+_TINY, _BETA2, _RMS_DECAY, _FINAL_RATE = 1e-8, 0.999, 0.99, 0.1
 
 
 class Optimiser:
@@ -51,4 +44,7 @@ class Optimiser:
         squares = np.maximum(self.largest, self.squares, out=self.largest) if self.name == "amsgrad" else self.squares
         unbias = (1 - _BETA2**self.steps) ** 0.5
         rates = self.rate * unbias / (1 - self.momentum**self.steps) / (np.sqrt(squares) + _TINY * unbias)
-        return rates.clip(*adabound_limits(FINAL_RATE, self.steps)) if self.name == "adabound" else rates
+        if self.name == "adabound":  # the bounds start at zero and infinity, and close in on SGD's one rate
+            age = (1 - _BETA2) * self.steps
+            return rates.clip(_FINAL_RATE * age / (age + 1), _FINAL_RATE * (age + 1) / age)
+        return rates

@@ -1,0 +1,237 @@
+"""The classical estimators beside LAPACK and scikit-learn. Usage: python benchmarks/estimators.py [RACE...]
+
+scikit-learn is a dependency, so both sides run in this process, on the same arrays and the same BLAS. Fashion-MNIST
+comes from Debian's dataset-fashion-mnist.
+"""
+
+import gzip
+import re
+import time
+import tracemalloc
+import warnings
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from race import DATA, main
+from scipy import linalg
+from sklearn import cluster, decomposition, linear_model, mixture, naive_bayes, neighbors, neural_network, svm
+from sklearn.base import clone, is_regressor
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.metrics import log_loss
+
+from hornbook.models.classical.gaussian import Gaussian
+from hornbook.models.classical.kmeans import KMeans
+from hornbook.models.classical.knn import KNNClassifier, KNNRegressor
+from hornbook.models.classical.lasso import Lasso, LassoCV
+from hornbook.models.classical.linear import LinearRegression
+from hornbook.models.classical.logistic import LogisticRegression
+from hornbook.models.classical.mlp import MLPClassifier, MLPRegressor
+from hornbook.models.classical.naive_bayes import GaussianNB, MultinomialNB
+from hornbook.models.classical.pca import PCA
+from hornbook.models.classical.perceptron import Perceptron
+from hornbook.models.classical.ridge import Ridge, RidgeCV
+from hornbook.models.classical.svm import LinearSVC
+
+FASHION = Path("/usr/share/datasets/fashion-mnist")
+warnings.filterwarnings("ignore", category=ConvergenceWarning)
+
+
+def _nist_problem(path):
+    """The columns without the ones, the targets, the certified coefficients, and whether the first is an intercept."""
+    lines = path.read_text().splitlines()
+    certified = {int(m[1]): float(m[2]) for line in lines[:60] if (m := re.match(r"\s*B(\d+)\s+(-?\d\S*)", line))}
+    data = np.loadtxt(lines[60:])
+    X = data[:, 1:] ** np.arange(1, max(certified) + 1) if data.shape[1] == 2 else data[:, 1:]
+    return X, data[:, 0], np.array(list(certified.values())), 0 in certified
+
+
+def _digits(found, certified):
+    """NIST's log relative error, of the worst coefficient. The certified values have 15 digits."""
+    return round(float(-np.log10(np.abs(found / certified - 1).max().clip(1e-15, 1))), 1)
+
+
+def _exact(design, y):
+    """The answer in rational arithmetic for the same float64 numbers: the most that they can tell of the truth."""
+    from sympy import QQ
+    from sympy.polys.matrices import DomainMatrix
+
+    A, b = (
+        DomainMatrix.from_list([[x.as_integer_ratio() for x in row] for row in m], QQ) for m in (design, y[:, None])
+    )
+    return np.array((A.transpose() * A).lu_solve(A.transpose() * b).to_Matrix(), float).ravel()
+
+
+def nist():
+    """correct digits of the worst coefficient on NIST's certified problems; LAPACK is told to keep the full rank"""
+    for path in sorted((DATA / "tables" / "nist-strd").glob("*.dat")):
+        X, y, certified, intercept = _nist_problem(path)
+        design = np.column_stack([np.ones(len(X)), X]) if intercept else X
+        found = {name: linalg.lstsq(design, y, 1e-30, lapack_driver=name)[0] for name in ("gelsy", "gelsd", "gelss")}
+        found["gels"] = linalg.lapack.dgels(design, y)[1][: len(certified)]
+        drivers = {name: _digits(answer, certified) for name, answer in found.items()}
+        models = (kind(fit_intercept=intercept).fit(X, y) for kind in (linear_model.LinearRegression, LinearRegression))
+        theirs, ours = (_digits(np.append(m.intercept_, m.coef_)[-len(certified) :], certified) for m in models)
+        best = max(drivers, key=drivers.get)
+        yield {
+            "problem": path.stem,
+            "Hornbook": ours,
+            "best LAPACK driver": f"{drivers[best]} ({best})",
+            "exact arithmetic": _digits(_exact(design, y), certified),
+            "scikit-learn": theirs,
+        }
+
+
+@cache
+def _fashion(part, dtype):
+    images, labels = (
+        np.frombuffer(gzip.decompress((FASHION / f"{part}-{name}-ubyte.gz").read_bytes()), np.uint8, offset=header)
+        for name, header in (("images-idx3", 16), ("labels-idx1", 8))
+    )
+    return images.reshape(len(labels), -1).astype(dtype) / 255, labels
+
+
+def _seconds(work):
+    start = time.perf_counter()
+    result = work()
+    return time.perf_counter() - start, result
+
+
+def _on_fashion(theirs, ours, job, **measures):
+    for dtype in ("float32", "float64"):
+        train, test = _fashion("train", dtype), _fashion("t10k", dtype)
+        row = {"numbers": dtype}
+        for side, model in (("peer", theirs), ("our", ours)):
+            job(clone(model), *((X[:600], y[:600]) for X, y in (train, test)))  # compiles, and starts the threads
+            row[f"{side} s"], result = _seconds(lambda: job(model, train, test))  # noqa: B023
+            row |= {f"{side} {name}": f"{measure(result, train, test):.6g}" for name, measure in measures.items()}
+        yield row | {"ratio": row["peer s"] / row["our s"]}
+
+
+def _fit(model, train, test):
+    return model.fit(*train)
+
+
+def knn():
+    """5 nearest neighbours on Fashion-MNIST: fit, and predict the 10,000 test pictures"""
+    return _on_fashion(
+        neighbors.KNeighborsClassifier(),
+        KNNClassifier(),
+        lambda model, train, test: model.fit(*train).predict(test[0]),
+        accuracy=lambda predicted, train, test: np.mean(predicted == test[1]),
+    )
+
+
+def kmeans():
+    """100 clusters of Fashion-MNIST, from one start"""
+    models = (kind(100, random_state=0) for kind in (cluster.KMeans, KMeans))
+    return _on_fashion(*models, _fit, inertia=lambda model, train, test: model.inertia_)
+
+
+def softmax():
+    """softmax regression on Fashion-MNIST, each at its defaults; both minimise the same objective"""
+
+    def objective(model, train, test):
+        return log_loss(train[1], model.predict_proba(train[0])) + (model.coef_**2).sum() / 2 / len(train[1])
+
+    return _on_fashion(
+        linear_model.LogisticRegression(),
+        LogisticRegression(),
+        _fit,
+        accuracy=lambda model, train, test: model.score(*test),
+        objective=objective,
+    )
+
+
+@cache
+def _generated(rows):
+    """20 correlated columns; a numeric target and a two-class one, both with noise; and a twentieth more to test on."""
+    rng = np.random.default_rng(0)
+    count = rows + max(min(rows // 20, 10_000), 1000)
+    X = rng.normal(size=(count, 20)) @ (np.eye(20) + rng.normal(0, 0.15, (20, 20)))
+    y = X[:, :10] @ rng.normal(size=10) + rng.normal(size=count)
+    return X, y, (y > 0).astype(int)
+
+
+def _pairs(rows):
+    """Name, scikit-learn's and ours, and what to do to the columns. Networks get a fixed number of epochs."""
+    epochs = 50 if rows < 100_000 else 2
+    network = {"max_iter": epochs, "n_iter_no_change": epochs, "random_state": 0}
+    return [
+        ("LinearRegression", linear_model.LinearRegression(), LinearRegression()),
+        ("Ridge", linear_model.Ridge(), Ridge()),
+        ("RidgeCV", linear_model.RidgeCV(), RidgeCV()),
+        ("Lasso", linear_model.Lasso(0.05), Lasso(0.05)),
+        ("LassoCV", linear_model.LassoCV(), LassoCV()),
+        ("LogisticRegression", linear_model.LogisticRegression(), LogisticRegression()),
+        ("Perceptron", linear_model.Perceptron(), Perceptron()),
+        ("LinearSVC, hinge", svm.LinearSVC(loss="hinge", random_state=0), LinearSVC()),
+        ("LinearSVC, squared hinge", svm.LinearSVC(), LinearSVC(loss="squared_hinge")),
+        ("KNNClassifier", neighbors.KNeighborsClassifier(), KNNClassifier()),
+        ("KNNRegressor, 5 columns", neighbors.KNeighborsRegressor(), KNNRegressor()),
+        ("KMeans", cluster.KMeans(random_state=0), KMeans(random_state=0)),
+        ("PCA", decomposition.PCA(5), PCA(5)),
+        ("Gaussian", mixture.GaussianMixture(init_params="random"), Gaussian()),
+        ("GaussianNB", naive_bayes.GaussianNB(), GaussianNB()),
+        ("MultinomialNB", naive_bayes.MultinomialNB(), MultinomialNB()),
+        ("MLPClassifier", neural_network.MLPClassifier(**network), MLPClassifier(**network)),
+        ("MLPRegressor", neural_network.MLPRegressor(**network), MLPRegressor(**network)),
+    ]
+
+
+def _table(name, model, rows):
+    X, numbers, classes = _generated(rows)
+    X = X[:, :5].copy() if name.endswith("5 columns") else np.rint(np.exp(X / 2)) if name == "MultinomialNB" else X
+    y = numbers if is_regressor(model) else classes
+    return (X[:rows], y[:rows]), (X[rows:], y[rows:])
+
+
+def _fit_and_score(model, train, test):
+    model = clone(model).fit(*train)
+    if hasattr(model, "components_"):
+        return model.transform(test[0]).var(0).sum() / test[0].var(0).sum()
+    return model.score(*test) / (len(test[0]) if hasattr(model, "inertia_") else 1)
+
+
+def _peak_bytes(work):
+    tracemalloc.start()
+    work()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak
+
+
+def _on_generated(rows, repeats):
+    for name, theirs, ours in _pairs(rows):
+        train, test = _table(name, ours, rows)
+        row = {"estimator": name}
+        for side, model in (("peer", theirs), ("our", ours)):
+            _fit_and_score(model, *_table(name, ours, 200))
+            runs = []
+            while len(runs) < repeats and sum(seconds for seconds, _ in runs) < 0.5:
+                runs.append(_seconds(lambda: _fit_and_score(model, train, test)))  # noqa: B023
+            row[f"{side} ms"], row[f"{side} score"] = 1000 * min(runs)[0], float(runs[0][1])
+        yield row | {"ratio": row["peer ms"] / row["our ms"]}
+
+
+def thousand():
+    """fit on 1,000 generated rows and score 1,000 more; the best of up to 20 runs"""
+    return _on_generated(1000, 20)
+
+
+def million():
+    """fit on 1,000,000 generated rows and score 10,000 more; the best of up to 3 runs"""
+    return _on_generated(1_000_000, 3)
+
+
+def memory():
+    """the peak of what is allocated in the same job, with the table itself, as a multiple of the table"""
+    for name, _, ours in _pairs(1_000_000):
+        train, test = _table(name, ours, 1_000_000)
+        _fit_and_score(ours, *_table(name, ours, 200))
+        peak = _peak_bytes(lambda: _fit_and_score(ours, train, test))  # noqa: B023
+        yield {"estimator": name, "peak": round(1 + peak / train[0].nbytes, 2)}
+
+
+if __name__ == "__main__":
+    main(nist, knn, kmeans, softmax, thousand, million, memory)
