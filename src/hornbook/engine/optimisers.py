@@ -7,6 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn, optim
 
+from hornbook.engine.adabound import AdaBound
 from hornbook.engine.hardware import Hardware
 from hornbook.engine.muon import Muon
 from hornbook.settings import Settings
@@ -26,12 +27,13 @@ def _by_name(momentum: float) -> dict[str, Callable[..., optim.Optimizer]]:
         "rmsprop": optim.RMSprop,
         "adam": partial(optim.Adam, betas=(momentum, 0.999), fused=True),
         "amsgrad": partial(optim.Adam, betas=(momentum, 0.999), fused=True, amsgrad=True),
+        "adabound": partial(AdaBound, betas=(momentum, 0.999)),
         "adamw": partial(optim.AdamW, betas=(momentum, 0.99), fused=True),
     }
 
 
 def make_optimisers(module: nn.Module, settings: Settings, hardware: Hardware) -> list[optim.Optimizer]:
-    """The optimisers that together update a module. Weight decay spares biases and normalisation gains.
+    """The optimisers that together update a module. The penalties spare biases and normalisation gains.
 
     "muon" takes the hidden matrices, and leaves embeddings, vectors and a layer called `head` to AdamW.
     """
@@ -46,7 +48,19 @@ def make_optimisers(module: nn.Module, settings: Settings, hardware: Hardware) -
     optimisers = [_by_name(momentum)["adamw" if name == "muon" else name](groups, lr=lr)]
     if hidden:
         optimisers.append(Muon(hidden, lr, decay, momentum, torch.bfloat16 if hardware.bf16 else torch.float32))
+    if settings.get("l1"):
+        for optimiser in optimisers:
+            optimiser.register_step_pre_hook(partial(_penalise, settings["l1"]))
     return optimisers
+
+
+@torch.no_grad()
+def _penalise(l1: float, optimiser: optim.Optimizer, *_: object) -> None:
+    """Add the slope of l1 |W|_1 to each matrix's gradient."""
+    for group in optimiser.param_groups:
+        for weight in group["params"]:
+            if weight.ndim > 1 and weight.grad is not None:
+                weight.grad.add_(weight.sign(), alpha=l1)
 
 
 def _hidden_matrices(module: nn.Module) -> list[Tensor]:

@@ -13,4 +13,5 @@ ACTIVATIONS: dict[str, Callable[[], nn.Module]] = {
     "gelu": nn.GELU,
     "gelu-tanh": partial(nn.GELU, approximate="tanh"),
     "hard-sigmoid": nn.Hardsigmoid,
+    "softmax": partial(nn.Softmax, dim=-1),
 }
