@@ -21,7 +21,7 @@ SAVE_EVERY = 5.0
 """Seconds between checkpoints, or more where they would take over a fiftieth of the time."""
 
 _CLOSING = 1.5  # seconds left for the report and the exit, beside the measured cost of evaluating and saving
-_MARGIN = 1.25  # on those measured costs
+_MARGIN = 1.5  # on those measured costs
 
 
 @dataclass

@@ -157,6 +157,10 @@ class Task(ABC, Generic[Data]):
         """The built model's size, in a few words."""
         return self.setup.model
 
+    def findings(self) -> list[str]:
+        """What the fit found that the user should be told, such as a setting that it chose."""
+        return []
+
     def sections(self, train: Data, val: Data) -> "list[Section]":
         """The task's own part of the report."""
         return []

@@ -80,7 +80,11 @@ def compare(
     budget, given, display = Budget.parse(time, epochs, steps), given_settings(set, settings), Display(quiet)
     if Group.join().size > 1:
         raise HornbookError("compare runs in one process: start it without torchrun.")
-    choices = _choices(models, task, data, given)
+    choices = _choices(models, task, data, given | {"encoding": encoding})
+    accepted = {name for choice in choices for name in choice.recipe.settings}
+    for name in given:
+        if canonical(name) not in accepted:
+            raise unknown("setting", name, sorted(accepted))
     origin = None if weights is None else load(weights, device="cpu")
     options = {"seed": SEED.parse("seed", seed), "device": device, "precision": precision}
     candidates = [
@@ -139,12 +143,7 @@ def _choices(models: Sequence[object], task: str | None, data: object, given: Ma
             doubts.append(doubt)
     else:
         raise doubts[0]
-    choices = [Choice.of(model, task, data, given) for model in dict.fromkeys(models)]
-    accepted = {name for choice in choices for name in choice.recipe.settings}
-    for name in given:
-        if canonical(name) not in accepted:
-            raise unknown("setting", name, sorted(accepted))
-    return choices
+    return [Choice.of(model, task, data, given) for model in dict.fromkeys(models)]
 
 
 def _splits(

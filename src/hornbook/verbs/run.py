@@ -140,7 +140,8 @@ def reopen(folder: RunFolder, own: object, **options: Any) -> tuple[Record, Task
             f"{folder.path} holds no code, and is of your own module. In Python, pass model={record.own_model}."
         )
     entry = catalogue.find(record.model)
-    task = Choice(entry, choose_recipe(entry, record.task), own).task(record.settings, seed=record.seed, **options)
+    recipe = choose_recipe(entry, record.task, given=record.settings)
+    task = Choice(entry, recipe, own).task(record.settings, seed=record.seed, **options)
     task.restore(record.schema, folder.path)
     task.build()
     return record, task

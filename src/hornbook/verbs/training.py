@@ -58,7 +58,7 @@ def train(
     """
     started, budget = started or perf_counter(), Budget.parse(time, epochs, steps)
     given, out, group = given_settings(set, settings), output_folder(out, data, val), Group.join()
-    choice = Choice.of(model, task, data, given)
+    choice = Choice.of(model, task, data, given | {"encoding": encoding})
     grid = combinations(given, choice.recipe.settings)
     origin = None if weights is None else load(weights, model=choice.own, device="cpu")
     options = {"seed": SEED.parse("seed", seed), "device": device, "precision": precision, "group": group}
@@ -214,6 +214,10 @@ def _fit(run: Run, budget: Budget | None, quiet: bool, started: float) -> Run:
             display.say(f"Stopped. Go on with: hornbook resume {shlex.quote(str(folder.path))}")
             raise
         record.metrics, record.baseline = task.evaluate(run.parts[1]), task.baseline(*run.parts)
+        for finding in task.findings():
+            if finding not in record.notes:
+                record.notes.append(finding)
+                display.say(finding)
         description = task.describe()
         task.setup.group = Group()  # from here each process is on its own
         record.seconds = round(loop.earlier_seconds + perf_counter() - started, 2)

@@ -10,12 +10,12 @@ Keys = NDArray[np.int64]
 Numbers = NDArray[np.int32]
 
 ABSENT = -1
-_BLOCK = 512
+_SLOTS_A_KEY, _BLOCK = 4, 512
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # 2^64 over the golden ratio: the top bits of a product with it are well mixed
 
 
 class KeyTable:
-    """`keys[n]` is the key numbered n. Open addressing with linear probing, at most half full."""
+    """`keys[n]` is the key numbered n. Open addressing with linear probing, mostly empty so that few keys collide."""
 
     def __init__(self, keys: Keys) -> None:
         """Index keys that are already distinct."""
@@ -44,6 +44,13 @@ class KeyTable:
         return len(self.keys)
 
 
+def _number(keys: Keys) -> tuple[Numbers, Keys, Numbers]:
+    """The arrays are made here because NumPy asks for huge pages and numba does not, and lookups land all over them."""
+    slots = np.full(_SLOTS_A_KEY * len(keys) + 1, ABSENT, np.int32)
+    distinct, numbers = np.empty(len(keys), np.int64), np.empty(len(keys), np.int32)
+    return slots, distinct[: _insert(slots, distinct, keys, numbers)], numbers
+
+
 @numba.njit(inline="always")
 def _home(slots: Numbers, key: int) -> Any:
     return np.int64(((np.uint64(key) * _GOLDEN >> np.uint64(32)) * np.uint64(len(slots))) >> np.uint64(32))
@@ -59,16 +66,15 @@ def _probe(slots: Numbers, known: Keys, key: int) -> Any:
 
 
 @numba.njit(cache=True, nogil=True)
-def _number(keys: Keys) -> tuple[Numbers, Keys, Numbers]:
-    slots = np.full(2 * len(keys) + 1, ABSENT, np.int32)
-    distinct, numbers, count = np.empty(len(keys), np.int64), np.empty(len(keys), np.int32), 0
+def _insert(slots: Numbers, distinct: Keys, keys: Keys, numbers: Numbers) -> int:
+    count = 0
     for i in range(len(keys)):
         slot = _probe(slots, distinct, keys[i])
         if slots[slot] == ABSENT:
             slots[slot], distinct[count] = count, keys[i]
             count += 1
         numbers[i] = slots[slot]
-    return slots, distinct[:count], numbers
+    return count
 
 
 @numba.njit(cache=True, nogil=True)

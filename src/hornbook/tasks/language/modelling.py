@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from hornbook.data.corpus import Corpus, read_corpus, sample_corpus
 from hornbook.data.folders import existing, files_under
+from hornbook.data.tables import is_table
 from hornbook.data.tokens import Tokenizer, fit_tokenizer, read_tokenizer
 from hornbook.data.tokens.base import UNKNOWN, Ids
 from hornbook.engine.learner import Metrics
@@ -33,7 +34,6 @@ Floats = NDArray[np.floating]
 MOST_WORDS = 20_000
 """In a network's vocabulary, since the cost of its output layer grows with it."""
 
-_TABLES = {".csv", ".tsv", ".xlsx", ".xls", ".parquet", ".jsonl"}
 _USUAL_LENGTH, _USUAL_TEMPERATURE = 300, 0.8
 _SHOWN_TOKENS = 240
 _COUNTED_AT_ONCE = 1 << 22
@@ -68,7 +68,7 @@ class LanguageModelling(Task[Corpus]):
     @classmethod
     def accepts(cls, source: object, settings: Settings) -> bool:
         if isinstance(source, str | os.PathLike):
-            return "target" not in settings and Path(source).suffix.lower() not in _TABLES
+            return "target" not in settings and not is_table(source)
         return isinstance(source, Corpus) or (
             isinstance(source, list | tuple) and all(isinstance(text, str) for text in source)
         )
@@ -130,25 +130,23 @@ class LanguageModelling(Task[Corpus]):
             "loss": nats / len(log_probs),
             "perplexity": math.exp(min(nats / len(log_probs), 700)),  # the largest float is e^709
             "bits_per_byte": nats / math.log(2) / len(data.utf8),
-            "unknown_rate": float(np.mean(self.encoded(data) == self.tokenizer.unknown))
-            if self.tokenizer.unknown
-            else 0.0,
+            "unknown_rate": float(self._unknown(self.encoded(data)).mean()),
         }
+
+    def _unknown(self, ids: Ids) -> NDArray[np.bool_]:
+        return np.zeros(len(ids), bool) if self.tokenizer.unknown is None else ids == self.tokenizer.unknown
 
     def predict(self, inputs: Sequence[Any], encoding: str | None) -> Predictions:
         """Each text's natural log-probability as a whole line. A string is a text; a Path holds one on each line."""
-        if strays := [item for item in inputs if not isinstance(item, str | Path)]:
-            raise HornbookError(
-                f"A language model scores strings, or the lines of a Path, not {type(strays[0]).__name__}."
-            )
-        texts = [text for item in inputs for text in (_lines(item, encoding) if isinstance(item, Path) else [item])]
+        all_strings = all(issubclass(kind, str) for kind in set(map(type, inputs)))
+        texts = list(inputs) if all_strings else [text for item in inputs for text in _texts(item, encoding)]
         columns: dict[str, list[Any]] = {"input": texts, "prediction": [], "tokens": [], "unknown": []}
         if texts:
-            ids, starts = self.tokenizer.encode_lines([normalised(text) for text in texts])
+            ids, starts = self.tokenizer.encode_lines(list(map(normalised, texts)))
             columns["prediction"] = np.add.reduceat(self.log_probs(ids, starts), starts, dtype=np.float64).tolist()
             columns["tokens"] = np.diff(starts, append=len(ids)).tolist()
-            columns["unknown"] = np.add.reduceat(ids == (self.tokenizer.unknown or -1), starts, dtype=np.int64).tolist()
-        return Predictions(columns, one_each=all(isinstance(item, str) for item in inputs))
+            columns["unknown"] = np.add.reduceat(self._unknown(ids), starts, dtype=np.int64).tolist()
+        return Predictions(columns, one_each=all_strings)
 
     def generate(self, request: Request) -> Text:
         request.refuse(self.setup.model, "label")
@@ -209,6 +207,10 @@ def marks_unknown_words(corpus: Corpus) -> bool:
     return UNKNOWN in next(corpus.chunks()).split()
 
 
-def _lines(path: Path, encoding: str | None) -> list[str]:
-    texts = (read_text(file, encoding) for file in files_under(existing(path)))
+def _texts(item: object, encoding: str | None) -> list[str]:
+    if isinstance(item, str):
+        return [item]
+    if not isinstance(item, Path):
+        raise HornbookError(f"A language model scores strings, or the lines of a Path, not {type(item).__name__}.")
+    texts = (read_text(file, encoding) for file in files_under(existing(item)))
     return [line for text in texts if text for line in text.removesuffix("\n").split("\n")]
