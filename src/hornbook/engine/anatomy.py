@@ -1,4 +1,4 @@
-"""A network laid open: each layer's output shape, parameters and arithmetic, from one forward pass."""
+"""A network laid open: each layer's output shape, parameters, arithmetic and receptive field, from one forward pass."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -7,6 +7,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils.flop_counter import FlopCounterMode
+
+from hornbook.engine.receptive import ReceptiveFields
 
 
 @dataclass
@@ -17,11 +19,14 @@ class Layer:
     parameters: int
     flops: int
     """Two for each multiply-add of its products and convolutions, not counting those of the layers inside it."""
+    receptive_field: int | None
+    """In pixels on a side, where the input is a picture and the output a map."""
 
 
 def dissect(model: nn.Module, *example: Tensor) -> list[Layer]:
     """The layers in the order in which they finish. One that only holds others is left out."""
     counter = FlopCounterMode(display=False)
+    fields = ReceptiveFields(example[0] if example[0].ndim == 4 else torch.empty(0))
     layers: list[Layer] = []
     counted: set[Tensor] = set()
     accounted = 0
@@ -36,7 +41,8 @@ def dissect(model: nn.Module, *example: Tensor) -> list[Layer]:
         accounted += flops
         if own or flops or not any(module.children()):
             shape = list(output.shape) if isinstance(output, Tensor) else []
-            layers.append(Layer(name or "(output)", type(module).__name__, shape, sum(map(torch.numel, own)), flops))
+            kind, parameters = type(module).__name__, sum(map(torch.numel, own))
+            layers.append(Layer(name or "(output)", kind, shape, parameters, flops, fields.of(output)))
 
     pending: list[int] = []  # for each running module, what its parent had computed before calling it
 
@@ -57,6 +63,7 @@ def dissect(model: nn.Module, *example: Tensor) -> list[Layer]:
         # The counter cannot see inside the fused kernels for attention and for LSTMs.
         with (
             counter,
+            fields,
             sdpa_kernel(SDPBackend.MATH),
             torch.backends.mkldnn.flags(enabled=False, allow_tf32=None),
             torch.no_grad(),

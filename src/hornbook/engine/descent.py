@@ -156,9 +156,13 @@ class Descent(Learner):
         self.model.load_state_dict(to_tensors(state, "model/"))
         for number, optimiser in enumerate(self.optimisers):
             by_weight: dict[int, dict[str, Tensor]] = {}
+            weights = [weight for group in optimiser.param_groups for weight in group["params"]]
             for name, tensor in to_tensors(state, f"optimiser/{number}/").items():
-                weight, key = name.split("/")
-                by_weight.setdefault(int(weight), {})[key] = tensor
+                index, key = name.split("/")
+                if tensor.shape == (weight := weights[int(index)]).shape:
+                    # A fused optimiser assumes that its state lies in memory as the weight does, say channels last.
+                    tensor = torch.empty_like(weight, dtype=tensor.dtype).copy_(tensor)
+                by_weight.setdefault(int(index), {})[key] = tensor
             optimiser.load_state_dict(optimiser.state_dict() | {"state": by_weight})
         memory = to_tensors(state, f"memory/{self.group.rank}/")
         self.memory.update({name: tensor.to(self.hardware.device) for name, tensor in memory.items()})

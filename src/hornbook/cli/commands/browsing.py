@@ -61,5 +61,6 @@ def _print_explanation(facts: dict[str, Any]) -> None:
         )
     if layers := facts.get("layers"):
         say(f"\nLayers, for an input of {facts['input']}:\n")
-        print_table([name.replace("_", " ") for name in layers[0]], (list(layer.values()) for layer in layers))
+        columns = [name for name in layers[0] if any(layer[name] is not None for layer in layers)]
+        print_table([name.replace("_", " ") for name in columns], ([row[name] for name in columns] for row in layers))
         say(f"\n{facts['parameters']:,} parameters, {facts['flops']:,} FLOPs")

@@ -113,7 +113,7 @@ def generate(
 @app.command()
 def export(
     run: o.Run,
-    format: Annotated[str, Option(help="arpa for ngram; hf for gpt.")],
+    format: Annotated[str, Option(help="onnx for image classifiers; arpa for ngram; hf for gpt.")],
     out: Annotated[str, Option(metavar="PATH", help="The file or folder to write.")],
     json: o.Json = False,
 ) -> None:

@@ -62,7 +62,8 @@ def open_picture(source: Source, least: int | None = None) -> Image.Image:
     try:
         if not isinstance(source, str | Path):
             return _plain(source.copy() if isinstance(source, Image.Image) else _from_array(source), None)
-        with Image.open(source, formats=FORMATS) as image:
+        # Given a name, Pillow would map the file into memory, and then it scrambles a turned TIFF.
+        with Path(source).open("rb") as file, Image.open(file, formats=FORMATS) as image:
             return _plain(image, least)
     except Image.DecompressionBombError as error:
         raise Unreadable(f"over {2 * (Image.MAX_IMAGE_PIXELS or 0) // 10**6} megapixels; shrink it") from error

@@ -1,0 +1,65 @@
+"""timm's ResNet-18 with torchvision's loader.
+
+Usage: timm_resnet.py train FOLDER [fast]      fine-tune on FOLDER/train at 160 px, and score on FOLDER/val
+       timm_resnet.py predict FOLDER [fast]    name the ImageNet class of every picture under FOLDER
+`fast` turns on bf16 and channels-last.
+"""
+
+import json
+import sys
+import time
+
+import timm
+import torch
+from torch.nn.functional import cross_entropy
+from torch.utils.data import DataLoader
+from torchvision import transforms
+from torchvision.datasets import ImageFolder
+
+NAME, SIDE, BATCH, EPOCHS, RATE = "resnet18.a1_in1k", 160, 32, 3, 1e-3
+job, folder, fast = sys.argv[1], sys.argv[2], "fast" in sys.argv[3:]
+layout = torch.channels_last if fast else torch.contiguous_format
+torch.manual_seed(0)
+
+
+def logits(model, images):
+    with torch.autocast("cpu", torch.bfloat16, enabled=fast):
+        return model(images.to(memory_format=layout)).float()
+
+
+@torch.inference_mode()
+def answers(model, dataset):
+    model.eval()
+    return torch.cat([logits(model, images).argmax(1) for images, _ in DataLoader(dataset, BATCH)])
+
+
+def train():
+    finish = [
+        transforms.ToTensor(),
+        transforms.Normalize(timm.data.IMAGENET_DEFAULT_MEAN, timm.data.IMAGENET_DEFAULT_STD),
+    ]
+    changed = [transforms.RandomResizedCrop(SIDE, (0.5, 1)), transforms.RandomHorizontalFlip()]
+    central = [transforms.Resize(SIDE), transforms.CenterCrop(SIDE)]
+    data = ImageFolder(f"{folder}/train", transforms.Compose(changed + finish))
+    val = ImageFolder(f"{folder}/val", transforms.Compose(central + finish))
+    model = timm.create_model(NAME, pretrained=True, num_classes=len(data.classes)).to(memory_format=layout)
+    loader = DataLoader(data, BATCH, shuffle=True)
+    optimiser = torch.optim.AdamW(model.parameters(), RATE)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, RATE, total_steps=EPOCHS * len(loader))
+    for _ in range(EPOCHS):
+        for images, targets in loader:
+            optimiser.zero_grad()
+            cross_entropy(logits(model, images), targets).backward()
+            optimiser.step()
+            schedule.step()
+    return {"accuracy": (answers(model, val) == torch.tensor(val.targets)).float().mean().item()}
+
+
+def predict():
+    model = timm.create_model(NAME, pretrained=True).to(memory_format=layout)
+    start = time.perf_counter()
+    data = ImageFolder(folder, timm.data.create_transform(**timm.data.resolve_model_data_config(model)))
+    return {"count": len(answers(model, data)), "predicting": time.perf_counter() - start}
+
+
+print(json.dumps({"train": train, "predict": predict}[job]()))

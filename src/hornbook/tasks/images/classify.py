@@ -1,0 +1,283 @@
+"""Naming what a picture shows."""
+
+import inspect
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from hornbook.data import splits
+from hornbook.data.images.decode import Frame
+from hornbook.data.images.pictures import Decoded, Label, Pictures
+from hornbook.data.images.reader import holds_pictures, is_published_split, read_pictures, sample_pictures, unwrapped
+from hornbook.data.images.unlabelled import Unlabelled
+from hornbook.engine.descent import Batches, Items, Objective, to_tensors
+from hornbook.engine.hardware import keep_freed_memory
+from hornbook.engine.learner import Learner, Metrics
+from hornbook.errors import HornbookError
+from hornbook.models.vision.backbone import Backbone
+from hornbook.settings import Settings
+from hornbook.tasks.classification import BASELINE_NAME, classification_metrics, majority_baseline
+from hornbook.tasks.images.frozen import Frozen
+from hornbook.tasks.images.inference import Scorer, batch_size
+from hornbook.tasks.images.inputs import Normalise, augmented
+from hornbook.tasks.network import NetworkTask
+from hornbook.tasks.outputs import Predictions
+from hornbook.tasks.task import Task
+
+if TYPE_CHECKING:
+    from hornbook.report.page import Section
+
+_HEAD = ("dropout", "hidden", "grid")  # settings that the weights of the stages leave open
+_CHECKED, _PIXELS_CHECKED = 1000, 1 << 24  # the most in a check during training
+_IMAGENET = {"classes": list(range(1000))}
+
+
+class ImageClassification(NetworkTask[Pictures]):
+    """The schema holds `classes`, and each channel's `mean` and `std`."""
+
+    headline = "accuracy"
+    baseline_name = BASELINE_NAME
+    _origin: "ImageClassification | None" = None
+    _frozen: Frozen | None = None
+    _val: Pictures
+    _evaluated: Tensor
+
+    @property
+    def frame(self) -> Frame:
+        side = self.settings["image_size"]
+        return Frame(side, side, self.settings["channels"], self.settings["crop"])
+
+    # Data
+
+    @classmethod
+    def accepts(cls, source: object, settings: Settings) -> bool:
+        return holds_pictures(source)
+
+    def sample(self) -> Pictures:
+        return sample_pictures()
+
+    def read(self, source: object, encoding: str | None, part: str = "val") -> Pictures:
+        return read_pictures(source, part, target=self.settings.get("target"), encoding=encoding)
+
+    def hold_out(self, data: Pictures) -> tuple[Pictures, Pictures]:
+        train, val = splits.hold_out([str(label) for label in data.labels], self.setup.seed)
+        data.notes.say(f"Held out {len(val):,} of {len(data):,} pictures for validation, a fifth of each class.")
+        return data.subset(train, data.notes), data.subset(val)
+
+    def read_split(self, source: object, val: object, encoding: str | None) -> tuple[Pictures, Pictures]:
+        train, self._val = super().read_split(source, val, encoding)
+        return train, self._val
+
+    def read_parts(self, source: object, val: object, encoding: str | None) -> tuple[Pictures, Pictures | None]:
+        if is_published_split(source := unwrapped(source)):
+            source, val = self.read(source, encoding, "train"), source if val is None else val
+        return super().read_parts(source, val, encoding)
+
+    def targets(self, labels: Sequence[Label]) -> tuple[Tensor, list[str]]:
+        """Each label's index, by name, and the names. A class that training never saw comes after the model's own."""
+        names = [str(name) for name in self.schema["classes"]]
+        names += sorted(set(map(str, labels)) - set(names))
+        index = {name: number for number, name in enumerate(names)}
+        return torch.tensor([index[str(label)] for label in labels]), names
+
+    # The model
+
+    def adopt(self, path: Path) -> None:
+        from hornbook.data.timm import read_timm
+
+        published = read_timm(path)
+        usual = inspect.signature(self.setup.builder).parameters  # a backbone's defaults are the published network
+        self.settings |= {name: usual[name].default for name in self.setup.architecture} | published.settings
+        self.schema = published.schema
+        self.build()
+        self.load_weights(published.weights)
+
+    def inherit(self, origin: Task[Any]) -> None:
+        if not isinstance(origin, ImageClassification) or origin.setup.model != self.setup.model:
+            raise HornbookError(f"--weights must be a {self.setup.model} for pictures, not {origin.setup.model}.")
+        if "size" in self.settings and self.settings["size"] != origin.settings.get("size"):
+            raise HornbookError("--weights fixes size: leave it out.")
+        for name in ("channels", *(name for name in self.setup.architecture if name not in _HEAD)):
+            fixed = origin.settings[name]
+            if self.settings.setdefault(name, fixed) != fixed:
+                raise HornbookError(f"--weights fixes {name} at {fixed}: leave it out.")
+        self._origin = origin
+
+    def prepare(self, train: Pictures) -> dict[str, Any]:
+        classes, survey = sorted(set(train.labels)), train.survey()
+        if len(classes) < 2:
+            raise HornbookError(f"{train.origin} has only the class {classes[0]!r}. A classifier needs two or more.")
+        channels = self.settings.setdefault("channels", 3 if self.settings.get("size") == "paper" else survey.channels)
+        if channels == 2:
+            raise HornbookError("channels must be 1 or 3, not 2.")
+        self.schema = {"classes": classes, "mean": [survey.mean] * channels, "std": [survey.std] * channels}
+        facts: dict[str, Any] = {"pictures": len(train), "side": max(survey.height, survey.width)}
+        facts["colour"] = survey.channels == 3
+        if origin := self._origin:
+            self.schema = origin.schema | {"classes": classes}
+            facts |= {"origin": origin.settings, "same_classes": classes == origin.schema["classes"]}
+            if isinstance(model := origin.model, Backbone):
+                weights = [sum(map(torch.numel, stage.parameters())) for stage in model.stages]
+                facts["stages"] = list(zip(weights, model.widths, model.strides, strict=True))
+        return facts
+
+    def build(self) -> None:
+        """A user's class is given those of `classes`, `num_classes`, `channels` and `image_size` that it names."""
+        count, named = len(self.schema["classes"]), inspect.signature(self.setup.builder).parameters
+        offered = {"classes": count, "channels": self.frame.channels}
+        if not self.setup.architecture:
+            offered |= {"num_classes": count, "image_size": self.frame.height}
+            offered = {name: value for name, value in offered.items() if name in named}
+        self.model = self.construct(**offered)
+        if isinstance(self.model, Backbone):
+            self.model.to(memory_format=torch.channels_last)
+        self.normalise = Normalise(self.schema["mean"], self.schema["std"]).to(self.hardware.device)
+
+    def example(self) -> tuple[Tensor, ...]:
+        return (torch.zeros(1, self.frame.channels, self.frame.height, self.frame.width),)
+
+    def anatomy(self) -> dict[str, Any]:
+        if self.settings.get("size") == "paper":  # published counts are for ImageNet's classes
+            self.schema |= _IMAGENET
+            self.build()
+        return super().anatomy()
+
+    # Training
+
+    def initialise(self, train: Pictures) -> None:
+        self._try_the_model()
+        frame = self.frame
+        for part in (train, self._val):
+            if not isinstance(part.sources, np.ndarray):  # what cannot be read is listed before training starts
+                part.decoded(frame)
+        train.notes.say(
+            f"Training on {len(train) - train.unreadable:,} pictures of {len(self.schema['classes']):,} classes, "
+            f"{'in colour' if frame.channels == 3 else 'grey'}, at {frame.width} x {frame.height} pixels."
+        )
+        if unseen := self.targets(self._val.labels)[1][len(self.schema["classes"]) :]:
+            train.notes.say(f"Validation has classes that training lacks, which count as mistakes: {unseen[:10]}.")
+        if self._origin:
+            self._start_from(self._origin, train.decoded(frame))
+        elif isinstance(self.model, Backbone):
+            for weight in list(self.model.head.parameters())[-2:]:  # every class starts out equally likely
+                nn.init.zeros_(weight)
+
+    def _try_the_model(self) -> None:
+        images, wanted = self.example()[0].repeat(2, 1, 1, 1), (2, len(self.schema["classes"]))
+        try:
+            with torch.no_grad():
+                got: object = tuple(getattr(self.model.eval()(images.to(self.hardware.device)), "shape", ()))
+        except (RuntimeError, ValueError) as error:
+            got = f"an error ({error})"
+        if got != wanted:
+            raise HornbookError(
+                f"The model must map pictures {tuple(images.shape)} to logits {wanted}, but gave {got}. "
+                "Set image_size and channels to suit it."
+            )
+        if isinstance(self.model, Backbone) and self.settings["frozen"] >= len(self.model.stages):
+            raise HornbookError(f"frozen must be below {len(self.model.stages)}, the number of stages.")
+
+    def _start_from(self, origin: "ImageClassification", train: Decoded) -> None:
+        """The head is kept only if it is for the same classes."""
+        own, theirs = self.model.state_dict(), to_tensors(origin.weights())
+        fitting = {name: tensor for name, tensor in theirs.items() if name in own and own[name].shape == tensor.shape}
+        whole = origin.schema["classes"] == self.schema["classes"] and fitting.keys() == own.keys()
+        kept = {name: tensor for name, tensor in fitting.items() if whole or not name.startswith("head.")}
+        self.model.load_state_dict(kept, strict=False)
+        if not whole and (frozen := self._cut(train)):
+            frozen.fit_last_layer(self.targets(train.labels)[0])
+
+    def _cut(self, train: Decoded) -> Frozen | None:
+        if isinstance(self.model, Backbone) and self.settings["frozen"] and not self._frozen:
+            self._frozen = Frozen(self.model, train, self.normalise, self.settings, self.hardware, self.setup.seed)
+        return self._frozen
+
+    def learner(self, train: Pictures, val: Pictures) -> Learner:
+        data, settings = train.decoded(self.frame), self.settings
+        targets, frozen = self.targets(data.labels)[0].to(self.hardware.device), self._cut(data)
+        module = frozen.back if frozen else self.model
+        ours = isinstance(self.model, Backbone)
+        layout = torch.channels_last if ours else torch.contiguous_format  # a user's module may call `view`
+        norms = [layer for layer in module.modules() if ours and isinstance(layer, nn.BatchNorm2d)]
+
+        def load(items: Items, step: int) -> tuple[Tensor, Tensor]:
+            for norm in norms:  # or the statistics of a short run would still lean on their starting values
+                norm.momentum = max(0.1, 1 / (step + 1))
+            x = frozen.batch(items) if frozen else augmented(self.normalise.of(data.pixels[items]), settings)
+            return torch.empty_like(x, memory_format=layout).copy_(x), targets[items]
+
+        def loss(batch: tuple[Tensor, Tensor]) -> Tensor:
+            return F.cross_entropy(module(batch[0]).float(), batch[1], label_smoothing=settings["smoothing"])
+
+        batches = Batches.shuffled(len(targets), settings["batch_size"], self.setup.seed, load)
+        check = self._quick_check(val.decoded(self.frame))
+        return self.descent([Objective(module, loss)], batches, *check, keep_best=settings["patience"] > 0)
+
+    def _quick_check(self, val: Decoded) -> tuple[Callable[[], Metrics], float]:
+        """A score on evenly spaced validation pictures, and its cost as a share of scoring them all."""
+        most = max(min(_CHECKED, _PIXELS_CHECKED // self.frame.height**2), 1)
+        every, frozen = -(-len(val.labels) // most), self._frozen
+        pixels, targets = val.pixels[::every], self.targets(val.labels[::every])[0]
+        if frozen:
+            frozen.checked = pixels
+
+        def score() -> Metrics:
+            logits = frozen.check() if frozen else self.logits(pixels)
+            known = targets < logits.size(1)
+            loss = F.cross_entropy(logits[known], targets[known], reduction="sum") / known.sum().clamp(min=1)
+            return {"loss": loss.item(), "accuracy": (logits.argmax(1) == targets).float().mean().item()}
+
+        return score, len(targets) / len(val.labels) * (frozen.share if frozen else 1)
+
+    # Use
+
+    def logits(self, pixels: Any) -> Tensor:
+        """(pictures, classes). Each process scores its own share of the batches."""
+        keep_freed_memory()
+        group, size = self.setup.group, batch_size(self.frame.height, self.frame.width, self.hardware)
+        scorer, starts = Scorer(self.model, self.hardware, len(pixels)), range(0, len(pixels), size)
+        mine = {at: scorer(self.normalise.of(pixels[at : at + size])) for at in starts[group.rank :: group.size]}
+        everyones = {at: logits for part in group.gather(mine) for at, logits in part.items()}
+        return torch.cat([everyones[at] for at in starts])
+
+    def evaluate(self, data: Pictures) -> Metrics:
+        decoded = data.decoded(self.frame)
+        targets, names = self.targets(decoded.labels)
+        if targets.min() >= (count := len(self.schema["classes"])):
+            raise HornbookError(
+                f"{data.origin} has the classes {names[count:][:5]}, not the model's {names[:count][:5]}."
+            )
+        self._evaluated = self.logits(decoded.pixels)
+        return classification_metrics(targets, self._evaluated.argmax(1))
+
+    def baseline(self, train: Pictures, val: Pictures) -> Metrics:
+        return majority_baseline(*(self.targets(part.decoded(self.frame).labels)[0] for part in (train, val)))
+
+    def predict(self, inputs: Sequence[Any], encoding: str | None) -> Predictions:
+        keep_freed_memory()
+        found = Unlabelled.find(inputs, encoding)
+        scorer = Scorer(self.model, self.hardware, len(found.sources))
+        columns: dict[str, list[Any]] = {"input": [], "prediction": [], "confidence": []}
+        for names, pixels in found.batches(self.frame, batch_size(self.frame.height, self.frame.width, self.hardware)):
+            confidence, chosen = scorer(self.normalise.of(pixels)).softmax(1).max(1)
+            columns["input"] += names
+            columns["prediction"] += [self.schema["classes"][index] for index in chosen.tolist()]
+            columns["confidence"] += [round(share, 4) for share in confidence.tolist()]
+        return Predictions(columns, found.one_each, found.notes)
+
+    def exporters(self) -> dict[str, Callable[[Path], None]]:
+        from hornbook.tasks.images.export import export_onnx
+
+        return {"onnx": partial(export_onnx, self)}
+
+    def sections(self, train: Pictures, val: Pictures) -> "list[Section]":
+        from hornbook.tasks.images.gallery import sections
+
+        decoded = val.decoded(self.frame)
+        return sections(self.model, self.normalise, decoded, self._evaluated, *self.targets(decoded.labels))

@@ -1,0 +1,47 @@
+"""A classifier as one ONNX file, with its preprocessing and the names of its classes."""
+
+import copy
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+import torch
+from PIL import Image
+
+from hornbook.data.images.decode import Pixels
+from hornbook.engine.onnx import Input, Session, write_onnx
+from hornbook.models.layers.convolution import folded
+from hornbook.tasks.images.inputs import Standalone
+
+if TYPE_CHECKING:
+    from hornbook.tasks.images.classify import ImageClassification
+
+_EXACT, _RESIZED = 1e-3, 0.05  # differences in probability; Pillow rounds between its two passes of resizing
+
+
+def export_onnx(task: "ImageClassification", path: Path) -> None:
+    frame, classes = task.frame, task.schema["classes"]
+    side = frame.height
+
+    def agrees(session: Session) -> bool:
+        trials = [
+            (_blobs(3, side, side), _RESIZED if frame.crop else _EXACT),
+            (_blobs(1, side + 9, 2 * side), _RESIZED),
+        ]
+        for pictures, tolerance in trials:
+            (probabilities,), predicted = session(pictures), task.predict([pictures], None).columns
+            chosen = probabilities[range(len(pictures)), [classes.index(name) for name in predicted["prediction"]]]
+            if not np.allclose([chosen, probabilities.max(1)], predicted["confidence"], rtol=0, atol=tolerance):
+                return False
+        return True
+
+    module = Standalone(folded(task.model), frame, copy.deepcopy(task.normalise)).cpu()
+    module.to(memory_format=torch.contiguous_format)
+    pixels = Input("pixels", torch.tensor(_blobs(2, side + 5, side + 11)), {0: "batch", 1: "height", 2: "width"})
+    write_onnx(path, module, [pixels], ["probabilities"], {"classes": classes, "image_size": side}, agrees)
+
+
+def _blobs(count: int, height: int, width: int) -> Pixels:
+    """Generated pictures, since the run's own data may be gone."""
+    seeds = np.random.default_rng(0).integers(256, size=(count, 5, 5, 3), dtype=np.uint8)
+    return np.stack([np.asarray(Image.fromarray(seed).resize((width, height))) for seed in seeds])

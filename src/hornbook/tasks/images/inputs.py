@@ -1,0 +1,65 @@
+"""From bytes to what a network takes: the same steps in training, in prediction and inside an exported file."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from hornbook.data.images.augment import Warp, erase
+from hornbook.data.images.decode import Frame, Pixels
+from hornbook.settings import Settings
+
+_LUMA = (0.299, 0.587, 0.114)  # as Pillow makes a picture grey
+
+
+class Normalise(nn.Module):
+    """Bytes (batch, height, width, channels) to (batch, channels, height, width), about 0 with a spread of about 1."""
+
+    scale: Tensor
+    offset: Tensor
+
+    def __init__(self, mean: Sequence[float], std: Sequence[float]) -> None:
+        super().__init__()
+        self.register_buffer("scale", 1 / (255 * torch.tensor(std)))
+        self.register_buffer("offset", -torch.tensor(mean) / torch.tensor(std))
+
+    def forward(self, pixels: Tensor) -> Tensor:
+        count, height, width, channels = pixels.shape
+        rows = pixels.reshape(count, height, width * channels).float()  # three numbers at a time would not vectorise
+        rows = torch.addcmul(self.offset.repeat(width), rows, self.scale.repeat(width))
+        return rows.view(count, height, width, channels).permute(0, 3, 1, 2)
+
+    def of(self, pixels: Pixels) -> Tensor:
+        return self(torch.tensor(pixels, device=self.scale.device))
+
+
+def augmented(images: Tensor, settings: Settings, mirror: bool | None = None) -> Tensor:
+    """A random view of each picture, under the run's settings."""
+    options: dict[str, Any] = {name: settings[name] for name in ("shift", "zoom", "degrees")}
+    options["mirror"] = settings["mirror"] if mirror is None else mirror
+    if options != {"shift": 0, "zoom": 1, "degrees": 0, "mirror": False}:
+        images = Warp.random(len(images), *images.shape[2:], **options).images(images)
+    return erase(images, settings["erase"]) if settings["erase"] else images
+
+
+class Standalone(nn.Module):
+    """A classifier with all its preprocessing: RGB bytes (batch, height, width, 3) of any size to probabilities."""
+
+    def __init__(self, model: nn.Module, frame: Frame, normalise: Normalise) -> None:
+        super().__init__()
+        self.model, self.frame, self.normalise = model, frame, normalise
+
+    def forward(self, pixels: Tensor) -> Tensor:
+        frame, images = self.frame, pixels.permute(0, 3, 1, 2).float()
+        if frame.channels == 1:
+            images = (images * images.new_tensor(_LUMA)[:, None, None]).sum(1, keepdim=True).round()
+        if frame.crop:
+            height, width = images.shape[2:]
+            side = torch.sym_max(torch.sym_min(height, width) * round(frame.crop * 10_000) // 10_000, 1)
+            offsets = torch.arange(side)  # the exporter cannot follow a slice whose size it does not know
+            images = images.index_select(2, offsets + (height - side) // 2)
+            images = images.index_select(3, offsets + (width - side) // 2)
+        images = F.interpolate(images, (frame.height, frame.width), mode="bilinear", antialias=True).round()
+        return self.model(self.normalise(images.permute(0, 2, 3, 1)).contiguous()).softmax(1)
