@@ -14,7 +14,7 @@ _FIXED_SECONDS = 7  # of a timed command, spent on starting and closing
 _USUAL_EPOCHS, _MOST_EPOCHS = 40, 150
 _SMALL, _PHOTO, _IMAGENET = 40, 64, 224  # sides in pixels
 _FLOPS_A_SECOND = 5.5e11  # of wide convolutions, timed on two cores in bf16
-_MOST_KEPT, _MOST_DECODED = 1.2e9, 4e9  # bytes: of frozen stages' output in memory, and of pixels on disk
+_MOST_KEPT, _MOST_DECODED = 2.1e9, 4e9  # bytes: of frozen stages' output in float32, and of pixels on disk
 
 
 @dataclass(frozen=True)
@@ -111,5 +111,6 @@ def fine_tune(settings: Settings, scale: Scale) -> Budget:
         worthwhile = min(seconds(scale) * 0.45 / (pictures * front), passes, 8)
         fill(settings, views=max(int(min(worthwhile, room)), 1) if room >= 1 and worthwhile >= 0.7 else 0)
     fill(settings, batch_size=32, dropout=0.0, zoom=1.5, shift=0.0, erase=0.0, checks=5)
-    fill_descent(settings, "adamw", 1e-3, 0.05)
-    return finish(settings, scale, back + (0 if settings.get("views") else front), usual_epochs=6)
+    fill(settings, crop=1.0 if facts["aspect"] < 1.6 else 0.0)  # the weights know things in their true proportions
+    fill_descent(settings, "adamw", 2e-3 if frozen else 5e-4, 0.05)
+    return finish(settings, scale, back + (0 if settings.get("views") else front), max(6, 3000 / pictures))

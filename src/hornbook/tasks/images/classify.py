@@ -44,7 +44,6 @@ class ImageClassification(NetworkTask[Pictures]):
     headline = "accuracy"
     baseline_name = BASELINE_NAME
     _origin: "ImageClassification | None" = None
-    _frozen: Frozen | None = None
     _val: Pictures
     _evaluated: Tensor
 
@@ -118,7 +117,7 @@ class ImageClassification(NetworkTask[Pictures]):
             raise HornbookError("channels must be 1 or 3, not 2.")
         self.schema = {"classes": classes, "mean": [survey.mean] * channels, "std": [survey.std] * channels}
         facts: dict[str, Any] = {"pictures": len(train), "side": max(survey.height, survey.width)}
-        facts["colour"] = survey.channels == 3
+        facts |= {"colour": survey.channels == 3, "aspect": facts["side"] / min(survey.height, survey.width)}
         if origin := self._origin:
             self.schema = origin.schema | {"classes": classes}
             facts |= {"origin": origin.settings, "same_classes": classes == origin.schema["classes"]}
@@ -162,11 +161,11 @@ class ImageClassification(NetworkTask[Pictures]):
         )
         if unseen := self.targets(self._val.labels)[1][len(self.schema["classes"]) :]:
             train.notes.say(f"Validation has classes that training lacks, which count as mistakes: {unseen[:10]}.")
+        if isinstance(self.model, Backbone) and self.setup.architecture:
+            for weight in list(self.model.head.parameters())[-2:]:
+                nn.init.normal_(weight, std=1e-4)  # the gradients through a random last layer would be mere noise
         if self._origin:
-            self._start_from(self._origin, train.decoded(frame))
-        elif isinstance(self.model, Backbone):
-            for weight in list(self.model.head.parameters())[-2:]:  # every class starts out equally likely
-                nn.init.zeros_(weight)
+            self._start_from(self._origin)
 
     def _try_the_model(self) -> None:
         images, wanted = self.example()[0].repeat(2, 1, 1, 1), (2, len(self.schema["classes"]))
@@ -183,26 +182,20 @@ class ImageClassification(NetworkTask[Pictures]):
         if isinstance(self.model, Backbone) and self.settings["frozen"] >= len(self.model.stages):
             raise HornbookError(f"frozen must be below {len(self.model.stages)}, the number of stages.")
 
-    def _start_from(self, origin: "ImageClassification", train: Decoded) -> None:
+    def _start_from(self, origin: "ImageClassification") -> None:
         """The head is kept only if it is for the same classes."""
         own, theirs = self.model.state_dict(), to_tensors(origin.weights())
         fitting = {name: tensor for name, tensor in theirs.items() if name in own and own[name].shape == tensor.shape}
         whole = origin.schema["classes"] == self.schema["classes"] and fitting.keys() == own.keys()
         kept = {name: tensor for name, tensor in fitting.items() if whole or not name.startswith("head.")}
         self.model.load_state_dict(kept, strict=False)
-        if not whole and (frozen := self._cut(train)):
-            frozen.fit_last_layer(self.targets(train.labels)[0])
-
-    def _cut(self, train: Decoded) -> Frozen | None:
-        if isinstance(self.model, Backbone) and self.settings["frozen"] and not self._frozen:
-            self._frozen = Frozen(self.model, train, self.normalise, self.settings, self.hardware, self.setup.seed)
-        return self._frozen
 
     def learner(self, train: Pictures, val: Pictures) -> Learner:
         data, settings = train.decoded(self.frame), self.settings
-        targets, frozen = self.targets(data.labels)[0].to(self.hardware.device), self._cut(data)
-        module = frozen.back if frozen else self.model
-        ours = isinstance(self.model, Backbone)
+        targets, frozen = self.targets(data.labels)[0].to(self.hardware.device), None
+        if isinstance(self.model, Backbone) and settings["frozen"]:
+            frozen = Frozen(self.model, data, self.normalise, settings, self.hardware, self.setup.seed)
+        module, ours = frozen.back if frozen else self.model, isinstance(self.model, Backbone)
         layout = torch.channels_last if ours else torch.contiguous_format  # a user's module may call `view`
         norms = [layer for layer in module.modules() if ours and isinstance(layer, nn.BatchNorm2d)]
 
@@ -216,13 +209,13 @@ class ImageClassification(NetworkTask[Pictures]):
             return F.cross_entropy(module(batch[0]).float(), batch[1], label_smoothing=settings["smoothing"])
 
         batches = Batches.shuffled(len(targets), settings["batch_size"], self.setup.seed, load)
-        check = self._quick_check(val.decoded(self.frame))
+        check = self._quick_check(val.decoded(self.frame), frozen)
         return self.descent([Objective(module, loss)], batches, *check, keep_best=settings["patience"] > 0)
 
-    def _quick_check(self, val: Decoded) -> tuple[Callable[[], Metrics], float]:
+    def _quick_check(self, val: Decoded, frozen: Frozen | None) -> tuple[Callable[[], Metrics], float]:
         """A score on evenly spaced validation pictures, and its cost as a share of scoring them all."""
         most = max(min(_CHECKED, _PIXELS_CHECKED // self.frame.height**2), 1)
-        every, frozen = -(-len(val.labels) // most), self._frozen
+        every = -(-len(val.labels) // most)
         pixels, targets = val.pixels[::every], self.targets(val.labels[::every])[0]
         if frozen:
             frozen.checked = pixels

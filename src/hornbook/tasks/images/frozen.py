@@ -6,7 +6,6 @@ from functools import cached_property
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn import functional as F
 
 from hornbook.data.images.decode import Pixels
 from hornbook.data.images.pictures import Decoded
@@ -17,9 +16,6 @@ from hornbook.models.vision.backbone import Backbone
 from hornbook.settings import Settings
 from hornbook.tasks.images.inference import Fast, batch_size
 from hornbook.tasks.images.inputs import Normalise, augmented
-
-_PROBED = 4096  # pictures
-_PENALTY = 3.0  # on the squared weights of the last layer, against the summed loss, with features of unit size
 
 
 class Frozen:
@@ -74,49 +70,11 @@ class Frozen:
 
     def check(self) -> Tensor:
         """The logits of the `checked` pictures."""
-        return self._logits(self._checked_maps)
+        self.model.eval()
+        with torch.no_grad(), self.hardware.autocast():
+            return torch.cat([self.back(part) for part in self._checked_maps.split(4 * self.at_once)]).float().cpu()
 
     @cached_property
     def _checked_maps(self) -> Tensor:
         starts = range(0, len(self.checked), self.at_once)
         return torch.cat([self.front(self.normalise.of(self.checked[at : at + self.at_once])) for at in starts])
-
-    def _logits(self, maps: Tensor) -> Tensor:
-        self.model.eval()
-        with torch.no_grad(), self.hardware.autocast():
-            return torch.cat([self.back(part) for part in maps.split(4 * self.at_once)]).float().cpu()
-
-    def fit_last_layer(self, targets: Tensor) -> None:
-        """Start a new head as the softmax regression on the features as they are.
-
-        From a random head the first gradients are noise, and spoil the features (Kumar et al., "Fine-Tuning can
-        Distort Pretrained Features", 2022).
-        """
-        last = list(self.model.head.modules())[-1]
-        if not (isinstance(last, nn.Linear) and self.settings["views"]):
-            return
-        every = -(-len(targets) // _PROBED)
-        seen: list[Tensor] = []
-        with last.register_forward_pre_hook(lambda _, inputs: seen.append(inputs[0].float().cpu())):
-            self._logits(self.views[0, ::every].permute(0, 3, 1, 2))
-        weight, bias = _softmax_regression(torch.cat(seen), targets[::every], last.out_features)
-        last.load_state_dict({"weight": weight, "bias": bias})
-
-
-def _softmax_regression(features: Tensor, targets: Tensor, classes: int) -> tuple[Tensor, Tensor]:
-    centre = features.mean(0)
-    size = (features - centre).square().mean().sqrt().clamp(min=1e-6)
-    x = (features - centre) / size
-    weight = torch.zeros(classes, x.size(1), requires_grad=True)
-    solver = torch.optim.LBFGS([weight], max_iter=30, history_size=10, line_search_fn="strong_wolfe")
-
-    def loss() -> Tensor:
-        solver.zero_grad()
-        penalty = _PENALTY * x.size(1) / 100 * weight.square().sum()
-        value = (F.cross_entropy(x @ weight.T, targets, reduction="sum") + penalty) / len(x)
-        value.backward()
-        return value
-
-    solver.step(loss)
-    scaled = weight.detach() / size
-    return scaled, -scaled @ centre
