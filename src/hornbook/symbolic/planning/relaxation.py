@@ -1,0 +1,83 @@
+"""Running the heuristics on a task: as plain Python at first, and compiled once that would pay.
+
+Loading numba takes longer than a textbook problem does. Both forms are the same source, and give the same answers.
+"""
+
+import time
+from collections.abc import Callable
+from functools import cached_property
+from itertools import accumulate, chain
+from typing import Any
+
+from hornbook.errors import HornbookError
+from hornbook.symbolic.planning import heuristics
+from hornbook.symbolic.planning.heuristics import Graph
+from hornbook.symbolic.planning.limits import Allowance
+from hornbook.symbolic.planning.task import State, Task, inverted, members
+
+PLAIN_SECONDS = 0.15
+"""How long a process runs the heuristics uncompiled: about a third of the time that loading their code takes."""
+
+_MOST_CUTS = 2_000
+"""Bounds the time between two looks at the clock. A sum of fewer cuts is a lower bound too."""
+
+_plain_seconds = 0.0
+_compiled: dict[Callable[..., Any], Any] = {}
+
+
+class Relaxation:
+    def __init__(self, task: Task, allowance: Allowance) -> None:
+        self._allowance = allowance
+        self._always, self._bytes = 1 << task.facts, task.facts // 8 + 2
+        needs = [each or [task.facts] for each in (*task.needs, list(members(task.goal)))]
+        adds = [*task.adds, [task.facts + 1]]
+        tables = (needs, adds, inverted(needs, task.facts + 2), inverted(adds, task.facts + 2))
+        self._lists = Graph._make([*chain(*map(_flat, tables)), list(map(len, needs)), [*task.costs, 0]])
+
+    def applicable(self, state: State) -> list[int]:
+        return self._run(heuristics.applicable, state)
+
+    def ff(self, state: State) -> tuple[int, list[int], list[int]]:
+        return self._run(heuristics.ff, state)
+
+    def lm_cut(self, state: State) -> int:
+        return self._run(heuristics.lm_cut, state, _MOST_CUTS)
+
+    def _run(self, function: Callable[..., Any], state: State, *more: int) -> Any:
+        global _plain_seconds
+        self._allowance.check()
+        packed = (state | self._always).to_bytes(self._bytes, "little")
+        if function in _compiled:
+            return _compiled[function](self._arrays, packed, *more)
+        start = time.perf_counter()
+        if _plain_seconds < PLAIN_SECONDS:
+            result = function(self._lists, packed, *more)
+            _plain_seconds += time.perf_counter() - start
+            return result
+
+        import numba
+
+        compiled = numba.njit(cache=True)(function)
+        result = compiled(self._arrays, packed, *more)
+        _compiled[function] = compiled
+        if compiled.stats.cache_misses:  # compiled for the first time since installation
+            self._allowance.extend(time.perf_counter() - start)
+        return result
+
+    @cached_property
+    def _arrays(self) -> Graph:
+        import numpy as np
+
+        *tables, need_counts, costs = self._lists
+        indexes = (np.array(table, np.uint32) for table in tables)  # unsigned, so that numba adds no test for -1
+        return Graph._make([*indexes, np.array(need_counts, np.int32), np.array(costs, np.int64)])
+
+
+def _flat(lists: list[list[int]]) -> tuple[list[int], list[int]]:
+    return list(chain.from_iterable(lists)), [0, *accumulate(map(len, lists))]
+
+
+def check_costs(task: Task) -> None:
+    """`lm_cut` adds costs in 64 bits."""
+    if sum(task.costs) >= 1 << 61:
+        raise HornbookError("The costs have too many digits to be added exactly. Round them, or use a larger unit.")
