@@ -1,0 +1,93 @@
+"""life."""
+
+import re
+import shutil
+import sys
+from collections.abc import Sequence
+from time import perf_counter, sleep
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from hornbook.cli import options as o
+from hornbook.cli.app import STARTED, app
+from hornbook.cli.output import print_json, say
+from hornbook.errors import HornbookError
+
+if TYPE_CHECKING:
+    from hornbook.symbolic.life.pattern import Pattern
+    from hornbook.symbolic.life.pictures import View
+
+
+@app.command()
+def life(
+    pattern: Annotated[
+        str, Argument(metavar="[PATTERN]", help="An .rle or .cells file, or gun, glider or r-pentomino.")
+    ] = "gun",
+    steps: Annotated[str, Option(metavar="N", help="Generations to run, such as 500, 1e9 or 2^40.")] = "120",
+    rule: Annotated[str | None, Option(help="Such as B36/S23. By default the file's own, or else B3/S23.")] = None,
+    animate: Annotated[bool, Option("--animate", help="Play it in the terminal.")] = False,
+    out: Annotated[str | None, Option(metavar="FILE", help="An .rle of the result, or a .gif of the way.")] = None,
+    frames: Annotated[int | None, Option(help="Of an animation or a GIF. By default up to 150.")] = None,
+    time: Annotated[str, Option(help="Give up after this long.")] = "60s",
+    encoding: o.Encoding = None,
+    json: o.Json = False,
+) -> None:
+    """Run Conway's Game of Life on a grid with no edge.
+
+    Example: hornbook life gun --steps 1e9
+    """
+    from hornbook.verbs import living
+
+    if animate and (json or not sys.stdout.isatty()):
+        raise HornbookError("--animate needs a terminal, and no --json. To keep an animation, give --out FILE.gif.")
+    play = _play if animate else None
+    last = living.life(
+        pattern, _count(steps), rule=rule, out=out, frames=frames, on_frames=play, time=time, encoding=encoding
+    )
+    if json:
+        bounds = last.bounds and last.bounds._asdict()
+        facts = {"generation": last.generation, "population": last.population, "rule": str(last.rule)}
+        print_json(facts | {"bounds": bounds, "out": out, "seconds": round(perf_counter() - STARTED, 2)})
+        return
+    if not animate:
+        say(_screen(last, _view([last])))
+    if out:
+        say(f"Wrote {out}")
+
+
+def _count(text: str) -> int:
+    match = re.fullmatch(r"([0-9]{1,200})(?:(e|\^)([0-9]{1,3}))?", re.sub(r"[,_ ](?=\d{3}(?!\d))", "", text.lower()))
+    if not match:
+        raise HornbookError(f"--steps takes a whole number from 0, such as 500, 1e9 or 2^40, not {text[:40]!r}.")
+    number, power = int(match[1]), int(match[3] or 0)
+    return number**power if match[2] == "^" else number * 10**power
+
+
+def _view(patterns: Sequence["Pattern"]) -> "View":
+    from hornbook.symbolic.life.pictures import View
+
+    columns, lines = shutil.get_terminal_size()
+    return View.fitting(patterns, columns - 1, 2 * (lines - 4))
+
+
+def _screen(pattern: "Pattern", view: "View") -> str:
+    caption = f"Generation {pattern.generation:,}: population {pattern.population:,}"
+    if pattern.bounds:
+        caption += f", in {pattern.bounds.width:,} x {pattern.bounds.height:,}"
+    if view.zoom > 1:
+        caption += f"\nA dot is {view.zoom:,} cells a side."
+    return "\n".join([*view.text(pattern), caption])
+
+
+def _play(patterns: Sequence["Pattern"]) -> None:
+    from rich.live import Live
+    from rich.text import Text
+
+    from hornbook.symbolic.life.pictures import FRAME_SECONDS
+
+    view = _view(patterns)
+    with Live(auto_refresh=False) as live:
+        for pattern in patterns:
+            live.update(Text(_screen(pattern, view)), refresh=True)
+            sleep(FRAME_SECONDS)
