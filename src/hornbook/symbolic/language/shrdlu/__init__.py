@@ -1,0 +1,1 @@
+"""SHRDLU: talking in English with a robot that moves blocks."""
