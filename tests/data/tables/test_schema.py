@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -96,3 +97,15 @@ def test_columns_of_pixels_share_a_scale():
     pixels = np.random.default_rng(0).integers(0, 256, (30, 64)) // np.arange(1, 65)
     assert len({column.spread for column in fit(pixels).columns}) == 1
     assert fit(pixels * 3.5).scale == "standard"
+
+
+def test_each_source_has_its_own_decimal_mark():
+    def read(text):
+        Path("t.csv").write_text(text)
+        return read_table("t.csv")
+
+    schema = Schema.fit(read("a;b\n1,125;1\n2,375;2\n"), Wishes(scale="none"))
+    assert schema.columns[0].median == 1.75
+    for table in (read_table([{"a": 1.234, "b": 1}]), read("a,b\n1.234,1\n"), read("a;b\n1,234;1\n")):
+        assert schema.encode(table).tolist() == [[1.234, 1]]
+    assert schema.encode(read("a;b\n1.234;1\n")).tolist() == [[1234, 1]]

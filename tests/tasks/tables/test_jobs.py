@@ -7,8 +7,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
+from scipy.special import softmax
 from scipy.stats import multivariate_normal
 from sklearn.metrics import mean_absolute_error, r2_score, root_mean_squared_error
+from sklearn.naive_bayes import CategoricalNB, GaussianNB
 from torch import nn
 
 import hornbook
@@ -127,6 +129,7 @@ def test_arrays_train_and_come_back_as_they_went_in():
     run = train("svm", (x, y))
     assert np.mean(np.array(run.predict(x)) == y) > 0.9
     assert run.predict(x[0]) == run.predict(x)[0]
+    assert train("knn", (x, y > 0), k=1).predict([[3, 0, 0]]) == [True]
     assert run.evaluate((x, y))["accuracy"] > 0.9
 
 
@@ -152,7 +155,7 @@ def test_models_are_compared_on_folds(houses):
 
 
 def test_a_network_resumes_stops_early_and_obeys_its_penalty(houses):
-    run = train("mlp", target="price", steps=30, patience=3)
+    run = train("mlp", target="price", steps=30, patience=3, loss="lp", p=1.5)
     assert hornbook.resume(run.path, steps=150, quiet=True).metrics["rmse"] < run.metrics["rmse"]
     sizes = [train("mlp", target="price", steps=30, l1=l1).model.head.weight.abs().sum() for l1 in (0, 1)]
     assert sizes[1] < sizes[0] / 2
@@ -164,6 +167,8 @@ def test_a_users_own_module(houses):
             super().__init__(inputs, outputs)
 
     assert train(Mine, target="price", steps=150, lr=0.1).metrics["r2"] > 0.95
+    run = train(Mine, target="kind", steps=5)
+    assert hornbook.load(run.path, model=Mine).evaluate() == run.metrics
     with pytest.raises(HornbookError, match="must map rows"):
         train(nn.Linear(9, 2), target="kind")
 
@@ -188,3 +193,25 @@ def test_classical_models_never_import_torch(houses):
         "hornbook.train('ar', 'houses.csv', target='price'); sys.exit('torch' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", script], capture_output=True).returncode == 0
+
+
+def test_naive_bayes_takes_each_column_under_its_own_likelihood(houses):
+    houses["kind"] = np.where(houses.price > 330, "dear", "cheap")
+    run = train("naive-bayes", houses, val=houses, target="kind", columns="区+area")
+    north, area = (houses[["区"]] == "北").to_numpy(), houses[["area"]].to_numpy()
+    joint = GaussianNB().fit(area, houses.kind).predict_joint_log_proba(area)
+    joint += CategoricalNB(fit_prior=False).fit(north, houses.kind).predict_joint_log_proba(north)
+    assert run.predictions([houses]).columns["probability"] == pytest.approx(softmax(joint, axis=1).max(1))
+
+
+@pytest.mark.parametrize("model", ["linear", "ridge", "lasso", "knn", "kmeans", "pca", "gaussian"])
+def test_three_rows_train(model):
+    run = train(model, {"x": [1, 2, 3], "y": [2, 4, 6.1]})
+    assert np.isfinite([*run.metrics.values(), *run.record.baseline.values()]).all()
+    assert any("scores are on the training rows" in note for note in run.record.notes)
+
+
+def test_validation_data_needs_no_header(houses):
+    houses.to_csv("bare.csv", index=False, header=False)
+    run = train("ridge", val="bare.csv", target="price")
+    assert run.metrics == run.evaluate("houses.csv") == hornbook.evaluate(run.path)

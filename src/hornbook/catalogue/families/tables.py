@@ -50,7 +50,10 @@ _NEIGHBOURS = {
     ),
 }
 _NETWORK = {**_TABLE, **DESCENT, "l1": Setting(float, "an L1 penalty on the matrices", 0.0)}
-_LOSS = {"loss": Setting(str, "of the standardised target", "mse", choices=("mse", "mae", "huber"))}
+_LOSS = {
+    "loss": Setting(str, "of the standardised target", "mse", choices=("mse", "mae", "lp")),
+    "p": Setting(float, "the power of the error under `lp`", least=1),
+}
 _SHAPE = {
     "layers": Setting(int, "hidden layers", 2, most=256),
     "width": Setting(int, "units in each", least=1),
@@ -75,8 +78,9 @@ def tune_neighbours(settings: Settings, scale: Scale) -> Budget:
 
 
 def tune_bayes(settings: Settings, scale: Scale) -> Budget:
-    fill(settings, likelihood="gaussian" if scale.facts["numbers"] else "multinomial")
-    fill(settings, smoothing=0.01 if settings["likelihood"] == "gaussian" else 1.0)
+    fill(settings, likelihood="mixed" if scale.facts["categories"] else "gaussian")
+    often_constant = scale.facts["categories"] or settings["scale"] == "shared"  # within a class, as a pixel may be
+    fill(settings, smoothing=1.0 if settings["likelihood"] != "gaussian" else 0.1 if often_constant else 1e-9)
     return scale.budget
 
 
@@ -88,6 +92,8 @@ def tune_means(settings: Settings, scale: Scale) -> Budget:
 
 def tune_network(settings: Settings, scale: Scale) -> Budget:
     """About 30 passes, or more over a table too small to give a few hundred steps."""
+    if ("p" in settings) != (settings.get("loss") == "lp"):
+        raise HornbookError("p and the Lp loss go together, as in --set loss=lp --set p=1.5.")
     rows = scale.facts["rows"]
     fill(settings, batch_size=32 if rows < 2000 else 128 if rows < 10_000 else 256)
     fill_descent(settings, "adamw", 3e-3, 0.1)
@@ -245,7 +251,11 @@ ENTRIES = [
             "naive_bayes",
             tune_bayes,
             "estimators:NaiveBayes",
-            likelihood=Setting(str, "`multinomial` is for counts and categories", choices=("gaussian", "multinomial")),
+            likelihood=Setting(
+                str,
+                "`multinomial` is for counts; `mixed` counts the categories and takes the numbers as Gaussian",
+                choices=("gaussian", "multinomial", "mixed"),
+            ),
             smoothing=Setting(float, "the share added to each variance, or the number added to each count"),
         ),
     ),

@@ -50,12 +50,12 @@ class Number(Column):
     mean: float
     spread: float
     marked: bool = False
-    decimal_comma: bool = False
+    decimal_comma: bool | None = None
 
     role = "numbers"
 
     @classmethod
-    def fit(cls, name: str, values: Floats, decimal_comma: bool) -> "Number":
+    def fit(cls, name: str, values: Floats, decimal_comma: bool | None) -> "Number":
         known = values[~np.isnan(values)]
         median = float(np.median(known))
         filled = np.where(np.isnan(values), median, values)
@@ -161,10 +161,11 @@ def words_of(text: str) -> list[str]:
     return list(dict.fromkeys(pair or word for pair, word in _WORD.findall(text.casefold())))
 
 
-def numbers_of(table: Table, name: str, decimal_comma: bool = False) -> Floats:
+def numbers_of(table: Table, name: str, usual_comma: bool | None = None) -> Floats:
     """A column that must hold numbers, with NaN for those that are missing."""
     cells = table.frame[table.column(name)]
-    return _accounted(parse_numbers(cells, table.decimal_comma or decimal_comma), table, cells, "number")
+    comma = usual_comma if table.decimal_comma is None else table.decimal_comma
+    return _accounted(parse_numbers(cells, comma), table, cells, "number")
 
 
 def dates_of(table: Table, name: str, order: str | None) -> Floats:

@@ -49,7 +49,7 @@ def day_order(cells: pl.Series, place: str) -> str | None:
     if first == second and (doubtful := open_ & (parts["a"] != parts["b"])).any():
         raise HornbookError(
             f"{place}: {cells.filter(doubtful)[0]!r} may have the day or the month first. "
-            "Add --set dates=day-first or --set dates=month-first."
+            "Write dates as 2024-01-31, or train with --set dates=day-first or --set dates=month-first."
         )
     return ORDERS[first < second]
 

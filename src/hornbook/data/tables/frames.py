@@ -7,13 +7,13 @@ import numpy as np
 import polars as pl
 
 from hornbook.data.notes import Notes
-from hornbook.data.tables.table import Table, tidy, unique_names
+from hornbook.data.tables.table import IN_MEMORY, Table, tidy, unique_names
 from hornbook.errors import HornbookError
 
 _KINDS = "a file, a pandas or polars frame, an array, a dict of columns, a list of rows, or a pair (X, y)"
 
 
-def from_memory(source: Any, name: str = "the data") -> Table:
+def from_memory(source: Any, name: str = IN_MEMORY) -> Table:
     if isinstance(source, tuple) and len(source) == 2 and not np.isscalar(source[0]):
         return _with_target(from_memory(source[0]), source[1])
     header, columns = _columns(source)
@@ -78,6 +78,8 @@ def _series(cells: Any) -> pl.Series:
     """Numbers and datetimes keep their type, and all else becomes text."""
     if not isinstance(cells, pl.Series):
         array = np.asarray(cells, dtype=None if hasattr(cells, "dtype") else object)
+        if array.dtype == object and (kinds := set(map(type, array)) - {type(None)}) and all(map(_is_number, kinds)):
+            array = array.astype(np.float64) if type(None) in map(type, array) else np.array(array.tolist())
         if array.dtype.kind not in "iufbM":
             return pl.Series([_typed(cell) for cell in array], dtype=pl.String)
         cells = pl.Series(array.astype("datetime64[us]") if array.dtype.kind == "M" else array)
@@ -90,6 +92,10 @@ def _series(cells: Any) -> pl.Series:
     if cells.dtype.is_nested() or cells.dtype in (pl.Object, pl.Binary):
         return pl.Series([_typed(cell) for cell in cells.to_list()], dtype=pl.String)
     return cells.cast(pl.String)
+
+
+def _is_number(kind: type) -> bool:
+    return issubclass(kind, int | float | np.number) and kind is not bool
 
 
 def _typed(cell: object) -> str | None:

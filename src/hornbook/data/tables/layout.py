@@ -68,8 +68,19 @@ def find_table(grid: Grid, notes: Notes) -> Table:
     cells.columns = unique_names([titles[index] for index in used])
     if names is None:
         notes.say(f"{grid.name} has no header, so its columns are called 1 to {cells.width}.")
-    shown = uses_decimal_comma(pl.Series([cell for row in sample[start:] for cell in row[:200]], dtype=pl.String))
-    return Table(cells, grid.lines[rows], grid.name, notes, names is not None, decimal_comma=bool(shown))
+    return Table(
+        cells, grid.lines[rows], grid.name, notes, names is not None, decimal_comma=_decimal_comma(sample[start:], grid)
+    )
+
+
+def _decimal_comma(rows: Sequence[Row], grid: Grid) -> bool | None:
+    """Semicolons are what a spreadsheet separates with where the comma is taken."""
+    cells = pl.Series([cell for row in rows for cell in row[:_SAMPLED]], dtype=pl.String)
+    if (shown := uses_decimal_comma(cells)) is not None:
+        return shown
+    if grid.separator == "semicolons":
+        return cells.str.contains(r"^-?\d+,\d{3}$").any() or None
+    return None if grid.separator == "tabs" else False
 
 
 def _any_filled(cells: pl.DataFrame) -> NDArray[np.bool_]:

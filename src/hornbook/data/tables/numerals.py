@@ -59,7 +59,7 @@ def uses_decimal_comma(cells: pl.Series) -> bool | None:
     return None if commas == points else commas > points
 
 
-def parse_numbers(cells: pl.Series, decimal_comma: bool = False) -> Parsed:
+def parse_numbers(cells: pl.Series, decimal_comma: bool | None = None) -> Parsed:
     """An infinite value counts as unreadable, since no model can use it."""
     values = cells.cast(pl.Float64, strict=False).to_numpy(writable=True)
     if cells.dtype != pl.String:
@@ -69,7 +69,7 @@ def parse_numbers(cells: pl.Series, decimal_comma: bool = False) -> Parsed:
     odd = np.flatnonzero(~np.isfinite(values))
     odd, remark = odd[~is_missing(cells.gather(odd))], ""
     if len(odd) or decimal_comma:
-        written, remark = _written(cells, decimal_comma)
+        written, remark = _written(cells, bool(decimal_comma))
         values = np.where(np.isnan(written), values, written)
     values[np.isinf(values)] = np.nan
     return Parsed(values, odd[np.isnan(values[odd])], remark)

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+import psutil
 from numpy.typing import NDArray
 
 from hornbook.data.tables.columns import MOST_LEVELS, Category, Column, Date, Number, Words, spellings, words_of
@@ -74,10 +75,6 @@ class Schema:
         return [feature for column in self.columns for feature in column.features]
 
     @property
-    def has_numbers(self) -> bool:
-        return any(not isinstance(column, Category | Words) for column in self.columns)
-
-    @property
     def identifier(self) -> str | None:
         """The unused column that names the rows, if there is one."""
         used = {self.target, *(column.name for column in self.columns)}
@@ -86,6 +83,18 @@ class Schema:
     @property
     def picture_shape(self) -> list[int] | None:
         return self.columns[0].shape if isinstance(self.columns[0], Pixels) else None
+
+    def categories(self) -> list[tuple[int, int]]:
+        """The first feature and the count of each group of 0/1 features of which a row sets at most one."""
+        groups, first = [], 0
+        for column in self.columns:
+            count = len(column.features)
+            if isinstance(column, Category):
+                groups.append((first, count))
+            elif isinstance(column, Words | Number):
+                groups += [(first + index, 1) for index in range(isinstance(column, Number), count)]
+            first += count
+        return groups
 
     def units(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """The origin and the unit of each feature: origin + unit * feature is the number as the user wrote it."""
@@ -106,6 +115,8 @@ class Schema:
             )
         if self.named:
             table.say(f"The columns have no names, and are taken to be: {_listed(names)}.")
+        elif table.named:
+            table.say("The model was trained with no header, so the columns are matched by position.")
         frame = table.frame.clone()
         frame.columns = [*names, *[self.target or "\0y"] * (table.target is not None)]
         return replace(table, frame=frame, named=True, target=None)
@@ -116,6 +127,11 @@ class Schema:
             raise HornbookError(
                 f"{table.name} has no column {_listed([repr(name) for name in missing])}, which the model was trained "
                 f"on. It has: {_listed(table.columns)}."
+            )
+        if (gigabytes := 8 * len(table) * len(self.features) / 2**30) > psutil.virtual_memory().total / 2**31:
+            raise HornbookError(
+                f"{len(table):,} rows of {len(self.features):,} features would take {gigabytes:.0f} GB, over half of "
+                "the memory. Use fewer rows, or leave out columns with --set ignore=a+b."
             )
         if len(self.columns) == 1:
             return self.columns[0].encode(table)

@@ -13,6 +13,8 @@ from numpy.typing import NDArray
 from hornbook.data.notes import Notes
 from hornbook.errors import HornbookError, unknown
 
+IN_MEMORY = "the data"
+
 
 @dataclass(eq=False)
 class Table:
@@ -20,14 +22,14 @@ class Table:
     """Columns of text, trimmed and with null for an empty cell, or of numbers or datetimes if the source had types."""
     lines: NDArray[np.int64]
     """Where each row stood in the source, counted from 1."""
-    name: str = "the data"
+    name: str = IN_MEMORY
     notes: Notes = field(default_factory=Notes)
     named: bool = True
     """False where there was no header, and the columns are called 1, 2, 3."""
     target: str | None = None
     """The column that came as y in a pair (X, y)."""
-    decimal_comma: bool = False
-    """How to read `1,234` in a column that does not itself show it."""
+    decimal_comma: bool | None = False
+    """How to read `1,234` in a column that does not itself show it; None if nothing in the table does."""
 
     def __len__(self) -> int:
         return len(self.lines)

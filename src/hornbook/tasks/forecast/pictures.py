@@ -13,6 +13,8 @@ from hornbook.report.plots import curves, drawn
 from hornbook.tasks.classification import shortened
 
 _SHOWN = 240  # steps, or a few horizons if that is more
+_FORMATS = ["%Y", "%b", "%d %b", "%H:%M", "%H:%M", "%M:%S"]  # of ticks that are years apart, months apart and so on
+_FIRST_FORMATS = ["%Y", "%Y", "%d %b", "%d %b", "%H:%M", "%H:%M"]
 
 
 def errors_by_step(true: Floats, forecasts: Mapping[str, Floats]) -> Iterator[Section]:
@@ -46,9 +48,7 @@ def forecasts(series: Series, origins: Indices, predicted: Floats) -> Figure:
 def future(series: Series, predicted: Floats) -> Figure:
     start = max(len(series) - max(_SHOWN // 2, 4 * len(predicted)), 0)
     lines = {"readings": (start, series.values[start:]), "forecast": (len(series), predicted)}
-    return Figure(
-        "What comes next", _plot(series, lines), caption="After the last reading. `predict` gives the values."
-    )
+    return Figure("What comes next", _plot(series, lines), caption="After the last reading.")
 
 
 def _plot(series: Series, lines: Mapping[str, tuple[int, Floats]]) -> str:
@@ -61,7 +61,9 @@ def _plot(series: Series, lines: Mapping[str, tuple[int, Floats]]) -> str:
             axes.plot(times, values, label=name, linewidth=1.2, marker="." if np.isfinite(values).sum() < 40 else "")
         if series.clock.seconds is not None:
             axes.xaxis.set_major_locator(locator := AutoDateLocator())
-            axes.xaxis.set_major_formatter(ConciseDateFormatter(locator))
+            axes.xaxis.set_major_formatter(
+                ConciseDateFormatter(locator, None, _FORMATS, None, _FIRST_FORMATS, show_offset=False)
+            )
         axes.set_ylabel(shortened(series.target))
         axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2)
 

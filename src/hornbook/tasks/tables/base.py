@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar
 from weakref import WeakKeyDictionary
@@ -37,6 +38,7 @@ class TableTask(Task[Table]):
         super().__init__(setup)
         self.columns: Schema | None = None
         self._val: Table | None = None
+        self._header: list[str] = []
         self._shape: list[int] | None = None
         self._encoded: WeakKeyDictionary[Table, Array] = WeakKeyDictionary()
 
@@ -64,7 +66,7 @@ class TableTask(Task[Table]):
         table = self._pictures(source, encoding, "val") if holds_pictures(source) else read_table(source, encoding)
         if "image_size" in self.settings and not isinstance(table, PictureTable):
             raise HornbookError(f"image_size is for pictures, and {table.name} is a table.")
-        table = self.columns.aligned(table) if self.columns else table
+        table = self.columns.aligned(table) if self.columns else self._named_as_the_first(table)
         if not self.supervised:
             return table
         target = self.target_of(table)
@@ -76,6 +78,13 @@ class TableTask(Task[Table]):
             lost.skip(f"line {line}", f"no {target}")
         lost.check_enough(int((~unlabelled).sum()), table.name)
         return table.take(np.flatnonzero(~unlabelled), table.notes + lost)
+
+    def _named_as_the_first(self, table: Table) -> Table:
+        """Validation data may lack the header that the training data has."""
+        self._header = self._header or table.columns
+        if table.named or table.target or table.columns == self._header or len(self._header) != table.frame.width:
+            return table
+        return replace(table, frame=table.frame.rename(dict(zip(table.columns, self._header, strict=True))), named=True)
 
     def _pictures(self, source: object, encoding: str | None, part: str) -> Table:
         """The first pictures that are read fix the size of all."""
@@ -133,7 +142,7 @@ class TableTask(Task[Table]):
         rows, features = self.features(train).shape
         if self._val is not None:  # what is wrong with it shows before training does
             self.features(self._val)
-        return {"rows": rows, "features": features, "numbers": self.columns.has_numbers}
+        return {"rows": rows, "features": features, "categories": len(self.columns.categories())}
 
     def restore(self, schema: dict[str, Any], folder: Path) -> None:
         self.schema, self.columns = schema, Schema.from_json(schema)

@@ -9,7 +9,7 @@ import polars as pl
 
 from hornbook.data.tables.columns import indices_among, spellings
 from hornbook.data.tables.numerals import MISSING
-from hornbook.data.tables.table import Table
+from hornbook.data.tables.table import IN_MEMORY, Table
 from hornbook.engine.learner import Metrics
 from hornbook.errors import HornbookError
 from hornbook.settings import Settings
@@ -60,6 +60,8 @@ class Classification(TableTask):
             train.say(f"In {target}, these are taken for other spellings of a class: {variants[:10]}.")
         if marks := [name for name in names if name.lower() in MISSING]:
             train.say(f"In {target}, {marks[0]!r} is a class like any other. Leave the cell empty to skip a row.")
+        if train.name == IN_MEMORY and set(names) == {"false", "true"}:
+            return {"classes": [False, True]}
         whole = all(re.fullmatch(r"0|-?[1-9][0-9]{0,14}", name) for name in names)
         return {"classes": sorted(map(int, names)) if whole else sorted(names)}
 

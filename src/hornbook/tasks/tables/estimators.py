@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from hornbook.data import splits
 from hornbook.data.tables.table import Table
 from hornbook.engine.learner import Arrays, Learner, OneStep
 from hornbook.errors import HornbookError
@@ -97,6 +98,8 @@ class FittedClassification(Fitted, Classification):
 
 class FittedRegression(Fitted, Regression):
     def fit(self, train: Table) -> None:
+        if hasattr(self.model, "cv"):  # its own folds are runs of rows, and a user's rows are often sorted
+            self.model.set_params(cv=splits.folds(len(train), 5, self.setup.seed))
         self.model.fit(self.features(train), self.targets(train))
 
     def estimate(self, features: Array) -> Array:
@@ -113,6 +116,9 @@ class FittedRegression(Fitted, Regression):
 
 class NaiveBayes(FittedClassification):
     """Counts are left as they are, and may not be negative."""
+
+    def arguments(self) -> dict[str, Any]:
+        return super().arguments() | {"categories": self.fitted.categories()}
 
     def prepare(self, train: Table) -> dict[str, Any]:
         if self.settings.get("likelihood") == "multinomial" and self.settings.setdefault("scale", "none") != "none":

@@ -2,18 +2,17 @@
 
 import inspect
 from abc import abstractmethod
-from collections.abc import Callable
 
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional as F
 
 from hornbook.data import splits
 from hornbook.data.tables.table import Table
 from hornbook.engine.descent import Batches, Items, Objective
 from hornbook.engine.learner import Learner, Metrics
 from hornbook.errors import HornbookError
+from hornbook.models.layers.losses import LOSSES, cross_entropy, lp
 from hornbook.settings import Settings
 from hornbook.tasks.classification import classification_metrics
 from hornbook.tasks.network import NetworkTask
@@ -25,7 +24,6 @@ from hornbook.tasks.tables.regress import Regression
 
 _ROWS_AT_ONCE, _CHECKED = 4096, 10_000
 _MOST_TO_FOLD = 5_000_000  # cells; a larger table is compared on one split
-_LOSSES: dict[str, Callable[..., Tensor]] = {"mse": F.mse_loss, "mae": F.l1_loss, "huber": F.huber_loss}
 
 
 class Network(TableTask, NetworkTask[Table]):
@@ -117,7 +115,7 @@ class NetworkClassification(Network, Classification):
         return torch.tensor(self.targets(table))
 
     def loss(self, outputs: Tensor, wanted: Tensor) -> Tensor:
-        return F.cross_entropy(outputs, wanted)
+        return cross_entropy(outputs, wanted)
 
     def check(self, outputs: Tensor, wanted: Tensor) -> Metrics:
         known = wanted < self.width
@@ -141,7 +139,9 @@ class NetworkRegression(Network, Regression):
         return torch.tensor(standard[:, None], dtype=torch.float32)
 
     def loss(self, outputs: Tensor, wanted: Tensor) -> Tensor:
-        return _LOSSES[self.settings["loss"]](outputs, wanted)
+        if "p" in self.settings:
+            return lp(outputs, wanted, self.settings["p"])
+        return LOSSES[self.settings["loss"]](outputs, wanted)
 
     def check(self, outputs: Tensor, wanted: Tensor) -> Metrics:
         rmse = regression_metrics(wanted.numpy(), outputs.numpy())["rmse"] * self.schema["target_spread"]

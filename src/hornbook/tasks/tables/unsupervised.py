@@ -139,7 +139,7 @@ class Reduction(Unsupervised):
 class Density(Unsupervised):
     """`loss` is the mean of -ln p(row), in the columns' own units."""
 
-    baseline_name = "independent columns"
+    baseline_name = "a flat density over the rows' range"
 
     def log_density(self, features: Array) -> Array:
         return self.model.score_samples(features) - np.log(self.fitted.units()[1]).sum()
@@ -148,12 +148,8 @@ class Density(Unsupervised):
         return {"loss": -float(self.log_density(self.features(data)).mean())}
 
     def baseline(self, train: Table, val: Table) -> Metrics:
-        rows = self.features(train)
-        if rows.shape[1] == 1:  # the baseline would be the model itself
-            return {}
-        spread = np.maximum(rows.std(0), 1e-9)
-        distance = _mean_square((self.features(val) - rows.mean(0)) / spread)
-        return {"loss": float(distance / 2 + np.log(spread * self.fitted.units()[1] * np.sqrt(2 * np.pi)).sum())}
+        sides = np.ptp(np.vstack([self.features(train), self.features(val)]), axis=0) * self.fitted.units()[1]
+        return {"loss": float(np.log(sides[sides > 0]).sum())}
 
     def outputs(self, features: Array) -> dict[str, list[Any]]:
         """The log density: the lowest rows are the outliers."""
