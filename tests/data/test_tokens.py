@@ -63,6 +63,11 @@ def test_unspaced_chinese_is_cut_into_words_and_spaced_chinese_is_left_alone():
     assert "不喜欢" in fit_tokenizer("word", Corpus.of(["我 不喜欢 下雨"])).vocabulary
 
 
+@each_kind
+def test_a_long_text_is_encoded_as_its_lines_are(kind):
+    np.testing.assert_equal(FITTED[kind].encode(TEXT * 9000), np.tile(FITTED[kind].encode(TEXT), 9000))
+
+
 def test_a_corpus_is_stored_in_the_smallest_type():
     assert FITTED["char"].encode_corpus(Corpus.of([TEXT])).dtype == np.uint8
     assert FITTED["bpe"].encode_corpus(Corpus.of([TEXT])).dtype == np.uint16

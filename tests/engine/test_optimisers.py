@@ -59,3 +59,9 @@ def test_the_l1_penalty_finds_the_lassos_answer():
 def test_the_l1_penalty_reaches_muons_matrices():
     plain, penalised = (trained(learner(optimizer="muon", lr=0.05, l1=l1), range(100))[:4] for l1 in (0, 10))
     assert penalised.abs().sum() < plain.abs().sum() / 10
+
+
+def test_full_batch_descent_steps_on_all_the_items():
+    in_batches = learner(batch_size=10, optimizer="gd", accumulate=2)
+    assert in_batches.steps_per_epoch == 1
+    torch.testing.assert_close(trained(in_batches, range(5)), trained(learner(optimizer="sgd"), range(5)))

@@ -12,6 +12,7 @@ _USUAL_RATES = {
     "rmsprop": 1e-3,
     "adagrad": 2e-2,
     "sgd": 0.1,
+    "gd": 0.1,
 }
 
 SIZE = Setting(
@@ -22,7 +23,9 @@ DROPOUT = Setting(float, "the share of activations dropped in training", most=0.
 DESCENT = {
     "batch_size": Setting(int, "the most items in one step, over all processes", least=1, most=1 << 20),
     "optimizer": Setting(
-        str, "`muon` updates the hidden matrices, and leaves the rest to AdamW", choices=tuple(_USUAL_RATES)
+        str,
+        "`muon` updates the hidden matrices, and leaves the rest to AdamW; `gd` takes one step an epoch, on all items",
+        choices=tuple(_USUAL_RATES),
     ),
     "lr": Setting(float, "the peak learning rate"),
     "schedule": Setting(

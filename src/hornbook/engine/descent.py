@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -82,10 +82,11 @@ class _Descender:
         if group.size > 1:
             self.loss = DistributedDataParallel(self.loss, find_unused_parameters=True)
 
-    def step(self, pieces: Sequence[tuple[Any, float]], progress: float) -> float:
-        """One update from the weighted sum of the pieces' losses."""
+    def step(self, pieces: Sequence[tuple[Callable[[], Any], float]], progress: float) -> float:
+        """One update from the weighted sum of the pieces' losses. Each piece is loaded when its turn comes."""
         total = 0.0
-        for number, (batch, weight) in enumerate(pieces, start=1):
+        for number, (load, weight) in enumerate(pieces, start=1):
+            batch = load()
             waits = number < len(pieces) and isinstance(self.loss, DistributedDataParallel)
             with self.loss.no_sync() if waits else nullcontext():  # type: ignore[operator]
                 with self.hardware.autocast():
@@ -105,6 +106,8 @@ class _Descender:
 
 class Descent(Learner):
     """Each batch is cut into one piece for each process and round of accumulation, so neither changes the update.
+
+    Under the optimiser "gd", a step spans all the batches of an epoch: full-batch descent in one batch's memory.
 
     `memory` holds whatever tensors the losses carry from step to step, such as a recurrent state. Each process has
     its own, and it is saved with the checkpoint.
@@ -126,7 +129,8 @@ class Descent(Learner):
         keep_freed_memory()
         self.model, self.batches, self.validation = model, batches, validation
         self.hardware, self.group, self.seed = hardware, group, seed
-        self.steps_per_epoch, self.rounds = batches.per_epoch, settings["accumulate"]
+        self.span = batches.per_epoch if settings["optimizer"] == "gd" else 1
+        self.steps_per_epoch, self.rounds = batches.per_epoch // self.span, settings["accumulate"]
         self.memory = {} if memory is None else memory
         self.descenders = [_Descender(objective, settings, hardware, group) for objective in objectives]
         self.optimisers = [optimiser for descender in self.descenders for optimiser in descender.optimisers]
@@ -135,13 +139,19 @@ class Descent(Learner):
         self.hardware.seed(int(np.random.SeedSequence([self.seed, number, self.group.rank]).generate_state(1)[0]))
         if not self.model.training:
             self.model.train()
-        items = self.batches.items(number)
-        mine = np.array_split(items, self.group.size)[self.group.rank]
-        # DDP averages over the processes, and needs a backward pass even from one that was left with no item.
-        cuts = np.array_split(mine, min(self.rounds, len(mine))) if len(mine) else [items[:1]]
-        share = self.group.size / len(items) if len(mine) else 0.0
-        pieces = [(self.batches.load(cut, number), len(cut) * share) for cut in cuts]
+        batches = {batch: self.batches.items(batch) for batch in range(number * self.span, (number + 1) * self.span)}
+        cuts = [(cut, batch, size) for batch, items in batches.items() for cut, size in self._cut(items)]
+        load = lru_cache(maxsize=self.rounds)(lambda index: self.batches.load(*cuts[index][:2]))
+        share = self.group.size / sum(map(len, batches.values()))
+        pieces = [(partial(load, index), size * share) for index, (_, _, size) in enumerate(cuts)]
         return {descender.name: descender.step(pieces, progress) for descender in self.descenders}
+
+    def _cut(self, items: Items) -> list[tuple[Items, int]]:
+        """This process's pieces of a batch, and for how many items each counts."""
+        mine = np.array_split(items, self.group.size)[self.group.rank]
+        if not len(mine):  # DDP averages over the processes, and needs a backward pass even from one with no item.
+            return [(items[:1], 0)]
+        return [(cut, len(cut)) for cut in np.array_split(mine, min(self.rounds, len(mine)))]
 
     def state(self) -> Arrays:
         state = to_arrays(self.model.state_dict(), "model/")

@@ -22,6 +22,7 @@ SCHEDULES: dict[str, Callable[[float], float]] = {
 
 def _by_name(momentum: float) -> dict[str, Callable[..., optim.Optimizer]]:
     return {
+        "gd": partial(optim.SGD, momentum=momentum),
         "sgd": partial(optim.SGD, momentum=momentum),
         "adagrad": optim.Adagrad,
         "rmsprop": optim.RMSprop,

@@ -86,3 +86,12 @@ class Listed(Tokenizer):
             **more,
         }
         return json.dumps(saved, ensure_ascii=False)
+
+
+def in_pieces(text: str, size: int) -> Iterator[str]:
+    """Pieces of a little over `size` characters, each of which ends at a line end."""
+    start = 0
+    while start < len(text):
+        stop = text.find(END, start + size) + 1 or len(text)
+        yield text[start:stop]
+        start = stop

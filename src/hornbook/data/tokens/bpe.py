@@ -10,7 +10,7 @@ from tokenizers import decoders, models, pre_tokenizers, trainers
 
 from hornbook.data.corpus import Corpus
 from hornbook.data.spool import spool
-from hornbook.data.tokens.base import END, Ids, Tokenizer
+from hornbook.data.tokens.base import END, Ids, Tokenizer, in_pieces
 from hornbook.errors import HornbookError
 
 _BYTES = 256
@@ -44,7 +44,7 @@ class BytePairs(Tokenizer):
         )
         stride = len(corpus.utf8) // _MOST_FITTED + 1
         sample = (chunk for number, chunk in enumerate(corpus.chunks()) if number % stride == 0)
-        tokenizer.train_from_iterator((piece for chunk in sample for piece in _cut(chunk)), trainer)
+        tokenizer.train_from_iterator((piece for chunk in sample for piece in in_pieces(chunk, _PIECE)), trainer)
         return cls(tokenizer)
 
     @classmethod
@@ -59,7 +59,7 @@ class BytePairs(Tokenizer):
         return [encoding.ids for encoding in self._tokenizer.encode_batch_fast(valid, add_special_tokens=False)]
 
     def encode(self, text: str) -> Ids:
-        return spool(map(np.array, self._encode_each(_cut(text))), np.int32)
+        return spool(map(np.array, self._encode_each(in_pieces(text, _PIECE))), np.int32)
 
     def encode_lines(self, texts: Sequence[str]) -> tuple[Ids, Ids]:
         lines = [[*ids, self.end] for ids in self._encode_each(texts)]  # GPT-2 has tokens of several line ends
@@ -68,12 +68,3 @@ class BytePairs(Tokenizer):
     def pieces(self, ids: Iterable[int], after: str = "") -> Iterator[str]:
         stream = decoders.DecodeStream(skip_special_tokens=False)
         return (stream.step(self._tokenizer, int(token)) or "" for token in ids)  # None until a character is whole
-
-
-def _cut(text: str) -> Iterator[str]:
-    """Pieces that end at line ends."""
-    start = 0
-    while start < len(text):
-        stop = text.find(END, start + _PIECE) + 1 or len(text)
-        yield text[start:stop]
-        start = stop

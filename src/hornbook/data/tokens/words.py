@@ -6,6 +6,7 @@ their bytes, so that no string is made for each; in a vocabulary of a million, t
 
 import re
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Self
 
 import numba
@@ -13,14 +14,16 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Regex, pre_tokenizers
 
+from hornbook.cores import usable_cores
 from hornbook.data.corpus import Corpus
-from hornbook.data.tokens.base import END, Ids, Listed
+from hornbook.data.tokens.base import END, Ids, Listed, in_pieces
 from hornbook.models.text.key_table import ABSENT, Keys, KeyTable
 
 _HAN = "\u3400-\u9fff\U00020000-\U0003134f"
 _HAN_RUN = re.compile(f"[{_HAN}]+")
 _CHINESE = re.compile(f"[{_HAN}\u3001-\u303f\uff01-\uff5e“”‘’…]")
 _LONGEST_SPACED = 3  # in spaced Chinese a run of characters is one word, which averages under two characters
+_PIECE = 1 << 18  # characters that one thread encodes at a time
 _FNV_BASIS, _FNV_PRIME = np.uint64(0xCBF29CE484222325), np.uint64(0x100000001B3)
 
 
@@ -59,9 +62,15 @@ class Words(Listed):
         return self._json(splitter, segment_chinese=self.segment)
 
     def encode(self, text: str) -> Ids:
-        ids = self._table.find(_scan(_spaced(text, self.segment))[0])
+        self._table.index()
+        pieces = list(in_pieces(text, _PIECE)) or [""]
+        with ThreadPoolExecutor(usable_cores()) as pool:
+            ids = np.concatenate(list((pool.map if len(pieces) > 1 else map)(self._find, pieces)))
         ids[ids == ABSENT] = self.unknown
         return ids
+
+    def _find(self, text: str) -> Ids:
+        return self._table.find(_scan(_spaced(text, self.segment))[0])
 
     def pieces(self, ids: Iterable[int], after: str = "") -> Iterator[str]:
         for token in ids:

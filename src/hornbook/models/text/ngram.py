@@ -119,10 +119,10 @@ class NGram:
         for length, (shorter, level) in enumerate(zip(self.levels, self.levels[1:], strict=False), start=2):
             places, histories, keys = self._extend(text, places, numbers, length)
             numbers = level.grams.find(keys)
-            known = numbers != ABSENT
-            scores[places[~known]] += shorter.log_backoff[histories[~known]]
+            known, unknown = np.flatnonzero(numbers != ABSENT), np.flatnonzero(numbers == ABSENT)
+            scores[places[unknown]] += shorter.log_backoff.take(histories[unknown])
             places, numbers = places[known], numbers[known]
-            scores[places] = level.log_prob[numbers]
+            scores[places] = level.log_prob.take(numbers)
         return scores
 
     def next_log_probs(self, line: Sequence[int]) -> Floats:
