@@ -1,8 +1,11 @@
 from .errors import HornbookError as HornbookError
 from .errors import TrainingFailed as TrainingFailed
+from .verbs.chatting import chat as chat
 from .verbs.comparing import compare as compare
 from .verbs.explaining import explain as explain
 from .verbs.listing import list as list
+from .verbs.living import life as life
+from .verbs.planning import plan as plan
 from .verbs.run import Run as Run
 from .verbs.run import evaluate as evaluate
 from .verbs.run import export as export
