@@ -1,7 +1,7 @@
 """Reading the symbolic systems' files: by a lark grammar, or as s-expressions. A mistake is told with its line."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -35,8 +35,10 @@ class Grammar:
     Write lists with `*` or `+`, because each step of a recursive rule counts as a level of nesting.
     """
 
-    def __init__(self, rules: str, starts: Iterable[str] = ("start",)) -> None:
+    def __init__(self, rules: str, starts: Iterable[str] = ("start",), kinds: Mapping[str, str] | None = None) -> None:
+        """`kinds` shortens errors: each key is said in place of all the terminals in its value, such as "PLUS '-'"."""
         self._rules, self._starts = rules, list(starts)
+        self._kinds = {terminal: kind for kind, terminals in (kinds or {}).items() for terminal in terminals.split()}
 
     @cached_property
     def _parser(self) -> "lark.Lark":
@@ -85,7 +87,8 @@ class Grammar:
         if terminal == "$END":
             return "the end"
         pattern = self._parser.get_terminal(terminal).pattern
-        return repr(pattern.value) if pattern.type == "str" else terminal.strip("_").lower().replace("_", " ")
+        spoken = repr(pattern.value) if pattern.type == "str" else terminal.strip("_").lower().replace("_", " ")
+        return self._kinds.get(terminal) or self._kinds.get(spoken, spoken)
 
 
 class Symbol(str):

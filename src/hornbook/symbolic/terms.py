@@ -27,6 +27,10 @@ class Var:
         return self.name
 
 
+class CyclicTerm(Exception):
+    """A term contains itself, which only `bind` without the occurs check can bring about."""
+
+
 Bindings: TypeAlias = dict[Var, Term]
 
 
@@ -102,6 +106,7 @@ def unify(one: Term, other: Term, bindings: Mapping[Var, Term] | None = None) ->
 def bind(one: Term, other: Term, trail: list[Var], occurs_check: bool = True) -> bool:
     """Unify in place. After a failure some variables may be bound, so `undo` either way."""
     pending: list[tuple[Term, Term]] = []
+    met: set[tuple[int, int]] = set()  # without the occurs check, a term may contain itself
     while True:
         while type(one) is Var and one.value is not None:  # `walk`, written out in the hottest loop of every search
             one = one.value
@@ -119,7 +124,9 @@ def bind(one: Term, other: Term, trail: list[Var], occurs_check: bool = True) ->
         elif type(one) is tuple:
             if type(other) is not tuple or one[0] != other[0] or len(one) != len(other):
                 return False
-            pending += zip(one[:0:-1], other[:0:-1], strict=False)
+            if (pair := (id(one), id(other))) not in met:
+                met.add(pair)
+                pending += zip(one[:0:-1], other[:0:-1], strict=False)
         elif one != other or type(one) is not type(other):  # 1 is not 1.0
             return False
         if not pending:
@@ -135,24 +142,30 @@ def undo(trail: list[Var], mark: int) -> None:
 
 def resolved(term: Term, fresh: Bindings | None = None) -> Term:
     """The term as it now stands, in a form that outlasts `undo`. With `fresh`, it gets new variables, kept there."""
-    stack: list[tuple[Iterator[Term], list[Term]]] = []
+    stack: list[tuple[Iterator[Term], list[Term], int]] = []
+    copies: dict[int, Term] = {}  # None while the copy is being made
     parts, built = iter((term,)), list[Term]()
     while True:
         for part in parts:
             part = walk(part)
             if type(part) is tuple:
-                stack.append((parts, built))
-                parts, built = iter(part), []
-                break
-            if fresh is not None and type(part) is Var:
+                if id(part) not in copies:
+                    copies[id(part)] = None
+                    stack.append((parts, built, id(part)))
+                    parts, built = iter(part), []
+                    break
+                if (part := copies[id(part)]) is None:
+                    raise CyclicTerm
+            elif fresh is not None and type(part) is Var:
                 part = fresh.setdefault(part, Var(part.name))
             built.append(part)
         else:
             if not stack:
                 return built[0]
             finished = tuple(built)
-            parts, built = stack.pop()
+            parts, built, original = stack.pop()
             built.append(finished)
+            copies[original] = finished
 
 
 def show(term: Term) -> str:

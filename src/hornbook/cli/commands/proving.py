@@ -1,0 +1,98 @@
+"""prove and query."""
+
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from hornbook.cli import options as o
+from hornbook.cli.app import app
+from hornbook.cli.output import print_json, say
+
+if TYPE_CHECKING:
+    from hornbook.symbolic.logic.verdict import Outcome
+
+_LONGEST_PROOF = 200
+
+
+@app.command()
+def prove(
+    problem: Annotated[str, Argument(metavar="FILE|FORMULA", help="Or an example, such as socrates or simson.")],
+    method: Annotated[
+        str | None, Option(help="wang, logic-theorist or wu. By default wu for geometry, and otherwise wang.")
+    ] = None,
+    time: Annotated[str, Option(help="When to give up.")] = "5s",
+    full: Annotated[bool, Option("--full", help=f"Write out a proof of over {_LONGEST_PROOF} lines too.")] = False,
+    encoding: o.Encoding = None,
+    json: o.Json = False,
+) -> None:
+    """Prove a claim of logic or geometry, or find a case in which it fails.
+
+    Example: hornbook prove "(p -> q) -> (~q -> ~p)"
+    """
+    from hornbook.verbs.proving import prove
+
+    verdict = prove(problem, method=method, time=time, encoding=encoding)
+    shown = [(goal, full or goal.steps <= _LONGEST_PROOF) for goal in verdict.goals]
+    if json:
+        goals = [_fields(*pair) for pair in shown]
+        seconds = round(verdict.seconds, 3)
+        return print_json({"status": verdict.status, "method": verdict.method, "seconds": seconds, "goals": goals})
+    for pair in shown:
+        _print_outcome(*pair)
+    proved = sum(goal.status == "Theorem" for goal in verdict.goals)
+    return say(verdict.status + (f" ({proved} of {len(shown)} goals proved)" if len(shown) > 1 else ""))
+
+
+def _fields(goal: "Outcome", with_proof: bool) -> dict[str, object]:
+    names = ("name", "claim", "status", "note", "steps", "conditions", "model")
+    proof = [line._asdict() for line in goal.proof] if with_proof else None
+    return {name: getattr(goal, name) for name in names} | {"proof": proof}
+
+
+def _print_outcome(goal: "Outcome", with_proof: bool) -> None:
+    say(f"{goal.name}: {goal.claim}\n" if goal.claim else "", end="")
+    if goal.note:
+        say(f"  {goal.note}")
+    if not with_proof:
+        say(f"  The proof has {goal.steps:,} lines, and was checked. --full shows it.")
+    elif goal.steps:
+        width = min(80, max(len(line.statement) for line in goal.proof))
+        for number, line in enumerate(goal.proof, 1):
+            uses = f", from {', '.join(map(str, line.uses))}" if line.uses else ""
+            say(f"  {number:>{len(str(goal.steps))}}. {line.statement:<{width}}   {line.rule}{uses}")
+    for condition in goal.conditions:
+        say(f"  provided that {condition}")
+    if goal.model:
+        say("  It fails when:" if goal.claim else "  The premises hold when:")
+    for name, value in goal.model.items():
+        text = ", ".join(map(str, value)) if isinstance(value, list) else str(value)
+        say(f"    {name}: {text.lower() if isinstance(value, bool) else text}")
+    say()
+
+
+@app.command()
+def query(
+    program: Annotated[str, Argument(metavar="PROGRAM", help="A Prolog file, or an example such as family or zebra.")],
+    goal: Annotated[str, Argument(metavar="GOAL")],
+    limit: Annotated[int, Option("-n", "--limit", metavar="COUNT", help="The most answers to find.")] = 100,
+    time: Annotated[str, Option(help="When to give up.")] = "30s",
+    trace: Annotated[bool, Option("--trace", help="Show each goal as it is called, exits or fails.")] = False,
+    encoding: o.Encoding = None,
+    json: o.Json = False,
+) -> None:
+    """Ask a Prolog program a question.
+
+    Example: hornbook query family "ancestor(Who, mei)"
+    """
+    from hornbook.verbs.querying import query
+
+    def echo(text: str) -> None:
+        if not json:
+            say(text, end="")
+
+    result = query(program, goal, limit=limit, time=time, trace=trace, encoding=encoding, echo=echo)
+    if json:
+        print_json({"status": result.status, **asdict(result)})
+    elif not result.complete or not result.answers:
+        say(result.note if result.answers else f"GaveUp. {result.note}" if result.note else "false")

@@ -1,0 +1,1 @@
+"""Plane geometry by algebra: constructions, Wu's method, and a numerical check."""

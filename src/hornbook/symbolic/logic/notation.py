@@ -1,0 +1,262 @@
+"""Reading a logic problem, in TPTP's first-order form or in plain infix. The two share one grammar of formulas."""
+
+import os
+import re
+import unicodedata
+from pathlib import Path
+from typing import Any
+
+from lark import Token, Transformer, v_args
+from lark.tree import Meta
+
+from hornbook.files import read_text
+from hornbook.symbolic.logic.formulas import (
+    ALL,
+    AND,
+    CONNECTIVES,
+    EQUALS,
+    FALSE,
+    IFF,
+    IMPLIES,
+    NOT,
+    OR,
+    QUANTIFIERS,
+    SOME,
+    TRUE,
+    Formula,
+    Problem,
+    Statement,
+    arguments,
+    head,
+)
+from hornbook.symbolic.syntax import MAX_NESTING, BadSyntax, Grammar, too_deep
+from hornbook.symbolic.terms import Scope, Term, Var
+
+_FORMULAS = r"""
+    ?formula: implication | implication _IFF formula -> iff | implication _XOR formula -> xor
+    ?implication: either | either _IMPLIES implication -> implies | either "<=" implication -> implied
+    ?either: both (_OR both)* | both "~|" both -> nor
+    ?both: unit (_AND unit)* | unit "~&" unit -> nand
+    ?unit: term | term "=" term -> equal | term _UNEQUAL term -> unequal | TRUTH_VALUE -> truth
+        | _NOT unit -> negation | "(" formula ")" | QUANTIFIER unit -> quantified
+    term: NAME | FUNCTION term ("," term)* ")"
+    NAME: /\w+/ | /'(\\.|[^'\\\n])+'/
+    COMMENT.5: /[%#][^\n]*|\/\*[\s\S]*?\*\//
+    %ignore COMMENT
+    %ignore /\s+/
+"""
+_KINDS = {
+    "a connective": "_AND _OR _IMPLIES _IFF _XOR _UNEQUAL '=' '<=' '~&' '~|'",
+    "a formula": "_NOT QUANTIFIER DOTTED_QUANTIFIER TRUTH_VALUE '(' '['",
+    "a name": "NAME FUNCTION LABEL",
+}
+_TPTP_GRAMMAR = Grammar(
+    _FORMULAS
+    + r"""
+    start: (annotated | include)*
+    annotated: FOF_OR_CNF "(" NAME "," NAME "," formula ("," _annotation*)? ")" "."
+    include: "include" "(" NAME ")" "."
+    _annotation: _REMARK | "(" _annotation* ")"
+    _REMARK: /[^()'"\s]+|'(\\.|[^'\\])*'|"(\\.|[^"\\])*"/
+    FOF_OR_CNF: "fof" | "cnf"
+    FUNCTION.1: NAME /\s*\(/
+    TRUTH_VALUE: "$true" | "$false"
+    QUANTIFIER: /[!?]\s*\[\s*\w+(\s*,\s*\w+)*\s*\]\s*:/
+    _NOT: "~"
+    _AND: "&"
+    _OR: "|"
+    _IMPLIES: "=>"
+    _IFF: "<=>"
+    _XOR: "<~>"
+    _UNEQUAL: "!="
+    """,
+    kinds=_KINDS,
+)
+_PLAIN_GRAMMAR = Grammar(
+    _FORMULAS
+    + r"""
+    start: (statement | separator)*
+    statement: [PROVE] [LABEL] formula
+    %extend unit: "[" formula "]" | DOTTED_QUANTIFIER formula -> quantified
+    separator: "," | ";" | "." | "。"
+    PROVE.4: /\|-|\|=|[⊢⊨∴]|(prove|therefore)\b:?/i
+    LABEL.2: /\*?\w[\w.]*[ \t]*:/
+    FUNCTION.1: NAME /[ \t]*\(/
+    TRUTH_VALUE.3: /\$?(true|false)\b|[⊤⊥]/i
+    QUANTIFIER.4: /[!?]\s*\[\s*\w+(\s*,\s*\w+)*\s*\]\s*:|\([∀∃]\s*\w+\)|[∀∃][a-z]\d*(?![a-z\d_,])/
+        | /((forall|exists)\s|[∀∃])\s*\w+(\s*,\s*\w+)*/
+    DOTTED_QUANTIFIER.5: /((forall|exists)\s|[∀∃])\s*\w+([ ,]+\w+)*[ ]*[.:]/
+    _NOT.3: /[~¬∼]|!(?!=)|not\b/i
+    _AND.3: /&&?|\/\\|[∧^]|and\b/i
+    _OR.3: /\|\|?|\\\/|∨|or\b/i
+    _IMPLIES.3: /--?>|==?>|[→⇒⊃⟶]|implies\b/i
+    _IFF.3: /<->|<=>|[↔⇔≡]|iff\b/i
+    _XOR.3: /<~>|⊕|xor\b/i
+    _UNEQUAL: /!=|≠/
+    """,
+    kinds=_KINDS,
+)
+_TPTP = re.compile(r"^[ \t]*(?:(fof|cnf|tff|thf|tcf)\s*\(\s*[^,()]+,\s*\w+\s*,|include\s*\(\s*')", re.MULTILINE)
+_PREMISES = {"axiom", "hypothesis", "definition", "assumption", "lemma", "theorem", "corollary", "plain"}
+
+
+def read_problem(text: str, source: str, path: Path | None = None) -> Problem:
+    """The problem in a text of either notation. `path` is its file, if it has one."""
+    problem = Problem(source, [], [])
+    if _TPTP.search(text):
+        _read_tptp(text, source, problem, path, set())
+    else:
+        _read_plain(unicodedata.normalize("NFKC", text), problem)
+    if not problem.premises and not problem.goals:
+        raise BadSyntax(source, None, "there is no formula. Write one, such as: p & (p -> q) -> q")
+    return problem
+
+
+def _read_plain(text: str, problem: Problem) -> None:
+    scope, last_line = Scope(), 0
+    for item in _PLAIN_GRAMMAR.read(text, problem.source, _Builder()):
+        if item is None:
+            last_line = 0
+            continue
+        meta, therefore, label, raw = item
+        if meta.line == last_line and not therefore:
+            raise BadSyntax(problem.source, meta.line, "two formulas stand side by side. Join them with &, | or ->.")
+        if problem.goals and not therefore:
+            raise BadSyntax(problem.source, meta.line, "this comes after a goal. Move it up, or put 'prove' before it.")
+        last_line = meta.end_line
+        statements = problem.goals if therefore else problem.premises
+        name = label[:-1].strip() if label else f"{'goal' if therefore else 'premise'} {len(statements) + 1}"
+        statements.append(Statement(name, _Binder(problem.source, meta.line, scope).plain(raw), meta.line))
+    if problem.premises and not problem.goals:
+        last = problem.premises.pop()
+        if problem.premises:
+            raise BadSyntax(problem.source, last.line, "no formula is marked as the goal. Put 'prove' or |- before it.")
+        problem.goals.append(Statement(last.name.replace("premise", "goal"), last.formula, last.line))
+
+
+def _read_tptp(text: str, source: str, problem: Problem, path: Path | None, included: set[Path]) -> None:
+    for start in _TPTP.finditer(text):
+        if start[1] not in (None, "fof", "cnf"):
+            line = text.count("\n", 0, start.start()) + 1
+            raise BadSyntax(source, line, f"{start[1]} is a typed language. Only fof and cnf are read.")
+    scope = Scope()
+    for language, name, role, raw in _TPTP_GRAMMAR.read(text, source, _Builder()):
+        if language is None:
+            if (other := _find_included(name, source, path)) not in included:
+                included.add(other)
+                _read_tptp(read_text(other), str(other), problem, other, included)
+            continue
+        if role not in {*_PREMISES, "conjecture", "negated_conjecture"}:
+            raise BadSyntax(source, role.line, f"unknown role {str(role)!r}. Write axiom or conjecture.")
+        formula = _Binder(source, name.line, scope).tptp(raw, is_clause=language == "cnf")
+        (problem.goals if role == "conjecture" else problem.premises).append(Statement(str(name), formula, name.line))
+
+
+def _find_included(name: Token, source: str, path: Path | None) -> Path:
+    for folder in (path.parent if path else Path(), Path(os.environ.get("TPTP", "."))):
+        if (found := folder / name.strip("'")).is_file():
+            return found.resolve()
+    raise BadSyntax(source, name.line, f"cannot find {name}. Put it beside this file, or set TPTP to its library.")
+
+
+class _Builder(Transformer[Token, Any]):
+    """Formulas in which a variable is still a name, and a quantifier holds a list of names."""
+
+    def start(self, items: list[Any]) -> list[Any]:
+        return items
+
+    annotated = start
+
+    @v_args(meta=True)
+    def statement(self, meta: Meta, parts: list[Any]) -> tuple[Any, ...]:
+        return meta, *parts
+
+    def separator(self, parts: list[Token]) -> None:
+        return None
+
+    def include(self, parts: list[Token]) -> tuple[Any, ...]:
+        return None, parts[0], None, None
+
+    def term(self, parts: list[Any]) -> Term:
+        name = re.sub(r"^'([a-z]\w*)'$", r"\1", parts[0].removesuffix("(").rstrip())
+        return (name, *parts[1:]) if parts[1:] else name
+
+    def truth(self, parts: list[Token]) -> Formula:
+        return TRUE if parts[0].lower() in ("true", "$true", "⊤") else FALSE
+
+    def quantified(self, parts: list[Any]) -> Formula:
+        names = re.findall(r"\w+", re.sub(r"^(forall|exists)", "", parts[0]))
+        return ALL if parts[0].lstrip("(").startswith(("!", "forall", ALL)) else SOME, names, parts[1]
+
+    def __default__(self, rule: str, parts: list[Any], meta: Meta) -> Formula:
+        if rule == "implied":
+            return IMPLIES, parts[1], parts[0]
+        if rule in _NEGATED:
+            return NOT, (_NEGATED[rule], *parts)
+        return _HEADS[rule], *parts
+
+
+_HEADS = {"negation": NOT, "both": AND, "either": OR, "implies": IMPLIES, "iff": IFF, "equal": EQUALS}
+_NEGATED = {"nand": AND, "nor": OR, "xor": IFF, "unequal": EQUALS}
+
+
+class _Binder:
+    """Turns the names that quantifiers bind into variables, and refuses what is probably a slip."""
+
+    def __init__(self, source: str, line: int, scope: Scope) -> None:
+        self._source, self._line, self._scope = source, line, scope
+        self._bound: set[str] = set()
+        self._used: set[str] = set()
+        self._free: dict[str, None] = {}
+
+    def plain(self, raw: Formula) -> Formula:
+        formula = self._formula(raw, {}, 0)
+        if strays := sorted(self._bound & self._free.keys()):
+            raise self._mistake(f"{strays[0]} is used outside its quantifier. Put brackets round all that it governs.")
+        if idle := sorted(name for name in self._bound - self._used if len(name) > 1):
+            raise self._mistake(f"the variable {idle[0]} is never used. Is a space missing after its first letter?")
+        return formula
+
+    def tptp(self, raw: Formula, is_clause: bool) -> Formula:
+        formula = self._formula(raw, {}, 0)
+        if numbers := [name for name in self._free if name.isdigit()]:
+            raise self._mistake(f"arithmetic is not supported. Write {numbers[0]} as a name, such as n{numbers[0]}.")
+        if not (free := [name for name in self._free if name[0].isupper()]):
+            return formula
+        if not is_clause:
+            raise self._mistake(f"the variable {free[0]} has no quantifier. Put ! [{free[0]}] : ( ... ) round it.")
+        return self._formula((ALL, free, raw), {}, 0)
+
+    def _formula(self, raw: Formula, bound: dict[str, Var], depth: int) -> Formula:
+        kind = head(raw)
+        if kind in CONNECTIVES:
+            return kind, *[self._formula(part, bound, depth + 1) for part in raw[1:]]
+        if kind not in QUANTIFIERS:
+            return self._applied(raw, bound)
+        if (depth := depth + len(raw[1])) > MAX_NESTING:
+            raise too_deep(self._source, self._line)
+        names = list(dict.fromkeys(raw[1]))
+        self._bound.update(names)
+        inner = dict(bound)
+        for name in names:
+            inner[name] = self._scope[f"{bound[name].name}'" if name in bound else name]
+        formula = self._formula(raw[2], inner, depth)
+        for name in reversed(names):
+            formula = (kind, inner[name], formula)
+        return formula
+
+    def _applied(self, raw: Term, bound: dict[str, Var]) -> Term:
+        if head(raw) in bound:
+            raise self._mistake(f"{head(raw)} is a variable, so it cannot be a predicate or a function too.")
+        return (raw[0], *[self._term(part, bound) for part in raw[1:]]) if arguments(raw) else raw
+
+    def _term(self, raw: Term, bound: dict[str, Var]) -> Term:
+        if arguments(raw):
+            return self._applied(raw, bound)
+        self._used.add(raw)
+        if raw not in bound:
+            self._free[raw] = None
+        return bound.get(raw, raw)
+
+    def _mistake(self, message: str) -> BadSyntax:
+        return BadSyntax(self._source, self._line, message)

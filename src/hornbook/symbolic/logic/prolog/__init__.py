@@ -1,0 +1,1 @@
+"""A Prolog: its syntax, its resolution machine and its built-in predicates."""

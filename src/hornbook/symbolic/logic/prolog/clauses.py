@@ -1,0 +1,149 @@
+"""Stored clauses: renaming them for each use, and finding those whose first argument could match."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from hornbook.symbolic.logic.prolog.values import expect, is_a
+from hornbook.symbolic.terms import Bindings, Term, Var, bind, resolved, walk
+
+CONTROL = frozenset({",", ";", "->"})
+_DEEPEST = 30
+
+
+class _Whole(NamedTuple):
+    """A part of a clause that is not taken apart: it has no variables and is shared, or is too deep to recurse into."""
+
+    term: Term
+    ground: bool
+
+
+class Clause:
+    __slots__ = ("body", "erased", "goals", "head", "key", "line")
+
+    def __init__(self, term: Term, line: int = 0, rename: Callable[[Term], Term] = lambda goal: goal) -> None:
+        term = resolved(term, {})
+        head, body = term[1:] if is_a(term, ":-", 2) else (term, "true")
+        expect(head, "callable", str, tuple)
+        body = map_goals(body, rename)
+        goals, rest = [], body
+        while is_a(rest, ",", 2):
+            goals.append(rest[1])
+            rest = rest[2]
+        made: dict[int, Term] = {}
+        self.head = (head[0], *(_pattern(part, made) for part in head[1:])) if type(head) is tuple else (head,)
+        self.goals = [_pattern(goal, made) for goal in reversed([*goals, rest]) if goal != "true"]
+        """Last first, which is the order in which they are pushed."""
+        self.body, self.key, self.line, self.erased = body, first_key(head), line, False
+
+
+def map_goals(body: Term, change: Callable[[Term], Term]) -> Term:
+    """Change each goal of a body. A variable goal becomes a call/1, so that a cut given for it stays local."""
+    spine = []
+    while type(body := walk(body)) is tuple and body[0] in CONTROL and len(body) == 3:
+        spine.append((body[0], map_goals(body[1], change)))
+        body = body[2]
+    body = change(("call", body) if type(body) is Var else expect(body, "callable", str, tuple))
+    for connective, left in reversed(spine):
+        body = (connective, left, body)
+    return body
+
+
+def _pattern(term: Term, made: dict[int, Term], depth: int = 0) -> Term:
+    if type(term) is not tuple:
+        return term
+    if id(term) in made:  # a shared part is copied whole, which keeps it shared
+        return made[id(term)] if type(made[id(term)]) is _Whole else _Whole(term, False)
+    if depth == _DEEPEST:
+        found: Bindings = {}
+        resolved(term, found)
+        pattern: Term = _Whole(term, not found)
+    else:
+        pattern = tuple([_pattern(part, made, depth + 1) for part in term])
+        if all(part.ground if type(part) is _Whole else type(part) not in (Var, tuple) for part in pattern):
+            pattern = _Whole(term, True)
+    made[id(term)] = pattern
+    return pattern
+
+
+def instance(pattern: Term, frame: Bindings) -> Term:
+    """The pattern with its variables' values in this use of the clause. One that has none becomes a new variable."""
+    if type(pattern) is tuple:
+        return tuple(
+            [frame[part] if type(part) is Var and part in frame else instance(part, frame) for part in pattern]
+        )
+    if type(pattern) is Var:
+        if pattern not in frame:
+            frame[pattern] = Var()
+        return frame[pattern]
+    if type(pattern) is _Whole:
+        return pattern.term if pattern.ground else resolved(pattern.term, frame)
+    return pattern
+
+
+def bind_head(patterns: tuple[Term, ...], terms: tuple[Term, ...], frame: Bindings, trail: list[Var]) -> bool:
+    """`bind` of the patterns' instance, which is built only where the goal has a variable to receive it."""
+    for position in range(1, len(patterns)):
+        pattern, term = patterns[position], terms[position]
+        if type(pattern) is Var and pattern not in frame:
+            frame[pattern] = term
+            continue
+        while type(term) is Var and term.value is not None:
+            term = term.value
+        if type(term) is Var and type(pattern) is not Var:
+            term.value = instance(pattern, frame)
+            trail.append(term)
+        elif type(pattern) is tuple:
+            if type(term) is not tuple or term[0] != pattern[0] or len(term) != len(pattern):
+                return False
+            if not bind_head(pattern, term, frame, trail):
+                return False
+        elif not bind(instance(pattern, frame), term, trail, False):
+            return False
+    return True
+
+
+def first_key(goal: Term) -> Term:
+    """The first argument's constant or functor, or None if it could be anything."""
+    first = walk(goal[1]) if type(goal) is tuple else None
+    return first[0] if type(first) is tuple else None if type(first) is Var else first
+
+
+class Predicate:
+    """Clauses in order, indexed by first argument. A running goal keeps the list that it began with, and its length."""
+
+    def __init__(self) -> None:
+        self._all: list[Clause] = []
+        self._open: list[Clause] = []
+        self._by_key: dict[Term, list[Clause]] = {}
+
+    def candidates(self, goal: Term) -> list[Clause]:
+        return self._all if (key := first_key(goal)) is None else self._by_key.get(key, self._open)
+
+    def add(self, clause: Clause, first: bool = False) -> None:
+        if clause.key is not None and clause.key not in self._by_key:
+            self._by_key[clause.key] = self._open.copy()
+
+        def added(clauses: list[Clause]) -> list[Clause]:
+            if first:
+                return [clause, *clauses]
+            clauses.append(clause)
+            return clauses
+
+        self._change(clause, added)
+
+    def erase(self, clause: Clause) -> None:
+        def without(clauses: list[Clause]) -> list[Clause]:
+            clauses = clauses.copy()
+            clauses.remove(clause)
+            return clauses
+
+        if not clause.erased:
+            clause.erased = True
+            self._change(clause, without)
+
+    def _change(self, clause: Clause, change: Callable[[list[Clause]], list[Clause]]) -> None:
+        self._all = change(self._all)
+        if clause.key is None:
+            self._open = change(self._open)
+        for key in self._by_key if clause.key is None else [clause.key]:
+            self._by_key[key] = change(self._by_key[key])

@@ -1,0 +1,48 @@
+"""Prolog's error terms, in words."""
+
+import difflib
+
+from hornbook.symbolic.logic.prolog.machine import Machine
+from hornbook.symbolic.logic.prolog.values import Thrown, is_a
+from hornbook.symbolic.terms import Term
+
+_WORDS = {
+    ("instantiation_error", 0): "a variable has no value yet",
+    ("type_error", 2): "expected {0}, but found {1}",
+    ("domain_error", 2): "expected {0}, but found {1}",
+    ("evaluation_error", 1): "the arithmetic has no result ({0})",
+    ("existence_error", 2): "there is no {0} {1}",
+    ("permission_error", 3): "{2} is built in, and cannot be changed. Is a full stop or ':-' misplaced?",
+    ("representation_error", 1): "expected a {0}",
+    ("resource_error", 1): "a result is past the limit on {0}",
+    ("format", 1): "{0}",
+}
+
+
+def complaint(machine: Machine, ball: Term, goal: Term) -> str:
+    """`goal` is the one that threw the ball, if it is known."""
+
+    def short(term: Term) -> str:
+        try:
+            text = machine.text(term, quoted=type(term) is not str)
+        except Thrown:
+            return "a huge term"
+        return text if len(text) < 200 else text[:200] + "..."
+
+    problem = ball[1] if is_a(ball, "error", 2) else None
+    kind, *details = problem if type(problem) is tuple else (problem,)
+    if (kind, len(details)) not in _WORDS:
+        return f"nothing caught the exception {short(ball)}."
+    if kind == "existence_error" and details[0] == "procedure":
+        return _unknown_predicate(machine, short(details[1]))
+    words = _WORDS[kind, len(details)].format(*map(short, details))
+    if type(goal) is tuple and goal[0] not in ("$throw", "$next"):
+        words = f"in {short((goal[0].removeprefix('$'), *goal[1:]))}, {words}"
+    return words if words.endswith("?") else words + "."
+
+
+def _unknown_predicate(machine: Machine, wanted: str) -> str:
+    names = [f"{name}/{arity}" for name, arity in machine.procedures if not name.startswith("$")]
+    if nearest := difflib.get_close_matches(wanted, names, n=1, cutoff=0.8):
+        return f"there is no predicate {wanted}. Did you mean {nearest[0]}?"
+    return f"there is no predicate {wanted}. Define it, or if it may have no clauses, add: :- dynamic {wanted}."
