@@ -1,6 +1,7 @@
 """The races of the planner and of Life. Usage: python benchmarks/planning.py [RACE...] [--fresh]
 
 HORNBOOK_BENCHMARK_PDDL may name another folder of domains, each a folder with a domain.pddl and its problems.
+HORNBOOK_BENCHMARK_SECONDS is the limit for each problem.
 """
 
 import json
@@ -12,7 +13,7 @@ from pathlib import Path
 from race import DATA, PEERS, RESULTS, hornbook, main, peer, timed
 
 PDDL = Path(os.environ.get("HORNBOOK_BENCHMARK_PDDL", DATA / "symbolic" / "pddl"))
-LIMIT = 10
+LIMIT = int(os.environ.get("HORNBOOK_BENCHMARK_SECONDS", "10"))
 
 
 def _domains():
