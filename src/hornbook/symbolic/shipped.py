@@ -4,14 +4,21 @@ import os
 from pathlib import Path
 
 from hornbook.errors import HornbookError
+from hornbook.files import read_text
 
 
 def file_or_example(name: str | Path, examples: Path) -> Path:
-    """The user's file of this name if there is one, or else the file in `examples` that has it as its stem."""
-    path = Path(os.path.expanduser(name))  # noqa: PTH111 (Path.expanduser raises on an unknown user)
+    """What the user has under this name, or else the file in `examples` that has it as its stem."""
+    path = os.path.expanduser(name)  # noqa: PTH111 (pathlib raises on an unknown user, and on a name that is too long)
     built_in = {example.stem: example for example in sorted(examples.iterdir())}
-    if str(name).lower() in built_in and not path.is_file():
-        return built_in[str(name).lower()]
-    if not os.path.exists(path):  # noqa: PTH110 (Path.exists raises on a name that is too long)
+    if os.path.exists(path):  # noqa: PTH110
+        return Path(path)
+    if str(name).lower() not in built_in:
         raise HornbookError(f"{str(name)[:200]}: no such file. The built-in examples are: {', '.join(built_in)}.")
-    return path
+    return built_in[str(name).lower()]
+
+
+def read_file_or_example(name: str | Path, examples: Path, encoding: str | None = None) -> tuple[str, Path]:
+    """Its text and its path. `encoding` is that of the user's files alone."""
+    path = file_or_example(name, examples)
+    return read_text(path, "utf-8" if path.parent == examples else encoding), path

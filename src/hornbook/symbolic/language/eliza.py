@@ -16,9 +16,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Self
 
-from hornbook.files import normalised, read_text
+from hornbook.files import normalised
 from hornbook.symbolic.language.eliza_script import ANY, PART_NUMBER, Decomposition, Element, Script, parse_script
-from hornbook.symbolic.shipped import file_or_example
+from hornbook.symbolic.shipped import read_file_or_example
 from hornbook.symbolic.syntax import BadSyntax
 
 SCRIPTS = Path(__file__).with_name("scripts")
@@ -50,8 +50,7 @@ class Eliza:
     @classmethod
     def load(cls, script: str | Path | None = None, encoding: str | None = None) -> Self:
         """From a script file, or the built-in "english" (the default) or "chinese"."""
-        path = file_or_example(script or "english", SCRIPTS)
-        return cls(parse_script(read_text(path, encoding), path))
+        return cls(parse_script(*read_file_or_example(script or "english", SCRIPTS, encoding)))
 
     def respond(self, line: str) -> str:
         self._turn += 1
