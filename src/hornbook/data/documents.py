@@ -1,0 +1,60 @@
+"""Reading the documents that Watson searches, and the solved clues that it learns from."""
+
+import re
+from pathlib import Path
+
+from hornbook.data.folders import files_under
+from hornbook.data.notes import Notes
+from hornbook.data.tables.reading import read_table
+from hornbook.files import NotText, normalised, read_text
+from hornbook.symbolic.knowledge.retrieval import Document
+from hornbook.symbolic.knowledge.watson import Solved
+
+_SUFFIXES = ("", ".txt", ".text", ".md", ".markdown", ".rst")
+_HEADING_OR_CODE = re.compile(r"^```(?s:.*?)(?:^```|\Z)|^# +(\S.*)", re.MULTILINE)
+
+
+def read_documents(source: Path, notes: Notes, encoding: str | None = None) -> list[Document]:
+    """A file is one document with the file's name as its title, and each `# Title; other name` in it begins another."""
+    documents, used = [], 0
+    for path in files_under(source):
+        if source.is_dir() and path.suffix.lower() not in _SUFFIXES:
+            notes.skip(path.name, "not a .txt or .md file")
+            continue
+        try:
+            found = _split(normalised(path.stem).replace("_", " "), read_text(path, encoding))
+        except NotText:
+            notes.skip(path.name, "not plain text")
+            continue
+        if not found:
+            notes.skip(path.name, "empty")
+        documents += found
+        used += bool(found)
+    notes.check_enough(used, source, most_skipped=0.9)
+    return documents
+
+
+def _split(title: str, text: str) -> list[Document]:
+    headings = [match for match in _HEADING_OR_CODE.finditer(text) if match[1]]
+    titles = [title, *(heading[1] for heading in headings)]
+    starts, stops = [0, *(heading.end() for heading in headings)], [*(heading.start() for heading in headings), None]
+    return [
+        Document(tuple(filter(None, map(str.strip, re.split("[;；]", title)))) or (title,), body)
+        for title, start, stop in zip(titles, starts, stops, strict=True)
+        if (body := text[start:stop].strip())
+    ]
+
+
+def read_clues(source: object, notes: Notes, encoding: str | None = None) -> list[Solved]:
+    """A table with the columns `clue` (or `question`) and `answer`."""
+    table = read_table(source, encoding)
+    clues = []
+    rows = zip(table.text(table.find("question") or "clue"), table.text("answer"), strict=True)
+    for row, (clue, answer) in enumerate(rows):
+        if clue and answer:
+            clues.append(Solved(clue, answer))
+        else:
+            table.notes.skip(table.place(row), "no clue or no answer")
+    table.notes.check_enough(len(clues), table.name)
+    notes.remarks += table.notes.lines()
+    return clues
