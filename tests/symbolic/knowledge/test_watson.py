@@ -1,0 +1,130 @@
+import math
+import random
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from hornbook.data.documents import read_documents
+from hornbook.data.notes import Notes
+from hornbook.symbolic.knowledge.evidence import Clue, answer_types, mentions
+from hornbook.symbolic.knowledge.retrieval import Document, Index
+from hornbook.symbolic.knowledge.wordnet import WordNet
+from hornbook.verbs.asking import ask
+
+bags = st.lists(st.sampled_from(["cat", "dog", "fox", "owl"]), min_size=1, max_size=6)
+
+
+@given(st.lists(bags, min_size=1, max_size=6), bags)
+def test_the_search_is_bm25(texts, query):
+    index = Index([Document((f"t{n}",), " ".join(text)) for n, text in enumerate(texts)])
+    mean = sum(len(text) + 1 for text in texts) / len(texts)
+
+    def weight(term, text):
+        spread, count = sum(term in other for other in texts), text.count(term)
+        idf = math.log(1 + (len(texts) - spread + 0.5) / (spread + 0.5))
+        return idf * count * 2.2 / (count + 1.2 * (0.25 + 0.75 * (len(text) + 1) / mean))
+
+    expected = sorted(filter(None, (sum(weight(term, text) for term in set(query)) for text in texts)), reverse=True)
+    assert [score for _, score in index.search(query, 10)] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("clue", "types"),
+    [
+        ("In 1868 this noble gas was seen", ["noble", "gas"]),
+        ("Which metal is liquid?", ["metal"]),
+        ("One who studies birds", ["person"]),
+        ("A kind of small, flat boat with oars", ["small", "flat", "boat"]),
+        ("When did it sink?", ["year"]),
+        ("", []),
+    ],
+)
+def test_answer_types(clue, types):
+    assert answer_types(clue) == types
+
+
+def test_names_in_a_sentence():
+    found = mentions("Later the noble gases reached Marie Curie in 1898, not 3.1415", {("nobl", "gase"): "noble gases"})
+    assert list(found) == ["noble gases", "Marie Curie", "1898"]
+
+
+def test_wordnet_gives_type_evidence(wordnet_folder):
+    index = Index([Document((name,), "It stands by the river.") for name in ("goose", "derrick", "zzz")])
+    clue = Clue("This beast is by the river", index, WordNet(wordnet_folder))
+    scores = {one.names[0]: one.scores for one in clue.candidates(index.search(clue.terms, 5), {})}
+    assert [(one["type"], one["wrong type"]) for one in scores.values()] == [(1, 0), (0, 1), (0, 0)]
+
+
+@pytest.mark.parametrize(
+    ("clue", "expected"),
+    [
+        ("This gas makes balloons float", "helium"),
+        ("Who discovered uranium?", "Martin Klaproth"),
+        ("When was sodium isolated?", "1807"),
+        ("This Roman emperor fiddled while the city was on fire", None),
+        ("???", None),
+    ],
+)
+def test_the_built_in_library(clue, expected):
+    assert ask(clue, docs="elements")["answer"] == expected
+
+
+@pytest.fixture
+def generated():
+    """Each clue shares its words with two documents. The search prefers the decoy, which has them out of order."""
+    rng, rows = random.Random(0), []
+    Path("docs").mkdir()
+    for number in range(60):
+        words = [f"w{word}" for word in rng.sample(range(2000), 7)]
+        Path("docs", f"right{number}.txt").write_text(" ".join(words))
+        Path("docs", f"decoy{number}.txt").write_text(" ".join(words[4::-1]))
+        rows.append(f"{' '.join(words[:5])},right{number}")
+    Path("learn.csv").write_text("\n".join(["clue,answer", *rows[:42]]))
+    Path("test.csv").write_text("\n".join(["Question,Answer", *rows[40:]]))
+
+
+def test_it_learns_to_beat_retrieval_on_clues_it_has_not_seen(cli, generated):
+    result = cli("ask", "--docs=docs", "--clues=learn.csv", "--test=test.csv", "--json").json
+    assert result["metrics"].items() >= {"accuracy": 1, "retrieval_accuracy": 0, "precision": 1}.items()
+    assert "learnt from 40 clues, leaving out 2" in result["notes"][-1]
+    assert "too little to learn" in cli("ask", "--docs=docs", "--clues=test.csv", "--test=test.csv").error
+
+
+def test_chinese_documents(cli):
+    Path("文档").mkdir()
+    texts = {"熊猫": "生活在四川的山里，爱吃竹子。", "骆驼": "生活在沙漠，背上有驼峰。", "企鹅": "生活在南极，不会飞。"}
+    for name, text in texts.items():
+        Path("文档", f"{name}.txt").write_text(text, encoding="gbk")
+    printed = cli("ask", "哪种动物爱吃竹子？", "--docs=文档", "--encoding=gbk", "--threshold=0.2").out
+    assert printed.startswith("熊猫 (confidence")
+
+
+def test_wordnet_as_the_documents(wordnet_folder):
+    result = ask("This machine lifts loads, like a crane", docs="wordnet", wordnet=wordnet_folder, threshold=0)
+    assert result["answer"] == "derrick"
+
+
+def test_headings_begin_documents_and_other_files_are_counted():
+    Path("my_notes.md").write_text(
+        "Above.\n# One; Uno\nFirst.\n```\n# a comment\n```\n## Detail\nMore.\n# Two\nSecond."
+    )
+    Path("photo.jpg").write_bytes(b"\xff\xd8")
+    documents = read_documents(Path(), notes := Notes())
+    assert [document.names for document in documents] == [("my notes",), ("One", "Uno"), ("Two",)]
+    assert notes.skipped == {"not a .txt or .md file": ["photo.jpg"]}
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--clues=x.csv"], "--docs"),
+        (["--docs=elements", "--facts=animals"], "leave out --docs"),
+        (["--docs=elements", "--threshold=50"], "from 0 to 1"),
+        (["--docs=missing"], "no such file"),
+        (["--docs=."], "only 0"),
+    ],
+)
+def test_bad_options(cli, options, message):
+    assert message in cli("ask", "a clue", *options).error
