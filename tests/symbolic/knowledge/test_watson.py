@@ -45,6 +45,13 @@ def test_answer_types(clue, types):
     assert answer_types(clue) == types
 
 
+@pytest.mark.parametrize("text", ["no stops " * 2000, "字" * 5000], ids=["spaced", "unspaced"])
+def test_text_without_full_stops_is_cut_into_short_passages(text):
+    passages = [passage.text for passage in Index([Document(("title",), text)]).passages]
+    assert max(map(len, passages)) <= 1000
+    assert "".join(passages).replace(" ", "") == text.replace(" ", "")
+
+
 def test_names_in_a_sentence():
     found = mentions("Later the noble gases reached Marie Curie in 1898, not 3.1415", {("nobl", "gase"): "noble gases"})
     assert list(found) == ["noble gases", "Marie Curie", "1898"]

@@ -126,7 +126,7 @@ class Clue:
         return sum(self._weights[term] for term in sorted(self._weights.keys() & found)) / self._total
 
     def _mentioned(self, passage: Passage, titles: Titles) -> dict[str, float]:
-        """Each name in a passage, with the share of the clue that its best sentence holds. The title is taken as read."""
+        """Each name in a passage, with the share of the clue, less the title, that its best sentence holds."""
         rest = self._weights.keys() - passage.title_terms
         shares = sorted((self._share(rest.intersection(terms(text))), text) for text in sentences(passage.text))
         return {name: share / (self._share(rest) or 1) for share, text in shares for name in mentions(text, titles)}

@@ -20,6 +20,7 @@ STOP_WORDS = frozenset(_FUNCTION_WORDS.split())
 _HAN = "\u3400-\u9fff"
 _WORD = re.compile(f"([{_HAN}]+)|([^\\W_{_HAN}]+)")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[A-Z\"“])|(?<=[。！？])")
+_PIECE = re.compile(r"\S.{0,999}(?= |$)|\S{1000}")
 _PASSAGE = 400
 """Sentences are gathered into a passage until it has this many characters."""
 _K1, _B = 1.2, 0.75
@@ -51,7 +52,8 @@ def terms(text: str) -> tuple[str, ...]:
 
 
 def sentences(text: str) -> list[str]:
-    return [sentence for sentence in _SENTENCE_END.split(" ".join(text.split())) if sentence]
+    """Text with no full stops is cut at spaces, so that no passage is long enough to slow every clue."""
+    return [piece for sentence in _SENTENCE_END.split(" ".join(text.split())) for piece in _PIECE.findall(sentence)]
 
 
 def _passages(document: Document) -> Iterator[Passage]:
