@@ -16,6 +16,7 @@ from hornbook.models.classical.perceptron import Perceptron
 from hornbook.models.classical.svm import LinearSVC
 
 CANCER, WINE, DIGITS = (load(return_X_y=True) for load in (load_breast_cancer, load_wine, load_digits))
+WORDS = np.random.default_rng(0).poisson(0.015, (len(WINE[1]), 1300)).astype(float)
 CORNERS = np.array([[0, 0], [0, 1], [1, 0], [1, 1]])
 
 
@@ -73,8 +74,17 @@ def test_the_svm_reaches_libsvms_minimum(options, form):
     assert penalised_hinge(ours, X, y) == pytest.approx(penalised_hinge(best, X, y), rel=3e-3)
 
 
-def test_the_squared_hinge_equals_liblinears():
-    X, options = scale(WINE[0]), {"loss": "squared_hinge", "fit_intercept": False, "tol": 1e-10}
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("options", [{"C": 0.01}, {}, {"class_weight": {0: 0.05, 1: 0.01}}], ids=str)
+def test_the_dual_reaches_libsvms_minimum_on_a_wide_table(options, form):
+    X, y = WORDS, (WORDS[:, :300].sum(1) > 5).astype(int)
+    ours, best = LinearSVC(**options).fit(form(X), y), svm.SVC(kernel="linear", tol=1e-6, **options).fit(X, y)
+    assert penalised_hinge(ours, X, y) == pytest.approx(penalised_hinge(best, X, y), rel=3e-3)
+
+
+@pytest.mark.parametrize("X", [scale(WINE[0]), WORDS], ids=["primal", "dual"])
+def test_the_squared_hinge_equals_liblinears(X):
+    options = {"loss": "squared_hinge", "fit_intercept": False, "tol": 1e-12, "max_iter": 10**5}
     assert_allclose(*(kind(**options).fit(X, WINE[1]).coef_ for kind in (LinearSVC, svm.LinearSVC)), atol=1e-5)
 
 

@@ -71,7 +71,8 @@ class Classifier(ClassifierMixin, Estimator):
     def _labelled(self, X: Any, y: Any, least_classes: int = 2) -> tuple[Any, Array]:
         """The training rows, and each one's place in `classes_`."""
         X, y = self._checked(X, y)
-        check_classification_targets(y)
+        if y.dtype.kind not in "biu":  # whole numbers are always labels, and the check is slow
+            check_classification_targets(y)
         self.classes_ = np.unique(y)
         if len(self.classes_) < least_classes:
             raise Refused(f"The training rows hold only one class, {str(y[0])!r}. A classifier needs two or more.")

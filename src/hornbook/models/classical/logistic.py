@@ -10,7 +10,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from hornbook.models.classical.base import softmax, warn_unfinished
+from hornbook.models.classical.base import check_number, softmax, warn_unfinished
 from hornbook.models.classical.blocks import Array
 from hornbook.models.classical.newton import Loss, Newton, PenalisedClassifier
 
@@ -34,6 +34,8 @@ class LogisticRegression(PenalisedClassifier):
         self.tol = tol
 
     def fit(self, X: Any, y: Any) -> Self:
+        if np.inf != self.C:
+            check_number("C", self.C, positive=True)
         table, labels, importance, penalty = self._prepare(X, y)
         signs = self._signs(labels).astype(table.rows.dtype)
         loss: Loss = _Sigmoid(signs) if len(signs) == 1 else _Softmax(signs > 0)

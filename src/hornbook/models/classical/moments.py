@@ -96,6 +96,21 @@ class Standardised:
         copy.data /= np.append(scale, 1.0)[copy.indices]
         return cls(copy, mean, scale)
 
+    def unscaled(self) -> "Standardised":
+        """Takes over these rows, and gives each column back its size, though not its mean."""
+        sizes = np.append(self.scale, 1.0)
+        if sparse.issparse(self.rows):
+            self.rows.data *= sizes[self.rows.indices]
+        else:
+            np.multiply(self.rows, sizes, out=self.rows)
+        return Standardised(self.rows, self.mean, np.ones_like(self.scale))
+
+    def cells(self) -> tuple[Array, Array, Array | None]:
+        """For compiled loops: the values row after row, where each row starts, and their columns unless dense."""
+        if sparse.issparse(self.rows):
+            return self.rows.data, self.rows.indptr.astype(np.int64), self.rows.indices.astype(np.uint32)
+        return self.rows.ravel(), np.arange(len(self.rows) + 1) * self.rows.shape[1], None
+
     def restore(self, weights: Array) -> tuple[Array, Array]:
         """Weights (outputs, features + 1) on these rows, as coefficients and intercepts in the table's own units."""
         coefficients = weights[:, :-1] / self.scale

@@ -7,6 +7,7 @@ Storage", 1980; Byrd et al., "On the Use of Stochastic Hessian Information in Op
 
 from collections import deque
 from collections.abc import Callable
+from itertools import chain
 from typing import Any, Protocol
 
 import numpy as np
@@ -15,10 +16,11 @@ from scipy.linalg import lapack
 from sklearn.utils.class_weight import compute_class_weight
 
 from hornbook.models.classical.base import LinearClassifier, check_count, check_number
-from hornbook.models.classical.blocks import Array
+from hornbook.models.classical.blocks import Array, block_rows, map_blocks, stack_blocks, sum_blocks
 from hornbook.models.classical.moments import Standardised
 
-_WIDEST_HESSIAN, _MEMORY = 1200, 12
+_WIDEST_DENSE, _WIDEST_SPARSE, _MEMORY = 1200, 150, 12
+_SAMPLE, _LIFE = 3000, 7  # the least rows for a Hessian; the least steps for one that leaves out how classes interact
 Inverse = Callable[[Array], Array]
 
 
@@ -43,8 +45,6 @@ class PenalisedClassifier(LinearClassifier):
 
     def _prepare(self, X: Any, y: Any) -> tuple[Standardised, Array, Array | None, Array]:
         """The rows, their labels, their weights if any, and the penalty on each weight in standard units."""
-        if np.inf != self.C:
-            check_number("C", self.C, positive=True)
         check_count("max_iter", self.max_iter)
         check_number("tol", self.tol)
         X, labels = self._labelled(X, y)
@@ -64,6 +64,7 @@ class Newton:
         self.rows, self.penalty, self.importance = rows, penalty, importance
         self.weights = np.zeros((outputs, rows.shape[1]))
         self.scores = np.zeros((outputs, rows.shape[0]), rows.dtype)
+        self.block = 4 * block_rows(rows.shape[1])
         self.losses: list[float] = []
 
     def minimise(self, loss: Loss, max_iter: int, tol: float) -> bool:
@@ -98,12 +99,20 @@ class Newton:
         return float(total + np.vdot(self.weights * self.penalty, self.weights) / 2)
 
     def _gradient(self, slope: Array) -> Array:
-        return slope @ self.rows + self.penalty * self.weights
+        if sparse.issparse(self.rows):
+            return slope @ self.rows + self.penalty * self.weights
+        total = sum_blocks(lambda rows: slope[:, rows] @ self.rows[rows], len(self.rows), self.block)
+        return total + self.penalty * self.weights
+
+    def _scores(self, weights: Array) -> Array:
+        columns = np.ascontiguousarray(weights.T, self.rows.dtype)
+        if sparse.issparse(self.rows):
+            return np.ascontiguousarray((self.rows @ columns).T)
+        return np.ascontiguousarray(stack_blocks(lambda rows: self.rows[rows] @ columns, len(self.rows), self.block).T)
 
     def _search(self, loss: Loss, direction: Array, fall: float) -> tuple[float, Array]:
         """Move until the objective is nearly level. The scores are linear in the step, so a trial reads no rows."""
-        change = np.ascontiguousarray((self.rows @ direction.T.astype(self.rows.dtype)).T)
-        penalised = direction * self.penalty
+        change, penalised = self._scores(direction), direction * self.penalty
         low, high, step = (0.0, -fall), None, 1.0
         for trial in range(60):
             taken, scores = step, self.scores + step * change
@@ -125,17 +134,29 @@ class Newton:
         curvature = self._weighed(loss.curvature(self.scores))
         (count, width), outputs = self.rows.shape, len(curvature)
         ridge = self.penalty + 1e-10 * (1 + curvature.sum(dtype=np.float64))
-        if width > _WIDEST_HESSIAN or (sparse.issparse(self.rows) and width > _WIDEST_HESSIAN // 8):
+        if is_wide(self.rows):
             diagonal = _diagonal(self.rows, curvature) + ridge
             return lambda gradient: gradient / diagonal, 50
-        sample = max(4 * width, 4096)
-        factors = [_factor(_sampled_hessian(self.rows, each, sample) + np.diag(ridge)) for each in curvature]
+        sample = max(4 * width, _SAMPLE)
+
+        def factorise(some: slice) -> list[Array]:
+            return [_factor(_sampled_hessian(self.rows, each, sample) + np.diag(ridge)) for each in curvature[some]]
+
+        if self.weights.any():
+            factors = list(chain.from_iterable(map_blocks(factorise, outputs, 1 if width > 100 else outputs)))
+        else:  # at the start every class is alike
+            factors = factorise(slice(1)) * outputs
 
         def inverse(gradient: Array) -> Array:
             return np.array([lapack.dpotrs(upper, part)[0] for upper, part in zip(factors, gradient, strict=True)])
 
         cost = (min(sample, count) + width) * width / (count * 40)
-        return inverse, max(int(cost), 1 if outputs == 1 else 4)
+        return inverse, max(int(cost), 1 if outputs == 1 else _LIFE)
+
+
+def is_wide(rows: Any) -> bool:
+    """Whether a Hessian would cost more than the steps that it saves."""
+    return bool(rows.shape[1] > (_WIDEST_SPARSE if sparse.issparse(rows) else _WIDEST_DENSE))
 
 
 def _corrected(gradient: Array, inverse: Inverse, history: deque[tuple[Array, Array]]) -> Array:

@@ -10,14 +10,13 @@ two classes are each set against the rest.
 
 from typing import Any, Self
 
-import numba
 import numpy as np
-from scipy import sparse
 from sklearn.utils import check_random_state
 
 from hornbook.models.classical.base import LinearClassifier, check_count
 from hornbook.models.classical.blocks import Array
 from hornbook.models.classical.moments import Standardised
+from hornbook.models.classical.sweeps import perceptron_epoch
 
 
 class Perceptron(LinearClassifier):
@@ -49,22 +48,18 @@ class Perceptron(LinearClassifier):
         order = check_random_state(self.random_state).permutation(len(labels)) if self.shuffle else None
         table = Standardised.of(X, self.fit_intercept, order=order)
         signs = self._signs(labels if order is None else labels[order])
-        weights, mistakes = zip(*(self._learn(table.rows, each, patience) for each in signs), strict=True)
+        weights, mistakes = zip(*(self._learn(table, each, patience) for each in signs), strict=True)
         self.coef_, self.intercept_ = table.restore(np.array(weights))
         self.n_iter_ = max(map(len, mistakes))
         self.mistakes_ = np.sum([counts + [counts[-1]] * (self.n_iter_ - len(counts)) for counts in mistakes], axis=0)
         self.separated_ = bool(self.mistakes_[-1] == 0)
         return self
 
-    def _learn(self, rows: Any, signs: Array, patience: int) -> tuple[Array, list[int]]:
-        count, width = rows.shape
-        if sparse.issparse(rows):
-            cells = (rows.data, rows.indptr.astype(np.int64), rows.indices)
-        else:
-            cells = (rows.ravel(), np.arange(count + 1) * width, None)
+    def _learn(self, table: Standardised, signs: Array, patience: int) -> tuple[Array, list[int]]:
+        (count, width), cells = table.rows.shape, table.cells()
         weights, dated, mistakes, best = np.zeros(width), np.zeros(width), [], 0
         for epoch in range(self.max_iter):
-            mistakes.append(_epoch(*cells, signs, weights, dated, epoch * count))
+            mistakes.append(perceptron_epoch(*cells, signs, weights, dated, epoch * count))
             if mistakes[-1] == 0:
                 return weights, mistakes
             if mistakes[-1] < 0.99 * mistakes[best]:
@@ -72,21 +67,3 @@ class Perceptron(LinearClassifier):
             if epoch - best >= patience:
                 break
         return weights - dated / (len(mistakes) * count), mistakes
-
-
-@numba.njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
-def _epoch(values: Array, starts: Array, columns: Any, signs: Array, weights: Array, dated: Array, seen: int) -> int:
-    """One pass over sparse rows, or with no `columns` over dense ones. `dated` sums each update times its date."""
-    mistakes = 0
-    for row in range(len(signs)):
-        start, x = starts[row], values[starts[row] : starts[row + 1]]
-        score = 0.0
-        for j in range(len(x)):
-            score += weights[j if columns is None else columns[start + j]] * x[j]
-        if signs[row] * score <= 0:
-            mistakes += 1
-            for j in range(len(x)):
-                column = j if columns is None else columns[start + j]
-                weights[column] += signs[row] * x[j]  # w <- w + y x
-                dated[column] += (seen + row) * signs[row] * x[j]
-    return mistakes
