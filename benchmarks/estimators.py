@@ -4,6 +4,9 @@ scikit-learn is a dependency, so both sides run in this process, on the same arr
 comes from Debian's dataset-fashion-mnist.
 """
 
+# Each function that is made in a loop is called within it.
+# ruff: noqa: B023
+
 import gzip
 import re
 import time
@@ -48,7 +51,7 @@ def _nist_problem(path):
 
 def _digits(found, certified):
     """NIST's log relative error, of the worst coefficient. The certified values have 15 digits."""
-    return round(float(-np.log10(np.abs(found / certified - 1).max().clip(1e-15, 1))), 1)
+    return round(abs(float(np.log10(np.abs(found / certified - 1).max().clip(1e-15, 1)))), 1)
 
 
 def _exact(design, y):
@@ -62,23 +65,33 @@ def _exact(design, y):
     return np.array((A.transpose() * A).lu_solve(A.transpose() * b).to_Matrix(), float).ravel()
 
 
+def _by_lapack(design, y):
+    """The four drivers' answers. Each is told to keep the full rank."""
+    answers = [linalg.lstsq(design, y, 1e-30, lapack_driver=name)[0] for name in ("gelsy", "gelsd", "gelss")]
+    return [*answers, linalg.lapack.dgels(design, y)[1][: design.shape[1]]]
+
+
 def nist():
-    """correct digits of the worst coefficient on NIST's certified problems; LAPACK is told to keep the full rank"""
+    """correct digits of the worst coefficient on NIST's certified problems; also the median of 50 orders of the rows"""
     for path in sorted((DATA / "tables" / "nist-strd").glob("*.dat")):
         X, y, certified, intercept = _nist_problem(path)
         design = np.column_stack([np.ones(len(X)), X]) if intercept else X
-        found = {name: linalg.lstsq(design, y, 1e-30, lapack_driver=name)[0] for name in ("gelsy", "gelsd", "gelss")}
-        found["gels"] = linalg.lapack.dgels(design, y)[1][: len(certified)]
-        drivers = {name: _digits(answer, certified) for name, answer in found.items()}
-        models = (kind(fit_intercept=intercept).fit(X, y) for kind in (linear_model.LinearRegression, LinearRegression))
-        theirs, ours = (_digits(np.append(m.intercept_, m.coef_)[-len(certified) :], certified) for m in models)
-        best = max(drivers, key=drivers.get)
+        orders = [np.arange(len(y)), *(np.random.default_rng(seed).permutation(len(y)) for seed in range(50))]
+
+        def digits(kind, order):
+            model = kind(fit_intercept=intercept).fit(X[order], y[order])
+            return _digits(np.append(model.intercept_, model.coef_)[-len(certified) :], certified)
+
+        ours = [digits(LinearRegression, order) for order in orders]
+        lapack = np.array([[_digits(x, certified) for x in _by_lapack(design[order], y[order])] for order in orders])
         yield {
             "problem": path.stem,
-            "Hornbook": ours,
-            "best LAPACK driver": f"{drivers[best]} ({best})",
+            "ours": ours[0],
+            "best driver": lapack[0].max(),
+            "ours, shuffled": np.median(ours[1:]),
+            "best driver, shuffled": np.median(lapack[1:], axis=0).max(),
             "exact arithmetic": _digits(_exact(design, y), certified),
-            "scikit-learn": theirs,
+            "scikit-learn": digits(linear_model.LinearRegression, orders[0]),
         }
 
 
@@ -103,7 +116,7 @@ def _on_fashion(theirs, ours, job, **measures):
         row = {"numbers": dtype}
         for side, model in (("peer", theirs), ("our", ours)):
             job(clone(model), *((X[:600], y[:600]) for X, y in (train, test)))  # compiles, and starts the threads
-            row[f"{side} s"], result = _seconds(lambda: job(model, train, test))  # noqa: B023
+            row[f"{side} s"], result = _seconds(lambda: job(model, train, test))
             row |= {f"{side} {name}": f"{measure(result, train, test):.6g}" for name, measure in measures.items()}
         yield row | {"ratio": row["peer s"] / row["our s"]}
 
@@ -145,7 +158,7 @@ def softmax():
 
 @cache
 def _generated(rows):
-    """20 correlated columns; a numeric target and a two-class one, both with noise; and a twentieth more to test on."""
+    """20 correlated columns; a numeric target and a two-class one, both with noise; and further rows to test on."""
     rng = np.random.default_rng(0)
     count = rows + max(min(rows // 20, 10_000), 1000)
     X = rng.normal(size=(count, 20)) @ (np.eye(20) + rng.normal(0, 0.15, (20, 20)))
@@ -154,7 +167,7 @@ def _generated(rows):
 
 
 def _pairs(rows):
-    """Name, scikit-learn's and ours, and what to do to the columns. Networks get a fixed number of epochs."""
+    """The name, scikit-learn's estimator and ours. Networks get a fixed number of epochs."""
     epochs = 50 if rows < 100_000 else 2
     network = {"max_iter": epochs, "n_iter_no_change": epochs, "random_state": 0}
     return [
@@ -209,7 +222,7 @@ def _on_generated(rows, repeats):
             _fit_and_score(model, *_table(name, ours, 200))
             runs = []
             while len(runs) < repeats and sum(seconds for seconds, _ in runs) < 0.5:
-                runs.append(_seconds(lambda: _fit_and_score(model, train, test)))  # noqa: B023
+                runs.append(_seconds(lambda: _fit_and_score(model, train, test)))
             row[f"{side} ms"], row[f"{side} score"] = 1000 * min(runs)[0], float(runs[0][1])
         yield row | {"ratio": row["peer ms"] / row["our ms"]}
 
@@ -229,7 +242,7 @@ def memory():
     for name, _, ours in _pairs(1_000_000):
         train, test = _table(name, ours, 1_000_000)
         _fit_and_score(ours, *_table(name, ours, 200))
-        peak = _peak_bytes(lambda: _fit_and_score(ours, train, test))  # noqa: B023
+        peak = _peak_bytes(lambda: _fit_and_score(ours, train, test))
         yield {"estimator": name, "peak": round(1 + peak / train[0].nbytes, 2)}
 
 

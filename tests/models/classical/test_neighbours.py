@@ -80,9 +80,9 @@ def test_more_neighbours_or_clusters_than_rows_are_refused():
             model.fit(np.eye(3), [0, 1, 1])
 
 
-@given(st.integers(1, 40), st.sampled_from([1, 2, 7, 30]), st.integers(0, 99))
+@given(st.sampled_from([1, 2, 9, 40, 110]), st.sampled_from([1, 2, 30, 50, 70]), st.integers(0, 99))
 def test_kmeans_takes_lloyds_steps(clusters, width, seed):
-    X = np.random.default_rng(seed).normal(size=(400, width))
+    X = np.random.default_rng(seed).normal(size=(900, width)) / np.arange(1, width + 1)
     ours, theirs = (kind(clusters, init=X[:clusters], n_init=1, tol=0).fit(X) for kind in (KMeans, cluster.KMeans))
     assert_array_equal(ours.labels_, theirs.labels_)
     assert_allclose(ours.cluster_centers_, theirs.cluster_centers_, atol=1e-12)

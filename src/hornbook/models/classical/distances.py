@@ -11,10 +11,11 @@ import numpy as np
 
 from hornbook.models.classical.blocks import Array
 
+_TILE = 128
 _compiled = numba.njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
 
 
-@numba.njit(inline="always")
+@_compiled
 def _squared(x: Array, i: int, y: Array, j: int) -> Any:
     total = x.dtype.type(0)
     for column in range(x.shape[1]):
@@ -33,18 +34,78 @@ def assigned_squares(X: Array, centres: Array, labels: Array) -> Array:
 
 
 @_compiled
-def reassign(
-    X: Array, centres: Array, moved: Array, group_moved: Array, labels: Array, upper: Array, lower: Array, origin: Array
-) -> Array:
-    """Give each row its nearest centre. Returns what each cluster gained: the rows less the origin, then their count.
+def _relabel(X: Array, row: int, cluster: int, labels: Array, origin: Array, gained: Array) -> None:
+    """`gained` sums what each cluster gains: the rows less the origin, then their count. The label -1 is no cluster."""
+    old, labels[row] = labels[row], cluster
+    for column in range(X.shape[1] + 1):
+        amount = X[row, column] - origin[column] if column < X.shape[1] else 1.0
+        gained[cluster, column] += amount
+        if old >= 0:
+            gained[old, column] -= amount
 
-    `upper` bounds a row's distance from its own centre, and `lower` (rows, groups) its distance from the others of
-    each group of centres. A centre that moved by d changed no distance by more than d, so most need no second look.
-    A row with no centre yet has the label -1.
+
+@_compiled
+def reassign_narrow(X: Array, centres: Array, moved: Array, origin: Array, labels: Array, bounds: Array) -> Array:
+    """Give each row its nearest centre, and return what the clusters gained.
+
+    `bounds` (rows, 1) is the least lead of a row's own centre over the next. A centre that moved by d changed no
+    distance by more than d, so a row is looked at only once its lead is spent. Such rows are gathered into a tile and
+    measured against every centre, many rows to an instruction.
     """
-    count, groups = len(centres), lower.shape[1]
-    size = -(-count // groups)
-    gained = np.zeros((count, X.shape[1] + 1))
+    gained, largest = np.zeros((len(centres), X.shape[1] + 1)), moved.max()
+    rows, tile = np.empty(_TILE, np.intp), np.zeros((X.shape[1], _TILE), X.dtype)
+    squares, best = np.empty((3, _TILE), X.dtype), np.zeros(_TILE, np.int32)
+    row = 0
+    while row < len(X):
+        count = 0
+        while row < len(X) and count < _TILE:
+            bounds[row, 0] -= moved[max(labels[row], 0)] + largest
+            rows[count], count, row = row, count + (not bounds[row, 0] > 0), row + 1
+        for i in range(count):
+            source = np.uintp(rows[i])  # unsigned, which spares the check for a negative index
+            for column in range(X.shape[1]):
+                tile[column, i] = X[source, column]
+        _two_nearest(tile, centres, squares[0], squares[1], squares[2], best)
+        for i in range(count):
+            squares[2, i] = np.sqrt(squares[1, i]) - np.sqrt(squares[0, i])
+        for i in range(count):
+            bounds[rows[i], 0] = squares[2, i]
+            if best[i] != labels[rows[i]]:
+                _relabel(X, rows[i], best[i], labels, origin, gained)
+    return gained
+
+
+@_compiled
+def _two_nearest(tile: Array, centres: Array, first: Array, second: Array, square: Array, best: Array) -> None:
+    """For each column of the tile, its two least squared distances from the centres, and the nearest centre."""
+    for i in range(_TILE):
+        first[i], second[i], best[i] = np.inf, np.inf, 0
+    for centre in range(len(centres)):
+        for i in range(_TILE):
+            square[i] = 0
+        for column in range(len(tile)):
+            place = centres[centre, column]
+            for i in range(tile.shape[1]):
+                difference = tile[column, i] - place
+                square[i] += difference * difference
+        for i in range(len(square)):
+            new, least, next_least, nearest = square[i], first[i], second[i], best[i]
+            best[i] = centre if new < least else nearest
+            first[i], second[i] = min(least, new), min(next_least, max(least, new))
+
+
+@_compiled
+def reassign_wide(X: Array, centres: Array, moved: Array, origin: Array, labels: Array, bounds: Array) -> Array:
+    """The same, where a distance costs so much that it pays to rule the centres out one by one, or in small groups.
+
+    `bounds` (rows, groups + 1) is the least that a row's distance can be from the other centres of each group, and
+    then the most that it can be from its own.
+    """
+    count, groups = len(centres), bounds.shape[1] - 1
+    size, lower, upper = -(-count // groups), bounds, bounds[:, groups]
+    gained, group_moved = np.zeros((count, X.shape[1] + 1)), np.zeros(groups, X.dtype)
+    for centre in range(count):
+        group_moved[centre // size] = max(group_moved[centre // size], moved[centre])
     for row in range(len(X)):
         old: Any = np.int64(labels[row])
         best = old
@@ -69,13 +130,9 @@ def reassign(
                     best, nearest, loser, distance = centre, distance, best, nearest
                 if loser >= 0:
                     lower[row, loser // size] = min(lower[row, loser // size], distance)
-        labels[row], upper[row] = best, nearest
+        upper[row] = nearest
         if best != old:
-            for cluster, sign in ((best, 1.0), (old, -1.0)):
-                if cluster >= 0:
-                    gained[cluster, -1] += sign
-                    for column in range(X.shape[1]):
-                        gained[cluster, column] += sign * (X[row, column] - origin[column])
+            _relabel(X, row, best, labels, origin, gained)
     return gained
 
 

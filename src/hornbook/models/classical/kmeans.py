@@ -3,8 +3,8 @@
 Lloyd, "Least Squares Quantization in PCM", 1957. The seeds are those of Arthur and Vassilvitskii, "k-means++: The
 Advantages of Careful Seeding", 2007, drawn for a large table from a weighted sample of its rows.
 
-The triangle inequality spares most of the distances and changes no step (Elkan, 2003; Ding et al., "Yinyang K-Means",
-2015).
+The triangle inequality spares most of the distances and changes no step (Elkan, 2003; Hamerly, 2010; Ding et al.,
+"Yinyang K-Means", 2015).
 """
 
 from typing import Any, Self
@@ -17,10 +17,11 @@ from sklearn.utils.validation import check_array
 
 from hornbook.models.classical.base import Estimator, Refused, check_choice, check_count, check_number
 from hornbook.models.classical.blocks import Array, block_rows, stack_blocks, sum_blocks
-from hornbook.models.classical.distances import assigned_squares, reassign
+from hornbook.models.classical.distances import assigned_squares, reassign_narrow, reassign_wide
 from hornbook.models.classical.moments import moments
 
 _SEEDING_ROWS, _SEEDING_ROWS_A_CLUSTER = 4096, 64
+_WIDEST_NARROW = 48
 
 
 class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Estimator):
@@ -132,12 +133,12 @@ class _Clusters:
 
     def __init__(self, X: Array, centres: Array, origin: Array) -> None:
         self.X, self.centres, self.origin = X, centres, origin
-        count = len(centres)
-        self.group_size = -(-count // X.shape[1])  # so that the bounds take no more room than X
-        self.labels, self.upper = np.full(len(X), -1, np.int32), np.zeros(len(X), X.dtype)
-        self.lower = np.zeros((len(X), -(-count // self.group_size)), X.dtype)
-        self.sums = np.zeros((count, X.shape[1] + 1))
-        self.block = 8 * block_rows(X.shape[1])
+        count, width = centres.shape
+        narrow = width <= _WIDEST_NARROW
+        self.kernel = reassign_narrow if narrow else reassign_wide
+        self.labels = np.full(len(X), -1, np.int32)
+        self.bounds = np.zeros((len(X), 1 if narrow else min(count, width) + 1), X.dtype)  # no more room than X takes
+        self.sums, self.block = np.zeros((count, width + 1)), 8 * block_rows(width)
         self._reassign(np.zeros(count, X.dtype))
 
     def settle(self, max_iter: int, tol: float) -> int:
@@ -163,10 +164,7 @@ class _Clusters:
         return means
 
     def _reassign(self, moved: Array) -> None:
-        group_moved = np.maximum.reduceat(moved, np.arange(0, len(moved), self.group_size))
-
         def work(rows: slice) -> Array:
-            bounds = self.labels[rows], self.upper[rows], self.lower[rows]
-            return reassign(self.X[rows], self.centres, moved, group_moved, *bounds, self.origin)
+            return self.kernel(self.X[rows], self.centres, moved, self.origin, self.labels[rows], self.bounds[rows])
 
         self.sums += sum_blocks(work, len(self.X), self.block)
