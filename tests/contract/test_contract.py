@@ -29,12 +29,14 @@ def case(request, tmp_path_factory):
     package = re.split("[.:]", RECIPES[request.param].runner)[2]
     given = runpy.run_path(str(Path(__file__).parent / "cases" / f"{package}.py"))
 
+    options = given["options"](model, task)
+
     def train():
         out = tmp_path_factory.mktemp(model)
-        return hornbook.train(model, task=task, out=out, seed=7, quiet=True, **given["options"](model, task))
+        return hornbook.train(model, task=task, out=out, seed=7, quiet=True, **options)
 
     run = train()
-    return SimpleNamespace(run=run, train=train, inputs=given["inputs"](run))
+    return SimpleNamespace(run=run, train=train, options=options, inputs=given["inputs"](run))
 
 
 def assert_close(actual, expected):
@@ -89,3 +91,10 @@ def test_explains_itself(entry, cli):
     assert Path(facts["source"]).is_file()
     assert len(facts["idea"]) > 80
     assert facts["paper"] in cli("explain", entry.name).out
+
+
+def test_takes_part_in_a_comparison(case):
+    """On the very split of its own run, a model scores in a race as it did alone."""
+    record, (train, val) = case.run.record, case.run.parts
+    race = hornbook.compare(train, record.model, task=record.task, val=val, seed=7, quiet=True, **case.options)
+    assert_close(race.standings[0].metrics, case.run.metrics)

@@ -48,5 +48,9 @@ class Budget:
             return self
         return replace(self, epochs=most_epochs if self.seconds else usual_epochs)
 
+    def shared(self, ways: int, spent: float = 0.0) -> "Budget":
+        """One of so many equal shares of the time that is left. Epochs and steps are not divided."""
+        return replace(self, seconds=self.seconds and max(self.seconds - spent, 1e-3) / ways)
+
     def total_steps(self, steps_per_epoch: int) -> int | None:
         return math.ceil(self.epochs * steps_per_epoch) if self.epochs else self.steps

@@ -13,7 +13,7 @@ def printable(text: str) -> str:
 
 def shown(value: object) -> str:
     if isinstance(value, float):
-        return f"{value:,.0f}" if 1e4 <= abs(value) < 1e12 else f"{value:.4g}"
+        return f"{value:,.0f}" if 1e3 <= abs(value) < 1e12 else f"{value:.4g}"
     return f"{value:,}" if type(value) is int else printable(str(value))
 
 

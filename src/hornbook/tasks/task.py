@@ -140,8 +140,8 @@ class Task(ABC, Generic[Data]):
         except ValueError as error:
             raise HornbookError(f"Cannot build {self.setup.model}: {error}.") from error
 
-    def initialise(self, train: Data) -> None:
-        """Set a new model's starting weights from the data or from --weights."""
+    def initialise(self, train: Data, val: Data) -> None:
+        """Set a new model's starting weights from `train` or from --weights, and find what is wrong with `val`."""
 
     @abstractmethod
     def learner(self, train: Data, val: Data) -> Learner: ...

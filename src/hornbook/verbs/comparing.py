@@ -179,7 +179,7 @@ def _rehearse(candidate: Candidate, split: Split, budget: Budget) -> Budget:
     Gives the budget that applies to it: epochs and steps mean nothing to a fit in one pass.
     """
     task = candidate.new_task()
-    candidate.make_model(task, split[0], budget)
+    candidate.make_model(task, split, budget)
     return replace(budget, epochs=None, steps=None) if task.learner(*split).most_steps else budget
 
 

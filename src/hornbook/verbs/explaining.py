@@ -38,7 +38,7 @@ def explain(
 
     candidate = Candidate(choice, parse(given, choice.recipe.settings), {})
     runner = candidate.new_task()
-    candidate.make_model(runner, runner.read_split(None, None, None)[0], Budget())
+    candidate.make_model(runner, runner.read_split(None, None, None), Budget())
     facts["settings"] = [
         {"name": name, "value": runner.settings.get(name), "help": setting.help, "choices": list(setting.choices)}
         for name, setting in choice.recipe.settings.items()

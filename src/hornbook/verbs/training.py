@@ -66,9 +66,7 @@ def train(
 
     best, standings = candidates[0], list[Standing]()
     if len(candidates) > 1:  # each candidate gets as much of the time as the final training
-        share = replace(
-            budget, seconds=budget.seconds and (budget.seconds - (perf_counter() - started)) / (len(grid) + 1)
-        )
+        share = budget.shared(len(grid) + 1, spent=perf_counter() - started)
         best, standings = search(candidates, data, val, encoding, share, Display(quiet or not group.leads))
     return train_candidate(
         best, data, val, encoding, budget, out, quiet=quiet, started=started, searched=(given, standings)
@@ -91,10 +89,8 @@ def train_candidate(
     choice, task = candidate.choice, candidate.new_task()
     (given, standings), setup = searched or (candidate.settings, ()), task.setup
     parts = task.read_split(data, val, encoding)
-    completed = candidate.make_model(
-        task, parts[0], replace(budget, seconds=budget.seconds and budget.seconds / (len(standings) + 1))
-    )
-    completed = replace(completed, seconds=budget.seconds)
+    # After a search the model is sized as the candidates were, for a share of the time; the deadline is the command's.
+    completed = replace(candidate.make_model(task, parts, budget.shared(len(standings) + 1)), seconds=budget.seconds)
 
     weights = reference(candidate.origin.path) if candidate.origin else None
     options: dict[str, object] = {"task": choice.recipe.task if len(choice.entry.recipes) > 1 else None, "val": val}
@@ -176,7 +172,7 @@ def resume(
         budget = asked or Budget(**record.budget)
         if origin := record.data["weights"]:
             runner.inherit(load(origin, model=model, device="cpu").task)
-        runner.initialise(parts[0])
+        runner.initialise(*parts)
     return _fit(Run(folder.path, record, runner, model, parts), budget, quiet, started)
 
 

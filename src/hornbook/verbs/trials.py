@@ -1,7 +1,7 @@
 """Scoring a model under some settings on each of some splits, with nothing saved: the ground of searches and races."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from statistics import fmean, stdev
 from time import perf_counter
 from typing import Any
@@ -12,6 +12,7 @@ from hornbook.engine.learner import Metrics, is_better
 from hornbook.engine.loop import Loop
 from hornbook.engine.progress import Display
 from hornbook.errors import TrainingFailed
+from hornbook.report.text import shown
 from hornbook.settings import Settings, defaults
 from hornbook.tasks.task import Task
 from hornbook.verbs.choosing import Choice
@@ -39,12 +40,12 @@ class Candidate:
         fill(task.settings, **defaults(self.choice.recipe.settings))
         return task
 
-    def make_model(self, task: Task[Any], train: Any, budget: Budget) -> Budget:
+    def make_model(self, task: Task[Any], split: Split, budget: Budget) -> Budget:
         """Let the recipe settle what the user left open, give the task its untrained model, and complete the budget."""
-        scale = Scale(task.prepare(train), budget, task.speed, pretrained=self.origin is not None)
+        scale = Scale(task.prepare(split[0]), budget, task.speed, pretrained=self.origin is not None)
         budget = self.choice.recipe.tune(task.settings, scale)
         task.build()
-        task.initialise(train)
+        task.initialise(*split)
         return budget
 
 
@@ -75,10 +76,9 @@ class Standing:
 def cross_validate(name: str, candidate: Candidate, splits: Sequence[Split], budget: Budget) -> Standing:
     """A time is shared among the splits; epochs and steps hold for each."""
     standing = Standing(name)
-    share = replace(budget, seconds=budget.seconds and budget.seconds / len(splits))
     for train, val in splits:
         started, task = perf_counter(), candidate.new_task()
-        completed = candidate.make_model(task, train, share)
+        completed = candidate.make_model(task, (train, val), budget.shared(len(splits)))
         loop = Loop(task.learner(train, val), task, None, task.setup.group, Display(quiet=True), started)
         loop.plan(completed)
         try:
@@ -128,4 +128,4 @@ def search(
 
 
 def outcome(standing: Standing, metric: str) -> str:
-    return f"{metric} {standing.metrics[metric]:.4g}" if standing.scores else "diverged"
+    return f"{metric} {shown(standing.metrics[metric])}" if standing.scores else "diverged"

@@ -1,5 +1,5 @@
 def options(model, task):
-    return {} if model == "ngram" else {"steps": 60, "size": "tiny", "width": 64}
+    return {"tokens": "char"} if model == "ngram" else {"steps": 60, "size": "tiny", "width": 64}
 
 
 def inputs(run):

@@ -44,7 +44,6 @@ class ImageClassification(NetworkTask[Pictures]):
     headline = "accuracy"
     baseline_name = BASELINE_NAME
     _origin: "ImageClassification | None" = None
-    _val: Pictures
     _evaluated: Tensor
 
     @property
@@ -68,10 +67,6 @@ class ImageClassification(NetworkTask[Pictures]):
         train, val = splits.hold_out([str(label) for label in data.labels], self.setup.seed)
         data.notes.say(f"Held out {len(val):,} of {len(data):,} pictures for validation, a fifth of each class.")
         return data.subset(train, data.notes), data.subset(val)
-
-    def read_split(self, source: object, val: object, encoding: str | None) -> tuple[Pictures, Pictures]:
-        train, self._val = super().read_split(source, val, encoding)
-        return train, self._val
 
     def read_parts(self, source: object, val: object, encoding: str | None) -> tuple[Pictures, Pictures | None]:
         if is_published_split(source := unwrapped(source)):
@@ -149,17 +144,17 @@ class ImageClassification(NetworkTask[Pictures]):
 
     # Training
 
-    def initialise(self, train: Pictures) -> None:
+    def initialise(self, train: Pictures, val: Pictures) -> None:
         self._try_the_model()
         frame = self.frame
-        for part in (train, self._val):
+        for part in (train, val):
             if not isinstance(part.sources, np.ndarray):  # what cannot be read is listed before training starts
                 part.decoded(frame)
         train.notes.say(
             f"Training on {len(train) - train.unreadable:,} pictures of {len(self.schema['classes']):,} classes, "
             f"{'in colour' if frame.channels == 3 else 'grey'}, at {frame.width} x {frame.height} pixels."
         )
-        if unseen := self.targets(self._val.labels)[1][len(self.schema["classes"]) :]:
+        if unseen := self.targets(val.labels)[1][len(self.schema["classes"]) :]:
             train.notes.say(f"Validation has classes that training lacks, which count as mistakes: {unseen[:10]}.")
         if isinstance(self.model, Backbone) and self.setup.architecture:
             for weight in list(self.model.head.parameters())[-2:]:

@@ -58,7 +58,7 @@ class NeuralLanguageModelling(LanguageModelling, NetworkTask[Corpus]):
         if self.settings["window"] > (self.network.context or math.inf):
             raise HornbookError(f"window must be at most the context, which is {self.network.context}.")
 
-    def initialise(self, train: Corpus) -> None:
+    def initialise(self, train: Corpus, val: Corpus) -> None:
         if self._inherited:
             self.load_weights(self._inherited)
         elif isinstance(self.network, Plain):

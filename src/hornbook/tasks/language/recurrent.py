@@ -26,9 +26,9 @@ class RecurrentLanguageModelling(NeuralLanguageModelling):
             )
         super().build()
 
-    def initialise(self, train: Corpus) -> None:
+    def initialise(self, train: Corpus, val: Corpus) -> None:
         self.model.start_from(torch.from_numpy(self.counts(train)))
-        super().initialise(train)
+        super().initialise(train, val)
 
     def learner(self, train: Corpus, val: Corpus) -> Learner:
         ids, rows, window = self.encoded(train), self.settings["batch_size"], self.settings["window"]

@@ -37,7 +37,6 @@ class TableTask(Task[Table]):
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
         self.columns: Schema | None = None
-        self._val: Table | None = None
         self._header: list[str] = []
         self._shape: list[int] | None = None
         self._encoded: WeakKeyDictionary[Table, Array] = WeakKeyDictionary()
@@ -103,10 +102,6 @@ class TableTask(Task[Table]):
         target = self.columns.target
         return target and (table.column(target) if self.supervised else table.find(target))
 
-    def read_split(self, source: object, val: object, encoding: str | None) -> tuple[Table, Table]:
-        train, self._val = super().read_split(source, val, encoding)
-        return train, self._val
-
     def hold_out(self, data: Table) -> tuple[Table, Table]:
         if len(data) < _FEWEST_TO_SPLIT:
             data.say(f"{len(data)} rows are too few to hold any out, so the scores are on the training rows.")
@@ -140,9 +135,10 @@ class TableTask(Task[Table]):
         self.settings.setdefault("scale", self.columns.scale)
         self.schema = self.columns.to_json() | self.fix_target(train)
         rows, features = self.features(train).shape
-        if self._val is not None:  # what is wrong with it shows before training does
-            self.features(self._val)
         return {"rows": rows, "features": features, "categories": len(self.columns.categories())}
+
+    def initialise(self, train: Table, val: Table) -> None:
+        self.features(val)
 
     def restore(self, schema: dict[str, Any], folder: Path) -> None:
         self.schema, self.columns = schema, Schema.from_json(schema)

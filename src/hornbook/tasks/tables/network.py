@@ -60,7 +60,8 @@ class Network(TableTask, NetworkTask[Table]):
     def example(self) -> tuple[Tensor, ...]:
         return (torch.zeros(1, len(self.fitted.features)),)
 
-    def initialise(self, train: Table) -> None:
+    def initialise(self, train: Table, val: Table) -> None:
+        super().initialise(train, val)
         rows = self.features(train)[[0, 0]]
         try:
             gave: object = tuple(self.forward(rows).shape)
