@@ -50,6 +50,7 @@ def test_files_in_chinese_encodings(cli):
         (["prove", "simpson"], "simson"),
         (["prove", "p", "--method", "wong"], "Did you mean 'wang'"),
         (["prove", "p", "--method", "wu"], "points A, B, C"),
+        (["prove", "M = midpoint(A, B); prove collinear(A, M, B)"], "points A, B, C"),
         (["prove", "simson", "--method", "wang"], "geometry"),
         (["query", "missing.pl", "true"], "no such file"),
         (["query", "family", "true", "-n", "0"], "at least one"),

@@ -10,6 +10,7 @@ from hornbook.files import normalised, read_text
 from hornbook.symbolic import logic
 from hornbook.symbolic.deadline import Deadline
 from hornbook.symbolic.logic.checker import Rejected
+from hornbook.symbolic.logic.geometry.relations import CONSTRUCTIONS
 from hornbook.symbolic.logic.verdict import Outcome, Verdict
 from hornbook.symbolic.shipped import file_or_example
 
@@ -17,7 +18,8 @@ METHODS = ("wang", "logic-theorist", "wu")
 _EXAMPLES = Path(logic.__file__).with_name("examples")
 _A_NAME = re.compile(r"(?!true$|false$|forall |exists |.*(/\\|\\/))(\w[\w-]+|[^&|<>=∀∃]*[./\\][\w-]+/?)", re.IGNORECASE)
 """What was meant as a file or an example, and would make no useful formula."""
-_A_FIGURE = re.compile(r"^\s*points?[ \t]+\w", re.MULTILINE | re.IGNORECASE)
+_POINTS = re.compile(r"(?im)^[ \t]*points?[ \t]+\w")
+_GEOMETRY = re.compile(rf"{_POINTS.pattern}|^[ \t]*\w+[ \t]*=[ \t]*({'|'.join(CONSTRUCTIONS)})\(")
 
 
 def prove(
@@ -32,11 +34,10 @@ def prove(
         text = read_text(path := file_or_example(problem, _EXAMPLES), encoding)
     else:
         text, path = normalised(problem), None
-    is_figure = bool(_A_FIGURE.search(text))
-    method = method.lower() if method else "wu" if is_figure else "wang"
+    method = method.lower() if method else "wu" if _GEOMETRY.search(text) else "wang"
     if method not in METHODS:
         raise unknown("method", method, METHODS)
-    if is_figure != (method == "wu"):
+    if bool(_POINTS.search(text)) != (method == "wu"):
         raise HornbookError("wu, and no other method, reads a geometry construction, which starts like: points A, B, C")
     try:
         outcomes = _outcomes(method, text, path, deadline)

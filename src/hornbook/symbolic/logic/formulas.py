@@ -54,7 +54,7 @@ def atoms(formula: Formula) -> list[Formula]:
 
 
 def written(formula: Formula, bracketed: bool = False) -> str:
-    """In the plain notation, which reads it back."""
+    """In the plain notation."""
     kind, parts = head(formula), arguments(formula)
     if formula in (TRUE, FALSE):
         return "true" if formula == TRUE else "false"

@@ -122,7 +122,7 @@ def _attempt(goal: Statement, known: dict[str, Formula], deadline: Deadline) -> 
         found = None
     if found is None:
         note = OUT_OF_TIME if deadline.passed else "No subproblem is left."
-        return Outcome(goal.name, claim, Status.GAVE_UP, f"{note} --method wang decides every such formula.")
+        return Outcome(goal.name, claim, Status.GAVE_UP, f"{note} The method wang decides every such formula.")
     lines = _derivation(*found, known, filler=atoms(formula)[0])
     check_derivation(lines, formula, known)
     proof = [

@@ -10,7 +10,7 @@ from hornbook.symbolic.logic.checker import Model, Step, check_model, check_proo
 from hornbook.symbolic.logic.formulas import EQUALS, FALSE, Problem, Signed, Statement, arguments, atoms, head, written
 from hornbook.symbolic.logic.structure import Key
 from hornbook.symbolic.logic.verdict import OUT_OF_TIME, Line, Outcome, Status, shares
-from hornbook.symbolic.terms import show
+from hornbook.symbolic.terms import show, subterms
 
 _MOST_ROWS = 1000
 """A relation with more rows than this is shown by its exceptions."""
@@ -81,5 +81,7 @@ def _described(model: Model, sequent: list[Signed]) -> dict[str, object]:
         facts |= {applied(key): model.facts.get(key, model.default) for key in keys}
     if not any(arity for _, arity in predicates):
         return facts
-    values = {applied(key): names[value] for key, value in model.functions.items() if applied(key) != names[value]}
+    symbols = {head(part) for formula, _ in sequent for part in subterms(formula)}
+    values = {applied(key): names[value] for key, value in model.functions.items() if key[0] in symbols}
+    values = {term: value for term, value in values.items() if term != value}
     return {"the individuals": list(names.values()), **values, "any other term": names[0], **facts}

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from hornbook.symbolic.logic.prolog.values import expect, is_a
-from hornbook.symbolic.terms import Bindings, Term, Var, bind, resolved, walk
+from hornbook.symbolic.terms import Bindings, CyclicTerm, Term, Var, bind, resolved, walk
 
 CONTROL = frozenset({",", ";", "->"})
 _DEEPEST = 30
@@ -38,12 +38,14 @@ class Clause:
 
 def map_goals(body: Term, change: Callable[[Term], Term]) -> Term:
     """Change each goal of a body. A variable goal becomes a call/1, so that a cut given for it stays local."""
-    spine = []
+    spine: dict[int, tuple[str, Term]] = {}
     while type(body := walk(body)) is tuple and body[0] in CONTROL and len(body) == 3:
-        spine.append((body[0], map_goals(body[1], change)))
+        if id(body) in spine:
+            raise CyclicTerm
+        spine[id(body)] = body[0], map_goals(body[1], change)
         body = body[2]
     body = change(("call", body) if type(body) is Var else expect(body, "callable", str, tuple))
-    for connective, left in reversed(spine):
+    for connective, left in reversed(spine.values()):
         body = (connective, left, body)
     return body
 
@@ -73,7 +75,7 @@ def instance(pattern: Term, frame: Bindings) -> Term:
         )
     if type(pattern) is Var:
         if pattern not in frame:
-            frame[pattern] = Var()
+            frame[pattern] = Var(pattern.name)
         return frame[pattern]
     if type(pattern) is _Whole:
         return pattern.term if pattern.ground else resolved(pattern.term, frame)

@@ -3,7 +3,7 @@
 import difflib
 
 from hornbook.symbolic.logic.prolog.machine import Machine
-from hornbook.symbolic.logic.prolog.values import Thrown, is_a
+from hornbook.symbolic.logic.prolog.values import Thrown, free_variables, is_a
 from hornbook.symbolic.terms import Term
 
 _WORDS = {
@@ -17,6 +17,14 @@ _WORDS = {
     ("resource_error", 1): "a result is past the limit on {0}",
     ("format", 1): "{0}",
 }
+_SPELT_OUT = {
+    "callable": "a goal",
+    "evaluable": "a number or an arithmetic function",
+    "finite_term": "term that does not contain itself",
+    "zero_divisor": "division by zero",
+    "float_overflow": "too large for a float",
+    "integer_size": "the size of a whole number",
+}
 
 
 def complaint(machine: Machine, ball: Term, goal: Term) -> str:
@@ -29,14 +37,17 @@ def complaint(machine: Machine, ball: Term, goal: Term) -> str:
             return "a huge term"
         return text if len(text) < 200 else text[:200] + "..."
 
+    machine.names = {variable: variable.name for variable in free_variables(("", ball, goal))}
     problem = ball[1] if is_a(ball, "error", 2) else None
     kind, *details = problem if type(problem) is tuple else (problem,)
     if (kind, len(details)) not in _WORDS:
         return f"nothing caught the exception {short(ball)}."
     if kind == "existence_error" and details[0] == "procedure":
         return _unknown_predicate(machine, short(details[1]))
-    words = _WORDS[kind, len(details)].format(*map(short, details))
-    if type(goal) is tuple and goal[0] not in ("$throw", "$next"):
+    words = _WORDS[kind, len(details)].format(
+        *(short(_SPELT_OUT.get(one, one) if type(one) is str else one) for one in details)
+    )
+    if type(goal) is tuple and goal[0] not in ("throw", "$throw", "$next", "$clause"):
         words = f"in {short((goal[0].removeprefix('$'), *goal[1:]))}, {words}"
     return words if words.endswith("?") else words + "."
 
