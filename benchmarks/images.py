@@ -69,7 +69,7 @@ def fashion_long():
 
 def fashion_others():
     """the other five, well within two minutes"""
-    for model, seconds in {"alexnet": 40, "vgg": 25, "squeezenet": 50, "mobilenet": 45, "shufflenet": 70}.items():
+    for model, seconds in {"alexnet": 45, "vgg": 25, "squeezenet": 55, "mobilenet": 55, "shufflenet": 80}.items():
         yield scored(model, train(model, FASHION, "--time", seconds))
 
 
