@@ -22,12 +22,14 @@ class Family:
     """One architecture at each size."""
 
     sizes: Mapping[str, tuple[Settings, float]]
-    """From the smallest up: its settings, and its microseconds to train on one picture of 28 x 28."""
+    """From the smallest up: its settings, and its microseconds to train on one picture of 28 x 28, at three stages."""
     stages: int
     """The most that it can have."""
     paper: Settings
     paper_flops: float
     lr: float = 0.01
+    last_map: int = 7
+    """Stages are added until the map is no more cells across than this."""
 
     def tune(self, settings: Settings, scale: Scale) -> Budget:
         if scale.pretrained:
@@ -39,7 +41,7 @@ class Family:
 
         side = settings.setdefault("image_size", usual_side(scale))
         cells = side / settings.setdefault("stride", 1 if side <= _SMALL else 2)
-        fill(settings, stages=min(max(1 + math.ceil(math.log2(max(cells / 7, 1))), 3), self.stages))
+        fill(settings, stages=min(max(1 + math.ceil(math.log2(max(cells / self.last_map, 1))), 3), self.stages))
         work = 1e-6 * max(cells / 28, 0.5) ** 2 * settings["stages"] / 3
         costs = {name: cost * work for name, (_, cost) in self.sizes.items()}
         size = settings.get("size") or self._largest_worthwhile(costs, scale)
@@ -112,5 +114,6 @@ def fine_tune(settings: Settings, scale: Scale) -> Budget:
         fill(settings, views=max(int(min(worthwhile, room)), 1) if room >= 1 and worthwhile >= 0.7 else 0)
     fill(settings, batch_size=32, dropout=0.0, zoom=1.5, shift=0.0, erase=0.0, checks=5)
     fill(settings, crop=1.0 if facts["aspect"] < 1.6 else 0.0)  # the weights know things in their true proportions
-    fill_descent(settings, "adamw", 2e-3 if frozen else 5e-4, 0.05)
+    normalised = origin.get("norm", "hidden" not in origin)  # without batch normalisation, large steps kill units
+    fill_descent(settings, "adamw", (2e-3 if frozen else 5e-4) / (1 if normalised else 10), 0.05)
     return finish(settings, scale, back + (0 if settings.get("views") else front), max(6, 3000 / pictures))

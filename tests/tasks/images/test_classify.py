@@ -89,6 +89,8 @@ def test_what_cannot_work_is_refused(photos, cli):
     assert "depth must be one of" in cli("train", "resnet", photos, "--set", "depth=7").error
     assert "frozen must be below" in cli("train", "resnet", photos, "--set", "frozen=9").error
     assert "image_size" in cli("train", "squeezenet", photos, "--size", "paper", "--set", "image_size=8").error
+    assert "set frozen too" in cli("train", "resnet", photos, "--set", "views=2").error
+    assert "leave out --target" in cli("train", "resnet", photos, "--target", "kind").error
     assert "no class folders" in cli("train", "resnet", photos / "猫").error
     shutil.copytree(photos / "猫", "one/猫")
     assert "two or more" in cli("train", "resnet", "one").error

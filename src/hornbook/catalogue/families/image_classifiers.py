@@ -104,13 +104,14 @@ _MOBILENET = Family(
 )
 _SHUFFLENET = Family(
     {
-        "tiny": ({"width": 64, "groups": 2, "blocks": 2}, 600),
-        "small": ({"width": 128, "groups": 2, "blocks": 2}, 1330),
-        "base": ({"width": 192, "groups": 3, "blocks": 4}, 3500),
+        "tiny": ({"width": 128, "groups": 2, "blocks": 2}, 300),
+        "small": ({"width": 256, "groups": 2, "blocks": 2}, 500),
+        "base": ({"width": 384, "groups": 3, "blocks": 4}, 1500),
     },
-    stages=4,
+    stages=5,
     paper={"width": 240, "stages": 5, "stride": 2, "dropout": 0.0, "groups": 3, "blocks": 8},
     paper_flops=3e9,  # likewise, for 0.27e9
+    last_map=4,
 )
 
 

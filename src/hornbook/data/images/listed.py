@@ -23,9 +23,9 @@ _GLANCE = 20  # rows
 def read_listed(source: object, target: str | None, encoding: str | None) -> Pictures:
     table, finder = _open(source, encoding)
     paths = _path_column(table, finder)
-    pictures = Pictures(table.name, [], [], [], table.notes)
-    rows = zip(table.lines, table.text(paths), table.text(_label_column(table, paths, target)), strict=True)
-    for line, name, label in rows:
+    target = _label_column(table, paths, target)
+    pictures = Pictures(table.name, [], [], [], table.notes, target)
+    for line, name, label in zip(table.lines, table.text(paths), table.text(target), strict=True):
         found = finder.find(name) if name else []
         if label is None:
             table.notes.skip(f"line {line}", "no label")

@@ -52,6 +52,8 @@ class Pictures:
     """Empty strings, if the set has no labels."""
     names: list[str]
     notes: Notes = field(default_factory=Notes)
+    target: str | None = None
+    """The column of labels, if they came from a table."""
     _decoded: dict[Frame, Decoded] = field(default_factory=dict, repr=False)
 
     def __len__(self) -> int:

@@ -40,8 +40,6 @@ def read_pictures(
         return read_pictures(parts.get(part) or parts["test"], target=target, encoding=encoding)
     if table := _table_at(path):
         return _from_table(table, target, encoding)
-    if target is not None:
-        raise HornbookError(f"{path} is not a table of paths and labels: leave out --target.")
     return _from_class_folders(path)
 
 

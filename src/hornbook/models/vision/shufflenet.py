@@ -5,7 +5,7 @@ stacked groups would never exchange anything, so the channels are dealt out afre
 
 Zhang, Zhou, Lin and Sun, "ShuffleNet: An Extremely Efficient Convolutional Neural Network for Mobile Devices", 2017.
 
-The defaults are its "1x, g = 3". Departure: at a stride of 1, for small pictures, the first pool is left out.
+The defaults are its "1x, g = 3". Departure: for small pictures the first convolution has a stride of 1.
 """
 
 import torch
@@ -63,10 +63,10 @@ class ShuffleNet(Backbone):
     ) -> None:
         if width % (4 * groups) or 24 % groups or width <= 24:
             raise ValueError("groups must divide 24, and width must be above 24 and a multiple of 4 x groups")
-        layers: list[nn.Module] = [ConvUnit(channels, 24, 3, stride), *([nn.MaxPool2d(3, 2, 1)] if stride > 1 else [])]
-        widths = [24] * len(layers)
-        check_stages(stages, len(layers) + len(UNITS))
-        for number, count in enumerate(UNITS[: max(stages - len(layers), 0)]):
+        check_stages(stages, 5)
+        layers: list[nn.Module] = [ConvUnit(channels, 24, 3, stride), nn.MaxPool2d(3, 2, 1)]
+        widths = [24, 24]
+        for number, count in enumerate(UNITS[: max(stages - 2, 0)]):
             outputs = width << number
             first = ShuffleUnit(widths[-1], outputs, 2, groups, groups if number else 1)  # 24 are too few to divide
             rest = [ShuffleUnit(outputs, outputs, 1, groups, groups) for _ in range(min(count, blocks) - 1)]

@@ -71,7 +71,10 @@ class ImageClassification(NetworkTask[Pictures]):
     def read_parts(self, source: object, val: object, encoding: str | None) -> tuple[Pictures, Pictures | None]:
         if is_published_split(source := unwrapped(source)):
             source, val = self.read(source, encoding, "train"), source if val is None else val
-        return super().read_parts(source, val, encoding)
+        train, given = super().read_parts(source, val, encoding)
+        if "target" in self.settings and train.target is None:
+            raise HornbookError(f"{train.origin} is not a table of paths and labels: leave out --target.")
+        return train, given
 
     def targets(self, labels: Sequence[Label]) -> tuple[Tensor, list[str]]:
         """Each label's index, by name, and the names. A class that training never saw comes after the model's own."""
@@ -176,6 +179,8 @@ class ImageClassification(NetworkTask[Pictures]):
             )
         if isinstance(self.model, Backbone) and self.settings["frozen"] >= len(self.model.stages):
             raise HornbookError(f"frozen must be below {len(self.model.stages)}, the number of stages.")
+        if self.settings["views"] and not self.settings["frozen"]:
+            raise HornbookError("views are kept only of frozen stages: set frozen too, or leave views out.")
 
     def _start_from(self, origin: "ImageClassification") -> None:
         """The head is kept only if it is for the same classes."""

@@ -11,7 +11,7 @@ from hornbook.models.vision.backbone import Backbone
 
 _PIXELS_AT_ONCE = 1 << 19  # so that a layer's maps stay in the processor's cache
 _FEWEST = 8  # pictures that repay the making of a faster copy
-_DOUBT = 0.02  # of the largest logit: several times the error of bf16
+_DOUBT = 0.02  # of the largest logit: five times the usual error of bf16 in a deep network, and about its worst
 
 
 def batch_size(height: int, width: int, hardware: Hardware) -> int:
@@ -31,7 +31,7 @@ class Fast:
 
 
 class Scorer:
-    """Logits whose largest is that of float32: a picture on which bf16 finds a near tie is scored again."""
+    """Logits, quickly. So that rounding does not pick the answer, a near tie in bf16 is scored again in float32."""
 
     def __init__(self, model: nn.Module, hardware: Hardware, count: int) -> None:
         self.model, self.hardware = model.eval(), hardware
