@@ -7,6 +7,7 @@ from .classical.lasso import LassoCV as LassoCV
 from .classical.lasso import lasso_path as lasso_path
 from .classical.linear import LinearRegression as LinearRegression
 from .classical.logistic import LogisticRegression as LogisticRegression
+from .classical.mixed_bayes import MixedNB as MixedNB
 from .classical.mlp import MLPClassifier as MLPClassifier
 from .classical.mlp import MLPRegressor as MLPRegressor
 from .classical.naive_bayes import GaussianNB as GaussianNB
@@ -16,6 +17,9 @@ from .classical.perceptron import Perceptron as Perceptron
 from .classical.ridge import Ridge as Ridge
 from .classical.ridge import RidgeCV as RidgeCV
 from .classical.svm import LinearSVC as LinearSVC
+from .feedforward import MLP as MLP
+from .forecasters import LSTMForecaster as LSTMForecaster
+from .forecasters import RNNForecaster as RNNForecaster
 from .layers.cells import LSTMCell as LSTMCell
 from .layers.cells import RNNCell as RNNCell
 from .text.gpt import GPT as GPT
