@@ -1,11 +1,16 @@
 from .errors import HornbookError as HornbookError
 from .errors import TrainingFailed as TrainingFailed
+from .verbs.asking import ask as ask
 from .verbs.chatting import chat as chat
 from .verbs.comparing import compare as compare
+from .verbs.consulting import consult as consult
+from .verbs.elucidating import dendral as dendral
 from .verbs.explaining import explain as explain
 from .verbs.listing import list as list
 from .verbs.living import life as life
 from .verbs.planning import plan as plan
+from .verbs.proving import prove as prove
+from .verbs.querying import query as query
 from .verbs.run import Run as Run
 from .verbs.run import evaluate as evaluate
 from .verbs.run import export as export
@@ -14,3 +19,4 @@ from .verbs.run import load as load
 from .verbs.run import predict as predict
 from .verbs.training import resume as resume
 from .verbs.training import train as train
+from .verbs.translating import translate as translate
