@@ -17,18 +17,20 @@ from hornbook.cli import commands  # noqa: E402
 from hornbook.errors import HornbookError  # noqa: E402
 from hornbook.report.text import printable  # noqa: E402
 
+_LISTED_FIRST = ("browsing", "training", "using", "comparing")
+
 app = typer.Typer(
     help="The landmarks of a first AI course, on your own files.\n\nExample: hornbook train gpt book.txt --time 1m",
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
 )
 
 
 def run(arguments: Sequence[str]) -> int:
     """Run one command line, and give its exit status."""
-    for found in pkgutil.iter_modules(commands.__path__):
-        importlib.import_module(f"{commands.__name__}.{found.name}")
+    for name in (*_LISTED_FIRST, *(found.name for found in pkgutil.iter_modules(commands.__path__))):
+        importlib.import_module(f"{commands.__name__}.{name}")
     try:
         return app(list(arguments) or ["--help"], prog_name="hornbook", standalone_mode=False) or 0
     except HornbookError as error:
