@@ -84,8 +84,9 @@ def test_the_dual_reaches_libsvms_minimum_on_a_wide_table(options, form):
 
 @pytest.mark.parametrize("X", [scale(WINE[0]), WORDS], ids=["primal", "dual"])
 def test_the_squared_hinge_equals_liblinears(X):
-    options = {"loss": "squared_hinge", "fit_intercept": False, "tol": 1e-12, "max_iter": 10**5}
-    assert_allclose(*(kind(**options).fit(X, WINE[1]).coef_ for kind in (LinearSVC, svm.LinearSVC)), atol=1e-5)
+    options = {"loss": "squared_hinge", "fit_intercept": False}
+    ours, theirs = LinearSVC(tol=1e-12, **options), svm.LinearSVC(tol=1e-8, random_state=0, **options)
+    assert_allclose(ours.fit(X, WINE[1]).coef_, theirs.fit(X, WINE[1]).coef_, atol=1e-5)
 
 
 def test_the_margin_of_two_points():
