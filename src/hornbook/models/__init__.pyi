@@ -20,8 +20,12 @@ from .classical.svm import LinearSVC as LinearSVC
 from .feedforward import MLP as MLP
 from .forecasters import LSTMForecaster as LSTMForecaster
 from .forecasters import RNNForecaster as RNNForecaster
+from .information import entropy as entropy
+from .information import kl_divergence as kl_divergence
+from .information import perplexity as perplexity
 from .layers.cells import LSTMCell as LSTMCell
 from .layers.cells import RNNCell as RNNCell
+from .layers.losses import LOSSES as LOSSES
 from .text.gpt import GPT as GPT
 from .text.ngram import NGram as NGram
 from .text.recurrent import LSTM as LSTM
