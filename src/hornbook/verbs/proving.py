@@ -6,13 +6,13 @@ from pathlib import Path
 from hornbook.data.folders import is_on_disk
 from hornbook.engine.budget import parse_seconds
 from hornbook.errors import HornbookError, unknown
-from hornbook.files import normalised, read_text
+from hornbook.files import normalised
 from hornbook.symbolic import logic
 from hornbook.symbolic.deadline import Deadline
 from hornbook.symbolic.logic.checker import Rejected
 from hornbook.symbolic.logic.geometry.relations import CONSTRUCTIONS
 from hornbook.symbolic.logic.verdict import Outcome, Verdict
-from hornbook.symbolic.shipped import file_or_example
+from hornbook.symbolic.shipped import read_file_or_example
 
 METHODS = ("wang", "logic-theorist", "wu")
 _EXAMPLES = Path(logic.__file__).with_name("examples")
@@ -31,7 +31,7 @@ def prove(
     """
     deadline = Deadline(parse_seconds(time))
     if isinstance(problem, Path) or is_on_disk(problem) or (len(problem) < 1000 and _A_NAME.fullmatch(problem)):
-        text = read_text(path := file_or_example(problem, _EXAMPLES), encoding)
+        text, path = read_file_or_example(problem, _EXAMPLES, encoding)
     else:
         text, path = normalised(problem), None
     method = method.lower() if method else "wu" if _GEOMETRY.search(text) else "wang"

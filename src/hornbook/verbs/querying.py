@@ -5,10 +5,10 @@ from pathlib import Path
 
 from hornbook.engine.budget import parse_seconds
 from hornbook.errors import HornbookError
-from hornbook.files import normalised, read_text
+from hornbook.files import normalised
 from hornbook.symbolic.deadline import Deadline
 from hornbook.symbolic.logic.prolog import session
-from hornbook.symbolic.shipped import file_or_example
+from hornbook.symbolic.shipped import read_file_or_example
 
 _EXAMPLES = Path(session.__file__).with_name("examples")
 
@@ -33,6 +33,6 @@ def query(
     if isinstance(program, str) and "\n" in program:
         text, source = normalised(program), "the program"
     else:
-        text = read_text(path := file_or_example(program, _EXAMPLES), encoding)
+        text, path = read_file_or_example(program, _EXAMPLES, encoding)
         source = str(path)
     return session.ask(text, source, normalised(goal), limit, deadline, trace, echo)
