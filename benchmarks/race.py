@@ -11,7 +11,6 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -34,19 +33,24 @@ class Result:
     output: dict[str, Any]
 
 
+# A process inherits its parent's peak memory, so each command is started by this small one.
+_MEASURE = """
+import os, sys, time
+start = time.perf_counter()
+_, status, usage = os.wait4(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ), 0)
+print(f"\\n{time.perf_counter() - start} {usage.ru_maxrss / 1024}", end="")
+sys.exit(bool(status))
+"""
+
+
 def timed(*command: object) -> Result:
     """Run a command to its end: wall time, peak memory, and the JSON object that it printed, if any."""
-    with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
-        start = time.perf_counter()
-        process = subprocess.Popen([str(part) for part in command], stdout=out, stderr=err)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - start
-        out.seek(0)
-        err.seek(0)
-        if status:
-            sys.exit(f"{command} failed:\n{err.read()[-2000:]}")
-        printed = out.read()
-    return Result(seconds, usage.ru_maxrss / 1024, json.loads(printed) if printed.startswith("{") else {})
+    done = subprocess.run([sys.executable, "-c", _MEASURE, *map(str, command)], capture_output=True, text=True)
+    if done.returncode:
+        sys.exit(f"{command} failed:\n{done.stderr[-2000:]}")
+    printed, _, measured = done.stdout.rpartition("\n")
+    seconds, megabytes = map(float, measured.split())
+    return Result(seconds, megabytes, json.loads(printed) if printed.startswith("{") else {})
 
 
 def hornbook(*arguments: object) -> Result:

@@ -68,6 +68,19 @@ def test_a_time_budget_counts_start_up_and_leaves_room_for_the_final_evaluation(
     assert 27 < counter.now + 0.2 / 0.1 < 29.5
 
 
+@pytest.mark.parametrize("slow_check", [0, 4])
+def test_one_slow_check_does_not_cut_the_run_short(slow_check):
+    checks = itertools.count()
+
+    def score(count):
+        counter.now += 2.0 * (next(checks) == slow_check)
+        return -count
+
+    counter = Counter(score, share=0.05)
+    counter.run(Budget(seconds=60))
+    assert 50 < counter.now < 55
+
+
 def test_a_time_that_start_up_has_spent_is_refused():
     with pytest.raises(hornbook.HornbookError, match="leaves none for training"):
         Counter().run(Budget(seconds=3))

@@ -68,7 +68,8 @@ class Loop:
         self.started, self.earlier_seconds = started, self.position.seconds
         self.deadline = math.inf  # seconds from `started`
         self.checks = learner.validation.checks if learner.validation else Validation.checks
-        self.check_cost = self.save_cost = self.saved_at = 0.0
+        self.check_costs: list[float] = []
+        self.save_cost = self.saved_at = 0.0
 
     def plan(self, budget: Budget | None) -> None:
         """Open a new leg under a new budget. With None, or the same count of steps, the saved leg goes on."""
@@ -107,6 +108,8 @@ class Loop:
         self._step()
         at.progress = max(at.progress, self._counted_progress())
         self._check(record=at.step == 1 or at.progress * checks >= at.checks + 1)
+        if self._closing_cost() > (deadline - self.group.largest(self._elapsed())[0]) / 10:
+            self._check(record=False)  # the first was cold, and its error is multiplied by the whole evaluation
         self._save()
 
         began, begun, closing = *self.group.largest(self._elapsed()), at.progress, self._closing_cost()
@@ -144,7 +147,7 @@ class Loop:
         """Score the model and keep it if it is the best. Unrecorded, this only measures the cost of a check."""
         at, validation, began = self.position, self.learner.validation, self._elapsed()
         scores = validation.score() if validation else {}
-        (self.check_cost,) = self.group.largest(self._elapsed() - began)
+        self.check_costs += self.group.largest(self._elapsed() - began)
         if not record:
             return
         if validation and validation.monitor:
@@ -184,7 +187,8 @@ class Loop:
     def _closing_cost(self) -> float:
         """Seconds for the last check and save, the final evaluation and the report."""
         share = self.learner.validation.share if self.learner.validation else 1.0
-        return _MARGIN * (self.check_cost * (1 + 1 / share) + self.save_cost) + (_CLOSING if self.folder else 0)
+        check_cost = min(self.check_costs[-2:])  # one slow check must not end the run
+        return _MARGIN * (check_cost * (1 + 1 / share) + self.save_cost) + (_CLOSING if self.folder else 0)
 
     def _require_finite(self, name: str, finite: bool) -> None:
         if not finite:

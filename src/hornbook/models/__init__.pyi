@@ -31,6 +31,7 @@ from .text.ngram import NGram as NGram
 from .text.recurrent import LSTM as LSTM
 from .text.recurrent import RNN as RNN
 from .vision.alexnet import AlexNet as AlexNet
+from .vision.backbone import Backbone as Backbone
 from .vision.mobilenet import MobileNet as MobileNet
 from .vision.resnet import ResNet as ResNet
 from .vision.shufflenet import ShuffleNet as ShuffleNet
