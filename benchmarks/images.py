@@ -44,7 +44,7 @@ def flowers():
 
 def flowers_best():
     """fine-tuning ResNet-50, within three minutes"""
-    yield scored("resnet50", train("resnet", FLOWERS, "--weights", RESNET_50, "--time", "2m"))
+    yield scored("resnet50", train("resnet", FLOWERS, "--weights", RESNET_50, "--time", "3m"))
 
 
 def flowers_few():

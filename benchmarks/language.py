@@ -2,11 +2,13 @@
 
 import gzip
 import math
+import os
 import re
 import statistics
 import tempfile
 import time
 from pathlib import Path
+from unittest import mock
 
 from race import DATA, HORNBOOK, PEERS, RESULTS, main, peer, timed, train
 
@@ -42,6 +44,21 @@ def gpt():
 def gpt_long():
     """the same, given the peer's whole time"""
     yield _gpt("shakespeare", 1)
+
+
+def gpt_without_bf16():
+    """the same in a quarter of the peer's time, with both sides held to AVX2 as on an older processor"""
+    path = TEXT / "shakespeare" / "input.txt"
+    with mock.patch.dict(os.environ, ONEDNN_MAX_CPU_ISA="AVX2", ATEN_CPU_CAPABILITY="avx2"):
+        theirs = peer("hf_gpt.py", path)
+        ours = train("gpt", path, "--tokens", "char", "--time", int(theirs.seconds / 4))
+    yield {
+        "peer loss": theirs.output["loss"],
+        "peer s": theirs.seconds,
+        "our loss": ours.output["metrics"]["loss"],
+        "our s": ours.seconds,
+        "ratio": theirs.seconds / ours.seconds,
+    }
 
 
 def _lstm(seconds):
@@ -130,4 +147,4 @@ def footprint():
 
 
 if __name__ == "__main__":
-    main(gpt, gpt_long, lstm, lstm_long, ngram, footprint)
+    main(gpt, gpt_long, gpt_without_bf16, lstm, lstm_long, ngram, footprint)
