@@ -27,6 +27,10 @@ class Deadline:
     def passed(self) -> bool:
         return time.perf_counter() >= self._end
 
+    def extend(self, seconds: float) -> None:
+        """Put the moment off, for time that was not the problem's fault."""
+        self._end += seconds
+
     def check(self) -> None:
         """Leave the search, however deep, once the time is up."""
         if time.perf_counter() >= self._end:

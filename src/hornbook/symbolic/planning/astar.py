@@ -3,14 +3,14 @@
 from heapq import heappop, heappush
 from itertools import count
 
+from hornbook.symbolic.deadline import Deadline
 from hornbook.symbolic.planning.heuristics import DEAD_END
-from hornbook.symbolic.planning.limits import Allowance
 from hornbook.symbolic.planning.relaxation import Relaxation, check_costs
 from hornbook.symbolic.planning.task import State, Task
 from hornbook.symbolic.planning.tree import Tree, key
 
 
-def astar(task: Task, tree: Tree, allowance: Allowance) -> State | None:
+def astar(task: Task, tree: Tree, allowance: Deadline) -> State | None:
     """Grow the tree to the cheapest goal state, or to its end.
 
     LM-cut never overestimates but is not consistent, so a state that is reached more cheaply is expanded again.

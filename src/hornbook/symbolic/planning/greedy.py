@@ -12,9 +12,9 @@ from heapq import heappop, heappush
 from itertools import count
 from operator import attrgetter
 
+from hornbook.symbolic.deadline import Deadline
 from hornbook.symbolic.planning.heuristics import DEAD_END
 from hornbook.symbolic.planning.landmarks import Landmarks
-from hornbook.symbolic.planning.limits import Allowance
 from hornbook.symbolic.planning.relaxation import Relaxation
 from hornbook.symbolic.planning.task import State, Task
 from hornbook.symbolic.planning.tree import Tree
@@ -26,7 +26,7 @@ _BOOST = 100
 """Extra turns for the queues of preferred actions, each time that a heuristic reaches a new low."""
 
 
-def greedy(task: Task, tree: Tree, allowance: Allowance) -> State | None:
+def greedy(task: Task, tree: Tree, allowance: Deadline) -> State | None:
     """Grow the tree to a goal state, or to its end."""
     relaxation, landmarks = Relaxation(task, allowance), Landmarks(task, allowance)
     frontier, novelty = _Frontier(), _Novelty()

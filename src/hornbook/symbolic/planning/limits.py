@@ -1,16 +1,7 @@
-"""What makes the planner give up: time and memory."""
-
-from hornbook.symbolic.deadline import Deadline
+"""The planner's limit on memory."""
 
 _SPARE_BYTES = 500_000_000
 _ITEMS_BETWEEN_CHECKS = 50_000
-
-
-class Allowance(Deadline):
-    """A deadline that can be put off, for time that was not the problem's fault."""
-
-    def extend(self, seconds: float) -> None:
-        self._end += seconds
 
 
 def check_memory(items: int) -> None:

@@ -10,9 +10,9 @@ from itertools import accumulate, chain
 from typing import Any
 
 from hornbook.errors import HornbookError
+from hornbook.symbolic.deadline import Deadline
 from hornbook.symbolic.planning import heuristics
 from hornbook.symbolic.planning.heuristics import Graph
-from hornbook.symbolic.planning.limits import Allowance
 from hornbook.symbolic.planning.task import State, Task, inverted, members
 
 PLAIN_SECONDS = 0.15
@@ -26,7 +26,7 @@ _compiled: dict[Callable[..., Any], Any] = {}
 
 
 class Relaxation:
-    def __init__(self, task: Task, allowance: Allowance) -> None:
+    def __init__(self, task: Task, allowance: Deadline) -> None:
         self._allowance = allowance
         self._always, self._bytes = 1 << task.facts, task.facts // 8 + 2
         needs = [each or [task.facts] for each in (*task.needs, list(members(task.goal)))]

@@ -12,11 +12,10 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Literal
 
-from hornbook.symbolic.deadline import OutOfTime
+from hornbook.symbolic.deadline import Deadline, OutOfTime
 from hornbook.symbolic.planning.astar import astar
 from hornbook.symbolic.planning.greedy import greedy
 from hornbook.symbolic.planning.grounding import ground
-from hornbook.symbolic.planning.limits import Allowance
 from hornbook.symbolic.planning.plans import replay, shortened
 from hornbook.symbolic.planning.problem import Atom, Problem, written
 from hornbook.symbolic.planning.tree import Tree
@@ -39,7 +38,7 @@ class Outcome:
 
 
 def solve(problem: Problem, *, seconds: float | None = None, optimal: bool = False) -> Outcome:
-    allowance, tree = Allowance(seconds), Tree()
+    allowance, tree = Deadline(seconds), Tree()
     try:
         task = ground(problem, allowance)
         tree.add(task.initial, None)
