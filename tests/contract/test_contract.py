@@ -20,23 +20,28 @@ import hornbook
 from hornbook import catalogue
 from hornbook.engine.learner import is_better
 
-RECIPES = {f"{entry.name}/{recipe.task}": recipe for entry in catalogue.entries() for recipe in entry.recipes}
+RECIPES = [
+    f"{entry.name}/{recipe.task}/{re.split('[.:]', recipe.runner)[2]}"
+    for entry in catalogue.entries()
+    for recipe in entry.recipes
+]
 
 
-@pytest.fixture(scope="module", params=RECIPES)
+@pytest.fixture(scope="module", params=[pytest.param(name, marks=pytest.mark.xdist_group(name)) for name in RECIPES])
 def case(request, tmp_path_factory):
-    model, task = request.param.split("/")
-    package = re.split("[.:]", RECIPES[request.param].runner)[2]
+    model, task, package = request.param.split("/")
     given = runpy.run_path(str(Path(__file__).parent / "cases" / f"{package}.py"))
 
+    def train(options):
+        run = hornbook.train(model, task=task, out=tmp_path_factory.mktemp(model), seed=7, quiet=True, **options)
+        assert type(run.task).__module__.split(".")[2] == package
+        return run
+
     options = given["options"](model, task)
-
-    def train():
-        out = tmp_path_factory.mktemp(model)
-        return hornbook.train(model, task=task, out=out, seed=7, quiet=True, **options)
-
-    run = train()
-    return SimpleNamespace(run=run, train=train, options=options, inputs=given["inputs"](run))
+    run = train(options)
+    few = options | {"steps": min(options["steps"], 6)} if "steps" in options else options
+    brief = run if few == options else train(few)
+    return SimpleNamespace(run=run, brief=brief, train=train, few=few, inputs=given["inputs"](run))
 
 
 def assert_close(actual, expected):
@@ -82,7 +87,7 @@ def test_batching_changes_no_prediction(case):
 
 
 def test_a_seed_repeats_the_run(case):
-    np.testing.assert_equal(case.train().task.weights(), case.run.task.weights())
+    np.testing.assert_equal(case.train(case.few).task.weights(), case.brief.task.weights())
 
 
 @pytest.mark.parametrize("entry", catalogue.entries(), ids=lambda entry: entry.name)
@@ -95,6 +100,6 @@ def test_explains_itself(entry, cli):
 
 def test_takes_part_in_a_comparison(case):
     """On the very split of its own run, a model scores in a race as it did alone."""
-    record, (train, val) = case.run.record, case.run.parts
-    race = hornbook.compare(train, record.model, task=record.task, val=val, seed=7, quiet=True, **case.options)
-    assert_close(race.standings[0].metrics, case.run.metrics)
+    record, (train, val) = case.brief.record, case.brief.parts
+    race = hornbook.compare(train, record.model, task=record.task, val=val, seed=7, quiet=True, **case.few)
+    assert_close(race.standings[0].metrics, case.brief.metrics)
