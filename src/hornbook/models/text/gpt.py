@@ -44,8 +44,7 @@ class GPT(LanguageModel):
         for embedding in (self.tokens, self.positions):
             nn.init.normal_(embedding.weight, std=0.02)
         for block in blocks:
-            for parameter in (*block.attention.out.parameters(), *block.contract.parameters()):
-                nn.init.zeros_(parameter)
+            block.start_as_identity()
 
     def features(self, ids: Tensor, state: list[KeyValueCache] | None = None) -> tuple[Tensor, list[KeyValueCache]]:
         caches = state or [KeyValueCache() for _ in self.blocks]
