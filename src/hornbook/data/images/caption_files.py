@@ -1,0 +1,82 @@
+"""Files that name pictures and give their captions: Flickr's lines, COCO's JSON, and tables."""
+
+import csv
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from hornbook.data.images.decode import SUFFIXES
+from hornbook.data.images.listed import _Finder, _open, _path_column
+from hornbook.data.notes import Notes
+from hornbook.data.tables import is_table
+from hornbook.data.tables.table import Table
+from hornbook.errors import HornbookError
+from hornbook.files import read_text
+
+Row = tuple[str, str | None, str | None]
+"""A place in the file, a picture's name and a caption."""
+
+_LINE = re.compile(rf'(?i)"?([^\t]{{1,500}}?(?:{"|".join(map(re.escape, sorted(SUFFIXES)))}))(?:#\w+)*"?([\s,;|])(.*)')
+_USUAL_COLUMNS = ("caption", "text", "comment", "description", "描述")
+
+
+def read_captions(source: object, folder: Path, encoding: str | None, notes: Notes) -> Iterator[tuple[Path, str]]:
+    """Each caption, with its picture from under `folder`. Those that lack either are noted."""
+    finder = _Finder(folder, search=isinstance(source, Path))
+    for place, name, caption in _rows(source, finder, encoding, notes):
+        found = finder.find(name) if name else []
+        if not caption or caption.isspace():
+            notes.skip(place, "no caption")
+        elif len(found) != 1:
+            notes.skip(f"{place}: {name}", "several pictures have this name" if found else "no such picture")
+        else:
+            yield found[0], caption
+
+
+def _rows(source: object, finder: _Finder, encoding: str | None, notes: Notes) -> Iterator[Row]:
+    if isinstance(source, Path) and not is_table(source):
+        return _lines(read_text(source, encoding), notes)
+    is_json = isinstance(source, Path) and source.suffix.lower() == ".json"
+    if is_json and re.match(r"\s*\{", text := read_text(Path(str(source)), encoding)) and '"annotations"' in text:
+        return _coco(text, str(source))
+    table = _open(source, encoding)[0]
+    notes.skipped |= table.notes.skipped
+    paths = _path_column(table, finder)
+    places = (f"line {line}" for line in table.lines)
+    return zip(places, table.text(paths), table.text(_caption_column(table, paths)), strict=True)
+
+
+def _lines(text: str, notes: Notes) -> Iterator[Row]:
+    """`dog.jpg#0<tab>A dog runs.` as in Flickr8k, or `dog.jpg,A dog runs.` A comma in a caption need not be quoted."""
+    for number, line in enumerate(map(str.strip, text.split("\n")), start=1):
+        if match := _LINE.fullmatch(line + " "):
+            name, separator, caption = match.groups()
+            quoted = separator != " " and re.fullmatch(r'"(?:[^"]|"")*+"', caption.strip())
+            yield f"line {number}", name, next(csv.reader([caption.strip()]))[0] if quoted else caption
+        elif line:
+            notes.skip(f"line {number}", "does not begin with a picture's name")
+
+
+def _coco(text: str, origin: str) -> Iterator[Row]:
+    try:
+        coco = json.loads(text)
+        names = {str(image["id"]): str(image["file_name"]) for image in coco["images"]}
+        for number, annotation in enumerate(coco["annotations"], start=1):
+            yield f"annotation {number}", names.get(str(annotation["image_id"])), str(annotation["caption"] or "")
+    except json.JSONDecodeError as error:
+        raise HornbookError(f"{origin}, line {error.lineno}: not valid JSON ({error.msg}). Export it again.") from error
+    except (KeyError, TypeError, RecursionError) as error:
+        raise HornbookError(
+            f"{origin} is not a COCO file of captions: each of its images needs an id and a file_name, and each of "
+            "its annotations an image_id and a caption."
+        ) from error
+
+
+def _caption_column(table: Table, paths: str) -> str:
+    """The one that is named as such, or else that of the longest texts."""
+    others = [name for name in table.columns if name != paths]
+    if not others:
+        raise HornbookError(f"{table.name} has paths but no captions. Add a column of them.")
+    usual = [name for name in others if name.lower() in _USUAL_COLUMNS]
+    return max(usual or others, key=lambda name: table.text(name).str.len_bytes().sum())

@@ -1,0 +1,39 @@
+"""The built-in sample of captioned pictures: one generated shape in each, such as "a red circle"."""
+
+import itertools
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+from hornbook.data.images.captions import Captioned
+from hornbook.data.images.decode import Pixels
+from hornbook.data.notes import Notes
+
+COLOURS = {"red": (225, 45, 40), "green": (45, 185, 70), "blue": (55, 95, 235), "yellow": (240, 215, 50)}
+SHAPES = {"circle": (64, 0.9), "square": (4, 1.1), "triangle": (3, 1.15)}  # corners, and a scale that evens them
+SIZES = {"small": 0.22, "large": 0.36}  # the radius, as a share of the picture's side
+
+_SMOOTHING = 4  # shapes are drawn this many times larger, and then shrunk
+
+
+def sample_captioned(count: int = 720, side: int = 32) -> Captioned:
+    """Each picture has two captions, one with its size and one without."""
+    rng = np.random.default_rng(0)
+    kinds = list(itertools.islice(itertools.cycle(itertools.product(SIZES, COLOURS, SHAPES)), count))
+    return Captioned.of(
+        "the built-in shapes",
+        np.stack([_drawn(*kind, side, rng) for kind in kinds]),
+        [f"picture {number}" for number in range(count)],
+        [[f"a {size} {colour} {shape}", f"a {colour} {shape}"] for size, colour, shape in kinds],
+        Notes([f"Read the built-in sample: {count:,} generated pictures of coloured shapes, with captions."]),
+    )
+
+
+def _drawn(size: str, colour: str, shape: str, side: int, rng: np.random.Generator) -> Pixels:
+    (corners, scale), canvas = SHAPES[shape], side * _SMOOTHING
+    radius = SIZES[size] * scale * rng.uniform(0.92, 1.08) * canvas
+    x, y = rng.uniform(radius, canvas - radius, 2)
+    image = Image.new("RGB", (canvas, canvas), (int(rng.integers(15, 50)),) * 3)
+    fill = tuple((COLOURS[colour] + rng.integers(-15, 16, 3)).tolist())
+    ImageDraw.Draw(image).regular_polygon((x, y, radius), corners, fill=fill)
+    return np.asarray(image.reduce(_SMOOTHING))

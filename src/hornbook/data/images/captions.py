@@ -1,0 +1,162 @@
+"""Pictures with sentences that describe them, from wherever the user has them."""
+
+import hashlib
+import json
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from hornbook.data import splits
+from hornbook.data.folders import _PART, _PARTS, entries, existing, find_parts
+from hornbook.data.images.cache import Stored
+from hornbook.data.images.decode import SUFFIXES, Frame, Pixels, Source
+from hornbook.data.images.pictures import Pictures
+from hornbook.data.images.reader import is_dataset, picture_files, picture_of, unwrapped
+from hornbook.data.notes import Notes
+from hornbook.data.tables import is_table
+from hornbook.errors import HornbookError
+from hornbook.files import normalised, read_text
+
+_OF_CAPTIONS = re.compile(r"(?i)caption|token|metadata")  # a file's name
+_OF_ANNOTATIONS = re.compile(r"(?i)annotation|caption|text")  # the name of a folder that lies beside the pictures
+
+
+@dataclass(eq=False)
+class Captioned:
+    pictures: Pictures
+    """Labelled by their numbers, which tell whose captions to leave out when one cannot be read."""
+    captions: list[list[str]]
+    """One or more for each picture."""
+
+    @classmethod
+    def of(cls, origin: str, sources: Any, names: list[str], captions: list[list[str]], notes: Notes) -> "Captioned":
+        return cls(Pictures(origin, sources, list(range(len(names))), names, notes), captions)
+
+    def __len__(self) -> int:
+        return len(self.captions)
+
+    @property
+    def notes(self) -> Notes:
+        return self.pictures.notes
+
+    @property
+    def fingerprint(self) -> str:
+        return hashlib.sha256(json.dumps([self.pictures.content, self.captions]).encode()).hexdigest()
+
+    def decoded(self, frame: Frame) -> tuple[Pixels | Stored, list[list[str]]]:
+        """The pixels of the pictures that can be read, and their captions."""
+        decoded = self.pictures.decoded(frame)
+        return decoded.pixels, [self.captions[int(number)] for number in decoded.labels]
+
+    def split(self, seed: int) -> tuple["Captioned", "Captioned"]:
+        """A fifth of the pictures is held out, each with all its captions."""
+        train, val = splits.hold_out(len(self), seed)
+        self.notes.say(f"Held out {len(val):,} of {len(self):,} pictures for validation.")
+        return self._subset(train, self.notes), self._subset(val, Notes())
+
+    def _subset(self, items: splits.Indices, notes: Notes) -> "Captioned":
+        some = self.pictures.subset(items)
+        return Captioned.of(some.origin, some.sources, some.names, [self.captions[item] for item in items], notes)
+
+
+def read_captioned(source: object, encoding: str | None = None, part: str = "train") -> Captioned:
+    """A file of captions, a folder that holds one, or pictures that each have a text file of their name.
+
+    From Python also a frame, a pair (pictures, captions), or a list or Dataset of pairs. Of a folder that is already
+    split, `part` is read.
+    """
+    if isinstance(source, Captioned):
+        return source
+    if not isinstance(source, str | os.PathLike):
+        return _from_listing(source, Path(), encoding) if hasattr(source, "columns") else _from_memory(source)
+    path = existing(Path(unwrapped(source)))
+    if parts := caption_parts(path):
+        return read_captioned(parts.get(part) or parts["test"], encoding)
+    if not path.is_dir():
+        folder = path.absolute().parent
+        return _from_listing(path, folder.parent if _OF_ANNOTATIONS.search(folder.name) else path.parent, encoding)
+    files = _caption_files(path)
+    if len(files) > 1:
+        raise HornbookError(f"{path} holds several files of captions ({files[0].name}, {files[1].name}). Name one.")
+    return _from_listing(files[0], path, encoding) if files else _from_text_files(path, encoding)
+
+
+def caption_parts(source: object) -> dict[str, Path]:
+    """The "train", "val" and "test" parts of a folder that is split, by its files of captions or else by folders."""
+    if not isinstance(source, str | os.PathLike) or not (folder := existing(Path(unwrapped(source)))).is_dir():
+        return {}
+    files = _caption_files(folder)
+    parts = {_PARTS[match[1]]: file for file in files if (match := _PART.search(file.name.lower()))}
+    return parts if "train" in parts and len(parts) == len(files) > 1 else find_parts(folder)
+
+
+def _caption_files(folder: Path) -> list[Path]:
+    """Those that are named as such, here or in a folder of annotations; or else this folder's tables."""
+    inside = entries(folder)
+    below = [
+        entry for inner in inside if inner.is_dir() and _OF_ANNOTATIONS.search(inner.name) for entry in entries(inner)
+    ]
+    files = [entry for entry in inside + below if entry.suffix.lower() not in SUFFIXES and entry.is_file()]
+    return [file for file in files if _OF_CAPTIONS.search(file.name)] or [file for file in files if is_table(file)]
+
+
+def _from_listing(source: object, folder: Path, encoding: str | None) -> Captioned:
+    from hornbook.data.images.caption_files import read_captions  # polars is loaded only for a file of captions
+
+    notes, origin = Notes(), str(source) if isinstance(source, Path) else "the data"
+    by_picture: dict[Path, list[str]] = {}
+    for picture, caption in read_captions(source, folder, encoding, notes):
+        by_picture.setdefault(picture, []).append(caption)
+    notes.check_enough(sum(map(len, by_picture.values())), origin)
+    return _gathered(origin, ((picture, picture.name, texts) for picture, texts in by_picture.items()), notes)
+
+
+def _from_text_files(folder: Path, encoding: str | None) -> Captioned:
+    """`cat.jpg` is described by the lines of `cat.txt`."""
+    texts = {picture: picture.with_suffix(".txt") for picture in picture_files(folder, Notes())}
+    if not any(text.is_file() for text in texts.values()):
+        raise HornbookError(
+            f"{folder} has no captions. Add captions.txt, with a picture's name, a tab and a caption on each line; "
+            "or name the file that has them."
+        )
+    described = (
+        (picture, str(picture.relative_to(folder)), read_text(text, encoding).split("\n") if text.is_file() else [])
+        for picture, text in texts.items()
+    )
+    return _gathered(str(folder), described, Notes())
+
+
+def _from_memory(source: Any) -> Captioned:
+    if isinstance(source, tuple) and len(source) == 2 and all(hasattr(part, "__len__") for part in source):
+        if len(source[0]) != len(source[1]):
+            raise HornbookError(f"There are {len(source[0]):,} pictures, and captions for {len(source[1]):,}.")
+        source = list(zip(*source, strict=True))
+    if not (is_dataset(source) or isinstance(source, list)):
+        raise HornbookError(f"Captioned pictures are a path or pairs (picture, captions), not {type(source).__name__}.")
+    return _gathered("the data", _pairs(source), Notes())
+
+
+def _pairs(source: Any) -> Iterator[tuple[Source, str, Sequence[str]]]:
+    for item in range(len(source)):
+        texts = pair[1] if isinstance(pair := source[item], tuple | list) and len(pair) == 2 else None
+        texts = [texts] if isinstance(texts, str) else texts
+        if not isinstance(texts, list | tuple) or not all(isinstance(text, str) for text in texts):
+            raise HornbookError(f"Item {item} of the data must be a pair: a picture, and a caption or a list of them.")
+        yield picture_of(source, item), f"picture {item}", texts
+
+
+def _gathered(origin: str, described: Iterable[tuple[Source, str, Sequence[str]]], notes: Notes) -> Captioned:
+    sources, names, captions, bare = [], [], [], Notes()
+    for source, name, texts in described:
+        if tidied := [normalised(" ".join(text.split())) for text in texts if text.strip()]:
+            sources.append(source)
+            names.append(name)
+            captions.append(tidied)
+        else:
+            bare.skip(name, "no caption")
+    bare.check_enough(len(names), origin)
+    notes.say(f"Read {sum(map(len, captions)):,} captions of {len(names):,} pictures from {origin}.")
+    return Captioned.of(origin, sources, names, captions, notes + bare)
