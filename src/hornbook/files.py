@@ -55,12 +55,15 @@ def reading_saved(path: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yield a path to write beside `path`, then rename it: a crash leaves the old file or the new one, whole."""
+def replacing(path: Path, private: bool = False) -> Iterator[Path]:
+    """Yield a path to write beside `path`, then rename it: a crash leaves the old file or the new one, whole.
+
+    A `private` file can be read by its owner alone.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".partial-{path.name}")
     try:
-        partial.touch()
+        partial.touch(0o600 if private else 0o666)
         mode = partial.stat().st_mode
         yield partial
         partial.chmod(mode)  # safetensors would leave its files readable by their owner alone

@@ -21,8 +21,8 @@ _GLANCE = 20  # rows
 
 
 def read_listed(source: object, target: str | None, encoding: str | None) -> Pictures:
-    table, finder = _open(source, encoding)
-    paths = _path_column(table, finder)
+    table, finder = open_listing(source, encoding)
+    paths = path_column(table, finder)
     target = _label_column(table, paths, target)
     pictures = Pictures(table.name, [], [], [], table.notes, target)
     for line, name, label in zip(table.lines, table.text(paths), table.text(target), strict=True):
@@ -41,16 +41,16 @@ def read_listed(source: object, target: str | None, encoding: str | None) -> Pic
 
 def listed_paths(source: object, encoding: str | None) -> list[Path]:
     """One for every row, so that predictions line up with the table."""
-    table, finder = _open(source, encoding)
+    table, finder = open_listing(source, encoding)
     paths = []
-    for row, name in enumerate(table.text(_path_column(table, finder))):
+    for row, name in enumerate(table.text(path_column(table, finder))):
         if len(found := finder.find(name) if name else []) != 1:
             raise HornbookError(f"{table.place(row)}: {name!r} names {len(found)} pictures. Give its path.")
         paths += found
     return paths
 
 
-class _Finder:
+class Finder:
     """Looks for a path from the table's folder; failing that, for its name at any depth, with or without suffix."""
 
     def __init__(self, folder: Path, search: bool) -> None:
@@ -75,16 +75,16 @@ class _Finder:
         return files
 
 
-def _open(source: object, encoding: str | None) -> tuple[Table, _Finder]:
+def open_listing(source: object, encoding: str | None) -> tuple[Table, Finder]:
     table = read_table(source, encoding)
     if any(Path(name).suffix.lower() in SUFFIXES for name in table.columns):  # what looked like a header is a row
         rows = [table.columns, *zip(*map(table.text, table.columns), strict=True)]
         frame = pl.DataFrame(rows, [str(number + 1) for number in range(len(rows[0]))], orient="row")
         table = replace(table, frame=frame, lines=np.insert(table.lines, 0, table.lines[0] - 1), named=False)
-    return table, _Finder(source.parent, search=True) if isinstance(source, Path) else _Finder(Path(), search=False)
+    return table, Finder(source.parent, search=True) if isinstance(source, Path) else Finder(Path(), search=False)
 
 
-def _path_column(table: Table, finder: _Finder) -> str:
+def path_column(table: Table, finder: Finder) -> str:
     """The first in which most cells end as pictures' names do, or else are such names without the ending."""
     cells = {name: table.text(name).drop_nulls().head(_GLANCE).to_list() for name in table.columns}
     for is_picture in (lambda cell: Path(cell).suffix.lower() in SUFFIXES, finder.find):
