@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from hornbook.data.images.decode import SUFFIXES
-from hornbook.data.images.listed import _Finder, _open, _path_column
+from hornbook.data.images.listed import Finder, open_listing, path_column
 from hornbook.data.notes import Notes
 from hornbook.data.tables import is_table
 from hornbook.data.tables.table import Table
@@ -23,7 +23,7 @@ _USUAL_COLUMNS = ("caption", "text", "comment", "description", "描述")
 
 def read_captions(source: object, folder: Path, encoding: str | None, notes: Notes) -> Iterator[tuple[Path, str]]:
     """Each caption, with its picture from under `folder`. Those that lack either are noted."""
-    finder = _Finder(folder, search=isinstance(source, Path))
+    finder = Finder(folder, search=isinstance(source, Path))
     for place, name, caption in _rows(source, finder, encoding, notes):
         found = finder.find(name) if name else []
         if not caption or caption.isspace():
@@ -34,15 +34,15 @@ def read_captions(source: object, folder: Path, encoding: str | None, notes: Not
             yield found[0], caption
 
 
-def _rows(source: object, finder: _Finder, encoding: str | None, notes: Notes) -> Iterator[Row]:
+def _rows(source: object, finder: Finder, encoding: str | None, notes: Notes) -> Iterator[Row]:
     if isinstance(source, Path) and not is_table(source):
         return _lines(read_text(source, encoding), notes)
     is_json = isinstance(source, Path) and source.suffix.lower() == ".json"
     if is_json and re.match(r"\s*\{", text := read_text(Path(str(source)), encoding)) and '"annotations"' in text:
         return _coco(text, str(source))
-    table = _open(source, encoding)[0]
+    table = open_listing(source, encoding)[0]
     notes.skipped |= table.notes.skipped
-    paths = _path_column(table, finder)
+    paths = path_column(table, finder)
     places = (f"line {line}" for line in table.lines)
     return zip(places, table.text(paths), table.text(_caption_column(table, paths)), strict=True)
 
