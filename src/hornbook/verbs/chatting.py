@@ -1,11 +1,15 @@
 """The verb `chat`."""
 
+import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from hornbook.data.folders import existing, is_on_disk
 from hornbook.errors import HornbookError, unknown
+
+if TYPE_CHECKING:
+    from hornbook.verbs.run import Run, Where
 
 
 class Partner(Protocol):
@@ -19,17 +23,53 @@ class Partner(Protocol):
 
 
 def chat(
-    partner: str, *, script: str | Path | None = None, world: str | Path | None = None, encoding: str | None = None
+    partner: "Run | Where",
+    *,
+    script: str | Path | None = None,
+    world: str | Path | None = None,
+    encoding: str | None = None,
+    n: int | None = None,
+    temperature: float | None = None,
+    top_k: int | None = None,
+    top_p: float | None = None,
+    seed: int | None = None,
+    device: str | None = None,
 ) -> Partner:
-    """Begin a conversation with "eliza", who may be given a `script`, or "shrdlu", who may be given a `world`."""
-    if partner.lower() not in _PARTNERS:
-        raise unknown("chat partner", partner, _PARTNERS)
-    option, begin = _PARTNERS[partner.lower()]
+    """Begin a conversation with "eliza", who may be given a `script`; "shrdlu", who may be given a `world`; or a run.
+
+    A run's replies are drawn as `generate` draws a text, and have at most `n` tokens.
+    """
     files = {"script": script, "world": world}
-    for name, file in files.items():
-        if file is not None and name != option:
-            raise HornbookError(f"{partner} takes --{option}, not --{name}.")
-    return begin(files[option], encoding)
+    drawing: dict[str, Any] = {"n": n, "temperature": temperature, "top_k": top_k, "top_p": top_p, "seed": seed}
+    if isinstance(partner, str) and partner.lower() in _PARTNERS:
+        option, begin = _PARTNERS[partner.lower()]
+        file = files.pop(option)
+        _refuse(files | drawing | {"device": device}, f"{partner} takes --{option}, not")
+        return begin(file, encoding)
+    if isinstance(partner, str) and not is_on_disk(Path(partner).expanduser()) and not {"/", os.sep} & set(partner):
+        raise unknown("run or chat partner", partner, _PARTNERS)
+    _refuse(files, "A run takes no")
+    return _trained(partner, drawing, device)
+
+
+def _refuse(options: dict[str, Any], opening: str) -> None:
+    for name, value in options.items():
+        if value is not None:
+            raise HornbookError(f"{opening} {'-' * min(len(name), 2)}{name.replace('_', '-')}.")
+
+
+def _trained(where: "Run | Where", drawing: dict[str, Any], device: str | None) -> Partner:
+    from hornbook.tasks.conversation import Conversation, Replying
+    from hornbook.tasks.outputs import Request
+    from hornbook.verbs.run import load
+
+    request, run = Request(**drawing), load(where, device=device)
+    if not isinstance(run.task, Replying):
+        raise HornbookError(
+            f"This {run.record.model} was trained for {run.record.task}, and cannot chat. "
+            "Train one that can with: hornbook train gpt DATA --task chat"
+        )
+    return Conversation(run.task, request)
 
 
 def _eliza(script: str | Path | None, encoding: str | None) -> Partner:

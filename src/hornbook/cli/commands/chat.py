@@ -4,7 +4,7 @@ import io
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -16,7 +16,9 @@ from hornbook.errors import HornbookError
 
 @app.command()
 def chat(
-    partner: Annotated[str, Argument(metavar="PARTNER", help="eliza or shrdlu.")],
+    partner: Annotated[
+        str, Argument(metavar="PARTNER", help="eliza, shrdlu, or a run that was trained with --task chat.")
+    ],
     script: Annotated[
         str | None, Option(metavar="FILE", help="For eliza: a script, or english (the default) or chinese.")
     ] = None,
@@ -24,6 +26,14 @@ def chat(
     draw: Annotated[
         bool | None, Option(help="For shrdlu: show the world when it changes. By default, on a terminal.")
     ] = None,
+    n: Annotated[int | None, Option("-n", metavar="COUNT", help="For a run: the most tokens in a reply.")] = None,
+    temperature: Annotated[float | None, Option(help="For a run: 0 always takes the likeliest token.")] = None,
+    top_k: Annotated[int | None, Option(help="For a run: draw from the k likeliest tokens.")] = None,
+    top_p: Annotated[
+        float | None, Option(help="For a run: draw from the likeliest that have this probability.")
+    ] = None,
+    seed: Annotated[int | None, Option(help="For a run: gives the same replies each time.")] = None,
+    device: o.Device = None,
     trace: Annotated[bool, Option("--trace", help="Show how each reply came about.")] = False,
     encoding: o.Encoding = None,
     json: o.Json = False,
@@ -34,7 +44,8 @@ def chat(
     """
     from hornbook.verbs import chatting
 
-    other = chatting.chat(partner, script=script, world=world, encoding=encoding)
+    drawing: dict[str, Any] = {"n": n, "temperature": temperature, "top_k": top_k, "top_p": top_p, "seed": seed}
+    other = chatting.chat(partner, script=script, world=world, encoding=encoding, device=device, **drawing)
     if draw and (json or not hasattr(other, "picture")):
         raise HornbookError("--draw is for shrdlu, without --json.")
     if json:
@@ -45,11 +56,13 @@ def chat(
     shown = picture and _show(picture(), None)
     say(other.greeting)
     for line in _lines(encoding, "> "):
-        reply = other.respond(line)
+        reply = other.stream(line) if hasattr(other, "stream") and not trace else [other.respond(line)]
         for step in other.trace if trace else ():
             say(f"  | {step}")
         shown = picture and _show(picture(), shown)
-        say(reply)
+        for piece in reply:
+            say(piece, end="")
+        say()
     return None
 
 

@@ -1,0 +1,278 @@
+"""Conversations to learn from: pairs of a prompt and its reply, instruction records, or lists of `messages`."""
+
+import csv
+import hashlib
+import io
+import json
+import os
+import random
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from hornbook.data import splits
+from hornbook.data.folders import existing, files_under
+from hornbook.data.notes import Notes
+from hornbook.data.tables import RECORDS, SUFFIXES, is_table
+from hornbook.errors import HornbookError
+from hornbook.files import normalised, read_text
+
+Turns = tuple[str, ...]
+"""The user's and the assistant's turns by turns, the user's first."""
+
+Records = Iterable[tuple[str, Any]]
+"""Each record, after the place where it stands."""
+
+_PROMPTS = ("instruction", "prompt", "question", "query", "user", "human", "q", "问题", "问", "指令", "input")
+_DETAILS = ("input", "context", "输入")
+_REPLIES = (
+    "output",
+    "response",
+    "reply",
+    "answer",
+    "completion",
+    "assistant",
+    "bot",
+    "a",
+    "回答",
+    "答案",
+    "答",
+    "输出",
+)
+_LISTS = ("messages", "conversations", "instances")
+_ROLES = {"system": 0, "developer": 0, "user": 0, "human": 0, "assistant": 1, "gpt": 1, "bot": 1, "model": 1}
+_FORMS = 'Give a prompt and its reply with a tab between, or JSON with "instruction" and "output", or with "messages".'
+
+
+@dataclass(eq=False)
+class Dialogues:
+    conversations: list[Turns]
+    """Each ends with a reply, and has no empty turn."""
+    notes: Notes = field(default_factory=Notes)
+
+    def __len__(self) -> int:
+        return len(self.conversations)
+
+    @property
+    def fingerprint(self) -> str:
+        return hashlib.sha256(json.dumps(self.conversations).encode()).hexdigest()
+
+    def exchanges(self) -> list[tuple[Turns, str]]:
+        """Each reply, after the turns that led to it."""
+        return [(turns[:at], turns[at]) for turns in self.conversations for at in range(1, len(turns), 2)]
+
+    def split(self, seed: int) -> tuple["Dialogues", "Dialogues"]:
+        """A fifth is held out. Conversations that open alike stay together, so that validation is on new prompts."""
+        numbers: dict[str, int] = {}
+        openings = [numbers.setdefault(turns[0], len(numbers)) for turns in self.conversations]
+        held = np.isin(openings, splits.hold_out(len(numbers), seed)[1])
+        train, val = ([self.conversations[at] for at in np.flatnonzero(part)] for part in (~held, held))
+        remark = f"Held out {len(val):,} of {len(self):,} conversations for validation."
+        return Dialogues(train, self.notes), Dialogues(val, Notes([remark]))
+
+
+def read_dialogues(source: object, encoding: str | None = None) -> Dialogues:
+    """A file, a folder of files, a table in memory, or a list of records or of sequences of turns."""
+    if isinstance(source, Dialogues):
+        return source
+    notes, conversations = Notes(), list[Turns]()
+    name = str(source) if isinstance(source, str | os.PathLike) else "the data"
+    for place, record in _records(source, encoding, notes):
+        try:
+            conversations += [_checked(turns) for turns in _conversations(record)]
+        except ValueError as reason:
+            notes.skip(place, str(reason))
+    try:
+        notes.check_enough(len(conversations), name)
+    except HornbookError as error:
+        raise HornbookError(f"{error} {_FORMS}") from None
+    notes.remarks.insert(0, f"Read {len(conversations):,} conversations from {name}.")
+    return Dialogues(conversations, notes)
+
+
+def holds_dialogues(source: object, encoding: str | None = None) -> bool:
+    """At a glance: whether these are records, or a table, with the fields of a conversation. Bare pairs do not say."""
+    if isinstance(source, Dialogues):
+        return True
+    try:
+        record = next(iter(_records(source, encoding, Notes())))[1] if is_table(source) else None
+    except (HornbookError, StopIteration):
+        return False
+    return isinstance(record, Mapping) and _names_a_conversation(record)
+
+
+def _names_a_conversation(names: Iterable[object]) -> bool:
+    found = {str(name).strip().lower() for name in names}
+    return bool(found & {*_LISTS} or (found & {*_PROMPTS} and found & {*_REPLIES}))
+
+
+# From a source to records
+
+
+def _records(source: object, encoding: str | None, notes: Notes) -> Records:
+    if isinstance(source, str | os.PathLike):
+        path = existing(Path(source))
+        for file in files_under(path):
+            if file != path and file.suffix.lower() not in (*SUFFIXES, ".txt"):
+                notes.say(f"{file.relative_to(path)} is not a table or JSON, and was not read.")
+                continue
+            within = "" if file == path else f"{file.relative_to(path)} "
+            yield from ((within + place, record) for place, record in _file(file, encoding, notes))
+    elif isinstance(source, list | tuple):
+        yield from ((f"item {number}", record) for number, record in enumerate(source, start=1))
+    else:
+        yield from _table(source, encoding, notes)
+
+
+def _file(path: Path, encoding: str | None, notes: Notes) -> Records:
+    if path.suffix.lower() in SUFFIXES and path.suffix.lower() not in (*RECORDS, ".tsv"):
+        return _table(path, encoding, notes)
+    text = read_text(path, encoding)
+    if path.suffix.lower() in RECORDS or re.match(r'\s*(\[\s*)?\{\s*"', text):
+        return _json(path, text)
+    return (
+        _rows(_tabbed(text), notes) if "\t" in text or path.suffix.lower() != ".tsv" else _table(path, encoding, notes)
+    )
+
+
+def _json(path: Path, text: str) -> Records:
+    """One array of records, or records one after another, however they are spread over lines."""
+    decoder, at, line = json.JSONDecoder(parse_int=str, parse_float=str), 0, 1
+    blank = re.compile(r"[\s\ufeff]*")
+    while (start := blank.match(text, at).end()) < len(text):  # type: ignore[union-attr]
+        try:
+            value, stop = decoder.raw_decode(text, start)
+        except json.JSONDecodeError as error:
+            raise HornbookError(f"{path}, line {error.lineno}: not valid JSON ({error.msg}).") from error
+        except RecursionError:
+            raise HornbookError(f"{path}, line {line}: nested too deeply for a conversation.") from None
+        line += text.count("\n", at, start)
+        if isinstance(value, list) and value and not isinstance(value[0], str) and not _is_message(value[0]):
+            yield from ((f"record {number}", record) for number, record in enumerate(value, start=1))
+        else:
+            yield f"line {line}", value
+        at, line = stop, line + text.count("\n", start, stop)
+
+
+def _tabbed(text: str) -> list[tuple[int, Sequence[str | None]]]:
+    """Quotation marks enclose cells only if the whole file keeps to that, as a spreadsheet's does."""
+    reader = csv.reader(io.StringIO(text), delimiter="\t", strict=True)
+    try:
+        return [(reader.line_num, cells) for cells in reader]
+    except csv.Error:
+        return [(number, line.split("\t")) for number, line in enumerate(text.split("\n"), start=1)]
+
+
+def _table(source: object, encoding: str | None, notes: Notes) -> Records:
+    from hornbook.data.tables.reading import read_table
+
+    table = read_table(source, encoding)
+    rows = list(zip(table.lines.tolist(), zip(*map(table.text, table.columns), strict=True), strict=True))
+    # Among columns of sentences, the first pair is easily taken for a header.
+    header = table.named and (isinstance(source, Path) or _names_a_conversation(table.columns))
+    return _rows([(rows[0][0] - 1, table.columns)] * header + rows, notes)
+
+
+def _rows(rows: Sequence[tuple[int, Sequence[str | None]]], notes: Notes) -> Records:
+    """Cells by the names in a header, if one names a prompt and a reply; else the first two of each row."""
+    rows = [(line, cells) for line, cells in rows if any(cell and cell.strip() for cell in cells)]
+    for index, (_, names) in enumerate(rows[:10]):
+        if _names_a_conversation(names):
+            for line, _ in rows[:index]:
+                notes.skip(f"line {line}", "above the header")
+            below = (row for row in rows[index + 1 :] if row[1] != names)
+            return [(f"line {line}", dict(zip(names, cells, strict=False))) for line, cells in below]
+    if any(any(cells[2:]) for _, cells in rows):
+        notes.say("No header names the prompt and the reply, so they are the first two columns; the rest is not read.")
+    return [(f"line {line}", cells[:2]) for line, cells in rows]
+
+
+# From a record to turns. A ValueError says why one cannot be used.
+
+
+def _conversations(record: object) -> Iterator[Sequence[str]]:
+    if isinstance(record, list | tuple):
+        yield _messages(record) if any(map(_is_message, record)) else list(map(_text, record))
+        return
+    if not isinstance(record, Mapping):
+        raise ValueError("not a record or a list of turns")
+    fields = {str(name).strip().lower(): value for name, value in record.items()}
+    if listed := fields.pop("messages", None) or fields.pop("conversations", None):
+        yield _messages(listed)
+    elif isinstance(instances := fields.pop("instances", None), list) and instances:
+        for instance in instances:
+            yield from _conversations(fields | instance if isinstance(instance, dict) else None)
+    else:
+        prompt = [_taken(fields, names) for names in (("system",), _PROMPTS, _DETAILS)]
+        earlier = [_text(turn) for pair in _list(fields.get("history") or []) for turn in _list(pair)]
+        yield [*earlier, "\n\n".join(filter(None, prompt)), _taken(fields, _REPLIES)]
+
+
+def _taken(fields: dict[str, object], names: Sequence[str]) -> str:
+    return next((_text(fields.pop(name)) for name in names if name in fields), "")
+
+
+def _is_message(value: object) -> bool:
+    return isinstance(value, Mapping) and ("role" in value or "from" in value)
+
+
+def _messages(messages: object) -> list[str]:
+    """Messages in a row from one side are one turn, and so a system message opens the user's."""
+    turns = [""]
+    for message in _list(messages):
+        side = _ROLES.get(str(message.get("role", message.get("from"))).lower()) if _is_message(message) else None
+        if side is None:
+            raise ValueError("a message that is not the system's, the user's or the assistant's")
+        turns += [""] * (side == len(turns) % 2)
+        turns[-1] = f"{turns[-1]}\n\n{_text(message.get('content', message.get('value')))}".strip()
+    return turns
+
+
+def _list(value: object) -> Sequence[Any]:
+    if not isinstance(value, list | tuple):
+        raise ValueError("turns that are not in a list")
+    return value
+
+
+def _text(value: object) -> str:
+    if isinstance(value, list) and all(isinstance(part, Mapping) and "text" in part for part in value):
+        return "\n".join(_text(part["text"]) for part in value)
+    if not isinstance(value, str | int | float | None):
+        raise ValueError("a turn that is not text")
+    return "" if value is None else normalised(str(value).encode(errors="replace").decode()).strip()
+
+
+def _checked(turns: Sequence[str]) -> Turns:
+    """Without a last turn that nobody answered."""
+    answered = tuple(turns[: len(turns) // 2 * 2])
+    if not answered or not all(answered):
+        raise ValueError("no prompt or no reply")
+    return answered
+
+
+def sample_dialogues() -> Dialogues:
+    """Generated small talk, in which the right reply depends on the prompt and sometimes on an earlier turn."""
+    rng = random.Random(0)
+    names = ["Ada", "Alan", "Grace", "Hao", "Mei", "Omar", "Rosa", "Tom"]
+    colours = ["red", "green", "blue", "black", "white", "yellow"]
+    things = ["hat", "boat", "door", "kite", "cup", "coat", "lamp", "bike"]
+
+    def conversation() -> Turns:
+        name, colour, thing = rng.choice(names), rng.choice(colours), rng.choice(things)
+        opening = f"I am {name}, and I have a {colour} {thing}.", f"Hello, {name}. I like your {thing}."
+        question = rng.choice(
+            [
+                ("Who am I?", f"You are {name}."),
+                ("What do I have?", f"You have a {thing}."),
+                ("What colour is it?", f"It is {colour}."),
+                ("Goodbye.", f"Goodbye, {name}."),
+            ]
+        )
+        return (*opening, *question)
+
+    conversations = list(dict.fromkeys(conversation() for _ in range(800)))
+    return Dialogues(conversations, Notes([f"Read the built-in sample: {len(conversations)} generated conversations."]))
