@@ -1,4 +1,4 @@
-"""What the six classifiers have in common, and all that a detector, a segmenter or a pose model knows of them."""
+"""What the classifiers have in common, and all that a detector, a segmenter or a pose model knows of them."""
 
 from collections.abc import Sequence
 from typing import Self
@@ -23,6 +23,7 @@ class Backbone(nn.Module):
         """The channels of each stage's map."""
         self.strides = [stride << number for number in range(len(stages))]
         """The pixels of the input to one cell of each stage's map."""
+        self.frozen = 0
 
     def forward(self, images: Tensor) -> Tensor:
         """(batch, channels, height, width) to logits (batch, classes)."""
@@ -34,6 +35,19 @@ class Backbone(nn.Module):
         for stage in self.stages:
             maps.append(stage(maps[-1]))
         return maps[1:]
+
+    def freeze(self, stages: int) -> Self:
+        """Fix the weights of the leading stages, and the statistics of their normalisation."""
+        if stages > len(self.stages):
+            raise ValueError(f"frozen must be at most {len(self.stages)}, the number of stages")
+        self.frozen = stages
+        self.stages[:stages].requires_grad_(False)
+        return self.train(self.training)
+
+    def train(self, mode: bool = True) -> Self:
+        super().train(mode)
+        self.stages[: self.frozen].eval()
+        return self
 
     def dilate(self, stride: int) -> Self:
         """Stop halving at this stride, and spread the later kernels to see as far as before (Yu and Koltun, 2016).

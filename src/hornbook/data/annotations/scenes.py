@@ -1,0 +1,136 @@
+"""Annotated pictures, whichever tool they came from.
+
+Coordinates are pixels of the upright picture at full size, from its top left corner. A class is its name.
+"""
+
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hornbook.data import splits
+from hornbook.data.annotations import masks
+from hornbook.data.images.cache import Stored
+from hornbook.data.images.decode import Frame, Pixels, Source
+from hornbook.data.images.pictures import Pictures
+from hornbook.data.notes import Notes
+
+Box = tuple[float, float, float, float]
+"""Left, top, right, bottom."""
+
+
+class Thing(NamedTuple):
+    """One object in a picture."""
+
+    label: str
+    box: Box
+    crowd: bool = False
+    """A crowd, or an object marked as difficult: finding it is neither right nor wrong."""
+    outline: masks.Outline | None = None
+    keypoints: list[list[float]] | None = None
+    """For each joint x, y, and 0 if it is not marked, 1 if it is hidden, or 2 if it is visible."""
+
+    @classmethod
+    def from_mask(cls, label: str, mask: masks.Mask) -> "Thing":
+        outline = masks.encode(mask)
+        return cls(label, masks.bounds(outline), outline=outline)
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """One picture, and all the objects in it."""
+
+    name: str
+    source: Source
+    height: int
+    width: int
+    things: list[Thing]
+    id: int | str | None = None
+    """The user's own, where the format has one."""
+
+    def boxes(self, height: int, width: int) -> NDArray[np.float32]:
+        """(things, 4), with the picture stretched to this size."""
+        boxes = np.array([thing.box for thing in self.things]).reshape(-1, 4)
+        return (boxes * np.tile([width / self.width, height / self.height], 2)).astype(np.float32)
+
+    def instance_map(self, height: int, width: int) -> NDArray[np.int32]:
+        """The number of the thing that each pixel shows, or -1. Where outlines overlap, the smaller lies on top."""
+        numbers, boxes = np.full((height, width), -1, np.int32, order="F"), self.boxes(height, width)
+        for number in np.argsort(-(boxes[:, 2:] - boxes[:, :2]).prod(1), kind="stable"):
+            if outline := self.things[number].outline:
+                np.copyto(numbers, number, where=masks.decode(outline, (self.height, self.width), (height, width)))
+        return np.ascontiguousarray(numbers)
+
+    def class_map(self, index: Mapping[str, int], background: int = 0) -> NDArray[np.int64]:
+        """Each pixel's class, at full size."""
+        classes = np.array([*(index[thing.label] for thing in self.things), background])
+        return classes[self.instance_map(self.height, self.width)]
+
+
+@dataclass(frozen=True)
+class Framed:
+    """The scenes that could be decoded, and their pictures in one frame."""
+
+    scenes: list[Scene]
+    pixels: Pixels | Stored
+
+
+@dataclass(eq=False)
+class Annotated:
+    origin: str
+    """What messages call the set."""
+    scenes: list[Scene]
+    ids: dict[str, int] = field(default_factory=dict)
+    """The user's number for each class, where the format has them."""
+    joints: list[str] = field(default_factory=list)
+    """The names of the keypoints, where they are given."""
+    limbs: list[tuple[int, int]] = field(default_factory=list)
+    """The pairs of joints that are joined, counted from 0."""
+    counterparts: list[int] | None = None
+    """Each joint's opposite in a mirror, where the files list them."""
+    notes: Notes = field(default_factory=Notes)
+
+    def __len__(self) -> int:
+        return len(self.scenes)
+
+    @cached_property
+    def pictures(self) -> Pictures:
+        """Each labelled with the number of its scene."""
+        sources, names = [scene.source for scene in self.scenes], [scene.name for scene in self.scenes]
+        return Pictures(self.origin, sources, list(range(len(self))), names, self.notes)
+
+    @cached_property
+    def counts(self) -> Counter[str]:
+        """The objects of each class, crowds aside."""
+        return Counter(thing.label for scene in self.scenes for thing in scene.things if not thing.crowd)
+
+    @property
+    def fingerprint(self) -> str:
+        digest = hashlib.sha256(self.pictures.content.encode())
+        for scene in self.scenes:
+            digest.update(json.dumps(scene.things).encode())
+        return digest.hexdigest()
+
+    def decoded(self, frame: Frame) -> Framed:
+        """Pictures that cannot be read are left out, and listed in `notes`."""
+        decoded = self.pictures.decoded(frame)
+        return Framed([self.scenes[int(number)] for number in decoded.labels], decoded.pixels)
+
+    def subset(self, items: Iterable[int], notes: Notes | None = None) -> "Annotated":
+        return replace(self, scenes=[self.scenes[item] for item in items], notes=notes or Notes())
+
+    def hold_out(self, seed: int) -> tuple["Annotated", "Annotated"]:
+        """The training part and a fifth for validation, stratified by the rarest class in each picture."""
+        rarest = [
+            min((thing.label for thing in scene.things), key=lambda label: (self.counts[label], label), default="")
+            for scene in self.scenes
+        ]
+        train, val = splits.hold_out(rarest, seed)
+        self.notes.say(f"Held out {len(val):,} of {len(self):,} pictures for validation.")
+        return self.subset(train, self.notes), self.subset(val)

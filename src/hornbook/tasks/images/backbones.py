@@ -1,0 +1,125 @@
+"""What every task shares whose model is built on a backbone: choosing it, and starting from trained weights."""
+
+import inspect
+import pkgutil
+from dataclasses import replace
+from typing import Any
+
+import torch
+from torch import nn
+
+from hornbook.data.images.pictures import Survey
+from hornbook.errors import HornbookError
+from hornbook.models.vision.backbone import Backbone
+from hornbook.tasks.images.inputs import Normalise
+from hornbook.tasks.network import NetworkTask
+from hornbook.tasks.task import Data, Setup, Task
+
+_CLASSES = {
+    name.lower(): f"hornbook.models.vision.{name.lower()}:{name}"
+    for name in ("AlexNet", "Darknet", "MobileNet", "ResNet", "ShuffleNet", "SqueezeNet", "VGG")
+}
+_SHAPE = ("channels", "width", "stride", "depth", "blocks", "groups", "squeeze", "norm")
+_NO_HEAD = ("classes", "hidden", "grid")  # at 1, since the head is thrown away
+
+
+class BackboneTask(NetworkTask[Data]):
+    """The recipe has the settings of `catalogue.backbones`. The builder is given a `backbone`, and keeps that name.
+
+    A subclass calls `prepare_pixels` in `prepare`, `construct` in `build`, and `start_from_origin` in `initialise`.
+    """
+
+    origin: Task[Any] | None = None
+    """From --weights: an image classifier, or any model on a backbone."""
+
+    def __init__(self, setup: Setup) -> None:
+        def builder(**arguments: object) -> nn.Module:
+            return setup.builder(**arguments, **({"backbone": self._backbone()} if "backbone" in self.settings else {}))
+
+        super().__init__(replace(setup, builder=builder))  # so that the backbone too is seeded, and kept within memory
+
+    def _backbone(self) -> Backbone:
+        kind = pkgutil.resolve_name(_CLASSES[name := self.settings["backbone"]])
+        known = inspect.signature(kind).parameters
+        chosen = {key: self.settings[key] for key in (*_SHAPE, "stages") if key in self.settings}
+        if foreign := [key for key in chosen if key not in known]:
+            raise ValueError(f"a {name} backbone has no {foreign[0]}")
+        backbone = kind(**chosen, **{key: 1 for key in _NO_HEAD if key in known})
+        backbone.head = nn.Identity()
+        return backbone.freeze(self.settings["frozen"])
+
+    def inherit(self, origin: Task[Any]) -> None:
+        self.origin = origin
+        if _backbone_of(origin) is None:
+            if self._continues:
+                return
+            raise HornbookError(
+                f"--weights must be a network for pictures, such as a resnet, not {origin.setup.model}."
+            )
+        if "size" in self.settings and self.settings["size"] != origin.settings.get("size"):
+            raise HornbookError("--weights fixes size: leave it out.")
+        fixed = {"backbone": origin.setup.model} | origin.settings
+        for name in ("backbone", *(name for name in _SHAPE if name in fixed)):
+            if self.settings.setdefault(name, fixed[name]) != fixed[name]:
+                raise HornbookError(f"--weights fixes {name} at {fixed[name]}: leave it out.")
+        if self.settings.get("stages", 0) > fixed["stages"]:
+            raise HornbookError(f"--weights has only {fixed['stages']} stages: ask for no more.")
+        if self._continues:
+            for name in ("stages", "image_size", *self.setup.architecture):
+                if name in fixed:
+                    self.settings.setdefault(name, fixed[name])
+
+    @property
+    def _continues(self) -> bool:
+        """Whether --weights is a run of this very model and task."""
+        return self.origin is not None and (type(self.origin), self.origin.setup.model) == (
+            type(self),
+            self.setup.model,
+        )
+
+    def prepare_pixels(self, survey: Survey) -> dict[str, Any]:
+        """Fix `channels`, and `mean` and `std` in the schema. Gives facts: `height`, `width` and `colour`.
+
+        With --weights there are also its settings as `origin`, and the weights, width and stride of its `stages`.
+        """
+        channels = self.settings.setdefault("channels", 3 if self.settings.get("size") == "paper" else survey.channels)
+        if channels == 2:
+            raise HornbookError("channels must be 1 or 3, not 2.")
+        self.schema |= {"mean": [survey.mean] * channels, "std": [survey.std] * channels}
+        facts: dict[str, Any] = {"height": survey.height, "width": survey.width, "colour": survey.channels == 3}
+        if self.origin:
+            self.schema |= {name: self.origin.schema[name] for name in ("mean", "std")}
+            facts["origin"] = self.origin.settings
+            if backbone := _backbone_of(self.origin):
+                weights = [sum(map(torch.numel, stage.parameters())) for stage in backbone.stages]
+                facts["stages"] = list(zip(weights, backbone.widths, backbone.strides, strict=True))
+        return facts
+
+    def construct(self, **arguments: object) -> nn.Module:
+        """The model, with its channels last in memory. It also makes `normalise`."""
+        self.normalise = Normalise(self.schema["mean"], self.schema["std"]).to(self.hardware.device)
+        return super().construct(**arguments).to(memory_format=torch.channels_last)
+
+    def start_from_origin(self) -> bool:
+        """Take the backbone of --weights, and from a run of this model all else that fits. True if that was all of it.
+
+        Layers whose names end in `head` are taken only if the schema's `classes` are the same.
+        """
+        if self.origin is None:
+            return False
+        own, theirs = self.model.state_dict(), self.origin.model.state_dict()
+        if not self._continues and (backbone := _backbone_of(self.origin)):
+            theirs = backbone.state_dict(prefix="backbone.")
+        same_classes = self.origin.schema.get("classes") == self.schema.get("classes")
+        kept = {
+            name: tensor
+            for name, tensor in theirs.items()
+            if name in own and own[name].shape == tensor.shape and (same_classes or "head." not in name)
+        }
+        self.model.load_state_dict(kept, strict=False)
+        return kept.keys() == own.keys()
+
+
+def _backbone_of(task: Task[Any]) -> Backbone | None:
+    backbone = getattr(task.model, "backbone", task.model)
+    return backbone if isinstance(backbone, Backbone) and "stages" in task.settings else None

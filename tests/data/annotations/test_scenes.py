@@ -1,0 +1,48 @@
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import array_shapes, arrays
+from pycocotools import mask as reference
+
+from hornbook.data.annotations import masks
+from hornbook.data.annotations.scenes import Annotated, Scene, Thing
+from hornbook.data.annotations.shapes import KINDS, sample_shapes
+from hornbook.data.images.decode import Frame
+
+
+@given(arrays(bool, array_shapes(min_dims=2, max_dims=2, max_side=9)), st.integers(1, 3))
+def test_a_mask_survives_encoding_and_enlarging(mask, times):
+    rle, larger = masks.encode(mask), mask.repeat(times, 0).repeat(times, 1)
+    assert rle["counts"] == reference.encode(np.asfortranarray(mask, np.uint8))["counts"].decode()
+    np.testing.assert_equal(masks.decode(rle, mask.shape, larger.shape), larger)
+    assert masks.as_rle(rle, larger.shape) == masks.encode(larger)
+
+
+def test_the_smaller_of_two_outlines_lies_on_top_at_any_size():
+    small = Thing("b", (2, 2, 4, 4), outline=[[2, 2, 4, 2, 4, 4, 2, 4]])
+    large = Thing("a", (0, 0, 8, 6), outline=[[0, 0, 8, 0, 8, 6, 0, 6]])
+    scene, expected = Scene("", None, 8, 10, [small, large]), np.full((8, 10), -1)
+    expected[:6, :8], expected[2:4, 2:4] = 1, 0
+    np.testing.assert_equal(scene.instance_map(8, 20), expected.repeat(2, 1))
+    np.testing.assert_equal(scene.class_map({"a": 1, "b": 2}), np.array([2, 1, 0])[expected])
+    np.testing.assert_equal(scene.boxes(8, 20)[0], [4, 2, 8, 4])
+
+
+def test_each_generated_shape_lies_under_its_mask_and_in_its_box():
+    sample = sample_shapes(12)
+    assert sample.fingerprint == sample_shapes(12).fingerprint
+    assert set(sample.counts) == set(KINDS)
+    for scene in sample.scenes:
+        for number, thing in enumerate(scene.things):
+            rows, columns = np.nonzero(scene.instance_map(64, 64) == number)
+            assert thing.box == (columns.min(), rows.min(), columns.max() + 1, rows.max() + 1)
+            assert np.abs(scene.source[rows, columns].astype(int) - KINDS[thing.label]).max() < 35
+
+
+def test_a_picture_that_cannot_be_decoded_takes_its_objects_with_it(tmp_path):
+    scenes = sample_shapes(4).scenes
+    data = Annotated("", [scenes[0], Scene("lost.jpg", tmp_path / "lost.jpg", 9, 9, []), *scenes[1:]])
+    framed = data.decoded(Frame(64, 64, 3))
+    assert framed.scenes == scenes
+    np.testing.assert_equal(framed.pixels[1], scenes[1].source)
+    assert "lost.jpg" in data.notes.lines()[0]
