@@ -42,6 +42,11 @@ def files_under(path: Path) -> list[Path]:
     return [file for entry in entries(path) for file in files_under(entry)]
 
 
+def part_of(path: Path) -> str | None:
+    """Which of "train", "val" and "test" a name says that it is, if any."""
+    return _PARTS[match[1]] if (match := _PART.search(path.name.lower())) else None
+
+
 def find_parts(folder: Path) -> dict[str, Path]:
     """The "train", "val" and "test" parts of a folder that is already split; empty if it is not.
 

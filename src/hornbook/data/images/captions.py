@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from hornbook.data import splits
-from hornbook.data.folders import _PART, _PARTS, entries, existing, find_parts
+from hornbook.data.folders import entries, existing, find_parts, part_of
 from hornbook.data.images.cache import Stored
 from hornbook.data.images.decode import SUFFIXES, Frame, Pixels, Source
 from hornbook.data.images.pictures import Pictures
@@ -89,7 +89,7 @@ def caption_parts(source: object) -> dict[str, Path]:
     if not isinstance(source, str | os.PathLike) or not (folder := existing(Path(unwrapped(source)))).is_dir():
         return {}
     files = _caption_files(folder)
-    parts = {_PARTS[match[1]]: file for file in files if (match := _PART.search(file.name.lower()))}
+    parts = {part: file for file in files if (part := part_of(file))}
     return parts if "train" in parts and len(parts) == len(files) > 1 else find_parts(folder)
 
 

@@ -1,12 +1,8 @@
 """Pictures named by a table: one column of paths, and one of labels."""
 
 from collections import defaultdict
-from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-
-import numpy as np
-import polars as pl
 
 from hornbook.data.folders import files_under, is_on_disk
 from hornbook.data.images.decode import SUFFIXES
@@ -78,9 +74,7 @@ class Finder:
 def open_listing(source: object, encoding: str | None) -> tuple[Table, Finder]:
     table = read_table(source, encoding)
     if any(Path(name).suffix.lower() in SUFFIXES for name in table.columns):  # what looked like a header is a row
-        rows = [table.columns, *zip(*map(table.text, table.columns), strict=True)]
-        frame = pl.DataFrame(rows, [str(number + 1) for number in range(len(rows[0]))], orient="row")
-        table = replace(table, frame=frame, lines=np.insert(table.lines, 0, table.lines[0] - 1), named=False)
+        table = table.headless()
     return table, Finder(source.parent, search=True) if isinstance(source, Path) else Finder(Path(), search=False)
 
 

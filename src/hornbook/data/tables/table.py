@@ -54,6 +54,12 @@ class Table:
     def take(self, rows: NDArray[np.int64], notes: Notes | None = None) -> "Table":
         return replace(self, frame=self.frame[rows], lines=self.lines[rows], notes=notes or Notes())
 
+    def headless(self) -> "Table":
+        """The same table, where what looked like its header is its first row."""
+        rows = [self.columns, *zip(*map(self.text, self.columns), strict=True)]
+        frame = pl.DataFrame(rows, dict.fromkeys(unique_names([None] * len(rows[0])), pl.String), orient="row")
+        return replace(self, frame=frame, lines=np.insert(self.lines, 0, self.lines[0] - 1), named=False)
+
     def find(self, name: str) -> str | None:
         """The column of this name, or else the only one that differs just in case, spacing or punctuation."""
         if name in self.frame:
