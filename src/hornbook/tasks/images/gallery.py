@@ -35,7 +35,7 @@ def _mistakes(val: Decoded, logits: Tensor, targets: Tensor, names: list[str]) -
     wrong = (chosen != targets).nonzero()[:, 0]
     pictures = [
         (
-            _png(val.pixels[item], _SIDE, _SIDE),
+            png(val.pixels[item], _SIDE, _SIDE),
             f"{shortened(names[targets[item]])}, taken for {shortened(names[chosen[item]])} "
             f"({confidence[item]:.0%}): {val.names[item]}",
         )
@@ -47,35 +47,35 @@ def _mistakes(val: Decoded, logits: Tensor, targets: Tensor, names: list[str]) -
 
 def _filters(weights: Tensor) -> Section:
     """Grey is zero."""
-    sheet = _sheet(0.5 + weights / (2 * weights.abs().amax((1, 2, 3), keepdim=True) + 1e-12), columns=16)
+    sheet = tiled(0.5 + weights / (2 * weights.abs().amax((1, 2, 3), keepdim=True) + 1e-12), columns=16)
     scale = max(768 // sheet.shape[1], 1)
     return Gallery(
         "First-layer filters",
-        [(_png(sheet, sheet.shape[1] * scale, sheet.shape[0] * scale), "")],
+        [(png(sheet, sheet.shape[1] * scale, sheet.shape[0] * scale), "")],
         caption="The small patterns that the first convolution looks for, each scaled to its own range.",
     )
 
 
 @torch.no_grad()
 def _feature_maps(model: Backbone, normalise: Normalise, pixels: Pixels) -> Section:
-    pictures = [(_png(pixels[0], _SIDE, _SIDE), "input")]
+    pictures = [(png(pixels[0], _SIDE, _SIDE), "input")]
     for number, (maps,) in enumerate(model.eval().features(normalise.of(pixels))):
         liveliest = maps[maps.flatten(1).var(1, correction=0).argsort(descending=True)[:_MAPS], None].cpu()
         tiles = F.interpolate(liveliest / (liveliest.amax((2, 3), keepdim=True) + 1e-12), _SIDE // 2 - 1)
         label = f"stage {number + 1}: {len(maps)} maps of {maps.size(2)} x {maps.size(1)}"
-        pictures.append((_png(_sheet(tiles, columns=2), _SIDE, _SIDE), label))
+        pictures.append((png(tiled(tiles, columns=2), _SIDE, _SIDE), label))
     caption = "One validation picture on its way through the network: the four liveliest maps of each stage."
     return Gallery("Feature maps by depth", pictures, caption=caption)
 
 
-def _sheet(tiles: Tensor, columns: int) -> Pixels:
+def tiled(tiles: Tensor, columns: int) -> Pixels:
     """(count, channels, height, width) from 0 to 1, laid out in rows with white between."""
     tiles = F.pad(tiles, (0, 1, 0, 1, 0, 0, 0, -len(tiles) % columns), value=1.0)
     rows = tiles.unflatten(0, (-1, columns)).permute(0, 3, 1, 4, 2)  # (rows, height, columns, width, channels)
-    return rows.flatten(2, 3).flatten(0, 1).clamp(0, 1).mul(255).byte().numpy()
+    return rows.flatten(2, 3).flatten(0, 1).clamp(0, 1).mul(255).round().byte().numpy()
 
 
-def _png(pixels: Pixels, width: int, height: int) -> bytes:
+def png(pixels: Pixels, width: int, height: int) -> bytes:
     image, file = Image.fromarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels), io.BytesIO()
     smooth = Image.Resampling.BILINEAR if image.width > width else Image.Resampling.NEAREST
     image.resize((width, height), smooth).save(file, "PNG", compress_level=3)

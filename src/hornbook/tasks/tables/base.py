@@ -1,7 +1,10 @@
 """What every job on a table shares: reading it, splitting it, and the schema that turns its rows into features."""
 
+import csv
+import io
+import time
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar
@@ -13,6 +16,7 @@ from numpy.typing import NDArray
 from hornbook.data import splits
 from hornbook.data.images.reader import holds_pictures, is_published_split, read_pictures, unwrapped
 from hornbook.data.notes import Notes
+from hornbook.data.spreadsheet import write_csv
 from hornbook.data.tables.pixels import PictureTable, labelled_table, unlabelled_table, usual_shape
 from hornbook.data.tables.reading import read_table
 from hornbook.data.tables.rows import read_rows
@@ -20,12 +24,13 @@ from hornbook.data.tables.samples import sample_table
 from hornbook.data.tables.schema import Schema, Wishes
 from hornbook.data.tables.table import Table
 from hornbook.errors import HornbookError
-from hornbook.tasks.outputs import Predictions
+from hornbook.tasks.outputs import Predictions, Request, Text
 from hornbook.tasks.task import Setup, Task
 
 Array = NDArray[Any]
 
 _FEWEST_TO_SPLIT = 10
+_MOST_DRAWN = 1_000_000
 _USUAL_TARGETS = ("target", "label", "class", "y", "标签", "类别")
 
 
@@ -177,6 +182,23 @@ class TableTask(Task[Table]):
         if key and key not in columns and all(table.find(key) for table in tables):
             columns = {key: [cell for table in tables for cell in table.text(key)], **columns}
         return Predictions(columns, one_each, sum((table.notes for table in tables), Notes()))
+
+    def new_rows(self, request: Request, draw: Callable[[int, int | None], Array]) -> Text | list[Path]:
+        """For `generate`: CSV in the columns' own units. `draw` maps a count and a seed to rows of features."""
+        request.refuse(self.setup.model, "prompt", "label", "temperature", "top_k", "top_p")
+        began, count, (origin, unit) = time.perf_counter(), request.n or 10, self.fitted.units()
+        if count > _MOST_DRAWN:
+            raise HornbookError(f"{self.setup.model} draws at most {_MOST_DRAWN:,} rows at once.")
+        rows = (origin + unit * draw(count, request.seed)).tolist()
+        if request.out:
+            write_csv(request.out, self.fitted.features, rows)
+            return [request.out]
+        csv.writer(page := io.StringIO(), lineterminator="\n").writerows([self.fitted.features, *rows])
+        text = Text(page.getvalue())
+        text.tokens_per_second = count / (time.perf_counter() - began)
+        if request.on_text:
+            request.on_text(text)
+        return text
 
 
 def find_target(table: Table, asked: object, required: bool = True) -> str | None:

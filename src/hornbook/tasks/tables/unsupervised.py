@@ -1,18 +1,13 @@
 """Jobs with nothing to predict: clusters, fewer dimensions, and a density. They use the columns of numbers."""
 
-import csv
-import io
-import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from hornbook.data.spreadsheet import write_csv
 from hornbook.data.tables.columns import indices_among, spellings
 from hornbook.data.tables.table import Table
 from hornbook.engine.learner import Metrics
-from hornbook.errors import HornbookError
 from hornbook.tasks.outputs import Request, Text
 from hornbook.tasks.tables.base import Array
 from hornbook.tasks.tables.estimators import Fitted
@@ -22,7 +17,6 @@ if TYPE_CHECKING:
 
 _SAMPLED = 2000  # rows for a silhouette, whose cost is their square
 _MOST_CLUSTERS, _MOST_GROUPS = 10, 100
-_MOST_DRAWN = 1_000_000
 
 
 class Unsupervised(Fitted):
@@ -156,20 +150,7 @@ class Density(Unsupervised):
         return {"prediction": self.log_density(features).tolist()}
 
     def generate(self, request: Request) -> Text | list[Path]:
-        request.refuse(self.setup.model, "prompt", "label", "temperature", "top_k", "top_p")
-        began, count, (origin, unit) = time.perf_counter(), request.n or 10, self.fitted.units()
-        if count > _MOST_DRAWN:
-            raise HornbookError(f"{self.setup.model} draws at most {_MOST_DRAWN:,} rows at once.")
-        rows = (origin + unit * self.model.sample(count, request.seed)).tolist()
-        if request.out:
-            write_csv(request.out, self.fitted.features, rows)
-            return [request.out]
-        csv.writer(page := io.StringIO(), lineterminator="\n").writerows([self.fitted.features, *rows])
-        text = Text(page.getvalue())
-        text.tokens_per_second = count / (time.perf_counter() - began)
-        if request.on_text:
-            request.on_text(text)
-        return text
+        return self.new_rows(request, self.model.sample)
 
     def sections(self, train: Table, val: Table) -> "list[Section]":
         from hornbook.report.page import Table as Listing
