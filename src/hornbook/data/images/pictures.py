@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from hornbook.data import splits
 from hornbook.data.images.cache import Stored, decode_once
 from hornbook.data.images.decode import Frame, Pixels, Source, Unreadable, each, open_picture
 from hornbook.data.notes import Notes
@@ -80,6 +81,11 @@ class Pictures:
         sources = self.sources[items] if isinstance(self.sources, np.ndarray) else [self.sources[i] for i in items]
         labels, names = [self.labels[i] for i in items], [self.names[i] for i in items]
         return Pictures(self.origin, sources, labels, names, notes or Notes())
+
+    def held_out(self, seed: int) -> tuple["Pictures", "Pictures"]:
+        train, val = splits.hold_out([str(label) for label in self.labels], seed)
+        self.notes.say(f"Held out {len(val):,} of {len(self):,} pictures for validation, a fifth of each class.")
+        return self.subset(train, self.notes), self.subset(val)
 
     def survey(self) -> Survey:
         def glance(source: Source) -> tuple[tuple[int, int], Pixels]:

@@ -11,7 +11,6 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from hornbook.data import splits
 from hornbook.data.images.decode import Frame
 from hornbook.data.images.pictures import Decoded, Label, Pictures
 from hornbook.data.images.reader import holds_pictures, is_published_split, read_pictures, sample_pictures, unwrapped
@@ -64,9 +63,7 @@ class ImageClassification(NetworkTask[Pictures]):
         return read_pictures(source, part, target=self.settings.get("target"), encoding=encoding)
 
     def hold_out(self, data: Pictures) -> tuple[Pictures, Pictures]:
-        train, val = splits.hold_out([str(label) for label in data.labels], self.setup.seed)
-        data.notes.say(f"Held out {len(val):,} of {len(data):,} pictures for validation, a fifth of each class.")
-        return data.subset(train, data.notes), data.subset(val)
+        return data.held_out(self.setup.seed)
 
     def read_parts(self, source: object, val: object, encoding: str | None) -> tuple[Pictures, Pictures | None]:
         if is_published_split(source := unwrapped(source)):
