@@ -14,13 +14,34 @@ Outline = list[list[float]] | Rle
 Size = tuple[int, int]
 """(height, width)."""
 
+_MOST_PIXELS = 1 << 28
+
 
 def encode(mask: Mask) -> Rle:
     return _plain(coco.encode(np.asfortranarray(mask, np.uint8)))
 
 
-def compressed(runs: list[int], size: Size) -> Rle:
-    return _plain(coco.frPyObjects({"size": list(size), "counts": runs}, *size))
+def checked(counts: list[int] | str, size: list[int]) -> Rle:
+    """Run lengths from a file, compressed or not. The library would trust runs that overflow their picture."""
+    height, width = map(int, size)
+    runs = _runs(counts) if isinstance(counts, str) else list(map(int, counts))
+    if min(runs) < 0 or sum(runs) != height * width or not (min(height, width) > 0 and height * width < _MOST_PIXELS):
+        raise ValueError("the runs do not fill the picture")
+    return _plain(coco.frPyObjects({"size": [height, width], "counts": runs}, height, width))
+
+
+def _runs(counts: str) -> list[int]:
+    """Five bits a character, and a sixth if more follow. After three runs, each is a change from the last but one."""
+    runs: list[int] = []
+    value = shift = 0
+    for code in counts.encode("ascii"):
+        value, shift = value | ((code - 48) & 31) << shift, shift + 5
+        if not (code - 48) & 32:
+            runs.append(value - (1 << shift if (code - 48) & 16 else 0) + (runs[-2] if len(runs) > 2 else 0))
+            value = shift = 0
+        elif shift > 35:
+            raise ValueError("a run is too long")
+    return runs
 
 
 def as_rle(outline: Outline, picture: Size) -> Rle:
@@ -43,9 +64,16 @@ def decode(outline: Outline, picture: Size, size: Size) -> Mask:
     return mask[rows][:, columns]
 
 
-def bounds(rle: Rle) -> tuple[float, float, float, float]:
+def area(rle: Rle) -> int:
+    return int(coco.area(rle))
+
+
+def bounds(outline: Outline) -> tuple[float, float, float, float]:
     """Left, top, right, bottom."""
-    left, top, width, height = coco.toBbox(rle).tolist()
+    if isinstance(outline, list):
+        points = np.concatenate(outline).reshape(-1, 2)
+        return (*points.min(0).tolist(), *points.max(0).tolist())
+    left, top, width, height = coco.toBbox(outline).tolist()
     return left, top, left + width, top + height
 
 

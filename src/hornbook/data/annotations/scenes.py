@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,6 +23,8 @@ from hornbook.data.notes import Notes
 
 Box = tuple[float, float, float, float]
 """Left, top, right, bottom."""
+Marks = Literal["boxes", "masks", "keypoints"]
+"""What a task needs of each object."""
 
 
 class Thing(NamedTuple):
@@ -109,6 +111,10 @@ class Annotated:
     def counts(self) -> Counter[str]:
         """The objects of each class, crowds aside."""
         return Counter(thing.label for scene in self.scenes for thing in scene.things if not thing.crowd)
+
+    def has(self, marks: Marks) -> bool:
+        things = (thing for scene in self.scenes for thing in scene.things)
+        return marks == "boxes" or any(thing.outline if marks == "masks" else thing.keypoints for thing in things)
 
     @property
     def fingerprint(self) -> str:

@@ -32,25 +32,28 @@ class Warp:
         zoom: float = 1.0,
         degrees: float = 0.0,
         mirror: bool = False,
+        shrink: float = 1.0,
+        flip: bool = False,
     ) -> "Warp":
         """Magnify by up to `zoom`, turn either way, and move until up to `shift` of a side lies outside the original.
 
+        `shrink` reduces as `zoom` magnifies, and `flip` turns upside down as `mirror` swaps left and right.
         Moves are by whole pixels, so that with no zoom and no turn a small picture is not blurred.
         """
         size = torch.tensor([width, height], dtype=torch.float32)
-        scale = zoom ** -torch.rand(count, 1)
+        scale = shrink * (zoom * shrink) ** -torch.rand(count, 1)
         angle = math.radians(degrees) * (2 * torch.rand(count) - 1)
         linear = torch.stack([angle.cos(), -angle.sin(), angle.sin(), angle.cos()], 1).mul(scale).view(count, 2, 2)
-        if mirror:
-            linear[:, :, 0] *= torch.randint(2, (count, 1)) * 2 - 1
-        reach = (size * (shift + (1 - scale) / 2)).round()
+        for axis in [0] * mirror + [1] * flip:
+            linear[:, :, axis] *= torch.randint(2, (count, 1)) * 2 - 1
+        reach = (size * (shift + (1 - scale).abs() / 2)).round()
         move = (torch.rand(count, 2) * (2 * reach + 1)).floor() - reach
         origin = size / 2 + move - linear @ (size / 2)
         return cls(torch.cat([linear, origin[:, :, None]], 2), height, width)
 
-    def images(self, images: Tensor) -> Tensor:
-        """(count, channels, height, width) of floats. The edge is repeated beyond the original."""
-        return F.grid_sample(images, self._grid(images), "bilinear", "border", align_corners=False)
+    def images(self, images: Tensor, beyond: str = "border") -> Tensor:
+        """(count, channels, height, width) of floats. Beyond the original its "border" is repeated, or lie "zeros"."""
+        return F.grid_sample(images, self._grid(images), "bilinear", beyond, align_corners=False)
 
     def masks(self, masks: Tensor, outside: int) -> Tensor:
         """(count, height, width) of indices. No index is invented: what lay beyond the original becomes `outside`."""
@@ -87,6 +90,14 @@ class Warp:
         xs, ys = (torch.arange(size, device=original.device) + 0.5 for size in (self.width, self.height))
         across, down, origin = matrices[:, None, None].unbind(4)  # each (count, 1, 1, 2)
         return (origin - 1 + xs[:, None] * across) + ys[:, None, None] * down
+
+
+def tint(images: Tensor, strength: float) -> Tensor:
+    """Change the contrast and the brightness of normalised pictures, and by a third as much each channel's own."""
+    count, channels = images.shape[:2]
+    noise = (2 * torch.rand(2, count, 1, 1, 1) - 1) + (2 * torch.rand(2, count, channels, 1, 1) - 1) / 3
+    gain, offset = (strength * noise).to(images.device)
+    return torch.addcmul(offset, images, gain.exp())
 
 
 def erase(images: Tensor, share: float) -> Tensor:

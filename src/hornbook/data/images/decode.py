@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -41,7 +42,12 @@ class Frame:
 
     def fit(self, source: Source) -> Pixels:
         """(height, width, channels)."""
-        image = open_picture(source, int(max(self.height, self.width) / (self.crop or 1)))
+        return self.fit_and_measure(source)[0]
+
+    def fit_and_measure(self, source: Source) -> tuple[Pixels, tuple[int, int]]:
+        """The pixels, and the picture's own width and height."""
+        image = open_picture(source, (int(self.width / (self.crop or 1)), int(self.height / (self.crop or 1))))
+        size = image.info["size"]
         image = image if self.channels == 3 else image.convert("L")
         if self.crop:
             scale = self.crop * min(image.width / self.width, image.height / self.height)
@@ -49,22 +55,37 @@ class Frame:
             left, top = (image.width - width) // 2, (image.height - height) // 2
             image = image.crop((left, top, left + width, top + height))
         image = image.resize((self.width, self.height), Image.Resampling.BILINEAR)
-        return np.atleast_3d(np.asarray(image.convert("RGB") if self.channels == 3 else image))
+        return np.atleast_3d(np.asarray(image.convert("RGB") if self.channels == 3 else image)), size
 
 
-def open_picture(source: Source, least: int | None = None) -> Image.Image:
+def open_picture(source: Source, least: int | tuple[int, int] | None = None) -> Image.Image:
     """Upright, in mode L or RGB, with white behind what is transparent.
 
-    With `least`, a large JPEG is shrunk as it is decoded, to no less than that on either side. `info["size"]` is the
-    upright (width, height) at full size, in which annotations are given.
+    With `least`, a large JPEG is shrunk as it is decoded, to no less than that on either side, or than that width and
+    height. `info["size"]` is the upright (width, height) at full size, in which annotations are given.
     """
     source = source() if callable(source) else source
+    with _opened(source) as image:
+        return _plain(image, (least, least) if isinstance(least, int) else least)
+
+
+def measure(source: Source) -> tuple[tuple[int, int], int]:
+    """The upright (width, height) and the EXIF orientation, from the header alone."""
+    with _opened(source() if callable(source) else source) as image:
+        # Pillow would decode a whole PNG in search of EXIF data that its header lacks.
+        orientation = _orientation(image) if image.format != "PNG" or "exif" in image.info else 1
+        return image.size[::-1] if _is_turned(image, orientation) else image.size, orientation
+
+
+@contextmanager
+def _opened(source: Source) -> Iterator[Image.Image]:
     try:
         if not isinstance(source, str | Path):
-            return _plain(source.copy() if isinstance(source, Image.Image) else _from_array(source), None)
+            yield source.copy() if isinstance(source, Image.Image) else _from_array(source)
+            return
         # Given a name, Pillow would map the file into memory, and then it scrambles a turned TIFF.
         with Path(source).open("rb") as file, Image.open(file, formats=FORMATS) as image:
-            return _plain(image, least)
+            yield image
     except Image.DecompressionBombError as error:
         raise Unreadable(f"over {2 * (Image.MAX_IMAGE_PIXELS or 0) // 10**6} megapixels; shrink it") from error
     except UnidentifiedImageError as error:
@@ -73,11 +94,19 @@ def open_picture(source: Source, least: int | None = None) -> Image.Image:
         raise Unreadable(getattr(error, "strerror", None) or "damaged or cut short") from error
 
 
-def _plain(image: Image.Image, least: int | None) -> Image.Image:
-    size = image.size
+def _orientation(image: Image.Image) -> int:
+    return image.getexif().get(ExifTags.Base.Orientation, 1)
+
+
+def _is_turned(image: Image.Image, orientation: int) -> bool:
+    """Whether the size that Pillow gives is that of the picture on its side."""
+    return orientation in (5, 6, 7, 8) and image.format != "TIFF"
+
+
+def _plain(image: Image.Image, least: tuple[int, int] | None) -> Image.Image:
+    size, turned = image.size, _is_turned(image, _orientation(image))
     if least:
-        image.draft(None, (least, least))
-    turned = image.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8) and image.format != "TIFF"
+        image.draft(None, least[::-1] if turned else least)
     ImageOps.exif_transpose(image, in_place=True)
     if image.mode.startswith(("I", "F")):  # Pillow would clip these to 255, and not scale them
         values = np.asarray(image)

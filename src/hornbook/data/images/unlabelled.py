@@ -1,7 +1,7 @@
 """The pictures that `predict` is given. They are decoded a few hundred at a time, and not kept."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from hornbook.data.folders import existing
-from hornbook.data.images.decode import Frame, Pixels, Source, Unreadable, each
+from hornbook.data.images.decode import Frame, Pixels, Source, T, Unreadable, each
 from hornbook.data.images.idx import find_idx, read_idx_pictures
 from hornbook.data.images.reader import is_dataset, picture_files, picture_of
 from hornbook.data.notes import Notes
@@ -62,18 +62,22 @@ class Unlabelled:
 
     def batches(self, frame: Frame, size: int) -> Iterator[tuple[list[str], Pixels]]:
         """The names and pixels of those that can be read, in order."""
-        names, batch, lost = [], [], Notes()
-        for number, result in enumerate(each(frame.fit, self.sources)):
+        for batch in self.worked(frame.fit, size):
+            yield [self.names[number] for number in batch], np.stack(list(batch.values()))
+
+    def worked(self, work: Callable[[Source], T], size: int) -> Iterator[dict[int, T]]:
+        """Batches of what `work` gives for each that can be read, by its number."""
+        batch, lost = dict[int, T](), Notes()
+        for number, result in enumerate(each(work, self.sources)):
             if not isinstance(result, Unreadable):
-                names.append(self.names[number])
-                batch.append(result)
+                batch[number] = result
             elif number in self.required:
                 raise HornbookError(f"{self.names[number]}: {result}.")
             else:
                 lost.skip(self.names[number], str(result))
             if batch and (len(batch) == size or number == len(self.sources) - 1):
-                yield names, np.stack(batch)
-                names, batch = [], []
+                yield batch
+                batch = {}
         if lost.skipped:
             lost.check_enough(len(self.sources) - sum(map(len, lost.skipped.values())), "The pictures")
             self.notes += lost

@@ -20,6 +20,13 @@ def cornered(centres: Tensor, sizes: Tensor) -> Tensor:
     return torch.cat([centres - sizes / 2, centres + sizes / 2], -1)
 
 
+def paired_iou(boxes: Tensor, others: Tensor) -> Tensor:
+    """Of each box with its own counterpart. torchvision's is of every box with every other."""
+    sides = torch.minimum(boxes[..., 2:], others[..., 2:]) - torch.maximum(boxes[..., :2], others[..., :2])
+    shared = sides.clamp(min=0).prod(-1)
+    return shared / (centred(boxes)[1].prod(-1) + centred(others)[1].prod(-1) - shared)
+
+
 def stretched(sizes: Tensor, logarithms: Tensor) -> Tensor:
     return sizes * logarithms.clamp(max=_MOST_STRETCH).exp()
 

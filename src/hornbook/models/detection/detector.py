@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import torch
 from torch import Tensor, nn
-from torchvision.ops import batched_nms, clip_boxes_to_image
+from torchvision.ops import clip_boxes_to_image, nms
 
 _CANDIDATES = 10  # enter the suppression for each box that may leave it
 
@@ -45,11 +45,11 @@ class Keep:
 
     def __call__(self, boxes: Tensor, scores: Tensor, height: int, width: int) -> Detections:
         """Of scores (candidates, classes), and boxes (candidates, 4) or one for each class (candidates, classes, 4)."""
-        rows, labels = (scores > self.least_score).nonzero().unbind(1)
-        best, order = scores[rows, labels].float().topk(min(len(rows), _CANDIDATES * self.most))
-        rows, labels = rows[order], labels[order]
+        best, order = scores.flatten().float().topk(min(scores.numel(), _CANDIDATES * self.most))
+        best, order = best[sure := best > self.least_score], order[sure]
+        rows, labels = order // scores.size(1), order % scores.size(1)
         boxes = clip_boxes_to_image((boxes[rows] if boxes.ndim == 2 else boxes[rows, labels]).float(), (height, width))
-        kept = batched_nms(boxes, best, labels, self.overlap)
+        kept = nms(boxes + labels[:, None] * (height + width), best, self.overlap)  # each class in a place of its own
         kept = kept[(boxes[kept, 2:] > boxes[kept, :2]).all(1)][: self.most]
         return Detections(boxes[kept], best[kept], labels[kept])
 

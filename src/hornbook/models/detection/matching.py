@@ -4,6 +4,7 @@ import torch
 from torch import Tensor
 from torchvision.ops import box_area, box_iou
 
+from hornbook.models.detection.boxes import centred
 from hornbook.models.detection.detector import Truth
 
 BACKGROUND, IGNORED = -1, -2
@@ -31,3 +32,16 @@ def in_crowd(boxes: Tensor, crowds: Tensor) -> Tensor:
     """Whether over half of each box lies within one of the regions."""
     shared = torch.minimum(boxes[:, None, 2:], crowds[:, 2:]) - torch.maximum(boxes[:, None, :2], crowds[:, :2])
     return (shared.clamp(min=0).prod(2) > box_area(boxes)[:, None] / 2).any(1)
+
+
+def joined(truths: list[Truth]) -> tuple[Tensor, Tensor, Tensor]:
+    """The objects of a whole batch: the number of each one's picture, its box and its label."""
+    pictures = torch.cat([torch.full_like(truth.labels, number) for number, truth in enumerate(truths)])
+    return pictures, torch.cat([truth.boxes for truth in truths]), torch.cat([truth.labels for truth in truths])
+
+
+def cells_of(boxes: Tensor, grid: tuple[int, int], images: Tensor) -> Tensor:
+    """The cell in which each box has its centre, counted row by row."""
+    (rows, columns), (x, y) = grid, centred(boxes)[0].unbind(1)
+    row, column = (y * rows / images.size(2)).long(), (x * columns / images.size(3)).long()
+    return row.clamp(0, rows - 1) * columns + column.clamp(0, columns - 1)

@@ -100,6 +100,12 @@ class BackboneTask(NetworkTask[Data]):
         self.normalise = Normalise(self.schema["mean"], self.schema["std"]).to(self.hardware.device)
         return super().construct(**arguments).to(memory_format=torch.channels_last)
 
+    def settle_norms(self, step: int) -> None:
+        """Before each step: or the statistics of a short run would still lean on their starting values."""
+        for layer in self.model.modules():
+            if isinstance(layer, nn.BatchNorm2d):
+                layer.momentum = max(0.1, 1 / (step + 1))
+
     def start_from_origin(self) -> bool:
         """Take the backbone of --weights, and from a run of this model all else that fits. True if that was all of it.
 

@@ -25,8 +25,8 @@ def export_onnx(task: "ImageClassification", path: Path) -> None:
 
     def agrees(session: Session) -> bool:
         trials = [
-            (_blobs(3, side, side), _RESIZED if frame.crop else _EXACT),
-            (_blobs(1, side + 9, 2 * side), _RESIZED),
+            (blobs(3, side, side), _RESIZED if frame.crop else _EXACT),
+            (blobs(1, side + 9, 2 * side), _RESIZED),
         ]
         for pictures, tolerance in trials:
             (probabilities,), predicted = session(pictures), task.predict([pictures], None).columns
@@ -37,11 +37,11 @@ def export_onnx(task: "ImageClassification", path: Path) -> None:
 
     module = Standalone(folded(task.model), frame, copy.deepcopy(task.normalise)).cpu()
     module.to(memory_format=torch.contiguous_format)
-    pixels = Input("pixels", torch.tensor(_blobs(2, side + 5, side + 11)), {0: "batch", 1: "height", 2: "width"})
+    pixels = Input("pixels", torch.tensor(blobs(2, side + 5, side + 11)), {0: "batch", 1: "height", 2: "width"})
     write_onnx(path, module, [pixels], ["probabilities"], {"classes": classes, "image_size": side}, agrees)
 
 
-def _blobs(count: int, height: int, width: int) -> Pixels:
+def blobs(count: int, height: int, width: int) -> Pixels:
     """Generated pictures, since the run's own data may be gone."""
     seeds = np.random.default_rng(0).integers(256, size=(count, 5, 5, 3), dtype=np.uint8)
     return np.stack([np.asarray(Image.fromarray(seed).resize((width, height))) for seed in seeds])

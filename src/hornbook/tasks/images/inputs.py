@@ -44,6 +44,21 @@ def augmented(images: Tensor, settings: Settings, mirror: bool | None = None) ->
     return erase(images, settings["erase"]) if settings["erase"] else images
 
 
+def framed(pixels: Tensor, frame: Frame) -> Tensor:
+    """`Frame.fit` in operations that can be exported: RGB bytes (batch, height, width, 3) to the frame's shape."""
+    images = pixels.permute(0, 3, 1, 2).float()
+    if frame.channels == 1:
+        images = (images * images.new_tensor(_LUMA)[:, None, None]).sum(1, keepdim=True).round()
+    if frame.crop:
+        height, width = images.shape[2:]
+        side = torch.sym_max(torch.sym_min(height, width) * round(frame.crop * 10_000) // 10_000, 1)
+        offsets = torch.arange(side)  # the exporter cannot follow a slice whose size it does not know
+        images = images.index_select(2, offsets + (height - side) // 2)
+        images = images.index_select(3, offsets + (width - side) // 2)
+    images = F.interpolate(images, (frame.height, frame.width), mode="bilinear", antialias=True).round()
+    return images.permute(0, 2, 3, 1)
+
+
 class Standalone(nn.Module):
     """A classifier with all its preprocessing: RGB bytes (batch, height, width, 3) of any size to probabilities."""
 
@@ -52,14 +67,4 @@ class Standalone(nn.Module):
         self.model, self.frame, self.normalise = model, frame, normalise
 
     def forward(self, pixels: Tensor) -> Tensor:
-        frame, images = self.frame, pixels.permute(0, 3, 1, 2).float()
-        if frame.channels == 1:
-            images = (images * images.new_tensor(_LUMA)[:, None, None]).sum(1, keepdim=True).round()
-        if frame.crop:
-            height, width = images.shape[2:]
-            side = torch.sym_max(torch.sym_min(height, width) * round(frame.crop * 10_000) // 10_000, 1)
-            offsets = torch.arange(side)  # the exporter cannot follow a slice whose size it does not know
-            images = images.index_select(2, offsets + (height - side) // 2)
-            images = images.index_select(3, offsets + (width - side) // 2)
-        images = F.interpolate(images, (frame.height, frame.width), mode="bilinear", antialias=True).round()
-        return self.model(self.normalise(images.permute(0, 2, 3, 1)).contiguous()).softmax(1)
+        return self.model(self.normalise(framed(pixels, self.frame)).contiguous()).softmax(1)

@@ -1,0 +1,60 @@
+"""The settings of every detector, and fitting its frame and its augmentation to the objects and the budget."""
+
+from hornbook.catalogue.backbones import BACKBONE
+from hornbook.catalogue.descent import DESCENT, SIZE
+from hornbook.catalogue.entry import Scale, fill
+from hornbook.catalogue.picture_sizing import seconds
+from hornbook.engine.budget import Budget
+from hornbook.settings import Setting, Settings
+
+TASK = "detect"
+RUNNER = "hornbook.tasks.detection.base:Detection"
+
+FINDING = {
+    "image_size": Setting(int, "pixels on the longer side of what the network sees", least=32, most=2048),
+    "aspect": Setting(float, "its width over its height; every picture is stretched to it", least=1 / 16, most=16),
+    "channels": BACKBONE["channels"],
+    "confidence": Setting(float, "the least score of a prediction, and for precision and recall", 0.3, most=1),
+    "iou": Setting(float, "the overlap at which precision and recall count a hit", 0.5, least=0.01, most=1),
+    "overlap": Setting(float, "of two boxes of a class with a greater IoU, the less sure is dropped", 0.5, most=1),
+    "most_boxes": Setting(int, "the most detections in a picture", least=1, most=10_000),
+    "mirror": Setting(bool, "mirror half of the pictures. Turn it off for writing, and for left and right", True),
+    "flip": Setting(bool, "turn half of them upside down, as suits a microscope or a view from above", False),
+    "shift": Setting(float, "move pictures by up to this share of a side", most=0.5),
+    "zoom": Setting(float, "magnify pictures by up to this much", least=1, most=8),
+    "shrink": Setting(float, "reduce pictures by up to this much", least=1, most=8),
+    "degrees": Setting(float, "turn pictures by up to this much, which loosens their boxes", 0.0, most=180),
+    "tint": Setting(float, "how much contrast, brightness and colour vary", most=2),
+    **DESCENT,
+    "checks": Setting(int, "validations in a run; under `patience`, the best weights among them are kept", least=1),
+}
+DETECTION = {"size": SIZE, **BACKBONE, **FINDING}
+
+_SMALL_OBJECT = 16  # pixels across, at which it is found well
+_LEAST_SIDE, _MOST_SIDE = 128, 640
+_USUAL_VIEWS, _USUAL_EPOCHS = 3000, 60  # a run with no budget makes whichever is more, if it has the time
+
+
+def usual_side(scale: Scale) -> int:
+    """The least that shows the small objects well. A picture is enlarged only for objects that are tiny in it."""
+    own, wanted = max(scale.facts["height"], scale.facts["width"]), _SMALL_OBJECT / scale.facts["small"]
+    side = min(max(wanted, _LEAST_SIDE), max(own, min(wanted / 2, 2 * own)), _MOST_SIDE)
+    return max(round(side / 32), 2) * 32
+
+
+def usual_aspect(scale: Scale) -> float:
+    return round(min(max(scale.facts["width"] / scale.facts["height"], 1 / 16), 16), 3)
+
+
+def finish(settings: Settings, scale: Scale, cost: float) -> Budget:
+    """Complete the budget, at `cost` seconds a picture, and augment in step with the passes that it holds."""
+    pictures = scale.facts["pictures"]
+    fill(settings, batch_size=8, aspect=usual_aspect(scale), most_boxes=max(100, 3 * scale.facts["most_objects"] // 2))
+    affordable, enough = seconds(scale) / cost / pictures, max(_USUAL_EPOCHS, _USUAL_VIEWS / pictures)
+    budget = scale.budget.fitted(float(f"{min(max(affordable, 1), enough):.2g}"), 4 * enough)
+    counted = budget.epochs or (budget.steps or 0) * settings["batch_size"] / pictures
+    epochs = min(counted, affordable) if budget.seconds else counted
+    change = 1.0 if epochs < 4 else 1.15 if epochs < 30 else 1.3
+    fill(settings, zoom=change, shrink=change, shift=0.05 if epochs < 30 else 0.1, tint=0.0 if epochs < 10 else 0.2)
+    fill(settings, checks=min(max(round(epochs * pictures / 1500), 2), 10))
+    return budget

@@ -1,0 +1,94 @@
+"""COCO's JSON: boxes, polygons, run lengths, crowds and keypoints."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from hornbook.data.annotations import masks
+from hornbook.data.annotations.layout import Part
+from hornbook.data.annotations.scenes import Annotated, Marks, Scene, Thing
+from hornbook.errors import HornbookError
+from hornbook.files import normalised, read_text
+
+
+def read_coco(part: Part, marks: Marks) -> Annotated | None:
+    """Of COCO's own files for a part, the one that has these marks. Any others, such as batches, are joined."""
+    files, usual = part.files(".json"), "keypoints" if marks == "keypoints" else "instances"
+    data, found = Annotated(part.origin, []), False
+    for file in [file for file in files if usual in file.name.lower()] or files:
+        content = _load(file, part.layout.encoding)
+        if isinstance(content, dict) and {"images", "annotations", "categories"} <= content.keys():
+            try:
+                _add(content, file, part, data)
+            except (KeyError, TypeError, ValueError, AttributeError) as error:
+                raise HornbookError(
+                    f"{file} is not in COCO's form: each image needs an id and a file_name, each category an id and a "
+                    "name, and each annotation an image_id. Export it again."
+                ) from error
+            found = True
+    return data if found else None
+
+
+def _load(file: Path, encoding: str | None) -> Any:
+    text = read_text(file, encoding)
+    try:
+        return json.loads(text) if '"images"' in text or '"annotations"' in text else None
+    except (ValueError, RecursionError) as error:
+        line, problem = getattr(error, "lineno", 1), getattr(error, "msg", "unreadable")
+        raise HornbookError(f"{file}, line {line}: not valid JSON ({problem}). Export it again.") from error
+
+
+def _add(content: dict[str, Any], file: Path, part: Part, data: Annotated) -> None:
+    labels = {str(category["id"]): normalised(str(category["name"]).strip()) for category in content["categories"]}
+    for category in content["categories"]:
+        data.ids.setdefault(labels[str(category["id"])], category["id"])
+        if category.get("keypoints") and not data.joints:
+            data.joints, limbs = list(map(str, category["keypoints"])), category.get("skeleton") or []
+            first = 0 if any(0 in limb for limb in limbs) else 1
+            data.limbs = [(start - first, end - first) for start, end in limbs]
+
+    scenes = {str(image["id"]): _scene(image, file, part) for image in content["images"]}
+    if len(scenes) < len(content["images"]):
+        raise HornbookError(f"{file} gives one id to several images, so their objects cannot be told apart.")
+    for number, annotation in enumerate(content["annotations"], start=1):
+        place = f"{part.name(file)}, annotation {annotation.get('id', number)}"
+        if (picture := str(annotation["image_id"])) not in scenes:
+            part.flaws.skip(place, "its image_id is not among the images")
+        elif (category := str(annotation.get("category_id"))) not in labels:
+            part.flaws.skip(place, "its category_id is not among the categories")
+        elif scene := scenes[picture]:
+            try:
+                scene.things.append(_thing(annotation, labels[category]))
+            except (KeyError, TypeError, ValueError, OverflowError):
+                part.flaws.skip(place, "its bbox, segmentation or keypoints cannot be read")
+    data.scenes += filter(None, scenes.values())
+
+
+def _scene(image: dict[str, Any], file: Path, part: Part) -> Scene | None:
+    written = image["file_name"].replace("\\", "/")
+    if picture := part.take(part.layout.index.nearest(file.parent / written), file, written):
+        height, width = (round(float(image.get(side) or 0)) for side in ("height", "width"))
+        return Scene(part.name(picture), picture, height, width, [], image["id"])
+    return None
+
+
+def _thing(annotation: dict[str, Any], label: str) -> Thing:
+    outline, joints = _outline(annotation.get("segmentation")), annotation.get("keypoints")
+    if annotation.get("bbox") or not outline:
+        left, top, width, height = map(float, annotation["bbox"][:])
+        box = left, top, left + width, top + height
+    else:
+        box = masks.bounds(outline)
+    keypoints = np.array(joints, float).reshape(-1, 3).tolist() if joints else None
+    return Thing(label, box, bool(int(annotation.get("iscrowd") or 0)), outline, keypoints)
+
+
+def _outline(given: Any) -> masks.Outline | None:
+    if not given:
+        return None
+    if isinstance(given, dict):
+        return masks.checked(given["counts"], given["size"])
+    polygons = [np.array(polygon, float).reshape(-1, 2) for polygon in (given if np.ndim(given[0]) else [given])]
+    return [polygon.ravel().tolist() for polygon in polygons if len(polygon) >= 3] or None

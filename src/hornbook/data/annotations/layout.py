@@ -1,0 +1,224 @@
+"""Where a labelling tool has put things: which files belong to which part, and which picture each one means."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from hornbook.data.folders import entries, files_under, is_on_disk, part_of
+from hornbook.data.images.decode import SUFFIXES
+from hornbook.data.notes import Notes
+from hornbook.errors import HornbookError
+from hornbook.files import normalised, read_text
+
+YAML = (".yaml", ".yml")
+_ANNOTATIONS = (".json", ".xml", ".txt")
+# Folders that only part the pictures from their labels.
+_PLAIN = {"images", "image", "imgs", "img", "jpegimages", "labels", "label", "annotations", "annotation", "xml", "xmls"}
+# Lists of pictures. One that is in several belongs to the last, so nothing that trains also validates.
+_LISTS = {"trainval": "train", "test": "test", "valid": "val", "val": "val", "train": "train"}
+
+Key = tuple[str, ...]
+
+
+class Index:
+    """Pictures by their paths, less the suffix and such folders as `images`: what they share with their labels."""
+
+    def __init__(self, pictures: Iterable[Path]) -> None:
+        self.whole: dict[Key, list[Path]] = defaultdict(list)
+        self.endings: dict[Key, list[Path]] = defaultdict(list)
+        for picture in pictures:
+            self.whole[key := _key(picture)].append(picture)
+            for start in range(len(key)):
+                self.endings[key[start:]].append(picture)
+
+    def beside(self, path: Path) -> list[Path]:
+        return self.whole.get(_key(path), [])
+
+    def nearest(self, path: Path) -> list[Path]:
+        """Those whose paths end most like this one, which may be from another computer."""
+        key = _key(path)
+        endings = (self.endings[key[start:]] for start in range(len(key)) if key[start:] in self.endings)
+        found = self.beside(path) or next(endings, [])
+        return [picture for picture in found if picture.suffix == path.suffix] or found
+
+
+def _key(path: Path) -> Key:
+    *folders, name = normalised(str(path)).casefold().replace("\\", "/").split("/")
+    stem, _, suffix = name.rpartition(".")
+    known = f".{suffix}" in SUFFIXES or f".{suffix}" in _ANNOTATIONS
+    return (*(folder for folder in folders if folder not in _PLAIN), stem if known else name)
+
+
+class Layout:
+    """The files of one data set, from its folder, a folder of its pictures, its COCO file or its data.yaml."""
+
+    def __init__(self, path: Path, encoding: str | None) -> None:
+        self.given, self.encoding = path, encoding
+        self.path = path = Path(os.path.abspath(path))  # noqa: PTH100 (links stay as they are)
+        self.root = path if path.is_dir() else path.parent
+        self.files = files_under(self.root)
+        for _ in range(2):  # from a folder of labels or of pictures alone, go up to the one that has both
+            if self._is_whole() or not (self.root.name.lower() in _PLAIN or part_of(self.root)):
+                break
+            self.root = self.root.parent
+            self.files = files_under(self.root)
+        if path.suffix.lower() in YAML or path == self.root:
+            outside = [place for _, place in self._configured() if not place.is_relative_to(self.root)]
+            self.files += dict.fromkeys(file for place in outside for file in _with_labels(place))
+        self.pictures = [file for file in self.files if file.suffix.lower() in SUFFIXES]
+        self.index = Index(self.pictures)
+
+    def _is_whole(self) -> bool:
+        suffixes = {file.suffix.lower() for file in self.files}
+        return bool(suffixes & SUFFIXES and suffixes.intersection(_ANNOTATIONS))
+
+    def nearby(self) -> Iterator[Path]:
+        """The files that may speak for the whole set: those in it, and those above it if it is a part of one."""
+        yield from sorted(self.files, key=lambda file: len(file.parts))
+        if part_of(self.root):
+            yield from (entry for entry in entries(self.root.parent) if entry.is_file())
+
+    @cached_property
+    def config(self) -> tuple[Path, dict[str, Any]]:
+        """YOLO's data.yaml, under any name, and its folder. Its `download` is never run."""
+        named = self.path.suffix.lower() in YAML
+        for file in [self.path] if named else (file for file in self.nearby() if file.suffix.lower() in YAML):
+            if "names" in (content := _read_yaml(file, self.encoding)) or "train" in content:
+                return file.parent, content
+        return self.root, {}
+
+    def _configured(self) -> Iterator[tuple[str, Path]]:
+        """The folders and lists that data.yaml gives for each part, if they can be found."""
+        folder, config = self.config
+        for name, part in _LISTS.items() if folder.is_relative_to(self.root) else ():
+            for entry in places if isinstance(places := config.get(name) or [], list) else [places]:
+                words = Path(f"{config.get('path') or '.'}", f"{entry}".replace("\\", "/")).parts
+                # As written comes last: in a copy of the set, a whole path would lead back to the original.
+                tails = [Path(*words[start:]) for start in range(len(words)) if ".." not in words[start:]]
+                guesses = [folder / tail for tail in tails if not tail.is_absolute()] + [folder.joinpath(*words)]
+                if found := next(filter(is_on_disk, guesses), None):
+                    yield part, Path(os.path.normpath(found))
+
+    @cached_property
+    def parts(self) -> dict[Path, str]:
+        """The part of each file that has one: by data.yaml, by the names of folders and COCO files, or by lists."""
+        whole = self.path == self.root or self.path.suffix.lower() in YAML
+        for found in (self._by_config, self._by_names, self._by_lists) if whole else ():
+            if "train" in (names := set((parts := found()).values())) and len(names) > 1:
+                return parts
+        return {}
+
+    def _by_config(self) -> dict[Path, str]:
+        return {picture: part for part, place in self._configured() for picture in self._pictures_of(place)}
+
+    def _by_names(self) -> dict[Path, str]:
+        files = (file for file in self.files if file.suffix.lower() in (*SUFFIXES, *_ANNOTATIONS))
+        return {file: part for file in files if (part := self._named(file))}
+
+    def _named(self, file: Path) -> str | None:
+        names = file.parts[len(self.root.parts) : None if file.suffix.lower() == ".json" else -1]
+        return next(filter(None, (part_of(Path(name)) for name in reversed(names))), None)
+
+    def _by_lists(self) -> dict[Path, str]:
+        """Pascal VOC's ImageSets/Main, or Darknet's train.txt and val.txt."""
+        lists = [file for file in self.files if file.suffix == ".txt" and file.stem in _LISTS]
+        lists = [file for file in lists if file.parent.name == "Main"] or lists
+        lists.sort(key=lambda file: list(_LISTS).index(file.stem))
+        return {picture: _LISTS[file.stem] for file in lists for picture in self._pictures_of(file)}
+
+    def _pictures_of(self, place: Path) -> list[Path]:
+        if place.is_dir():
+            return [picture for picture in self.pictures if picture.is_relative_to(place)]
+        lines = filter(None, map(str.strip, read_text(place, self.encoding).split("\n")))
+        return [picture for line in lines for picture in self.index.nearest(self.root / line)]
+
+    def part(self, name: str) -> "Part":
+        """One part of a set that is split, or else all that the path names."""
+        labels = [file for file in self.files if file.suffix.lower() in _ANNOTATIONS]
+        if self.parts:
+            pictures = [picture for picture in self.pictures if self.parts.get(picture) == name]
+            labels = [file for file in labels if self.parts.get(file, name) == name]
+            own = {file for file in labels if file in self.parts}
+            return Part(f"{self.given} ({name})", self, pictures, labels, own)
+        if self.path == self.root or self.path.suffix.lower() in YAML:
+            return Part(str(self.given), self, self.pictures, labels, set(labels))
+        named = self._named(self.path / "*" if self.path.is_dir() else self.path)
+        if own := {file for file in labels if file.is_relative_to(self.path)}:
+            pictures = [picture for picture in self.pictures if self._named(picture) == named]
+            return Part(str(self.given), self, pictures, sorted(own), own)
+        labels = [file for file in labels if not named or self._named(file) in (named, None)]
+        return Part(str(self.given), self, self._pictures_of(self.path) if self.path.is_dir() else [], labels, set())
+
+
+@dataclass
+class Part:
+    """What a reader is given."""
+
+    origin: str
+    layout: Layout
+    pictures: list[Path]
+    labels: list[Path]
+    """The files that may describe them."""
+    own: set[Path]
+    """Those of the labels that are of this part alone, wherever their pictures lie."""
+    lost: Notes = field(default_factory=Notes)
+    """Pictures that are annotated but cannot be used."""
+    flaws: Notes = field(default_factory=Notes)
+    """Objects that cannot be used."""
+    taken: set[Path] = field(default_factory=set)
+
+    @cached_property
+    def _pictures(self) -> set[Path]:
+        return set(self.pictures)
+
+    def name(self, file: Path) -> str:
+        return str(file).removeprefix(f"{self.layout.root}{os.sep}")
+
+    def files(self, suffix: str) -> list[Path]:
+        return [file for file in self.labels if file.suffix.lower() == suffix]
+
+    def take(self, found: list[Path], file: Path, mention: str) -> Path | None:
+        """The one picture of this part, among those `found`, of which a file of labels speaks."""
+        mine = [picture for picture in found if picture in self._pictures]
+        if found and not mine and file not in self.own:
+            return None  # it is another part's
+        if len(found := mine or found) != 1:
+            self.lost.skip(mention, "several pictures have this name" if found else "no such picture")
+        elif found[0] in self.taken:
+            self.lost.skip(mention, "its picture is annotated twice")
+        else:
+            self.taken.add(found[0])
+            return found[0]
+        return None
+
+    def pairs(self, files: list[Path]) -> list[tuple[Path, Path]]:
+        """Files of labels, each with the picture of its name. Empty if none of them has one."""
+        index = self.layout.index
+        find = index.beside if any(map(index.beside, files)) else index.nearest
+        if not any(map(find, files)):
+            return []
+        return [(file, picture) for file in files if (picture := self.take(find(file), file, self.name(file)))]
+
+
+def _with_labels(place: Path) -> Iterator[Path]:
+    """The files of a folder of pictures, and of its twin: YOLO's rule is that `images` becomes `labels`."""
+    before, images, after = f"{place}{os.sep}".rpartition(f"{os.sep}images{os.sep}")
+    for folder in [place, Path(before, "labels", after)] if images else [place]:
+        yield from files_under(folder) if folder.is_dir() else []
+
+
+def _read_yaml(file: Path, encoding: str | None) -> dict[str, Any]:
+    """Every value is text, so that classes called `no`, `null` and `007` keep their names."""
+    import yaml
+
+    try:
+        content = yaml.load(read_text(file, encoding).expandtabs(2), yaml.BaseLoader)
+    except (yaml.YAMLError, RecursionError) as error:
+        line = f", line {mark.line + 1}" if (mark := getattr(error, "problem_mark", None)) else ""
+        problem = getattr(error, "problem", "unreadable")
+        raise HornbookError(f"{file}{line}: not valid YAML ({problem}). Correct it, or export it again.") from error
+    return content if isinstance(content, dict) else {}

@@ -1,0 +1,115 @@
+"""Annotated pictures, from wherever the user has them. The format is recognised from the files."""
+
+import os
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from hornbook.data.annotations.coco import read_coco
+from hornbook.data.annotations.layout import Layout, Part
+from hornbook.data.annotations.masks import encode
+from hornbook.data.annotations.scenes import Annotated, Marks, Scene, Thing
+from hornbook.data.annotations.settling import settled
+from hornbook.data.annotations.voc import read_voc
+from hornbook.data.annotations.yolo import read_yolo
+from hornbook.data.folders import existing, files_under, is_on_disk
+from hornbook.data.images.decode import SUFFIXES, as_array
+from hornbook.data.images.reader import is_dataset, picture_of
+from hornbook.data.notes import Notes
+from hornbook.errors import HornbookError
+from hornbook.files import normalised
+
+FORMATS: list[Callable[[Part, Marks], Annotated | None]] = [read_coco, read_voc, read_yolo]
+"""In the order in which they are tried. Each gives None if the files are not its kind.
+
+A reader `take`s its pictures from the part, and lists what it cannot use in `lost` and `flaws`. It gives each scene the
+size in which its coordinates are: 1 x 1 for shares of the picture, and 0 x 0 if the file does not say.
+"""
+
+
+def read_annotated(source: object, encoding: str | None = None, marks: Marks = "boxes") -> Annotated:
+    """A folder, a COCO file, a data.yaml, or pairs in memory. Of a set that is split, the validation or test part."""
+    if not isinstance(source, str | os.PathLike):
+        return source if isinstance(source, Annotated) else _from_memory(source, marks)
+    layout = Layout(existing(Path(source)), encoding)
+    return _read(layout.part("val" if "val" in layout.parts.values() else "test"), marks)
+
+
+def read_annotated_parts(
+    source: object, val: object, encoding: str | None = None, marks: Marks = "boxes"
+) -> tuple[Annotated, Annotated | None]:
+    """The training part, and the validation part if it is given or the set has one. A test part is never read."""
+    given = None if val is None else read_annotated(val, encoding, marks)
+    if not isinstance(source, str | os.PathLike):
+        return read_annotated(source, encoding, marks), given
+    layout = Layout(existing(Path(source)), encoding)
+    train, names = _read(layout.part("train"), marks), set(layout.parts.values())
+    for name in sorted(names - {"train"} - ({"val"} if given is None else set())):
+        train.notes.say(f"The {name} part of {source} is not used.")
+    if any(picture in layout.parts for picture in layout.pictures):
+        for picture in layout.pictures:
+            if picture not in layout.parts:
+                train.notes.skip(picture.name, "in none of the parts")
+    return train, _read(layout.part("val"), marks) if given is None and "val" in names else given
+
+
+def holds_annotations(source: object) -> bool:
+    """At a glance: whether this is a folder of pictures of which a format's files speak."""
+    if not isinstance(source, str | os.PathLike) or not is_on_disk(path := Path(source).expanduser()):
+        return isinstance(source, Annotated)
+    files = files_under(path)
+    stems = {file.stem for file in files if file.suffix.lower() in SUFFIXES}
+    labelled = any(file.suffix.lower() in (".xml", ".txt") and file.stem in stems for file in files)
+    return labelled or any("instances" in file.name or "coco" in file.name for file in files if file.suffix == ".json")
+
+
+def _read(whole: Part, marks: Marks) -> Annotated:
+    unsuited = False
+    for reader in FORMATS:
+        part = replace(whole, lost=Notes(), flaws=Notes(), taken=set())
+        if (data := reader(part, marks)) is None:
+            continue
+        data = settled(data, part.lost, part.flaws)
+        if data.has(marks):
+            for picture in part.pictures:
+                if picture not in part.taken:
+                    data.notes.skip(part.name(picture), "a picture with no annotation")
+            return data
+        unsuited = True
+    if unsuited:
+        raise HornbookError(f"{whole.origin} has boxes, but no {marks}. Export it again with them, as COCO or YOLO.")
+    raise HornbookError(
+        f"{whole.origin} has no pictures with annotations that can be read. Name the folder that holds both, "
+        "exported as COCO JSON, Pascal VOC XML or YOLO text."
+    )
+
+
+def _from_memory(source: Any, marks: Marks) -> Annotated:
+    """Pairs of a picture and its objects, as torchvision's detectors take them."""
+    if not (is_dataset(source) or isinstance(source, list)):
+        raise HornbookError(
+            f"Annotated pictures are a path, or a list or Dataset of pairs, not {type(source).__name__}."
+        )
+    scenes = []
+    for item in range(len(source)):
+        try:
+            things = _things(source[item][1])
+        except (KeyError, IndexError, TypeError, ValueError) as error:
+            raise HornbookError(
+                f'Item {item} of the data must be (picture, {{"boxes": [[x1, y1, x2, y2]], "labels": [name]}}).'
+            ) from error
+        scenes.append(Scene(f"picture {item}", picture_of(source, item), 0, 0, things))
+    if not (data := settled(Annotated("the data", scenes), Notes(), Notes())).has(marks):
+        raise HornbookError(f"The data has boxes, but no {marks}.")
+    return data
+
+
+def _things(target: Any) -> list[Thing]:
+    boxes, labels = as_array(target["boxes"]).astype(float).reshape(-1, 4), as_array(target["labels"]).tolist()
+    outlines = [encode(mask > 0) for mask in as_array(target["masks"])] if "masks" in target else [None] * len(boxes)
+    joints = as_array(target["keypoints"]).tolist() if "keypoints" in target else [None] * len(boxes)
+    return [
+        Thing(normalised(str(label)), tuple(box), False, outline, keypoints)
+        for label, box, outline, keypoints in zip(labels, boxes.tolist(), outlines, joints, strict=True)
+    ]

@@ -1,0 +1,129 @@
+"""YOLO's text: a file for each picture and a line for each object, with coordinates from 0 to 1.
+
+A line is a class's number and then a box (centre, width, height), the points of a polygon, or a box and keypoints.
+"""
+
+import math
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from hornbook.data.annotations import masks
+from hornbook.data.annotations.layout import Layout, Part
+from hornbook.data.annotations.scenes import Annotated, Marks, Scene, Thing
+from hornbook.errors import HornbookError
+from hornbook.files import NotText, read_text
+
+_NAMES = re.compile(r"(?i)_?(classes|labels)\.txt|.*\.(names|labels)")
+_NOT_LABELS = re.compile(r"(?i)_?(classes|labels|readme.*|licen[cs]e|train|trainval|val|valid|test)\.txt")
+_SLACK = 0.5  # beyond the picture. Coordinates that go further are pixels
+
+Row = tuple[str, list[float]]
+"""A place in a file, and its numbers."""
+
+
+def read_yolo(part: Part, marks: Marks) -> Annotated | None:
+    files = [file for file in part.files(".txt") if "ImageSets" not in file.parts]
+    pairs = part.pairs(
+        [file for file in files if part.layout.index.beside(file) or not _NOT_LABELS.fullmatch(file.name)]
+    )
+    if not pairs:
+        return None
+    rows = {picture: list(_rows(file, part)) for file, picture in pairs}
+    data, names = Annotated(part.origin, []), _names(part.layout)
+    joints = _joints(part.layout, [values for some in rows.values() for _, values in some], data)
+
+    folders = {picture.parent for picture in rows}
+    if empty := [picture for picture in part.pictures if picture not in part.taken and picture.parent in folders]:
+        data.notes.say(f"{len(empty):,} pictures have no file of labels, and count as having no objects.")
+        part.taken.update(empty)
+    for picture in sorted([*rows, *empty]):
+        things = []
+        for place, (number, *values) in rows.get(picture, []):
+            try:
+                things.append(_thing(_label(int(number), names), values, joints))
+                data.ids.setdefault(things[-1].label, int(number))
+            except ValueError as error:
+                part.flaws.skip(place, str(error))
+        data.scenes.append(Scene(part.name(picture), picture, 1, 1, things))
+    return data
+
+
+def _rows(file: Path, part: Part) -> Iterator[Row]:
+    try:
+        lines = read_text(file, part.layout.encoding).split("\n")
+    except NotText:
+        lines = ["?"]
+    for number, line in enumerate(lines, start=1):
+        if not (words := line.partition("#")[0].replace(";", " ").split()):
+            continue
+        place = f"{part.name(file)}, line {number}"
+        try:  # a comma parts the numbers, unless something else does
+            words = words[0].split(",") if len(words) == 1 else [word.strip(",").replace(",", ".") for word in words]
+            values = [float(word) for word in words if word]
+        except ValueError:
+            values = []
+        if len(values) >= 5 and all(map(math.isfinite, values)) and values[0] >= 0 and values[0].is_integer():
+            yield place, values
+        else:
+            part.flaws.skip(place, "not a class's number and then a box, as in: 0 0.5 0.5 0.2 0.1")
+
+
+def _names(layout: Layout) -> dict[str, str]:
+    """By their numbers, from data.yaml or from a file with one on each line."""
+    names: Any = layout.config[1].get("names")
+    if not names:
+        file = next((file for file in layout.nearby() if _NAMES.fullmatch(file.name)), None)
+        names = [line for line in read_text(file, layout.encoding).split("\n") if line.strip()] if file else []
+    if isinstance(names, str):
+        raise HornbookError(f"{layout.given}: in its YAML file, `names` must be a list, such as [cat, dog].")
+    return {
+        str(key): str(name).strip() for key, name in (names.items() if isinstance(names, dict) else enumerate(names))
+    }
+
+
+def _label(number: int, names: dict[str, str]) -> str:
+    if names and str(number) not in names:
+        raise ValueError(f"its class is not among the {len(names)} that are named, which count from 0")
+    return names.get(str(number), str(number))
+
+
+def _joints(layout: Layout, rows: list[list[float]], data: Annotated) -> tuple[int, int] | None:
+    """The number of joints and of values for each. With no `kpt_shape`, every third value must be a flag."""
+    config = layout.config[1]
+    if "kpt_shape" not in config:
+        lengths = {len(row) - 5 for row in rows}
+        flagged = len(lengths) == 1 and min(lengths) % 3 == 0 and all(set(row[7::3]) <= {0, 1, 2} for row in rows)
+        return (min(lengths) // 3, 3) if flagged and min(lengths) else None
+    try:
+        count, each = map(int, config["kpt_shape"])
+        data.counterparts = list(map(int, config["flip_idx"])) if config.get("flip_idx") else None
+        named = config.get("kpt_names") or []
+        data.joints = list(map(str, next(iter(named.values())) if isinstance(named, dict) else named))
+        if each not in (2, 3) or sorted(data.counterparts or range(count)) != list(range(count)):
+            raise ValueError
+    except (TypeError, ValueError) as error:
+        raise HornbookError(
+            f"{layout.given}: in its YAML file, kpt_shape must be like [17, 3], and flip_idx must list each joint once."
+        ) from error
+    return count, each
+
+
+def _thing(label: str, values: list[float], joints: tuple[int, int] | None) -> Thing:
+    is_polygon = not joints and len(values) >= 6 and len(values) % 2 == 0
+    if not all(-_SLACK <= value <= 1 + _SLACK for value in (values if is_polygon else values[:4])):
+        raise ValueError("its coordinates must be shares of the picture, from 0 to 1")
+    if is_polygon:
+        return Thing(label, masks.bounds([values]), outline=[values])
+    x, y, width, height, *rest = values
+    box = x - width / 2, y - height / 2, x + width / 2, y + height / 2
+    if len(rest) <= 1:  # a fifth number is a confidence
+        return Thing(label, box)
+    if not joints or len(rest) != math.prod(joints):
+        raise ValueError("its numbers make neither a box, a polygon, nor a box with the keypoints of kpt_shape")
+    points = np.reshape(rest, joints)
+    flags = points[:, 2] if joints[1] == 3 else 2 * (points > 0).any(1) * (points >= 0).all(1)
+    return Thing(label, box, keypoints=np.column_stack([points[:, :2], flags]).tolist())

@@ -1,0 +1,239 @@
+"""Finding the objects in a picture: all that is the same for every detector."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from time import perf_counter
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from hornbook.data.annotations.reader import holds_annotations, read_annotated, read_annotated_parts
+from hornbook.data.annotations.scenes import Annotated, Framed, Marks, Scene
+from hornbook.data.annotations.shapes import sample_shapes
+from hornbook.data.images.decode import Frame, Pixels
+from hornbook.engine.descent import Batches, Items, Objective
+from hornbook.engine.hardware import keep_freed_memory
+from hornbook.engine.learner import Learner, Metrics
+from hornbook.errors import HornbookError
+from hornbook.models.detection.detector import Detections, Detector, Keep
+from hornbook.models.layers.convolution import folded
+from hornbook.settings import Settings
+from hornbook.tasks.detection.examples import Batch, Examples
+from hornbook.tasks.detection.inputs import find_pictures
+from hornbook.tasks.detection.results import Findings, Found
+from hornbook.tasks.detection.scoring import Scores, score
+from hornbook.tasks.images.backbones import BackboneTask
+from hornbook.tasks.images.inference import batch_size
+
+if TYPE_CHECKING:
+    from hornbook.report.page import Section
+
+_CHECKED = 48  # the most pictures in a check during training
+_FAINTEST = 0.005  # the least score that counts towards average precision
+_CELL = 32  # pixels. The frame's shorter side is a multiple of it
+
+
+class Detection(BackboneTask[Annotated]):
+    """The schema holds `classes`, the user's `ids` for them, and each channel's `mean` and `std`.
+
+    Every picture is stretched to one frame, which has the shape of the usual training picture.
+    """
+
+    headline = "map50"
+    baseline_name = "each class's mean box"
+    marks: ClassVar[Marks] = "boxes"
+    findings_type: ClassVar[type[Findings]] = Findings
+    model: Detector
+    _evaluated: tuple[list[Scene], list[Found], Scores]
+    _seconds_each = 0.0
+
+    @property
+    def frame(self) -> Frame:
+        side, aspect = self.settings["image_size"], self.settings["aspect"]
+        short = side if aspect == 1 else min(max(round(side / max(aspect, 1 / aspect) / _CELL), 1) * _CELL, side)
+        height, width = (short, side) if aspect > 1 else (side, short)
+        return Frame(height, width, self.settings["channels"])
+
+    def keep(self, least_score: float) -> Keep:
+        return Keep(least_score, self.settings["overlap"], self.settings["most_boxes"])
+
+    # Data
+
+    @classmethod
+    def accepts(cls, source: object, settings: Settings) -> bool:
+        return holds_annotations(source)
+
+    def sample(self) -> Annotated:
+        return sample_shapes()
+
+    def read(self, source: object, encoding: str | None) -> Annotated:
+        return read_annotated(source, encoding, self.marks)
+
+    def read_parts(self, source: object, val: object, encoding: str | None) -> tuple[Annotated, Annotated | None]:
+        return read_annotated_parts(self.sample() if source is None else source, val, encoding, self.marks)
+
+    def hold_out(self, data: Annotated) -> tuple[Annotated, Annotated]:
+        return data.hold_out(self.setup.seed)
+
+    # The model
+
+    def prepare(self, train: Annotated) -> dict[str, Any]:
+        """The facts include the `small`, `usual` and `large` objects' sides, as shares of the picture's longer side."""
+        if not (classes := sorted(train.counts)):
+            raise HornbookError(f"{train.origin} has no objects to learn from. Check that its labels were exported.")
+        self.schema = {"classes": classes, "ids": [train.ids.get(name, n) for n, name in enumerate(classes, start=1)]}
+        sides = [
+            np.sqrt((thing.box[2] - thing.box[0]) * (thing.box[3] - thing.box[1])) / max(scene.height, scene.width)
+            for scene in train.scenes
+            for thing in scene.things
+            if not thing.crowd
+        ]
+        facts = self.prepare_pixels(train.pictures.survey())
+        facts |= dict(zip(("small", "usual", "large"), np.quantile(sides, [0.05, 0.5, 0.95]).tolist(), strict=True))
+        most = max(len(scene.things) for scene in train.scenes)
+        return facts | {"pictures": len(train), "classes": len(classes), "objects": len(sides), "most_objects": most}
+
+    def build(self) -> None:
+        self.model = self.construct(classes=len(self.schema["classes"]))  # type: ignore[assignment]
+        if not isinstance(self.model, Detector):
+            raise HornbookError("A model that finds objects must be a hornbook.models.detection.detector.Detector.")
+
+    def example(self) -> tuple[Tensor, ...]:
+        return (torch.zeros(1, self.frame.channels, self.frame.height, self.frame.width),)
+
+    # Training
+
+    def initialise(self, train: Annotated, val: Annotated) -> None:
+        frame, classes = self.frame, self.schema["classes"]
+        examples = self.examples(train)
+        val.decoded(frame)  # what cannot be read is listed before training starts
+        self._check_classes(val)
+        train.notes.say(
+            f"Training on {len(examples):,} pictures with {train.counts.total():,} objects of {len(classes):,} "
+            f"class{'es' * (len(classes) > 1)}, {'in colour' if frame.channels == 3 else 'grey'}, "
+            f"at {frame.width} x {frame.height} pixels."
+        )
+        if unseen := sorted(set(val.counts) - set(classes)):
+            train.notes.say(f"Validation has classes that training lacks, which count as missed: {unseen[:10]}.")
+        boxes = torch.cat(examples.boxes)[torch.cat(examples.labels) >= 0]
+        if not self.start_from_origin() and len(boxes):
+            self.model.fit_priors((boxes[:, 2:] - boxes[:, :2]).clamp(min=1))
+
+    def _check_classes(self, data: Annotated) -> None:
+        if not data.counts:
+            raise HornbookError(f"{data.origin} has no objects to score by. Validate on pictures that have some.")
+        if not set(data.counts) & set(own := self.schema["classes"]):
+            raise HornbookError(f"{data.origin} has the classes {sorted(data.counts)[:5]}, not the model's {own[:5]}.")
+
+    def examples(self, data: Annotated) -> Examples:
+        return Examples(data.decoded(self.frame), self.schema["classes"], self.normalise, self.marks == "masks")
+
+    def learner(self, train: Annotated, val: Annotated) -> Learner:
+        examples = self.examples(train)
+
+        def load(items: Items, step: int) -> Batch:
+            self.settle_norms(step)
+            return examples.batch(items, self.settings)
+
+        batches = Batches.shuffled(len(examples), self.settings["batch_size"], self.setup.seed, load)
+        objective = Objective(self.model, lambda batch: torch.stack(list(self.losses(batch).values())).sum())
+        return self.descent([objective], batches, *self.quick_check(val), keep_best=self.settings["patience"] > 0)
+
+    def losses(self, batch: Batch) -> dict[str, Tensor]:
+        return self.model.losses(batch.images, batch.truths)
+
+    def quick_check(self, val: Annotated) -> tuple[Callable[[], Metrics], float]:
+        """A score on evenly spaced validation pictures, and its cost as a share of scoring them all."""
+        whole = val.decoded(self.frame)
+        every = -(-len(whole.scenes) // _CHECKED)
+        some = Framed(whole.scenes[::every], whole.pixels[::every])
+        return lambda: self.score(some.scenes, self.survey(some)).metrics, len(some.scenes) / len(whole.scenes)
+
+    # Use
+
+    def find(self, model: Any, pixels: Pixels, keep: Keep) -> list[Detections]:
+        """In a batch of framed pictures. `model` is a fixed copy for inference, in float32."""
+        return model.detect(self.normalise.of(pixels), keep)
+
+    def described(self, detections: Detections, height: int, width: int) -> Found:
+        """As plain data, in the pixels of a picture of this size."""
+        frame, classes = self.frame, self.schema["classes"]
+        boxes = detections.boxes * detections.boxes.new_tensor([width / frame.width, height / frame.height] * 2)
+        columns = detections.labels.tolist(), detections.scores.tolist(), boxes.tolist()
+        return Found({"label": classes[n], "score": sure, "box": box} for n, sure, box in zip(*columns, strict=True))
+
+    def survey(self, data: Framed) -> list[Found]:
+        """Even the faintest detections in every picture. Each process takes its own share of the batches."""
+        keep_freed_memory()
+        group, size = self.setup.group, batch_size(self.frame.height, self.frame.width, self.hardware)
+        model, keep = folded(self.model), self.keep(min(_FAINTEST, self.settings["confidence"]))
+        mine, began = dict[int, Found](), perf_counter()
+        for start in range(0, len(data.scenes), size)[group.rank :: group.size]:
+            for number, detections in enumerate(self.find(model, data.pixels[start : start + size], keep), start):
+                mine[number] = self.described(detections, data.scenes[number].height, data.scenes[number].width)
+        self._seconds_each = (perf_counter() - began) / max(len(mine), 1)
+        everyones = {number: found for part in group.gather(mine) for number, found in part.items()}
+        return [everyones[number] for number in range(len(data.scenes))]
+
+    def score(self, scenes: Sequence[Scene], found: Sequence[Found], kind: str = "bbox") -> Scores:
+        iou, confidence, most = (self.settings[name] for name in ("iou", "confidence", "most_boxes"))
+        return score(scenes, found, kind, iou=iou, confidence=confidence, most=most)
+
+    def evaluate(self, data: Annotated) -> Metrics:
+        self._check_classes(data)
+        framed = data.decoded(self.frame)
+        found = self.survey(framed)
+        self._evaluated = framed.scenes, found, self.score(framed.scenes, found)
+        return self._evaluated[2].metrics
+
+    def costs(self) -> Metrics:
+        return {"ms an image": round(1000 * self._seconds_each, 2)}
+
+    def baseline(self, train: Annotated, val: Annotated) -> Metrics:
+        shares: dict[str, list[Any]] = {name: [] for name in self.schema["classes"]}
+        for scene in train.scenes:
+            for thing, box in zip(scene.things, scene.boxes(1, 1), strict=True):
+                if not thing.crowd:
+                    shares[thing.label].append(box)
+        means, scenes = {name: np.mean(boxes, 0) for name, boxes in shares.items()}, val.decoded(self.frame).scenes
+        guesses = [
+            Found({"label": name, "score": 1.0, "box": (box * size).tolist()} for name, box in means.items())
+            for size in ([scene.width, scene.height] * 2 for scene in scenes)
+        ]
+        return self.score(scenes, guesses).metrics
+
+    def predict(self, inputs: Sequence[Any], encoding: str | None) -> Findings:
+        keep_freed_memory()
+        (given, ids), frame = find_pictures(inputs, encoding), self.frame
+        model, keep, found = folded(self.model), self.keep(self.settings["confidence"]), dict[int, Found]()
+        for batch in given.worked(frame.fit_and_measure, batch_size(frame.height, frame.width, self.hardware)):
+            detected = self.find(model, np.stack([pixels for pixels, _ in batch.values()]), keep)
+            for (number, (_, (width, height))), detections in zip(batch.items(), detected, strict=True):
+                found[number] = self.described(detections, height, width)
+        return self.findings_type(
+            {"input": [given.names[number] for number in found], "prediction": list(found.values())},
+            given.one_each,
+            given.notes,
+            [given.sources[number] for number in found],
+            [ids[number] for number in found],
+            dict(zip(self.schema["classes"], self.schema["ids"], strict=True)),
+        )
+
+    def exporters(self) -> dict[str, Callable[[Path], None]]:
+        from hornbook.tasks.detection.export import export_onnx
+
+        is_one_stage = type(self.model).detect is Detector.detect
+        return {"onnx": lambda path: export_onnx(self, path)} if is_one_stage else {}
+
+    def sections(self, train: Annotated, val: Annotated) -> "list[Section]":
+        from hornbook.tasks.detection import gallery
+
+        (scenes, found, scores), classes = self._evaluated, self.schema["classes"]
+        shown = [items.surer_than(self.settings["confidence"]) for items in found]
+        return [
+            *gallery.score_sections(scores, self.settings["iou"], self.settings["confidence"]),
+            gallery.beside_the_truth(scenes, shown, scores, classes),
+            gallery.labels_as_read(train.decoded(self.frame).scenes, classes),
+        ]

@@ -1,0 +1,62 @@
+"""Boxes and masks drawn on a picture."""
+
+import colorsys
+import contextlib
+import io
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from hornbook.data.annotations import masks
+from hornbook.tasks.classification import shortened
+
+# Fonts that have Chinese on Linux, Windows and macOS, and then one for the other scripts.
+_FONTS = ("NotoSansCJK-Regular.ttc", "wqy-microhei.ttc", "msyh.ttc", "Hiragino Sans GB.ttc", "DejaVuSans.ttf")
+_GOLDEN = 0.618  # a step round the circle of hues that keeps any number of them apart
+_MOST_NAMED = 40  # objects in a picture. More names would hide it
+
+
+def annotated(
+    picture: Image.Image, items: Iterable[Mapping[str, Any]], classes: Sequence[str], side: int | None = None
+) -> Image.Image:
+    """A copy with each item in its class's colour; resized first, if a longer `side` is given."""
+    own, items = picture.info.get("size", picture.size), list(items)[::-1]  # the surest goes on top
+    scale = side / max(own) if side else 1
+    width, height = (max(round(length * scale), 1) for length in own)
+    picture = picture.convert("RGB").resize((width, height))
+    pen, line = ImageDraw.Draw(picture), max(round(max(width, height) / 400), 1)
+    for item in items:
+        number = classes.index(item["label"]) if item["label"] in classes else len(classes)
+        colour, box = _colour(number), [edge * scale for edge in item["box"]]
+        if outline := item.get("segmentation"):
+            shade = masks.decode(outline, own[::-1], (height, width)) * np.uint8(100)
+            picture.paste(colour, mask=Image.fromarray(shade))
+        pen.rectangle(box, outline=colour, width=line)
+        if len(items) <= _MOST_NAMED:
+            text = shortened(item["label"]) + (f" {item['score']:.2f}" if "score" in item else "")
+            font = _font(5 + 5 * line, text.isascii())
+            place = box[0], max(box[1] - font.size, 0)
+            pen.rectangle(pen.textbbox(place, text, font, "lt"), fill=colour, outline=colour)
+            pen.text(place, text, "black", font, "lt")
+    return picture
+
+
+def as_jpeg(picture: Image.Image) -> bytes:
+    picture.save(file := io.BytesIO(), "JPEG", quality=90, subsampling=0)
+    return file.getvalue()
+
+
+def _colour(number: int) -> tuple[int, ...]:
+    return tuple(round(255 * part) for part in colorsys.hsv_to_rgb((0.14 + number * _GOLDEN) % 1, 0.7, 1))
+
+
+@cache
+def _font(size: int, plain: bool) -> Any:
+    """Pillow's own font has only the Latin alphabet."""
+    for name in () if plain else _FONTS:
+        with contextlib.suppress(OSError):
+            return ImageFont.truetype(name, size)
+    return ImageFont.load_default(size)
