@@ -4,7 +4,7 @@ from sklearn import metrics
 
 from hornbook.errors import HornbookError
 from hornbook.models.layers.activations import ACTIVATIONS
-from hornbook.models.layers.losses import LOSSES, dice, lp
+from hornbook.models.layers.losses import LOSSES, dice, lp, pixel_cross_entropy
 
 generator = torch.Generator().manual_seed(0)
 LOGITS, LABELS = torch.randn(40, 3, generator=generator), torch.randint(3, (40,), generator=generator)
@@ -17,6 +17,13 @@ def test_the_losses_equal_scikit_learns():
     assert LOSSES["zero-one"](LOGITS, LABELS).item() == pytest.approx(metrics.zero_one_loss(LABELS, LOGITS.argmax(1)))
     assert LOSSES["mse"](OUTPUTS, TARGETS).item() == pytest.approx(metrics.mean_squared_error(TARGETS, OUTPUTS))
     assert LOSSES["mae"](OUTPUTS, TARGETS).item() == pytest.approx(metrics.mean_absolute_error(TARGETS, OUTPUTS))
+
+
+def test_pixel_cross_entropy_equals_torchs_with_class_weights_and_unlabelled_pixels():
+    labels, weights = LABELS.where(torch.arange(40) < 30, 255), torch.tensor([1.0, 5, 0.2])
+    expected = torch.nn.functional.cross_entropy(LOGITS, labels, weights, ignore_index=255)
+    assert pixel_cross_entropy(LOGITS, labels, weights[LABELS]).item() == pytest.approx(expected.item())
+    assert pixel_cross_entropy(LOGITS, torch.full((40,), 255)) == 0
 
 
 def test_lp():

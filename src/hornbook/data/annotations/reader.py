@@ -16,11 +16,12 @@ from hornbook.data.annotations.yolo import read_yolo
 from hornbook.data.folders import existing, files_under, is_on_disk
 from hornbook.data.images.decode import SUFFIXES, as_array
 from hornbook.data.images.reader import is_dataset, picture_of
+from hornbook.data.masks.instances import read_instances
 from hornbook.data.notes import Notes
 from hornbook.errors import HornbookError
 from hornbook.files import normalised
 
-FORMATS: list[Callable[[Part, Marks], Annotated | None]] = [read_coco, read_voc, read_yolo]
+FORMATS: list[Callable[[Part, Marks], Annotated | None]] = [read_coco, read_voc, read_yolo, read_instances]
 """In the order in which they are tried. Each gives None if the files are not its kind.
 
 A reader `take`s its pictures from the part, and lists what it cannot use in `lost` and `flaws`. It gives each scene the
@@ -81,7 +82,7 @@ def _read(whole: Part, marks: Marks) -> Annotated:
         raise HornbookError(f"{whole.origin} has boxes, but no {marks}. Export it again with them, as COCO or YOLO.")
     raise HornbookError(
         f"{whole.origin} has no pictures with annotations that can be read. Name the folder that holds both, "
-        "exported as COCO JSON, Pascal VOC XML or YOLO text."
+        "exported as COCO JSON, Pascal VOC XML, YOLO text, or mask images in a folder called masks."
     )
 
 

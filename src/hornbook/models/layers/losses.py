@@ -13,6 +13,14 @@ def cross_entropy(logits: Tensor, targets: Tensor) -> Tensor:
     return F.cross_entropy(logits, targets)
 
 
+def pixel_cross_entropy(logits: Tensor, targets: Tensor, weights: Tensor | None = None) -> Tensor:
+    """Cross-entropy's mean under a weight for each target. Targets of no class, such as 255, are ignored."""
+    counted = (targets >= 0) & (targets < logits.size(1))
+    losses = F.cross_entropy(logits.float(), targets.long() * counted, reduction="none")
+    weights = counted.float() if weights is None else weights * counted
+    return (losses * weights).sum() / weights.sum().clamp(min=1e-12)
+
+
 def mse(outputs: Tensor, targets: Tensor) -> Tensor:
     """The mean squared error, which is least at the targets' mean."""
     return _errors(outputs, targets).square().mean()
@@ -36,11 +44,15 @@ def dice(logits: Tensor, targets: Tensor, smooth: float = 1.0) -> Tensor:
     Milletari et al., "V-Net", 2016. Shapes are as for cross-entropy, and P is the softmax. `smooth` is added above and
     below, so a class that is neither present nor predicted scores 1. Targets of no class, such as 255, are ignored.
     """
-    classes = logits.size(1)
-    shares, targets = logits.float().softmax(1).movedim(1, -1).reshape(-1, classes), targets.flatten()
+    classes, targets = logits.size(1), targets.reshape(len(logits), 1, -1).long()
     counted = (targets >= 0) & (targets < classes)
-    shares, truth = shares[counted], F.one_hot(targets[counted].long(), classes)
-    return 1 - ((2 * (shares * truth).sum(0) + smooth) / (shares.sum(0) + truth.sum(0) + smooth)).mean()
+    shares, targets = logits.float().reshape(len(logits), classes, -1).softmax(1) * counted, targets * counted
+
+    def by_class(values: Tensor) -> Tensor:
+        return shares.new_zeros(classes).index_add(0, targets.flatten(), values.flatten().float())
+
+    both, predicted, true = by_class(shares.gather(1, targets)), shares.sum((0, 2)), by_class(counted)
+    return 1 - ((2 * both + smooth) / (predicted + true + smooth)).mean()
 
 
 def zero_one(logits: Tensor, targets: Tensor) -> Tensor:
@@ -57,6 +69,7 @@ def _errors(outputs: Tensor, targets: Tensor) -> Tensor:
 
 LOSSES: dict[str, Callable[[Tensor, Tensor], Tensor]] = {
     "cross-entropy": cross_entropy,
+    "pixel-cross-entropy": pixel_cross_entropy,
     "mse": mse,
     "mae": mae,
     "lp": lp,

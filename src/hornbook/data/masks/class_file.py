@@ -1,0 +1,72 @@
+"""The file that names the classes of a set of masks: a name on each line, alone or with its value or its colour."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from hornbook.data.folders import entries
+from hornbook.data.masks.values import colour_values
+from hornbook.errors import HornbookError
+from hornbook.files import read_text
+
+_FILE = re.compile(r"_?(class(es)?|class_?(names|dict)|labels|label_?(map|colou?rs|names))\.(txt|csv)")
+_GAP, _MARK = r"[\s,;:=，：]+", r"\s*[,;:=\t，：]\s*"
+_RGB = rf"\(?(?P<red>\d{{1,3}}){_GAP}(?P<green>\d{{1,3}}){_GAP}(?P<blue>\d{{1,3}})\)?"
+_FORMS = [
+    re.compile(form)
+    for form in (
+        rf"{_RGB}{_GAP}(?P<name>\S.*)",  # 64 128 64 Animal
+        rf"(?P<name>\S.*?){_GAP}{_RGB}(:.*)?",  # Animal,64,128,64, and CVAT's Animal:64,128,64::
+        rf"(?P<value>\d{{1,7}}){_GAP}(?P<name>\S.*)",  # 1, road
+        rf"(?P<name>\S.*?){_MARK}(?P<value>\d{{1,7}})",  # road: 1
+    )
+]
+_HEADING = re.compile(r"(?i)((pixel|class|label)[ _]?)?(class(es)?|names?|labels?|id|index|value|colou?r|[rgb])")
+
+
+@dataclass(frozen=True)
+class ClassFile:
+    path: Path
+    names: dict[int, str]
+    """By the value that stands for each in a mask. Several values may share a name."""
+    numbered: bool
+    """Whether the file gives the values. If not, they count its lines from 0."""
+
+
+def find_class_file(folders: list[Path], encoding: str | None) -> ClassFile | None:
+    """The first that lies in one of these folders."""
+    files = (entry for folder in folders for entry in entries(folder) if _FILE.fullmatch(entry.name.lower()))
+    return next((read_class_file(file, encoding) for file in files if file.is_file()), None)
+
+
+def read_class_file(path: Path, encoding: str | None = None) -> ClassFile:
+    lines = {
+        number: text
+        for number, line in enumerate(read_text(path, encoding).split("\n"), start=1)
+        if (text := line.replace('"', "").strip().strip(",;").strip()) and not text.startswith("#")
+    }
+    cells = re.split(_MARK, next(iter(lines.values()), ""))
+    if (len(cells) > 1 or path.suffix.lower() == ".csv") and all(map(_HEADING.fullmatch, cells)):
+        del lines[min(lines)]
+    if not lines:
+        raise HornbookError(f"{path} names no class. Write one on each line, or delete the file.")
+
+    form = max(_FORMS, key=lambda form: sum(bool(form.fullmatch(line)) for line in lines.values()))
+    matches = {number: match for number, line in lines.items() if (match := form.fullmatch(line))}
+    if 2 * len(matches) <= len(lines):
+        return ClassFile(path, dict(enumerate(lines.values())), numbered=False)
+    names: dict[int, str] = {}
+    for number, line in lines.items():
+        if number not in matches or (value := _value(matches[number])) in names:
+            raise HornbookError(
+                f"{path}, line {number}: {line[:80]!r} needs a value of its own, "
+                f"written as in {next(iter(matches.values()))[0][:80]!r}."
+            )
+        names[value] = matches[number]["name"]
+    return ClassFile(path, names, numbered=True)
+
+
+def _value(match: re.Match[str]) -> int:
+    if "value" in match.groupdict():
+        return int(match["value"])
+    return int(colour_values([int(number) for number in match.group("red", "green", "blue")]))

@@ -1,0 +1,85 @@
+"""The values in a mask image, exactly as they were saved: nothing is scaled, blended or guessed."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageOps
+
+from hornbook.data.images.decode import FORMATS, Source, Unreadable, as_array, open_picture
+
+Values = NDArray[np.int32]
+
+COLOUR = 1 << 24
+"""A colour's value is this plus 0xRRGGBB. A grey is its level, whichever way it was saved."""
+
+
+def colour_values(rgb: object) -> Values:
+    """(..., 3) to (...)."""
+    red, green, blue = np.moveaxis(np.asarray(rgb, np.int32), -1, 0)
+    return np.where((red == green) & (green == blue), red, COLOUR | red << 16 | green << 8 | blue)
+
+
+def written(value: int) -> str:
+    return f"#{value - COLOUR:06x}" if value >= COLOUR else str(value)
+
+
+def open_mask(source: Source) -> tuple[Values, Values | None]:
+    """The upright values (height, width). If they are a palette's indices, also each index's colour."""
+    source = source() if callable(source) else source
+    if isinstance(source, Image.Image):
+        return _of_image(source)
+    if not isinstance(source, str | Path):
+        return _of_array(as_array(source)), None
+    try:
+        with Path(source).open("rb") as file, Image.open(file, formats=FORMATS) as image:
+            ImageOps.exif_transpose(image, in_place=True)
+            return _of_image(image)
+    except (OSError, ValueError, SyntaxError, EOFError, Image.DecompressionBombError) as error:
+        open_picture(source)  # which names the cause
+        raise Unreadable("damaged or cut short") from error
+
+
+def _of_image(image: Image.Image) -> tuple[Values, Values | None]:
+    if image.mode == "P":
+        palette = np.resize(image.getpalette() or [0], (256, 3))
+        return np.asarray(image, np.int32), colour_values(palette)
+    if image.mode == "1":
+        image = image.convert("L")
+    elif image.mode != "L" and not image.mode.startswith(("I", "F")):
+        image = image.convert("RGBA")
+    return _of_array(np.asarray(image)), None
+
+
+def _of_array(array: NDArray[np.generic]) -> Values:
+    if array.ndim == 3 and array.shape[2] in (3, 4):
+        values = colour_values(array[..., :3])
+        return values if array.shape[2] == 3 else np.where(array[..., 3] == 0, 0, values)  # unpainted is background
+    array = array[0] if array.ndim == 3 and len(array) == 1 else array
+    if array.ndim != 2 or not array.size or array.dtype.kind not in "biuf":
+        raise Unreadable(f"a mask is height x width whole numbers, not {array.dtype} of shape {array.shape}")
+    with np.errstate(invalid="ignore"):
+        values = array.astype(np.int32)
+    if array.dtype.kind == "f" and (values != array).any():
+        raise Unreadable("a mask holds whole numbers, and this one has fractions")
+    return values
+
+
+def tally(values: NDArray[Any]) -> dict[int, int]:
+    """The pixels of each value. Masks are long runs, so only the start of each is sorted."""
+    flat = values.ravel()
+    starts = np.flatnonzero(np.concatenate([[True], flat[1:] != flat[:-1]]))
+    present, index = np.unique(flat[starts], return_inverse=True)
+    counts = np.bincount(index, np.diff(starts, append=len(flat))).astype(np.int64)
+    return dict(zip(present.tolist(), counts.tolist(), strict=True))
+
+
+def resized(mask: NDArray[Any], height: int, width: int) -> NDArray[Any]:
+    """Each pixel takes the value under its centre, so none is invented."""
+    if mask.shape == (height, width):
+        return mask
+    rows, columns = (
+        (2 * np.arange(new) + 1) * old // (2 * new) for old, new in zip(mask.shape, (height, width), strict=True)
+    )
+    return mask[rows][:, columns]
