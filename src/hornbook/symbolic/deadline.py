@@ -31,6 +31,10 @@ class Deadline:
         """Put the moment off, for time that was not the problem's fault."""
         self._end += seconds
 
+    def stop(self) -> None:
+        """Bring the moment forward to now, as when another thread tells a search to answer."""
+        self._end = -math.inf
+
     def check(self) -> None:
         """Leave the search, however deep, once the time is up."""
         if time.perf_counter() >= self._end:

@@ -1,0 +1,156 @@
+"""play, analyse and serve."""
+
+import sys
+from time import perf_counter
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from hornbook.cli import options as o
+from hornbook.cli.app import STARTED, app
+from hornbook.cli.output import print_json, print_table, say
+from hornbook.report.text import printable
+
+if TYPE_CHECKING:
+    from hornbook.symbolic.games.match import Match
+    from hornbook.symbolic.games.record import Record
+    from hornbook.verbs.playing import Analysis
+
+_GAMES = "tic-tac-toe, connect-four, chess, go (on 9 lines), or go-5x5 to go-19x19."
+_ENGINES = "minimax, mcts, random or a run folder, with any limit as in minimax:depth=4 or mcts:simulations=500"
+_USUAL = "By default mcts for Go, and else minimax."
+
+MoveTime = Annotated[str | None, Option(help="For each move of a player with no limit of its own. By default 1s.")]
+Komi = Annotated[float | None, Option(help="In Go, the points that White is given. By default 7.5.")]
+
+
+@app.command()
+def play(
+    game: Annotated[str, Argument(metavar="[GAME]", help=_GAMES)] = "tic-tac-toe",
+    first: Annotated[str, Argument(metavar="[FIRST]", help=f"human; {_ENGINES}; uci:COMMAND; gtp:COMMAND.")] = "human",
+    second: Annotated[str | None, Argument(metavar="[SECOND]", help=f"Likewise. {_USUAL}")] = None,
+    games: Annotated[int, Option(help="How many. The players take turns to begin.")] = 1,
+    move_time: MoveTime = None,
+    start: Annotated[
+        str | None, Option(metavar="POSITION", help="Moves, a FEN, or a file of positions or of games to go on from.")
+    ] = None,
+    opening: Annotated[
+        int | None, Option(help="Random moves to begin with. By default one or two in a match between engines.")
+    ] = None,
+    komi: Komi = None,
+    out: Annotated[
+        str | None, Option(metavar="FILE", help="A new .pgn, .fen or .epd for chess, .sgf for Go, or else .txt.")
+    ] = None,
+    seed: o.Seed = 0,
+    encoding: o.Encoding = None,
+    json: o.Json = False,
+) -> None:
+    """Play a game, or hold a match between any two players.
+
+    Example: hornbook play connect-four minimax:depth=4 mcts:simulations=500 --games 20
+    """
+    from hornbook.verbs import playing
+
+    def announce(record: "Record") -> None:
+        if "human" in (first, second):
+            print(f"\n{record.game.picture(record.state)}\n", file=sys.stderr)
+        print(printable(_verdict(record)), file=sys.stderr)
+
+    match = playing.play(
+        game, first, second, games=games, move_time=move_time, start=start, opening=opening, komi=komi, out=out,
+        seed=seed, encoding=encoding, on_game=announce if games > 1 else None,
+    )  # fmt: skip
+    if json:
+        fields = {name: getattr(match, name) for name in ("players", "wins", "draws", "losses", "score", "interval")}
+        records = [{"players": each.players, "result": each.result, "moves": each.written} for each in match.games]
+        return print_json(fields | {"games": records, "out": out, "seconds": round(perf_counter() - STARTED, 2)})
+    if games == 1:
+        (record,) = match.games
+        say(f"\n{record.game.picture(record.state)}\n\n{' '.join(record.written)}\n{_verdict(record)}")
+    elif match.results:
+        say(_standing(match))
+    return say(f"Wrote {out}") if out else None
+
+
+def _verdict(record: "Record") -> str:
+    from hornbook.symbolic.games.go import Go
+
+    game, result = record.game, record.result
+    first, second = (f"{name} ({side})" for name, side in zip(record.players, game.sides, strict=True))
+    moves = f"{len(record.moves)} move{'s' * (len(record.moves) != 1)}"
+    if not result:
+        return f"{first} and {second} {'drew in' if result == 0 else 'stopped after'} {moves}."
+    margin = f" by {abs(game.lead(record.state)):g} points" if isinstance(game, Go) else ""
+    winner, loser = (first, second) if result > 0 else (second, first)
+    return f"{winner} beat {loser}{' by resignation' if record.resigned else margin} in {moves}."
+
+
+def _standing(match: "Match") -> str:
+    from hornbook.symbolic.games.match import elo
+
+    (low, high), count = match.interval, len(match.results)
+    repeats = f"\nOnly {match.distinct} of the games differ. Vary them with --opening." * (match.distinct < count)
+    return (
+        f"{match.players[0]} against {match.players[1]}: won {match.wins}, drew {match.draws}, lost {match.losses}.\n"
+        f"Score {match.score:.0%}, and with 95% confidence {low:.0%} to {high:.0%}: "
+        f"in Elo, {elo(low):+.0f} to {elo(high):+.0f}.{repeats}"
+    )
+
+
+@app.command()
+def analyse(
+    game: Annotated[str, Argument(metavar="GAME", help=_GAMES)],
+    positions: Annotated[
+        str | None, Argument(metavar="[POSITION]", help="Moves, a FEN, or a file of positions or of games.")
+    ] = None,
+    player: Annotated[str | None, Option(help=f"As in `play`. {_USUAL}")] = None,
+    move_time: MoveTime = None,
+    komi: Komi = None,
+    seed: o.Seed = 0,
+    encoding: o.Encoding = None,
+    json: o.Json = False,
+) -> None:
+    """Find the best move in a game's position, or solve a file of problems.
+
+    Example: hornbook analyse chess problems.epd --move-time 2s
+    """
+    from hornbook.verbs import playing
+
+    def tick(_: object) -> None:
+        print(".", end="", file=sys.stderr, flush=True)
+
+    analyses = playing.analyse(
+        game, positions, player, move_time=move_time, komi=komi, seed=seed, encoding=encoding, on_position=tick
+    )
+    print(file=sys.stderr)
+    marks = [analysis.correct for analysis in analyses if analysis.correct is not None]
+    rows = [_row(number, analysis) for number, analysis in enumerate(analyses, start=1)]
+    if json:
+        seconds = round(perf_counter() - STARTED, 2)
+        return print_json({"positions": rows, "problems": len(marks), "correct": sum(marks), "seconds": seconds})
+    columns = [name for name in (rows[0] if rows else ["id"]) if any(row[name] is not None for row in rows)]
+    print_table(columns, ([" ".join(row[name]) if name == "line" else row[name] for name in columns] for row in rows))
+    return say(f"Solved {sum(marks):,} of {len(marks):,}.") if marks else None
+
+
+def _row(number: int, analysis: "Analysis") -> dict[str, Any]:
+    grounds = {name: getattr(analysis.thought, name) for name in ("chance", "ends_in", "exact", "depth", "nodes")}
+    answer = {"id": analysis.position.known.get("id", number), "move": analysis.move, "correct": analysis.correct}
+    return answer | {"score": analysis.score, **grounds, "line": analysis.line}
+
+
+@app.command()
+def serve(
+    game: Annotated[str, Argument(metavar="GAME", help="chess, go, or go-5x5 to go-19x19.")],
+    player: Annotated[str | None, Argument(metavar="[PLAYER]", help=f"{_ENGINES}. {_USUAL}")] = None,
+    move_time: MoveTime = None,
+    komi: Komi = None,
+    seed: o.Seed = 0,
+) -> None:
+    """Be an engine on standard input and output: by UCI for chess, and by GTP for Go.
+
+    Example: hornbook serve chess
+    """
+    from hornbook.verbs import playing
+
+    playing.serve(game, player, move_time=move_time, komi=komi, seed=seed)

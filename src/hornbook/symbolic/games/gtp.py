@@ -1,0 +1,201 @@
+"""The Go Text Protocol, version 2, from both ends: an engine for other programs, and another program as a player."""
+
+import importlib.metadata
+import math
+import queue
+import subprocess
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+
+from hornbook.errors import HornbookError
+from hornbook.symbolic.deadline import Deadline
+from hornbook.symbolic.games import sgf
+from hornbook.symbolic.games.game import IllegalMove
+from hornbook.symbolic.games.go import SIZES, Go
+from hornbook.symbolic.games.players import Player
+from hornbook.symbolic.games.record import Record
+from hornbook.symbolic.games.thought import Limit, Thought
+
+ANSWER_SECONDS, MOVE_SECONDS = 30.0, 600.0
+"""How long a program may keep silent."""
+
+_SIDES = {"b": 0, "black": 0, "w": 1, "white": 1}
+
+
+class _Refused(Exception):
+    """In the words that the protocol lays down."""
+
+
+class Server:
+    """Each public method but `serve` is a command. `fixed` is for a player that knows one size of board."""
+
+    COMMANDS = (
+        *("protocol_version", "name", "version", "known_command", "list_commands", "quit"),
+        *("boardsize", "clear_board", "komi", "play", "genmove", "undo", "showboard", "final_score"),
+    )
+
+    def __init__(self, game: Go, player: Player, send: Callable[[str], object], fixed: bool = False) -> None:
+        self.game, self.player, self.send, self.fixed = game, player, send, fixed
+        self.clear_board()
+
+    def serve(self, lines: Iterable[str]) -> None:
+        for words in filter(None, (line.partition("#")[0].split() for line in lines)):
+            number = words.pop(0) if words[0].isdigit() else ""
+            command, *arguments = words or [""]
+            try:
+                if command not in self.COMMANDS:
+                    raise _Refused("unknown command")
+                self.send(f"={number} {getattr(self, command)(*arguments) or ''}\n")
+            except _Refused as refusal:
+                self.send(f"?{number} {refusal}\n")
+            except (TypeError, ValueError, KeyError, HornbookError):
+                self.send(f"?{number} syntax error\n")
+            if command == "quit":
+                return
+
+    def protocol_version(self) -> str:
+        return "2"
+
+    def name(self) -> str:
+        return f"Hornbook {self.player.name}"
+
+    def version(self) -> str:
+        return importlib.metadata.version("hornbook")
+
+    def known_command(self, command: str) -> str:
+        return str(command in self.COMMANDS).lower()
+
+    def list_commands(self) -> str:
+        return "\n".join(self.COMMANDS)
+
+    def quit(self) -> None: ...
+
+    def boardsize(self, size: str) -> None:
+        if int(size) not in ([self.game.rows] if self.fixed else SIZES):
+            raise _Refused("unacceptable size")
+        self.game = Go(int(size), self.game.komi)
+        self.clear_board()
+
+    def clear_board(self) -> None:
+        self.record, self.lengths = Record.new(self.game), list[int]()
+
+    def komi(self, komi: str) -> None:
+        self.game = self.record.game = Go(self.game.rows, float(komi))
+
+    def play(self, colour: str, vertex: str) -> None:
+        record = self._turned(colour)
+        try:
+            self._keep(record, self.game.read(record.state, vertex))
+        except IllegalMove:
+            raise _Refused("illegal move") from None
+
+    def genmove(self, colour: str) -> str:
+        record = self._turned(colour)
+        self._keep(record, self.player.choose([record])[0].line[0])
+        return record.written[-1]
+
+    def undo(self) -> None:
+        if not self.lengths:
+            raise _Refused("cannot undo")
+        self.record.rewind(self.lengths.pop())
+
+    def showboard(self) -> str:
+        return "\n" + self.game.picture(self.record.state)
+
+    def final_score(self) -> str:
+        return sgf.margin(self.game, self.record)
+
+    def _turned(self, colour: str) -> Record:
+        """The game with this side to move: the protocol lets one move twice, as to place a handicap."""
+        record = self.record.copy()
+        if record.turn != _SIDES[colour.lower()]:
+            record.play(self.game.points)
+            record.states[-1] = record.state._replace(passes=0)
+        return record
+
+    def _keep(self, record: Record, move: int) -> None:
+        record.play(move)
+        self.lengths.append(len(self.record.moves))
+        self.record = record
+
+
+class Program(Player):
+    """With no limit, the program keeps to its own."""
+
+    remembers = True
+
+    def __init__(self, name: str, command: Sequence[str], limit: Limit) -> None:
+        super().__init__(name, limit)
+        self.told: list[str] = []
+        """The commands that made the program's board."""
+        self.lines: queue.Queue[str | None] = queue.Queue()
+        try:
+            self.process = subprocess.Popen(
+                command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, bufsize=0
+            )
+        except OSError as error:
+            raise HornbookError(f"Cannot start {command[0]}: {error.strerror}.") from error
+        threading.Thread(target=self._listen, daemon=True).start()
+        try:
+            self.name = self.ask("name") or name
+            if limit.seconds:
+                self.ask(f"time_settings 0 {math.ceil(limit.seconds)} 1")
+        except BaseException:
+            self.close()
+            raise
+
+    def _listen(self) -> None:
+        assert self.process.stdout
+        with self.process.stdout as lines:
+            for line in lines:
+                self.lines.put(line.decode(errors="replace").strip())
+        self.lines.put(None)
+
+    def ask(self, command: str, seconds: float | None = None) -> str:
+        assert self.process.stdin
+        deadline, answer = Deadline(seconds or ANSWER_SECONDS), list[str]()
+        with suppress(OSError, queue.Empty):
+            self.process.stdin.write(f"{command}\n".encode())
+            while not deadline.passed and (line := self.lines.get(timeout=deadline.left)) is not None:
+                if answer and not line:
+                    if answer[0].startswith("?"):
+                        raise HornbookError(f"{self.name} refused {command!r}: {answer[0][1:200].strip()}.")
+                    return "\n".join(answer)[1:].strip()
+                if answer or line.startswith(("=", "?")):
+                    answer.append(line)
+        raise HornbookError(f"{self.name} did not answer {command!r}. It must speak GTP, as `gnugo --mode gtp` does.")
+
+    def follow(self, record: Record) -> None:
+        """Bring the program's board up to date, or set it up anew."""
+        game, start = record.game, record.states[0]
+        assert isinstance(game, Go)
+        placed = [(side, point) for side, stones in enumerate(game.by_side(start)) for point in game.members(stones)]
+        placed += [(game.turn(state), move) for state, move in zip(record.states, record.moves, strict=False)]
+        wanted = [f"boardsize {game.rows}", "clear_board", f"komi {game.komi:g}"]
+        wanted += [f"play {'bw'[side]} {game.written(start, move)}" for side, move in placed]
+        for command in wanted[len(self.told) :] if wanted[: len(self.told)] == self.told else wanted:
+            self.ask(command)
+        self.told = wanted
+
+    def think(self, record: Record, limit: Limit, deadline: Deadline) -> Iterator[Thought]:
+        self.follow(record)
+        colour = "bw"[record.turn]
+        answer = self.ask(f"genmove {colour}", MOVE_SECONDS + (limit.seconds or 0))
+        if answer.lower() == "resign":
+            yield Thought(())
+            return
+        try:
+            move = record.game.read(record.state, answer)
+        except IllegalMove as error:
+            raise HornbookError(f"{self.name} plays by other rules: {error}") from error
+        self.told.append(f"play {colour} {record.game.written(record.state, move)}")
+        yield Thought((move,))
+
+    def close(self) -> None:
+        assert self.process.stdin
+        with suppress(OSError, subprocess.TimeoutExpired), self.process.stdin as commands:
+            commands.write(b"quit\n")
+            self.process.wait(1)
+        self.process.kill()
+        self.process.wait()
