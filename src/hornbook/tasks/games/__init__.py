@@ -1,0 +1,1 @@
+"""Learning to play a board game."""

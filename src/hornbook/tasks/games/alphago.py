@@ -1,0 +1,75 @@
+"""AlphaGo's task: games of Go are read and split, and the result is judged by held-out moves and by a match."""
+
+from collections import Counter
+from typing import Any
+
+import numpy as np
+import torch
+from torch.nn import functional as F
+
+from hornbook.data import splits
+from hornbook.data.games.records import SAMPLE, Records, read_records
+from hornbook.engine.learner import Learner, Metrics, Validation
+from hornbook.errors import HornbookError
+from hornbook.symbolic.games.go import Go, Position
+from hornbook.tasks.games.boards import Reader
+from hornbook.tasks.games.playing import CHECK_SHARE, EVEN, Playing
+from hornbook.tasks.games.stages import Stages
+
+_MOST_SCORED, _AT_ONCE = 4096, 256  # held-out moves
+
+
+class ImitatedPlaying(Playing[Records]):
+    headline = "accuracy"
+    baseline_name = "any legal move; rollout search"
+
+    def sample(self) -> Records:
+        return read_records(SAMPLE, "utf-8")
+
+    def read(self, source: object, encoding: str | None) -> Records:
+        return source if isinstance(source, Records) else read_records(source, encoding, self.schema.get("game"))
+
+    def hold_out(self, data: Records) -> tuple[Records, Records]:
+        """Whole games, since the positions of one are much alike."""
+        train, val = ([data.games[at] for at in part] for part in splits.hold_out(len(data.games), self.setup.seed))
+        data.notes.say(f"Held out {len(val):,} of the games.")
+        return Records(train, data.notes), Records(val)
+
+    def prepare(self, train: Records) -> dict[str, Any]:
+        komis = Counter(record.game.komi for record in train.games if isinstance(record.game, Go))
+        self.settings.setdefault("komi", komis.most_common(1)[0][0])
+        return self.facts(train.board) | {"moves": len(train.examples)}
+
+    def initialise(self, train: Records, val: Records) -> None:
+        if val.board != train.board:
+            raise HornbookError(f"The training games are {train.board}, but the validation games are {val.board}.")
+        super().initialise(train, val)
+
+    def learner(self, train: Records, val: Records) -> Learner:
+        def score() -> Metrics:
+            return {
+                "accuracy": self._imitation(val, CHECK_SHARE)["accuracy"],
+                "score": self.match(CHECK_SHARE)["score"],
+            }
+
+        return Stages(self, train.examples, Validation(score, CHECK_SHARE, None, self.settings["checks"]))
+
+    def evaluate(self, data: Records) -> Metrics:
+        return self._imitation(data, 1) | self.match()
+
+    def _imitation(self, data: Records, share: float) -> Metrics:
+        states, moves = zip(*_scored(data, share), strict=True)
+        reader, played = Reader(self.model.get_submodule("imitator"), self.exact), torch.tensor(moves)
+        logits = torch.cat([reader.logits(states[at : at + _AT_ONCE]).cpu() for at in range(0, len(states), _AT_ONCE)])
+        accuracy = (logits.argmax(1) == played).double().mean().item()
+        return {"accuracy": accuracy, "policy_loss": F.cross_entropy(logits, played).item()}
+
+    def baseline(self, train: Records, val: Records) -> Metrics:
+        game = self.game
+        choices = np.array([len(game.moves(state)) for state, _ in _scored(val, 1)])
+        return {"accuracy": float(np.mean(1 / choices)), "policy_loss": float(np.log(choices).mean()), **EVEN}
+
+
+def _scored(data: Records, share: float) -> list[tuple[Position, int]]:
+    count = max(1, round(share * min(len(data.examples), _MOST_SCORED)))
+    return [data.examples[at] for at in np.linspace(0, len(data.examples) - 1, count).astype(int)]

@@ -1,0 +1,8 @@
+def options(model, task):
+    if model == "alphago":
+        return {"steps": 6, "size": "tiny", "boards": 3, "updates": 8, "simulations": 2, "match_games": 2, "checks": 1}
+    return {"steps": 40, "boards": 16, "training_simulations": 8, "simulations": 4, "match_games": 20, "checks": 1}
+
+
+def inputs(run):
+    return ["", "B2", "b2 a1 c3", "A1 B1 A2 B2 A3"]

@@ -1,0 +1,137 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+
+import hornbook
+from hornbook.engine.folder import RunFolder
+from hornbook.engine.hardware import Hardware
+from hornbook.engine.loop import Loop
+from hornbook.errors import HornbookError, TrainingFailed
+from hornbook.models.games.alphago_zero import AlphaGoZero
+from hornbook.symbolic.games import formats, known
+from hornbook.symbolic.games.go import Position
+from hornbook.tasks.games.boards import Boards
+from hornbook.tasks.games.stages import JUDGE, PLAYER, Example
+from hornbook.verbs.playing import play, serve
+
+QUICK = {"size": "tiny", "boards": 6, "updates": 1, "simulations": 1, "match_games": 1, "checks": 1, "quiet": True}
+
+
+@pytest.fixture(scope="module")
+def records():
+    return play("go-5x5", "random", "random", games=5).games
+
+
+@pytest.fixture(scope="module")
+def alphago(records, tmp_path_factory):
+    return hornbook.train("alphago", records, steps=1, out=tmp_path_factory.mktemp("alphago"), **QUICK)
+
+
+def test_a_position_and_its_policy_are_turned_together():
+    game = known.find("go-5x5")
+    boards, state = Boards(game, Hardware.choose("cpu")), formats.position(game, "B1 pass", "test").state
+    planes, policies = boards.turned(boards.pack([state] * 8), np.eye(26)[[1] * 8], np.arange(8))
+    assert planes[0, 0].nonzero().tolist() == [[0, 1]]
+    assert torch.equal(planes[:, 0].flatten(1), policies[:, :-1])
+    assert len(set(policies.argmax(1).tolist())) == 8
+
+
+def test_self_play_learns_tic_tac_toe_beyond_what_its_search_gives():
+    """With one simulation the network plays alone, and untrained it loses to perfect play nearly always."""
+    run = hornbook.train("alphago-zero", steps=130, training_simulations=12, **QUICK | {"boards": 24, "updates": 2})
+    assert play("tic-tac-toe", run, "minimax:depth=9", games=30).draws >= 22
+    assert run.predict("A1 B1 A2 B2 A3") is None
+
+
+def test_with_a_trace_of_one_a_finished_games_values_are_its_result():
+    run = hornbook.train("alphago-zero", steps=1, trace=1, **QUICK)
+    learner = run.task.learner(*run.parts)
+    first, step = list(learner.games), 0
+    while any(record.result is None for record in first):
+        learner.step(step, 0.5)
+        step += 1
+    for board, record in enumerate(first):
+        mover = int(learner.boards.unpack(learner.planes[0, [board]])[0, 3, 0, 0])
+        assert learner.values[:2, board].tolist() == [record.result * (-1) ** side for side in (mover, mover + 1)]
+
+
+@pytest.mark.parametrize("stage", [PLAYER, JUDGE])
+def test_a_won_game_raises_its_move_and_its_value_and_a_lost_one_lowers_them(alphago, stage):
+    learner = hornbook.load(alphago.path).task.learner(*alphago.parts)
+    learner.played, learner.pieces = [Example(Position(), 12, 1.0), Example(Position(ply=1), 12, -1.0)], [np.arange(2)]
+    for _ in range(30):
+        learner.descents[stage].step(0, 0.2)
+    outputs = learner.networks[stage](learner._batch(learner.played, np.arange(2))[0])
+    won, lost = outputs.softmax(1)[:, 12] - 1 / 26 if stage == PLAYER else outputs
+    assert won > 0 > lost
+
+
+def test_the_players_games_are_scored_for_the_side_that_moved(alphago):
+    learner = alphago.task.learner(*alphago.parts)
+    *_, last = examples = learner._play(0, [(PLAYER, PLAYER)], stray=True)
+    assert last.result == -learner.game.outcome(learner.game.play(last.state, last.move))
+    assert [example.result for example in examples[-2:]] == [-last.result, last.result]
+
+
+@pytest.mark.parametrize(("model", "stop"), [("alphago-zero", 5), ("alphago", 1), ("alphago", 4), ("alphago", 7)])
+def test_a_stopped_run_resumes_to_the_same_weights(records, monkeypatch, model, stop):
+    data, own = (records, {"imitation": 0.3}) if model == "alphago" else (None, {"replay": 24})
+    options, step = QUICK | own | {"steps": 9, "boards": 3}, Loop._step
+    hornbook.train(model, data, out="whole", **options)
+
+    def interrupted(loop):
+        if loop.position.step == stop:
+            loop._save()
+            raise KeyboardInterrupt
+        step(loop)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Loop, "_step", interrupted)
+        hornbook.train(model, data, out="broken", **options)
+    hornbook.resume("broken", data=data, quiet=True)
+    np.testing.assert_equal(*(RunFolder(Path(name)).read_weights() for name in ("broken", "whole")))
+
+
+def test_a_run_plays_only_the_game_that_it_learnt(alphago, cli):
+    assert len(cli("play", "go5", f"{alphago.path}:simulations=2", "random", "--games", 2, "--json").json["games"]) == 2
+    assert "has learnt go-5x5" in cli("play", "go-7x7", alphago.path).error
+    assert "Give --komi 7.5" in cli("play", "go-5x5", alphago.path, "--komi", 0).error
+    answers = []
+    serve("go-5x5", alphago, lines=["boardsize 9", "boardsize 5", "komi 0", "genmove b"], send=answers.append)
+    assert [answer[0] for answer in answers] == list("?===")
+
+
+def test_weights_are_a_start_for_the_same_game_alone():
+    options = {name: value for name, value in QUICK.items() if name != "size"} | {"steps": 1}
+    first = hornbook.train("alphago-zero", "go-5x5", komi=24.5, width=8, **options)
+    second = hornbook.train("alphago-zero", weights=first, lr=0, seed=1, **options)
+    assert (second.task.game.name, second.task.game.komi) == ("go-5x5", 24.5)
+    assert torch.equal(second.model.tower[0].conv.weight, first.model.tower[0].conv.weight)
+    with pytest.raises(HornbookError, match="have learnt go-5x5"):
+        hornbook.train("alphago-zero", "go-7x7", weights=first, **options)
+
+
+def test_a_network_that_has_diverged_is_reported_and_breaks_no_search():
+    class Diverged(AlphaGoZero):
+        def forward(self, boards):
+            return tuple(output * torch.nan for output in super().forward(boards))
+
+    with pytest.raises(TrainingFailed):
+        hornbook.train(Diverged, steps=2, **QUICK)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("alphago-zero chess", "not chess"),
+        ("alphago-zero conect-four", "Did you mean 'connect-four'"),
+        ("alphago-zero connect-four --set komi=1", "A komi goes with"),
+        ("alphago-zero go --val go", "Leave out --val"),
+        ("alphago-zero go --set optimizer=gd", "no fixed data"),
+        ("alphago go", "no such file"),
+    ],
+)
+def test_mistakes_are_one_line(cli, arguments, cause):
+    assert cause in cli("train", *arguments.split()).error
