@@ -76,7 +76,7 @@ def lstm_long():
     yield _lstm(600)
 
 
-def _gcide():
+def gcide():
     """Debian's dict-gcide as lines of lower-case words: the whole text, and a hundredth of its lines held out."""
     paths = [RESULTS / f"gcide.{part}.txt" for part in ("train", "val")]
     if not all(path.exists() for path in paths):
@@ -126,7 +126,7 @@ def ngram():
     for source, copy in zip((PTB[0], PTB[2]), copies, strict=True):
         copy.write_text(source.read_text().replace("<unk>", "UNK"))  # lmplz refuses a text that holds <unk>
     yield _race_kenlm("ptb", *copies)
-    yield _race_kenlm("dict-gcide", *_gcide())
+    yield _race_kenlm("dict-gcide", *gcide())
 
 
 def footprint():
@@ -135,7 +135,7 @@ def footprint():
         results = [timed(HORNBOOK, command) for _ in range(5)]
         yield {"command": command, "s": statistics.median(r.seconds for r in results), "peak MB": results[0].megabytes}
     with tempfile.TemporaryDirectory(dir=RESULTS) as folder:
-        text = _gcide()[0].read_text()
+        text = gcide()[0].read_text()
         Path(folder, "large.txt").write_text((text * math.ceil(1e8 / len(text)))[: 10**8])
         for tokens in ("char", "word"):
             result = train("gpt", Path(folder, "large.txt"), "--tokens", tokens, "--time", 30)

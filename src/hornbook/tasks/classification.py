@@ -4,6 +4,7 @@ Classes are indices into a list of names. A true class that training never saw t
 so that it counts as a mistake.
 """
 
+import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -21,6 +22,14 @@ BASELINE_NAME = "the commonest class"
 
 _MOST_DRAWN, _MOST_LISTED = 20, 100  # classes
 _LONGEST_LABEL = 24
+
+
+def class_values(names: Sequence[str], in_memory: bool) -> list[Any]:
+    """The classes in order, as `predict` gives them: as text, unless all are whole numbers or Python's truth values."""
+    if in_memory and set(names) == {"false", "true"}:
+        return [False, True]
+    whole = all(re.fullmatch(r"0|-?[1-9][0-9]{0,14}", name) for name in names)
+    return sorted(map(int, names)) if whole else sorted(names)
 
 
 def classification_metrics(true: ArrayLike, predicted: ArrayLike) -> Metrics:

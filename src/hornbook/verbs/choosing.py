@@ -63,7 +63,8 @@ def choose_recipe(
     """The named task's recipe, or the only one that suits the data. With no data, the model's first.
 
     A model may have two recipes for a task, as a user's module has to classify pictures and rows. Then the data
-    decides, or with no data the settings, which is how a saved run finds its own again.
+    decides, or with no data the settings, which is how a saved run finds its own again. A task that recognises a
+    particular kind of data, such as labelled lines, goes before one that would take any text or any table.
     """
     if not entry.recipes:
         raise HornbookError(f"{entry.name} is not trained. Run it with: {next(iter(entry.commands.values()))}")
@@ -76,11 +77,15 @@ def choose_recipe(
     if data is None or len(recipes) == 1:
         return able[0]
     fitting = [recipe for recipe in recipes if pkgutil.resolve_name(recipe.runner).accepts(data, asked)]
+    fitting = [recipe for recipe in fitting if recipe in able] or fitting
+    fitting = [recipe for recipe in fitting if _is_particular(recipe)] or fitting
     if task is not None:
         return (fitting or able[-1:])[0]
-    if len(fitting) > 1:
-        fitting = [recipe for recipe in fitting if recipe in able] or fitting
     if len(fitting) != 1:
         tasks = " or --task ".join(dict.fromkeys(recipe.task for recipe in fitting or recipes))
         raise HornbookError(f"Say what {entry.name} should do with this data: --task {tasks}.")
     return fitting[0]
+
+
+def _is_particular(recipe: Recipe) -> bool:
+    return getattr(pkgutil.resolve_name(recipe.runner), "particular", False)

@@ -17,12 +17,10 @@ from tokenizers import Regex, pre_tokenizers
 from hornbook.cores import usable_cores
 from hornbook.data.corpus import Corpus
 from hornbook.data.tokens.base import END, Ids, Listed, in_pieces
+from hornbook.data.tokens.chinese import HAN, is_unspaced_chinese, segmented
 from hornbook.models.text.key_table import ABSENT, Keys, KeyTable
 
-_HAN = "\u3400-\u9fff\U00020000-\U0003134f"
-_HAN_RUN = re.compile(f"[{_HAN}]+")
-_CHINESE = re.compile(f"[{_HAN}\u3001-\u303f\uff01-\uff5e“”‘’…]")
-_LONGEST_SPACED = 3  # in spaced Chinese a run of characters is one word, which averages under two characters
+_CHINESE = re.compile(f"[{HAN}\u3001-\u303f\uff01-\uff5e“”‘’…]")
 _PIECE = 1 << 18  # characters that one thread encodes at a time
 _FNV_BASIS, _FNV_PRIME = np.uint64(0xCBF29CE484222325), np.uint64(0x100000001B3)
 
@@ -36,7 +34,7 @@ class Words(Listed):
 
     @classmethod
     def fit(cls, corpus: Corpus, most: int | None, min_count: int) -> Self:
-        segment = _is_unspaced_chinese(next(corpus.chunks()))
+        segment = is_unspaced_chinese(next(corpus.chunks()))
         words: list[str] = []
         known, counts = np.empty(0, np.int64), np.empty(0, np.int64)
         for utf8 in _batched(_spaced(chunk, segment) for chunk in corpus.chunks()):
@@ -80,17 +78,9 @@ class Words(Listed):
             after = word
 
 
-def _is_unspaced_chinese(text: str) -> bool:
-    runs = _HAN_RUN.findall(text)
-    return sum(map(len, runs)) > _LONGEST_SPACED * len(runs)
-
-
 def _spaced(text: str, segment: bool) -> bytes:
     """The text as UTF-8 in which ASCII blanks part all the words."""
-    if segment:
-        import rjieba
-
-        text = _HAN_RUN.sub(lambda run: f" {' '.join(rjieba.cut(run[0]))} ", text)
+    text = segmented(text) if segment else text
     return text.replace("\u3000", " ").replace("\u00a0", " ").encode(errors="replace")
 
 

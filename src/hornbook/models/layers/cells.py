@@ -90,3 +90,44 @@ def lstm_layers(inputs: int, width: int, layers: int, dropout: float, gate: str 
     if gate == "sigmoid":
         return nn.LSTM(inputs, width, layers, batch_first=True, dropout=dropout if layers > 1 else 0.0)
     return Unrolled(partial(LSTMCell, gate=gate), inputs, width, layers, dropout)
+
+
+class BothWays(nn.Module):
+    """Stacked recurrent layers over whole, padded sequences, each read forwards and, if `bidirectional`, backwards.
+
+    Schuster and Paliwal, "Bidirectional Recurrent Neural Networks", 1997. Each row is reversed within its own length,
+    so both directions meet the padding last. torch's packed sequences do the same, but miss its fused CPU kernel.
+    `layer` is `rnn_layers` or `lstm_layers`.
+    """
+
+    def __init__(
+        self,
+        layer: Callable[[int, int, int, float], nn.Module],
+        inputs: int,
+        width: int,
+        layers: int,
+        dropout: float,
+        bidirectional: bool = True,
+    ) -> None:
+        super().__init__()
+        self.outputs = width * (1 + bidirectional)
+        sizes = [inputs] + [self.outputs] * (layers - 1)
+        self.forwards = nn.ModuleList(layer(size, width, 1, 0.0) for size in sizes)
+        self.backwards = nn.ModuleList(layer(size, width, 1, 0.0) for size in sizes if bidirectional)
+        self.dropout = Dropout(dropout)
+
+    def forward(self, x: Tensor, lengths: Tensor) -> Tensor:
+        """(B, T, inputs) to (B, T, outputs). What stands at a padded place means nothing."""
+        rows, steps = (torch.arange(size, device=x.device) for size in x.shape[:2])
+        mirror = (rows[:, None] * len(steps) + (lengths[:, None] - 1 - steps) % len(steps)).flatten()
+
+        def reverse(x: Tensor) -> Tensor:
+            return x.flatten(0, 1).index_select(0, mirror).view(x.shape)
+
+        for depth, forwards in enumerate(self.forwards):
+            x = self.dropout(x) if depth else x
+            states = [forwards(x)[0]]  # (B, T, width)
+            if self.backwards:
+                states.append(reverse(self.backwards[depth](reverse(x))[0]))
+            x = torch.cat(states, dim=2)
+        return x

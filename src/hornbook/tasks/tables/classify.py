@@ -1,6 +1,5 @@
 """Naming the class of a row."""
 
-import re
 from abc import abstractmethod
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +14,7 @@ from hornbook.errors import HornbookError
 from hornbook.settings import Settings
 from hornbook.tasks.classification import (
     BASELINE_NAME,
+    class_values,
     classification_metrics,
     classification_sections,
     majority_baseline,
@@ -60,10 +60,7 @@ class Classification(TableTask):
             train.say(f"In {target}, these are taken for other spellings of a class: {variants[:10]}.")
         if marks := [name for name in names if name.lower() in MISSING]:
             train.say(f"In {target}, {marks[0]!r} is a class like any other. Leave the cell empty to skip a row.")
-        if train.name == IN_MEMORY and set(names) == {"false", "true"}:
-            return {"classes": [False, True]}
-        whole = all(re.fullmatch(r"0|-?[1-9][0-9]{0,14}", name) for name in names)
-        return {"classes": sorted(map(int, names)) if whole else sorted(names)}
+        return {"classes": class_values(names, train.name == IN_MEMORY)}
 
     def _refuse_if_not_classes(self, train: Table, target: str, count: int) -> None:
         numbers = jobs_for_target(train, target) == {"regress"}

@@ -1,0 +1,117 @@
+"""Which columns of a table hold the texts, and which the labels."""
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import polars as pl
+
+from hornbook.data.notes import Notes
+from hornbook.data.tables import RECORDS, SHEETS
+from hornbook.data.tables.delimited import split_text
+from hornbook.data.tables.layout import find_table
+from hornbook.data.tables.reading import read_table
+from hornbook.data.tables.table import Table
+from hornbook.data.texts.labelled import Layout, Texts
+from hornbook.data.tokens.chinese import HAN
+from hornbook.errors import HornbookError
+from hornbook.files import read_text
+
+_USUAL_TARGETS = ("target", "label", "class", "y", "标签", "类别")
+_WORD = rf"[{HAN}\p{{Hiragana}}\p{{Katakana}}\p{{Thai}}]{{1,2}}|[\p{{L}}\p{{M}}]+"  # unspaced scripts go by pairs
+_STRAY_QUOTE = re.compile(r'(?m)(?<![^\t\n])(?!"(?:[^"\t\n]|"")*"(?:\t|$))"[^\t\n]*')
+_GLANCE, _WORDS_IN_PROSE, _FEW_CLASSES = 500, 3, 20
+
+
+def open_table(source: object, encoding: str | None) -> Table:
+    """`read_table`, but where each line is plainly a row of tabbed cells, a text may begin with a quotation mark."""
+    if isinstance(source, str | os.PathLike) and Path(source).suffix.lower() not in (*SHEETS, *RECORDS, ".parquet"):
+        notes, text = Notes(), read_text(Path(source), encoding)
+        if len({line.count("\t") for line in text.split("\n") if line.strip()}) == 1 and "\t" in text:
+            text = _STRAY_QUOTE.sub(lambda cell: '"' + cell[0].replace('"', '""') + '"', text)
+        table = find_table(split_text(text, str(source)), notes)
+        notes.remarks.insert(0, f"Read {len(table):,} rows from {source}.")
+        return table
+    return read_table(source, encoding)
+
+
+def from_table(table: Table, layout: Layout) -> Texts:
+    if table.frame.width < 2:
+        raise HornbookError(f"{table.name} has one column. Give a column of texts and a column of labels.")
+    target = target_column(table, layout)
+    columns = text_columns(table, layout, target)
+    if target in columns:
+        raise HornbookError(f"{target} is the target, so it cannot be the text as well.")
+    if (tuple(columns), target) != (tuple(layout.text), layout.target):
+        table.say(f"The texts are in {_listed(columns)}, and the labels in {_listed([target])}.")
+    rows = zip((f"line {line}" for line in table.lines), _joined(table, columns), table.text(target), strict=True)
+    return Texts.of(rows, table.name, table.notes, Layout(columns, target) if table.named else Layout())
+
+
+def texts_in(table: Table, layout: Layout, notes: Notes) -> list[str]:
+    """One for every row, so that predictions line up with the table."""
+    if table.frame.width > 1:
+        return _joined(table, text_columns(table, layout, layout.target and table.find(layout.target)))
+    if table.named and layout.text and not any(map(table.find, layout.text)):
+        notes.say(f"{table.name}: the first row, {table.columns[0][:40]!r}, is taken for a header.")
+    return _joined(table, table.columns)
+
+
+def target_column(table: Table, layout: Layout) -> str:
+    """The one that was named or came as y, or has a usual name, or is alone in having few values."""
+    if table.target or (layout.target and (table.named or table.find(layout.target))):
+        return table.target or table.column(str(layout.target))
+    found = [column for name in _USUAL_TARGETS if (column := table.find(name))]
+    if len(found) != 1:
+        texts = text_columns(table, layout, None)
+        others = [name for name in table.columns if name not in texts]
+        found = others if len(others) == 1 else [name for name in others if has_classes(table.text(name))]
+    if len(found) != 1:
+        raise HornbookError(
+            f"Say which column of {table.name} holds the labels, with --target: {', '.join(table.columns[:40])}."
+        )
+    return found[0]
+
+
+def text_columns(table: Table, layout: Layout, target: str | None) -> list[str]:
+    """Those that were named, or else the one with most words."""
+    if layout.text and (table.named or all(map(table.find, layout.text))):
+        names = layout.text if table.find(layout.text[0]) else layout.text[0].split("+") + list(layout.text[1:])
+        return [table.column(name.strip()) for name in names]
+    words = {name: _words(table.text(name)).sum() for name in table.columns if name != target}
+    if not any(words.values()):
+        raise HornbookError(f"{table.name} has no column of text. For a table of numbers, try logistic or knn.")
+    return [max(words, key=words.__getitem__)]
+
+
+def has_classes(cells: pl.Series) -> bool:
+    distinct = cells.drop_nulls().unique()
+    few = 1 < len(distinct) <= max(min(_FEW_CLASSES, len(cells) / 2), len(cells) / 10, 2)
+    numbers = distinct.cast(pl.Float64, strict=False)
+    return few and (len(distinct) <= _FEW_CLASSES or numbers.has_nulls())
+
+
+def is_prose(cells: pl.Series) -> bool:
+    """Most rows hold several words, and they are not a few phrases that recur."""
+    return 2 * (words := _words(cells)).ge(_WORDS_IN_PROSE).sum() > len(words) and not (
+        cells.n_unique() <= _FEW_CLASSES and has_classes(cells)
+    )
+
+
+def is_an_index(cells: pl.Series) -> bool:
+    """Whether a column only names the rows, or never varies, so that nothing can be learnt from it."""
+    return cells.n_unique() == 1 or (cells.n_unique() == len(cells) and not cells.str.contains(r"^-?\d*\.\d+$").any())
+
+
+def _words(cells: pl.Series) -> pl.Series:
+    """How many there are in each of some cells, spread over the table."""
+    return cells.gather_every(len(cells) // _GLANCE + 1).fill_null("").str.count_matches(_WORD)
+
+
+def _joined(table: Table, columns: Sequence[str]) -> list[str]:
+    return ["\n".join(filter(None, cells)) for cells in zip(*map(table.text, columns), strict=True)]
+
+
+def _listed(columns: Sequence[str]) -> str:
+    return f"column{'s' * (len(columns) > 1)} {' and '.join(map(repr, columns))}"

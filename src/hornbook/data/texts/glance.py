@@ -1,0 +1,135 @@
+"""Telling labelled texts and tagged sentences from running text and from numbers, for models that take them all."""
+
+import os
+import re
+import statistics
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+from hornbook.data.folders import entries, existing, files_under, find_parts
+from hornbook.data.tables import is_table
+from hornbook.data.texts.labelled import FASTTEXT_LABEL, Layout, Texts, unwrapped
+from hornbook.data.texts.tagged import Tagged, blocks, is_conllu
+from hornbook.errors import HornbookError
+from hornbook.files import normalised
+
+_START = 1 << 15  # bytes
+_FEWEST_DOCUMENTS, _LONGEST_DOCUMENT = 5, 20_000  # in a class's folder; bytes, beyond which files are books
+_NUMBERED = re.compile(r"\s*([-+]?\d{1,2}) +.*[^\W\d]")
+_TEXT_SUFFIXES = ("", ".txt", ".text", ".md", ".eml", ".html")
+
+
+def holds_texts(source: object, layout: Layout, encoding: str | None, alone: bool = False) -> bool:
+    """Whether this is plainly texts with labels. With `alone`, a table must have nothing else to learn from."""
+    if isinstance(source, Texts):
+        return True
+    if not isinstance(source, str | os.PathLike):
+        pairs = isinstance(source, list) and bool(source) and isinstance(source[0], tuple)
+        return (pairs or is_table(source) or _is_a_pair(source)) and _has_prose(source, layout, encoding, alone)
+    if (path := _training_part(source)) is None:
+        return False
+    if path.is_dir():
+        return _has_class_folders(path)
+    if is_table(path):
+        return _has_prose(path, layout, encoding, alone)
+    lines = [line for line in _start(path, encoding).split("\n") if line.strip()]
+    if 2 * sum(bool(FASTTEXT_LABEL.search(line)) for line in lines) > len(lines):
+        return True
+    if lines and all("\t" in line.strip() for line in lines):
+        return _has_prose(path, layout, encoding, alone)
+    labels = [match[1] for line in lines if (match := _NUMBERED.match(line))]
+    return len(labels) > 0.9 * len(lines) and len(set(labels)) <= min(len(labels) / 4, 20)
+
+
+def holds_tagged(source: Any, encoding: str | None) -> bool:
+    if isinstance(source, Tagged):
+        return True
+    if not isinstance(source, str | os.PathLike):
+        first = source[0] if isinstance(source, list | tuple) and source else None
+        if not (isinstance(first, list) and first and isinstance(first[0], list | tuple)):
+            return False
+        return all(isinstance(word, str) for word in first[0])
+    if (path := _training_part(source)) is None:
+        return False
+    if path.is_dir():
+        return any(entry.suffix.lower() in (".conllu", ".conll") for entry in entries(path))
+    return are_tagged(_start(path, encoding))
+
+
+def are_tagged(text: str) -> bool:
+    """CoNLL-U, or blocks of lines with as many cells each, of which the first is a word and the last often recurs."""
+    found = blocks(text[:_START])
+    lines = [cells for block in found for _, cells in block][:-1]  # the last may be cut short
+    if any(map(is_conllu, lines[:5])):
+        return True
+    if len(found) < 2 or len(lines) < 2 * len(found):
+        return False
+    width, count = Counter(map(len, lines)).most_common(1)[0]
+    words = sum(cells[0].isalpha() and len(cells[0]) < 30 for cells in lines)
+    tags = {cells[-1] for cells in lines}
+    plain = all(tag.isascii() and " " not in tag for tag in tags)
+    return 1 < width < 6 and count > 0.95 * len(lines) and 2 * words > count and plain and 3 * len(tags) <= count
+
+
+def _training_part(source: str | os.PathLike[str]) -> Path | None:
+    try:
+        path = unwrapped(existing(Path(source)))
+        return unwrapped(find_parts(path).get("train", path))
+    except HornbookError:
+        return None
+
+
+def _start(path: Path, encoding: str | None) -> str:
+    """Enough of a file to judge it by. What cannot be read is left for the reader to refuse."""
+    import chardet
+
+    try:
+        with path.open("rb") as file:
+            raw = file.read(_START)
+        encoding = encoding or chardet.detect(raw)["encoding"]
+        return normalised(raw.decode(encoding, errors="ignore").removeprefix("\ufeff")) if encoding else ""
+    except (OSError, LookupError):
+        return ""
+
+
+def _is_a_pair(source: Any) -> bool:
+    return isinstance(source, tuple) and len(source) == 2 and not isinstance(source[0], str)
+
+
+def _has_class_folders(path: Path) -> bool:
+    """Several folders that each hold a number of short texts."""
+    folders = [files_under(entry) for entry in entries(path) if entry.is_dir()]
+    files = [file for folder in folders for file in folder[:50]]
+    texts = [file for file in files if file.suffix.lower() in _TEXT_SUFFIXES and file.is_file()]
+    return (
+        sum(len(folder) >= _FEWEST_DOCUMENTS for folder in folders) > 1
+        and 2 * len(texts) > len(files)
+        and statistics.median(file.stat().st_size for file in texts) < _LONGEST_DOCUMENT
+    )
+
+
+def _has_prose(source: Any, layout: Layout, encoding: str | None, alone: bool) -> bool:
+    from hornbook.data.texts.columns import has_classes, is_an_index, is_prose, open_table, target_column
+
+    if layout.text:
+        return True
+    cells = source[0] if _is_a_pair(source) else source
+    if hasattr(cells, "dtype") and re.search("int|float", str(cells.dtype)):  # a large array is slow to make a table of
+        return False
+    try:
+        table = open_table(source, encoding)
+    except HornbookError:
+        return False
+    prose = [
+        name for name in table.columns if table.frame[name].dtype.to_python() is str and is_prose(table.text(name))
+    ]
+    others = [name for name in table.columns if name not in prose]
+    if not prose:
+        return False
+    try:
+        targets = [target_column(table, layout)]
+    except HornbookError:  # the reader will ask which
+        targets = others
+    idle = all(name in targets or is_an_index(table.text(name)) for name in others)
+    return any(has_classes(table.text(name)) for name in targets) and (idle or not alone)

@@ -1,0 +1,184 @@
+"""The one reader of texts to classify: a table, lines that hold a label and a text, class folders, or Python data."""
+
+import hashlib
+import os
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from hornbook.data.folders import entries, existing, files_under, find_parts, is_on_disk
+from hornbook.data.notes import Notes
+from hornbook.data.tables import is_table
+from hornbook.errors import HornbookError
+from hornbook.files import NotText, normalised, read_text
+
+FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+)")
+
+_CELLS = re.compile(r"[^\t]*\t|\s*\S+[,;|]\S")  # a line that a tab, or a mark inside its first word, cuts into cells
+_FEW_CLASSES = 20
+
+Row = tuple[str, str | None, str | None]
+"""Where an example stood, its text and its label."""
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Where the texts and the labels are. What the user leaves open, the training data fixes."""
+
+    text: Sequence[str] = ()
+    """A table's columns, which are joined."""
+    target: str | None = None
+    documents: bool = False
+    """Whether a file is one text, as in class folders, and not one on each line."""
+
+
+@dataclass(eq=False)
+class Texts:
+    texts: list[str]
+    labels: list[str]
+    places: list[str]
+    name: str
+    notes: Notes = field(default_factory=Notes)
+    layout: Layout = field(default_factory=Layout)
+
+    @classmethod
+    def of(cls, rows: Iterable[Row], name: str, notes: Notes, layout: Layout) -> "Texts":
+        texts, lost = cls([], [], [], name, notes, layout), Notes()
+        for place, text, label in rows:
+            if label and text and not text.isspace():
+                texts.texts.append(text.strip())
+                texts.labels.append(label)
+                texts.places.append(place)
+            else:
+                lost.skip(place, "no text" if label else "no label")
+        lost.check_enough(len(texts), name)
+        return replace(texts, notes=notes + lost)
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    @property
+    def fingerprint(self) -> str:
+        return hashlib.sha256("\0".join([*self.texts, *self.labels]).encode(errors="replace")).hexdigest()
+
+    def take(self, items: Iterable[int], notes: Notes | None = None) -> "Texts":
+        rows = list(items)
+        texts, labels, places = ([column[row] for row in rows] for column in (self.texts, self.labels, self.places))
+        return Texts(texts, labels, places, self.name, notes or Notes(), self.layout)
+
+
+def read_texts(source: object, encoding: str | None = None, layout: Layout | None = None) -> Texts:
+    """A folder that is already split gives its validation part, or failing that its test part."""
+    from hornbook.data.texts.columns import from_table, open_table  # polars is slow to load
+
+    if isinstance(source, Texts):
+        return source
+    layout = layout or Layout()
+    if not isinstance(source, str | os.PathLike):
+        return from_table(open_table(source, encoding), layout)
+    path = unwrapped(existing(Path(source)))
+    if parts := find_parts(path):
+        return read_texts(parts.get("val") or parts["test"], encoding, layout)
+    if path.is_dir():
+        return _from_class_folders(path, encoding)
+    lines = [] if is_table(path) else read_text(path, encoding).split("\n")
+    if is_table(path) or has_cells(lines):
+        return from_table(open_table(path, encoding), layout)
+    return _from_lines(lines, str(path))
+
+
+def unwrapped(path: Path) -> Path:
+    """What a folder holds, if that is one thing, as unpacking an archive leaves it."""
+    while path.is_dir() and len(inside := entries(path)) == 1 and not inside[0].is_symlink():
+        if inside[0].is_dir() and len(within := entries(inside[0])) > 1 and not any(map(Path.is_dir, within)):
+            return inside[0] if find_parts(inside[0]) else path  # or else it is a single class
+        path = inside[0]
+    return path
+
+
+def has_cells(lines: Sequence[str]) -> bool:
+    """Whether lines are the rows of a table, and not each a label, a blank and a text."""
+    filled = [line for line in lines[:200] if line.strip()]
+    return 2 * sum(bool(_CELLS.match(line)) and "__label__" not in line for line in filled) > len(filled)
+
+
+def _from_lines(lines: Sequence[str], name: str) -> Texts:
+    """The label is a line's first word, or the word that fastText's `__label__` marks."""
+    marked = any(FASTTEXT_LABEL.search(line) for line in lines[:200])
+
+    def rows() -> Iterator[Row]:
+        for number, line in enumerate(lines, start=1):
+            if not (words := line.split(maxsplit=1)):
+                continue
+            labels = FASTTEXT_LABEL.findall(line) if marked else words[:1]
+            if len(set(labels)) > 1:
+                raise HornbookError(f"{name}, line {number}: {len(labels)} labels. Give each text one.")
+            text = FASTTEXT_LABEL.sub("", line) if marked else "".join(words[1:])
+            yield f"line {number}", text, next(iter(labels), None)
+
+    if not any(map(str.strip, lines)):
+        raise HornbookError(f"{name} is empty.")
+    texts = Texts.of(rows(), name, Notes(), Layout())
+    counts = Counter(texts.labels)
+    if not marked and len(counts) > _FEW_CLASSES and 3 * list(counts.values()).count(1) > len(counts):
+        raise HornbookError(
+            f"{name} has no labels: its lines begin with {len(counts):,} different words. "
+            "Begin each line with its label and a blank."
+        )
+    texts.notes.say(f"Read {len(texts):,} labelled lines from {name}.")
+    return texts
+
+
+def _from_class_folders(root: Path, encoding: str | None) -> Texts:
+    notes, rows = Notes(), list[Row]()
+    if not any(entry.is_dir() for entry in entries(root)):
+        raise HornbookError(f"{root} has no folder for each class. Name a file of labelled texts, or make the folders.")
+    for entry in entries(root):
+        if entry.is_dir():
+            documents = read_documents(entry, encoding, notes)
+            rows += [(str(file.relative_to(root)), text, normalised(entry.name)) for file, text in documents]
+        else:
+            notes.skip(entry.name, "not in a class's folder")
+    notes.check_enough(len(rows), root)
+    texts = Texts.of(rows, str(root), notes, Layout(documents=True))
+    texts.notes.say(f"Read {len(texts):,} texts from the class folders of {root}.")
+    return texts
+
+
+def read_documents(path: Path, encoding: str | None, notes: Notes) -> Iterator[tuple[Path, str]]:
+    for file in files_under(path):
+        try:
+            yield file, read_text(file, encoding)
+        except NotText:
+            if file == path:
+                raise
+            notes.skip(file.relative_to(path.parent), "not text")
+
+
+def read_unlabelled(
+    item: Any, encoding: str | None, layout: Layout, classes: Sequence[str], notes: Notes
+) -> list[tuple[str, str]]:
+    """What one input of `predict` holds, as (name, text). Labels that stand in it are left out of the texts."""
+    from hornbook.data.texts.columns import open_table, texts_in
+
+    if is_one_text(item):
+        return [(item, normalised(item))]
+    if not is_table(item):
+        if not isinstance(item, os.PathLike):
+            raise HornbookError(f"Give texts as strings, a table, a file or a folder, not {type(item).__name__}.")
+        if (path := existing(Path(item))).is_dir() or layout.documents:
+            return [(str(file), text) for file, text in read_documents(path, encoding, notes)]
+        lines = [line for line in read_text(path, encoding).split("\n") if line.strip()]
+        if not (layout.text and has_cells(lines)):
+            labelled = all(len(words := line.split()) > 1 and words[0] in classes for line in lines)
+            texts = (line.split(maxsplit=1)[1] if labelled else FASTTEXT_LABEL.sub("", line) for line in lines)
+            return [(text.strip(), text) for text in texts]
+    return [(text, text) for text in texts_in(open_table(item, encoding), layout, notes)]
+
+
+def is_one_text(item: object) -> bool:
+    """A string is the text itself, unless it names a table."""
+    return isinstance(item, str) and not (is_table(item) and is_on_disk(item))

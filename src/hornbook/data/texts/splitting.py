@@ -1,0 +1,53 @@
+"""Cutting a text as people type it into words and marks, where blanks alone would leave `good!` apart from `good`."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Sequence
+
+from hornbook.data.tokens.chinese import segmented
+
+
+class Marks(dict[int, str]):
+    """A table for `str.translate` that changes each punctuation mark and symbol, but for `_`, which joins words."""
+
+    def __init__(self, change: Callable[[str], str]) -> None:
+        self.change = change
+
+    def __missing__(self, code: int) -> str:
+        is_mark = unicodedata.category(character := chr(code))[0] in "PS" and character != "_"
+        self[code] = self.change(character) if is_mark else character
+        return self[code]
+
+
+_SET_APART = Marks(" {} ".format)
+_LETTER = r"[\w\u0300-\u036f\u0900-\u0963\u0966-\u0dff]"  # with the accents and Indic vowel signs that \w leaves out
+_TREEBANK_WORD = re.compile(
+    r"https?://\S*[\w/]|[\w.+-]{1,64}@[\w.-]*\w|\d+(?:[.,:/]\d+)+|(?:[A-Za-z]\.){2,}"
+    rf"|\w+?(?=n['’]t\b)|n['’]t\b|['’](?:s|m|d|re|ve|ll)\b|{_LETTER}+|[.!?-]+|\S"
+)
+
+
+def split(text: str, tokens: str) -> list[str]:
+    """The words and marks, or with `tokens` "char" the characters, where a blank counts only between Latin words."""
+    text = unicodedata.normalize("NFKC", text)
+    if tokens == "word":
+        return segmented(text.translate(_SET_APART)).split()
+    pieces = text.split()
+    gaps = [" " * (before[-1] + after[0]).isascii() for before, after in zip(pieces, pieces[1:], strict=False)]  # noqa: RUF007
+    return list("".join(piece + gap for piece, gap in zip(pieces, [*gaps, ""], strict=False)))
+
+
+def usual_tokens(texts: Sequence[str]) -> str:
+    """Characters for Chinese and other scripts that are written without blanks, and otherwise words."""
+    sample = " ".join(text[:500] for text in texts[:: len(texts) // 500 + 1])
+    wide = sum(
+        unicodedata.east_asian_width(character) == "W" or "\u0e00" <= character < "\u0f00" for character in sample
+    )
+    return "char" if 3 * wide > len(sample) else "word"
+
+
+def split_as_treebanks(text: str, characters: bool) -> list[str]:
+    """For a tagger: `don't` is `do` and `n't`, and numbers and addresses stay whole."""
+    if characters:
+        return list("".join(text.split()))
+    return _TREEBANK_WORD.findall(segmented(text))

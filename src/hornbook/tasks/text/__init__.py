@@ -1,0 +1,1 @@
+"""Giving a text its class, and each word of a sentence its tag."""

@@ -1,0 +1,154 @@
+"""Naming the class of a text, whatever the model. This module needs no torch."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hornbook.data import splits
+from hornbook.data.notes import Notes
+from hornbook.data.texts.glance import holds_texts
+from hornbook.data.texts.labelled import Layout, Texts, is_one_text, read_texts, read_unlabelled
+from hornbook.data.texts.samples import sample_texts
+from hornbook.engine.learner import Metrics
+from hornbook.errors import HornbookError
+from hornbook.settings import Settings
+from hornbook.tasks.classification import (
+    BASELINE_NAME,
+    class_values,
+    classification_metrics,
+    classification_sections,
+    majority_baseline,
+)
+from hornbook.tasks.outputs import Predictions
+from hornbook.tasks.task import Task
+
+if TYPE_CHECKING:
+    from hornbook.report.page import Section
+
+Array = NDArray[Any]
+
+_SURELY_CLASSES = 20
+_MISTAKES, _SHOWN_CHARACTERS = 10, 300
+
+
+class TextClassification(Task[Texts]):
+    """The schema holds the `classes`, and the `layout` of the training data."""
+
+    headline = "accuracy"
+    baseline_name = BASELINE_NAME
+    particular = True
+    _evaluated: Array
+
+    @abstractmethod
+    def probabilities(self, texts: Sequence[str]) -> Array:
+        """(texts, classes)."""
+
+    # Data
+
+    @classmethod
+    def accepts(cls, source: object, settings: Settings) -> bool:
+        return holds_texts(source, asked_layout(settings), settings.get("encoding"))
+
+    @property
+    def layout(self) -> Layout:
+        return Layout(**self.schema["layout"]) if "layout" in self.schema else asked_layout(self.settings)
+
+    def sample(self) -> Texts:
+        return sample_texts()
+
+    def read(self, source: object, encoding: str | None) -> Texts:
+        return read_texts(source, encoding, self.layout)
+
+    def hold_out(self, data: Texts) -> tuple[Texts, Texts]:
+        train, val = splits.hold_out(data.labels, self.setup.seed)
+        data.notes.say(f"Held out {len(val):,} of {len(data):,} texts for validation.")
+        return data.take(train, data.notes), data.take(val)
+
+    def prepare(self, train: Texts) -> dict[str, Any]:
+        """A subclass goes on to fit its tokens."""
+        import polars as pl
+
+        from hornbook.data.tables.columns import spellings
+        from hornbook.data.tables.table import IN_MEMORY
+
+        names = spellings(pl.Series(train.labels))
+        if len(names) < 2:
+            raise HornbookError(f"{train.name}: every training text has the label {names[0]!r}. Give other classes.")
+        if len(names) > max(_SURELY_CLASSES, len(train) / 2):
+            raise HornbookError(
+                f"{train.name} has {len(names):,} labels for {len(train):,} texts, too many to be classes. "
+                "In a table, choose another --target."
+            )
+        if variants := sorted(set(train.labels) - set(names)):
+            train.notes.say(f"These labels are taken for other spellings of a class: {variants[:10]}.")
+        self.schema |= {"classes": class_values(names, train.name == IN_MEMORY), "layout": asdict(train.layout)}
+        return {"texts": len(train), "classes": len(names)}
+
+    def labels(self, data: Texts) -> tuple[Array, list[str]]:
+        """Each text's class, and the classes' names. Those that training never saw come after the model's own."""
+        import polars as pl
+
+        from hornbook.data.tables.columns import indices_among, spellings
+
+        cells, names = pl.Series(data.labels), [str(name) for name in self.schema["classes"]]
+        if unseen := spellings(cells.filter(pl.Series(indices_among(cells, names) < 0))):
+            remark = f"Training saw no text of these classes, so theirs count as mistakes: {unseen[:10]}."
+            data.notes.remarks += [remark] * (remark not in data.notes.remarks)
+        return indices_among(cells, names + unseen).copy(), names + unseen
+
+    def targets(self, data: Texts) -> Array:
+        return self.labels(data)[0]
+
+    def initialise(self, train: Texts, val: Texts) -> None:
+        self.labels(val)
+
+    # Use
+
+    def evaluate(self, data: Texts) -> Metrics:
+        self._evaluated = self.probabilities(data.texts)
+        return classification_metrics(self.targets(data), self._evaluated.argmax(1))
+
+    def baseline(self, train: Texts, val: Texts) -> Metrics:
+        return majority_baseline(self.targets(train), self.targets(val))
+
+    def predict(self, inputs: Sequence[Any], encoding: str | None) -> Predictions:
+        """A string is a text. A table has one in each row, a folder in each file, and a file on each line."""
+        classes, layout, notes = self.schema["classes"], self.layout, Notes()
+        known = [str(name) for name in classes]
+        named = [pair for item in inputs for pair in read_unlabelled(item, encoding, layout, known, notes)]
+        shares = self.probabilities([text for _, text in named]) if named else np.empty((0, 1))
+        columns = {
+            "input": [name for name, _ in named],
+            "prediction": [classes[index] for index in shares.argmax(1)],
+            "probability": shares.max(1).tolist(),
+        }
+        return Predictions(columns, all(map(is_one_text, inputs)), notes)
+
+    def sections(self, train: Texts, val: Texts) -> "list[Section]":
+        from hornbook.report.page import Table
+
+        (true, names), chosen, confidence = self.labels(val), self._evaluated.argmax(1), self._evaluated.max(1)
+        sections = classification_sections(true, chosen, names)
+        if len(wrong := np.flatnonzero(true != chosen)):
+            rows = [
+                [_opening(val.texts[i]), val.places[i], names[true[i]], names[chosen[i]], float(confidence[i])]
+                for i in wrong[np.argsort(-confidence[wrong], kind="stable")[:_MISTAKES]]
+            ]
+            columns = ["text", "where", "true", "predicted", "probability"]
+            sections.append(
+                Table("Worst mistakes", columns, rows, caption="A confident mistake is often a wrong label.")
+            )
+        return sections
+
+
+def asked_layout(settings: Settings) -> Layout:
+    text, target = settings.get("text"), settings.get("target")
+    return Layout(() if text is None else [str(text)], None if target is None else str(target))
+
+
+def _opening(text: str) -> str:
+    return text[:_SHOWN_CHARACTERS] + "…" * (len(text) > _SHOWN_CHARACTERS)

@@ -1,0 +1,177 @@
+"""Giving each word of a sentence its tag, whatever the model."""
+
+import itertools
+import os
+from abc import abstractmethod
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hornbook.data import splits
+from hornbook.data.folders import existing, files_under
+from hornbook.data.texts.glance import are_tagged, holds_tagged
+from hornbook.data.texts.samples import sample_tagged
+from hornbook.data.texts.splitting import split_as_treebanks
+from hornbook.data.texts.tagged import Tagged, blocks, read_tagged, words_in
+from hornbook.engine.learner import Metrics
+from hornbook.errors import HornbookError
+from hornbook.files import normalised, read_text, write
+from hornbook.settings import Settings
+from hornbook.tasks.classification import classification_metrics, classification_sections
+from hornbook.tasks.outputs import Predictions
+from hornbook.tasks.task import Task
+from hornbook.tasks.text.entities import entities, entity_metrics, mark_entities
+
+if TYPE_CHECKING:
+    from hornbook.report.page import Section
+
+Array = NDArray[Any]
+Sentences = Sequence[Sequence[str]]
+
+MOST_TAGS = 2000
+_SHOWN = 8  # sentences
+
+
+class Spaced(list[str]):
+    """A list that is printed with blanks between its items."""
+
+    def __str__(self) -> str:
+        return " ".join(self)
+
+
+class TaggedPredictions(Predictions):
+    def save(self, out: Path) -> None:
+        if out.suffix.lower() in (".conll", ".tsv", ".txt"):
+            pairs = map(zip, self.columns["input"], self.columns["prediction"])
+            write(out, "".join("".join(f"{word}\t{tag}\n" for word, tag in sentence) + "\n" for sentence in pairs))
+        elif out.suffix.lower() == ".csv":
+            Predictions({name: list(map(str, cells)) for name, cells in self.columns.items()}).save(out)
+        else:
+            super().save(out)
+
+
+class Tagging(Task[Tagged]):
+    """The schema holds the tags as `classes`, and whether the words are single `characters`, as is usual in Chinese."""
+
+    headline = "accuracy"
+    baseline_name = "each word's commonest tag"
+    particular = True
+    _evaluated: Array
+
+    @abstractmethod
+    def probabilities(self, sentences: Sentences) -> Array:
+        """(words, classes), for the words of all the sentences in order. No sentence is empty."""
+
+    # Data
+
+    @classmethod
+    def accepts(cls, source: object, settings: Settings) -> bool:
+        return holds_tagged(source, settings.get("encoding"))
+
+    def sample(self) -> Tagged:
+        return sample_tagged()
+
+    def read(self, source: object, encoding: str | None) -> Tagged:
+        return read_tagged(source, encoding, self.settings.get("target"))
+
+    def hold_out(self, data: Tagged) -> tuple[Tagged, Tagged]:
+        if len(data) < 2:
+            raise HornbookError(f"{data.name} is one sentence. Put a blank line after each, or give --val.")
+        train, val = splits.hold_out(len(data), self.setup.seed)
+        data.notes.say(f"Held out {len(val):,} of {len(data):,} sentences for validation.")
+        return data.take(train, data.notes), data.take(val)
+
+    def prepare(self, train: Tagged) -> dict[str, Any]:
+        """A subclass goes on to fit its tokens."""
+        tags, words = sorted(set(_flat(train.tags))), _flat(train.sentences)
+        if not 1 < len(tags) <= MOST_TAGS:
+            raise HornbookError(
+                f"{train.name} has {len(tags):,} different tags, such as {tags[0][:40]!r}, and a tagger takes from 2 "
+                f"to {MOST_TAGS:,}. Choose another column with --target."
+            )
+        self.schema |= {"classes": tags, "characters": sum(map(len, words)) < 1.1 * len(words)}
+        return {"texts": len(train), "words": len(words), "classes": len(tags)}
+
+    def labels(self, data: Tagged) -> tuple[Array, list[str]]:
+        """Each word's tag, and the tags' names. Those that training never saw come after the model's own."""
+        tags, known = _flat(data.tags), self.schema["classes"]
+        if unseen := sorted(set(tags) - set(known)):
+            remark = f"Training saw no word with these tags, so theirs count as mistakes: {unseen[:10]}."
+            data.notes.remarks += [remark] * (remark not in data.notes.remarks)
+        place = {tag: index for index, tag in enumerate(known + unseen)}
+        return np.array([place[tag] for tag in tags]), known + unseen
+
+    def targets(self, data: Tagged) -> Array:
+        return self.labels(data)[0]
+
+    def initialise(self, train: Tagged, val: Tagged) -> None:
+        self.labels(val)
+
+    # Use
+
+    def evaluate(self, data: Tagged) -> Metrics:
+        self._evaluated = self.probabilities(data.sentences).argmax(1)
+        return self.metrics(data, self._evaluated)
+
+    def metrics(self, data: Tagged, chosen: Array) -> Metrics:
+        """Accuracy is by the word. Precision, recall and F1 are of whole entities, where the tags mark them."""
+        metrics = classification_metrics(self.targets(data), chosen)
+        if mark_entities(self.schema["classes"]):
+            metrics |= entity_metrics(entities(data.tags), entities(self._named(chosen, data.sentences)))
+        return metrics
+
+    def baseline(self, train: Tagged, val: Tagged) -> Metrics:
+        targets = self.targets(train)
+        pairs = Counter(zip(_flat(train.sentences), targets.tolist(), strict=True))
+        by_word, commonest = dict(pair for pair, _ in reversed(pairs.most_common())), np.bincount(targets).argmax()
+        return self.metrics(val, np.array([by_word.get(word, commonest) for word in _flat(val.sentences)]))
+
+    def _named(self, chosen: Array, sentences: Sentences) -> list[Spaced]:
+        tags = (self.schema["classes"][index] for index in chosen.tolist())
+        return [Spaced(itertools.islice(tags, len(sentence))) for sentence in sentences]
+
+    def predict(self, inputs: Sequence[Any], encoding: str | None) -> Predictions:
+        """A list of tags for each sentence: a string, a list of words, or those of a file, tagged or one on a line."""
+        sentences = [Spaced(sentence) for item in inputs for sentence in self._sentences(item, encoding)]
+        filled = [sentence for sentence in sentences if sentence]
+        chosen = self.probabilities(filled).argmax(1) if filled else np.empty(0, int)
+        columns: dict[str, list[Any]] = {"input": sentences, "prediction": self._named(chosen, sentences)}
+        return TaggedPredictions(columns, not any(isinstance(item, os.PathLike) for item in inputs))
+
+    def _sentences(self, item: object, encoding: str | None) -> Iterable[list[str]]:
+        if isinstance(item, str):
+            return [split_as_treebanks(normalised(item), self.schema["characters"])]
+        if isinstance(item, list | tuple) and all(isinstance(word, str) for word in item):
+            return [list(map(normalised, item))]
+        if not isinstance(item, os.PathLike):
+            raise HornbookError(f"A tagger takes strings, lists of words or a Path, not {type(item).__name__}.")
+        sentences: list[list[str]] = []
+        for text in (read_text(file, encoding) for file in files_under(existing(Path(item)))):
+            lines = (split_as_treebanks(line, self.schema["characters"]) for line in text.split("\n"))
+            sentences += words_in(blocks(text)) if are_tagged(text) else filter(None, lines)
+        return sentences
+
+    def sections(self, train: Tagged, val: Tagged) -> "list[Section]":
+        from hornbook.report.page import Shaded
+
+        (true, names), predicted = self.labels(val), self._named(self._evaluated, val.sentences)
+        pieces = []
+        for index in range(0, len(val), len(val) // _SHOWN + 1):
+            for word, tag, guess in list(zip(val.sentences[index], val.tags[index], predicted[index], strict=True))[
+                :60
+            ]:
+                pieces += [(f"{word}/{guess}", 0.7 * (guess != tag), f"true: {tag}"), (" ", 0.0, "")]
+            pieces.append(("\n\n", 0.0, ""))
+        caption = "From the validation part. A shaded word has the wrong tag, and its tooltip gives the true one."
+        return [
+            Shaded("Some sentences", pieces, caption=caption),
+            *classification_sections(true, self._evaluated, names),
+        ]
+
+
+def _flat(sentences: Sentences) -> list[str]:
+    return list(itertools.chain.from_iterable(sentences))
