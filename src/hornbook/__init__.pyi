@@ -11,6 +11,7 @@ from .verbs.living import life as life
 from .verbs.planning import plan as plan
 from .verbs.proving import prove as prove
 from .verbs.querying import query as query
+from .verbs.recognising import Faces as Faces
 from .verbs.run import Run as Run
 from .verbs.run import evaluate as evaluate
 from .verbs.run import export as export

@@ -66,7 +66,7 @@ class Run:
 
     def predictions(self, inputs: list[Any], *, out: Where | None = None, encoding: str | None = None) -> Predictions:
         """`predict` with all its columns."""
-        target = self._output(out, *inputs)
+        target = self.output(out, *inputs)
         predictions = self.task.predict(inputs, encoding)
         if target:
             predictions.save(target)
@@ -86,20 +86,18 @@ class Run:
         on_text: Callable[[str], object] | None = None,
     ) -> Any:
         """`n` tokens after the prompt, as a string; `on_text` is called with each piece as it is written."""
-        return self.task.generate(
-            Request(prompt, label, n, temperature, top_k, top_p, seed, self._output(out), on_text)
-        )
+        return self.task.generate(Request(prompt, label, n, temperature, top_k, top_p, seed, self.output(out), on_text))
 
     def export(self, format: str, out: Where) -> Path:
         exporters = self.task.exporters()
         if format not in exporters:
             raise unknown(f"format for {self.record.model}:", format, exporters)
-        target = self._output(out)
+        target = self.output(out)
         assert target is not None
         exporters[format](target)
         return target
 
-    def _output(self, out: Where | None, *inputs: object) -> Path | None:
+    def output(self, out: Where | None, *inputs: object) -> Path | None:
         """A path to write to, which is none of the inputs, the training data, or the run's own files."""
         if out is None:
             return None

@@ -1,0 +1,119 @@
+"""face enrol, identify, verify and forget."""
+
+import sys
+from typing import Annotated
+
+from typer import Argument, Option, Typer
+
+import hornbook
+from hornbook.cli import options as o
+from hornbook.cli.app import app
+from hornbook.cli.output import print_json, print_table, say
+from hornbook.data.notes import Notes
+from hornbook.report.text import printable
+
+face = Typer(
+    help="Recognise people by their faces.\n\nExample: hornbook face identify runs/face-1 party.jpg",
+    rich_markup_mode=None,
+    no_args_is_help=True,
+)
+app.add_typer(face, name="face")
+
+Run = Annotated[str, Argument(metavar="RUN", help="A run of `hornbook train face`.")]
+Gallery = Annotated[str, Option(metavar="FILE", help="Where the enrolled people are kept.")]
+Detector = Annotated[
+    str | None, Option(metavar="cascade|none|RUN", help="What finds the faces; none if each picture is one already.")
+]
+Rate = Annotated[float | None, Option(metavar="SHARE", help="Of strangers that may pass. By default the run's: 0.01.")]
+_GALLERY = "gallery.json"
+
+
+@face.command()
+def enrol(
+    run: Run,
+    name: Annotated[str, Argument(metavar="NAME|FOLDER", help="A person, or a folder with a folder for each person.")],
+    photos: Annotated[list[str] | None, Argument(metavar="[PHOTO...]", help="Of that person alone.")] = None,
+    gallery: Gallery = _GALLERY,
+    detector: Detector = None,
+    device: o.Device = None,
+    json: o.Json = False,
+) -> None:
+    """Add people to the gallery.
+
+    Example: hornbook face enrol runs/face-1 me me-1.jpg me-2.jpg
+    """
+    faces = hornbook.Faces(run, gallery, detector=detector, device=device)
+    counts = faces.enrol(name, photos) if photos else faces.enrol(None, name)
+    _tell(faces.notes)
+    print_json({"gallery": gallery, "people": counts}) if json else print_table(["person", "faces"], counts.items())
+
+
+@face.command()
+def identify(
+    run: Run,
+    photos: Annotated[list[str], Argument(metavar="PHOTO...", help="Pictures, or folders of them.")],
+    out: Annotated[str | None, Option(metavar="FILE", help="A .csv or .json file to write.")] = None,
+    gallery: Gallery = _GALLERY,
+    detector: Detector = None,
+    false_accept: Rate = None,
+    device: o.Device = None,
+    json: o.Json = False,
+) -> None:
+    """Name each face in photos, or answer "unknown".
+
+    Example: hornbook face identify runs/face-1 party.jpg
+    """
+    faces = hornbook.Faces(run, gallery, detector=detector, false_accept=false_accept, device=device)
+    rows = faces.identify(photos, out=out)
+    _tell(faces.notes)
+    if json:
+        print_json({"predictions": rows})
+    elif out:
+        say(f"Wrote {len(rows):,} faces to {out}")
+    else:
+        columns = ["prediction", "similarity", "box", "input"]
+        print_table(columns, ([row[column] for column in columns] for row in rows))
+
+
+@face.command()
+def verify(
+    run: Run,
+    photo: Annotated[str, Argument(metavar="PHOTO", help="Of one face.")],
+    other: Annotated[str | None, Argument(metavar="[OTHER]", help="A second photo.")] = None,
+    name: Annotated[str | None, Option(help="An enrolled person, in place of a second photo.")] = None,
+    gallery: Gallery = _GALLERY,
+    detector: Detector = None,
+    false_accept: Rate = None,
+    device: o.Device = None,
+    json: o.Json = False,
+) -> None:
+    """Say whether two photos show one person.
+
+    Example: hornbook face verify runs/face-1 a.jpg b.jpg
+    """
+    faces = hornbook.Faces(run, gallery, detector=detector, false_accept=false_accept, device=device)
+    verdict = faces.verify(photo, other, name=name)
+    answer = "The same person" if verdict["same"] else "Not shown to be the same person"
+    figures = f"similarity {verdict['similarity']:.2f}, threshold {verdict['threshold']:.2f}"
+    print_json(verdict) if json else say(f"{answer}: {figures}.")
+
+
+@face.command()
+def forget(
+    names: Annotated[list[str], Argument(metavar="NAME...", help="Enrolled people.")],
+    gallery: Gallery = _GALLERY,
+    json: o.Json = False,
+) -> None:
+    """Remove people from the gallery.
+
+    Example: hornbook face forget me
+    """
+    from hornbook.verbs.recognising import forget
+
+    forget(gallery, *names)
+    print_json({"gallery": gallery, "forgotten": names}) if json else say(f"Forgot {', '.join(names)}.")
+
+
+def _tell(notes: Notes) -> None:
+    for line in notes.lines():
+        print(printable(line), file=sys.stderr)

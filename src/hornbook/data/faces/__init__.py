@@ -1,0 +1,1 @@
+"""Faces in pictures: finding them, cutting them out, their landmarks, and the gallery of those enrolled."""

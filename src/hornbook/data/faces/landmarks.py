@@ -1,0 +1,155 @@
+"""Pictures of one face each, with its five landmarks: a list in the manner of MTFL or CelebA, or a table."""
+
+import hashlib
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hornbook.data.faces.views import COUNTERPARTS, TEMPLATE, Points, View
+from hornbook.data.folders import entries, existing, find_parts
+from hornbook.data.images.decode import SUFFIXES
+from hornbook.data.images.listed import Finder
+from hornbook.data.images.pictures import Pictures
+from hornbook.data.notes import Notes
+from hornbook.data.tables import is_table
+from hornbook.data.tables.numerals import parse_numbers
+from hornbook.errors import HornbookError
+from hornbook.files import read_text
+
+_PATH = re.compile(rf"\.({'|'.join(suffix[1:] for suffix in sorted(SUFFIXES))})(?=[\s,;]|$)", re.IGNORECASE)
+_COORDINATE = re.compile(r"(.*?)[ _.-]?([xy])[ _.-]?(\d?)", re.IGNORECASE)
+_WORST_MISFIT = 0.15  # of a typical face's landmarks from the template, as a share of the view's side
+_GLANCE = 200  # faces
+
+Row = tuple[int, str, list[float]]
+"""A line's number, the picture that it names, and its coordinates."""
+
+
+@dataclass(eq=False)
+class Marked:
+    pictures: Pictures
+    points: Points
+    """(pictures, 5), in pixels of the upright picture."""
+
+    @property
+    def notes(self) -> Notes:
+        return self.pictures.notes
+
+    @notes.setter
+    def notes(self, notes: Notes) -> None:
+        self.pictures.notes = notes
+
+    @property
+    def fingerprint(self) -> str:
+        return hashlib.sha256(self.pictures.content.encode() + self.points.tobytes()).hexdigest()
+
+    def subset(self, items: NDArray[np.int64], notes: Notes | None = None) -> "Marked":
+        return Marked(self.pictures.subset(items, notes), self.points[items])
+
+
+def read_marked(source: object, encoding: str | None = None) -> Marked:
+    """A list or a table, the folder that holds one, or a pair (pictures, an array (pictures, 5, 2) of x and y)."""
+    if isinstance(source, Marked):
+        return source
+    if not isinstance(source, str | os.PathLike):
+        return _from_memory(source)
+    file = _listing(existing(Path(source)))
+    pictures, finder, numbers = Pictures(str(file), [], [], []), Finder(file.parent, search=True), []
+    for line, name, values in (_table_rows if is_table(file) else _text_rows)(file, encoding, pictures.notes):
+        if len(values) < 10 or not np.isfinite(values[:10]).all() or len(set(values[:10])) < 3:
+            pictures.notes.skip(f"line {line}", "not five points")
+        elif len(found := finder.find(name)) != 1:
+            pictures.notes.skip(f"line {line}: {name}", "several pictures have this name" if found else "no picture")
+        else:
+            pictures.sources += found
+            pictures.labels.append("")
+            pictures.names.append(name)
+            numbers.append(values[:10])
+    pictures.notes.check_enough(len(pictures), file)
+    return Marked(pictures, _as_faces(np.array(numbers), str(file)))
+
+
+def _from_memory(source: Any) -> Marked:
+    from hornbook.data.images.reader import read_pictures
+
+    if not isinstance(source, tuple) or len(source) != 2 or np.shape(source[1])[1:] != (5, 2):
+        raise HornbookError("Landmarks are a path, or a pair of pictures and an array (pictures, 5, 2) of x and y.")
+    pictures = read_pictures((source[0], [""] * len(source[1])))
+    return Marked(pictures, _as_faces(np.asarray(source[1], float).reshape(-1, 10), pictures.origin))
+
+
+def _listing(path: Path) -> Path:
+    if not path.is_dir():
+        return path
+    if parts := find_parts(path):
+        return _listing(parts.get("val") or parts["test"])
+    files = [file for file in entries(path) if file.is_file() and (file.suffix.lower() == ".txt" or is_table(file))]
+    files = [file for file in files if "landmark" in file.name.lower()] or files
+    if len(files) != 1:
+        raise HornbookError(f"{path} must hold one list of landmarks, such as landmarks.txt. Or name the list itself.")
+    return files[0]
+
+
+def _text_rows(file: Path, encoding: str | None, notes: Notes) -> list[Row]:
+    """What stands before the first picture, such as CelebA's count and header, is passed over."""
+    rows: list[Row] = []
+    for number, line in enumerate(read_text(file, encoding).split("\n"), start=1):
+        if path := _PATH.search(line):
+            cells = re.sub("[,;]", " ", line[path.end() :]).split()[:10]
+            rows.append((number, line[: path.end()].strip(), [_number(cell) for cell in cells]))
+        elif rows and line.strip():
+            notes.skip(f"line {number}", "names no picture")
+    if not rows:
+        raise HornbookError(f"{file} names no pictures. Each line should be a path and ten coordinates.")
+    return rows
+
+
+def _number(cell: str) -> float:
+    try:
+        return float(cell)
+    except ValueError:
+        return np.nan
+
+
+def _table_rows(file: Path, encoding: str | None, notes: Notes) -> list[Row]:
+    from hornbook.data.images.listed import open_listing, path_column
+
+    table, finder = open_listing(file, encoding)
+    paths = path_column(table, finder)
+    columns = _paired(table.columns) or [name for name in table.columns if name != paths][:10]
+    values = np.array([parse_numbers(table.frame[name], table.decimal_comma).values for name in columns]).T
+    return list(zip(table.lines.tolist(), table.text(paths).fill_null(""), values.tolist(), strict=False))
+
+
+def _paired(columns: Sequence[str]) -> list[str]:
+    """x then y of each point, where the header names five points as nose_x and nose_y, or x1 and y1, do."""
+    points: dict[str, dict[str, str]] = {}
+    for name in columns:
+        if (match := _COORDINATE.fullmatch(name)) and (point := (match[1] + match[3]).lower()):
+            points.setdefault(point, {})[match[2].lower()] = name
+    pairs = {point: [axes["x"], axes["y"]] for point, axes in points.items() if len(axes) == 2}
+    order = sorted(pairs, key=lambda point: ("mouth" in point, "nose" in point, point))
+    return [name for point in order for name in pairs[point]] if len(pairs) == 5 else []
+
+
+def _as_faces(numbers: NDArray[np.float64], origin: str) -> Points:
+    """Lists give x and y in turn or every x first, and left as the viewer's or the person's. One way looks a face."""
+
+    def misfit(points: Points) -> float:
+        views = [(View.centring(face), face) for face in points[:: -(-len(points) // _GLANCE)]]
+        return float(np.median([abs(view.from_picture(face) - TEMPLATE).mean() for view, face in views]))
+
+    readings = [numbers[:, ::2] + 1j * numbers[:, 1::2], numbers[:, :5] + 1j * numbers[:, 5:]]
+    with np.errstate(all="ignore"):
+        best = min((*readings, *(points[:, COUNTERPARTS] for points in readings)), key=misfit)
+        if not misfit(best) < _WORST_MISFIT:
+            raise HornbookError(
+                f"{origin}: these do not look like faces. Give both eyes, the nose, then both mouth corners."
+            )
+    return best

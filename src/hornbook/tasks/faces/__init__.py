@@ -1,0 +1,1 @@
+"""Aligning faces, and telling people apart by them."""

@@ -1,0 +1,204 @@
+"""Finding a face's five landmarks."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from PIL import Image, ImageDraw
+from torch import Tensor
+
+from hornbook.data import splits
+from hornbook.data.faces.landmarks import Marked, read_marked
+from hornbook.data.faces.sample import sample_faces
+from hornbook.data.faces.views import COUNTERPARTS, LANDMARKS, TEMPLATE, Points, View
+from hornbook.data.images.cache import decode_once
+from hornbook.data.images.decode import Frame, Pixels, Unreadable, each, open_picture
+from hornbook.engine.descent import Batches, Items, Objective
+from hornbook.engine.learner import Learner, Metrics
+from hornbook.errors import HornbookError
+from hornbook.files import write
+from hornbook.tasks.faces.augment import jitter, relit
+from hornbook.tasks.faces.pipeline import DETECTORS, Aligner, Face, Pipeline, cut, whole
+from hornbook.tasks.images.backbones import BackboneTask
+from hornbook.tasks.images.gallery import png
+from hornbook.tasks.outputs import Predictions
+
+if TYPE_CHECKING:
+    from hornbook.report.page import Section
+
+_CONTEXT = 2  # times the face's own square, kept around it for loose views
+_CHECKED, _SHOWN = 40, 12  # faces
+_CLOSE = 0.1  # of the distance between the eyes
+_WRITTEN, _DRAWN = 160, 120  # pixels on each side of a face, in a file and in the report
+
+
+@dataclass(frozen=True)
+class _Surroundings(Frame):
+    """Its sources are pairs of a picture and its landmarks."""
+
+    def fit(self, source: Any) -> Pixels:
+        return cut(open_picture(source[0]), View.centring(source[1]).grown(_CONTEXT), self.height, self.channels)
+
+
+@dataclass
+class _AlignedFaces(Predictions):
+    faces: list[bytes] = field(default_factory=list)
+
+    def save(self, out: Path) -> None:
+        """A name with no suffix is a folder, which gets each face centred and upright as well."""
+        if out.suffix:
+            return super().save(out)
+        if out.exists() and (not out.is_dir() or any(out.iterdir())):
+            raise HornbookError(f"{out} is not an empty folder. Choose another --out.")
+        self.columns["file"] = [f"{n}-{Path(name).stem}.png" for n, name in enumerate(self.columns["input"], start=1)]
+        for name, face in zip(self.columns["file"], self.faces, strict=True):
+            write(out / name, face)
+        return super().save(out / "landmarks.json")
+
+
+class FaceAlignment(BackboneTask[Marked]):
+    headline = "landmark_error"
+    baseline_name = "the mean shape"
+
+    @property
+    def aligner(self) -> Aligner:
+        return Aligner(self.model.eval(), self.normalise, self.settings["image_size"])
+
+    def sample(self) -> Marked:
+        return Marked(*sample_faces())
+
+    def read(self, source: object, encoding: str | None) -> Marked:
+        return read_marked(source, encoding)
+
+    def hold_out(self, data: Marked) -> tuple[Marked, Marked]:
+        train, val = splits.hold_out(len(data.points), self.setup.seed)
+        data.notes.say(f"Held out {len(val):,} of {len(data.points):,} faces for validation.")
+        return data.subset(train, data.notes), data.subset(val)
+
+    def prepare(self, train: Marked) -> dict[str, Any]:
+        facts = {"faces": len(train.points), "crops": isinstance(train.pictures.sources, np.ndarray)}
+        self.settings.setdefault("channels", 1)  # landmarks need no colour, and so grey photos work as well
+        return facts | self.prepare_pixels(train.pictures.survey())
+
+    def build(self) -> None:
+        self.model = self.construct()
+
+    def example(self) -> tuple[Tensor, ...]:
+        return (torch.zeros(1, self.settings["channels"], *[self.settings["image_size"]] * 2),)
+
+    def initialise(self, train: Marked, val: Marked) -> None:
+        for part in (val, train):
+            pixels, failures = self._surroundings(part)
+            for item, reason in failures.items():
+                part.notes.skip(part.pictures.names[item], reason)
+            part.notes.check_enough(len(pixels), part.pictures.origin)
+        train.notes.say(f"Training on {len(pixels):,} faces.")
+        self.start_from_origin()
+
+    def _surroundings(self, data: Marked) -> tuple[Any, dict[int, str]]:
+        side, sources = self.settings["image_size"] * _CONTEXT, zip(data.pictures.sources, data.points, strict=True)
+        return decode_once(list(sources), data.fingerprint, _Surroundings(side, side, self.settings["channels"]))
+
+    def learner(self, train: Marked, val: Marked) -> Learner:
+        (pixels, failures), side = self._surroundings(train), self.settings["image_size"]
+        kept = np.delete(train.points, list(failures), 0)
+        places = np.array([View.centring(face).grown(_CONTEXT).from_picture(face) for face in kept]) * side * _CONTEXT
+        points = torch.tensor(np.stack([places.real, places.imag, np.ones(places.shape)], 2)[:, None]).float()
+
+        def load(items: Items, step: int) -> tuple[Tensor, Tensor]:
+            looseness = torch.where(torch.rand(len(items)) < 0.5, 1.1, 0.4)  # the first level's views, or later ones'
+            warp = jitter(looseness, side, _CONTEXT)
+            images = relit(warp.images(self.normalise.of(pixels[items])))
+            return images, (warp.keypoints(points[items], COUNTERPARTS)[:, 0, :, :2] / side).to(images.device)
+
+        def loss(batch: tuple[Tensor, Tensor]) -> Tensor:
+            return (self.model(batch[0]) - batch[1]).norm(dim=2).mean() / abs(TEMPLATE[1] - TEMPLATE[0])
+
+        batches = Batches.shuffled(len(pixels), self.settings["batch_size"], self.setup.seed, load)
+        few = val.subset(np.arange(0, len(val.points), math.ceil(len(val.points) / _CHECKED)))
+        share = len(few.points) / len(val.points)
+        return self.descent([Objective(self.model, loss)], batches, partial(self.evaluate, few), share, keep_best=False)
+
+    def evaluate(self, data: Marked) -> Metrics:
+        """The search starts from the detected box that holds the labelled face, or else from the whole picture."""
+        pipeline = Pipeline(DETECTORS[self.settings["detector"]], self.aligner)
+
+        def find(item: int) -> Points:
+            image, middle = open_picture(data.pictures.sources[item]), data.points[item].mean()
+            boxes = [b for b in pipeline.boxes(image) if b[0] < middle.real < b[2] and b[1] < middle.imag < b[3]]
+            return pipeline.face(image, (boxes or whole(image))[0]).landmarks
+
+        found = each(find, range(len(data.points)))
+        self._found = np.array([np.full(5, np.nan) if isinstance(points, Unreadable) else points for points in found])
+        return _metrics(self._found, data)
+
+    def baseline(self, train: Marked, val: Marked) -> Metrics:
+        """Each landmark at its mean place in the training pictures."""
+        before, now = _sizes(train), _sizes(val)
+        x, y = np.nanmean(train.points.real / before.real, 0), np.nanmean(train.points.imag / before.imag, 0)
+        return _metrics(x * now.real + 1j * y * now.imag, val)
+
+    def predict(self, inputs: Sequence[Any], encoding: str | None) -> Predictions:
+        def use(image: Image.Image, face: Face) -> tuple[Face, bytes]:
+            return face, png(cut(image, face.view, _WRITTEN, len(image.getbands())), _WRITTEN, _WRITTEN)
+
+        result = _AlignedFaces({"input": [], "box": [], "prediction": []}, one_each=False)
+        pipeline = Pipeline(DETECTORS[self.settings["detector"]], self.aligner)
+        for name, faces in pipeline.search(inputs, encoding, use, result.notes):
+            for face, picture in faces:
+                points = np.column_stack([face.landmarks.real, face.landmarks.imag]).round(2).tolist()
+                result.columns["input"].append(name)
+                result.columns["box"].append(np.round(face.box, 1).tolist())
+                result.columns["prediction"].append(dict(zip(LANDMARKS, points, strict=True)))
+                result.faces.append(picture)
+        return result
+
+    def sections(self, train: Marked, val: Marked) -> "list[Section]":
+        from hornbook.report.page import Gallery
+
+        errors = _errors(self._found, val.points).mean(1)
+        order = np.argsort(errors)[: np.isfinite(errors).sum()]
+        pictures = [
+            (
+                _marked(open_picture(val.pictures.sources[item]), val.points[item], self._found[item]),
+                f"{errors[item]:.3f}: {val.pictures.names[item]}",
+            )
+            for item in order[np.unique(np.linspace(0, len(order) - 1, _SHOWN).astype(int))]
+        ]
+        caption = "Green is labelled and red is found. The error is a share of the distance between the eyes."
+        return [Gallery("From the best to the worst", pictures, caption=caption)]
+
+
+def _errors(found: Points, truth: Points) -> NDArray[np.float64]:
+    """(faces, 5), in distances between the eyes. Those of a face in profile are taken to be at least a little apart."""
+    eyes, eyes_to_mouth = abs(truth[:, 1] - truth[:, 0]), abs(truth[:, :2].mean(1) - truth[:, 3:].mean(1))
+    return abs(found - truth) / np.maximum(eyes, eyes_to_mouth / 10)[:, None]
+
+
+def _metrics(found: Points, data: Marked) -> Metrics:
+    """`found` is NaN where a picture cannot be read."""
+    errors = _errors(found, data.points)
+    if not len(errors := errors[np.isfinite(errors).all(1)]):
+        raise HornbookError(f"{data.pictures.origin}: none of the pictures can be read.")
+    return {"landmark_error": float(errors.mean()), "pck": float((errors < _CLOSE).mean())}
+
+
+def _sizes(data: Marked) -> Points:
+    """(pictures, 1): width + i height."""
+    sizes = each(lambda source: complex(*open_picture(source, 1).info["size"]), data.pictures.sources)
+    return np.array([[complex(np.nan, np.nan) if isinstance(size, Unreadable) else size] for size in sizes])
+
+
+def _marked(image: Image.Image, truth: Points, found: Points) -> bytes:
+    view = View.around((truth.real.min(), truth.imag.min(), truth.real.max(), truth.imag.max()), 3)
+    face = view.cut(image, _DRAWN).convert("RGB")
+    for points, colour in ((truth, "lime"), (found, "red")):
+        for point in view.from_picture(points) * _DRAWN:
+            ImageDraw.Draw(face).ellipse((point.real - 2, point.imag - 2, point.real + 2, point.imag + 2), colour)
+    return png(np.asarray(face), _DRAWN, _DRAWN)

@@ -1,0 +1,63 @@
+"""Naming the people who were trained on, and no others: the closed set."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import torch
+
+from hornbook.data.images.pictures import Pictures
+from hornbook.engine.descent import Items
+from hornbook.engine.learner import Metrics
+from hornbook.settings import Settings
+from hornbook.tasks.classification import (
+    BASELINE_NAME,
+    classification_metrics,
+    classification_sections,
+    majority_baseline,
+)
+from hornbook.tasks.faces.embedding import FaceEmbedding
+from hornbook.tasks.faces.pairs import Floats
+from hornbook.tasks.outputs import Predictions
+
+if TYPE_CHECKING:
+    from hornbook.report.page import Section
+
+
+class FaceClassification(FaceEmbedding):
+    headline = "accuracy"
+    baseline_name = BASELINE_NAME
+
+    @classmethod
+    def accepts(cls, source: object, settings: Settings) -> bool:
+        return False  # it would give a stranger a known name, so it must be asked for
+
+    def hold_out(self, data: Pictures) -> tuple[Pictures, Pictures]:
+        return data.held_out(self.setup.seed)
+
+    def _targets(self, data: Pictures) -> tuple[Items, list[str]]:
+        labels = list(map(str, self.faces(data).labels))
+        names = [*self.schema["classes"], *sorted(set(labels) - set(self.schema["classes"]))]
+        index = {name: number for number, name in enumerate(names)}
+        return np.array([index[label] for label in labels]), names
+
+    def _cosines(self, embeddings: Floats) -> Floats:
+        return self.model.cosines(torch.from_numpy(embeddings).to(self.hardware.device)).numpy(force=True)
+
+    def evaluate(self, data: Pictures) -> Metrics:
+        self._evaluated = self._cosines(self.embed(self.faces(data).pixels)).argmax(1)
+        return classification_metrics(self._targets(data)[0], self._evaluated)
+
+    def baseline(self, train: Pictures, val: Pictures) -> Metrics:
+        return majority_baseline(self._targets(train)[0], self._targets(val)[0])
+
+    def predict(self, inputs: Sequence[Any], encoding: str | None) -> Predictions:
+        found = self.embeddings(inputs, encoding)
+        cosines = self._cosines(np.array(found.columns.pop("embedding"), np.float32).reshape(-1, self.settings["dim"]))
+        found.columns["prediction"] = [self.schema["classes"][best] for best in cosines.argmax(1)]
+        found.columns["similarity"] = cosines.max(1).astype(float).round(4).tolist()
+        return found
+
+    def sections(self, train: Pictures, val: Pictures) -> "list[Section]":
+        targets, names = self._targets(val)
+        return classification_sections(targets, self._evaluated, names)

@@ -1,0 +1,132 @@
+"""From a photo to its faces: detect, then align."""
+
+import hashlib
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+import torch
+from PIL import Image
+from torch import nn
+
+from hornbook.data.faces.cascade import Box, find_faces
+from hornbook.data.faces.views import Points, View
+from hornbook.data.images.decode import Frame, Pixels, Source, Unreadable, each, open_picture
+from hornbook.data.images.unlabelled import Unlabelled
+from hornbook.data.notes import Notes
+from hornbook.engine.learner import Arrays
+from hornbook.errors import HornbookError
+from hornbook.tasks.images.inputs import Normalise
+
+T = TypeVar("T")
+Detector = Callable[[Image.Image], list[Box]]
+
+_HEAD = 1.3  # the side of the template's square, over that of a box from brow to chin
+_LEVELS = 3  # of the aligner's cascade
+_LARGEST_CROP = 256  # pixels
+
+
+def whole(image: Image.Image) -> list[Box]:
+    """The detector for pictures that are each one face already: the box whose view is the picture."""
+    x, y, reach = image.width / 2, image.height / 2, max(image.size) / _HEAD / 2
+    return [(x - reach, y - reach, x + reach, y + reach)]
+
+
+DETECTORS: dict[str, Detector] = {"cascade": find_faces, "none": whole}
+
+
+def cut(image: Image.Image, view: View, side: int, channels: int) -> Pixels:
+    """(side, side, channels)."""
+    return np.atleast_3d(np.asarray(view.cut(image, side).convert("RGB" if channels == 3 else "L")))
+
+
+@dataclass(frozen=True)
+class Aligner:
+    """A trained `FaceAligner`, and the cascade that it runs in."""
+
+    model: nn.Module
+    normalise: Normalise
+    side: int
+
+    @torch.no_grad()
+    def landmarks(self, image: Image.Image, view: View) -> Points:
+        for _ in range(_LEVELS):
+            pixels = cut(image, view, self.side, len(self.normalise.scale))
+            found = self.model(self.normalise.of(pixels[None]))[0].cpu().double().numpy()
+            points = view.to_picture(found @ np.array([1, 1j]))
+            view = View.centring(points)
+        return points
+
+
+@dataclass(frozen=True)
+class Face:
+    box: Box
+    view: View
+    landmarks: Points
+
+
+class Pipeline:
+    def __init__(self, detector: Detector, aligner: Aligner | None = None, key: str = "") -> None:
+        """`key` differs wherever the faces would, since it names them in the cache."""
+        self.detector, self.aligner, self.key = detector, aligner, key
+
+    def __repr__(self) -> str:
+        return self.key
+
+    def boxes(self, image: Image.Image) -> list[Box]:
+        """The largest first."""
+        return sorted(self.detector(image), key=lambda box: (-(box[2] - box[0]) * (box[3] - box[1]), box))
+
+    def face(self, image: Image.Image, box: Box) -> Face:
+        view = View.around(box, _HEAD)
+        if self.aligner is None:
+            return Face(box, view, np.empty(0, complex))
+        landmarks = self.aligner.landmarks(image, view)
+        return Face(box, View.centring(landmarks), landmarks)
+
+    def portrait(self, image: Image.Image) -> Face:
+        """The face in a picture that is known to show one: the largest, or if none is found, all of a small picture."""
+        boxes = self.boxes(image)
+        if not boxes and max(image.size) > _LARGEST_CROP:
+            raise Unreadable("no face was found")
+        return self.face(image, (boxes or whole(image))[0])
+
+    def search(
+        self, inputs: Sequence[Any], encoding: str | None, use: Callable[[Image.Image, Face], T], notes: Notes
+    ) -> Iterator[tuple[str, list[T]]]:
+        """Each picture's name, and what `use` makes of each of its faces."""
+
+        def look(source: Source) -> list[T]:
+            image = open_picture(source)
+            return [use(image, self.face(image, box)) for box in self.boxes(image)]
+
+        found = Unlabelled.find(inputs, encoding)
+        notes.skipped |= found.notes.skipped
+        for number, (name, faces) in enumerate(zip(found.names, each(look, found.sources), strict=True)):
+            if not isinstance(faces, Unreadable):
+                if not faces:
+                    notes.skip(name, "no face was found")
+                yield name, faces
+            elif number in found.required:
+                raise HornbookError(f"{name}: {faces}.")
+            else:
+                notes.skip(name, str(faces))
+
+
+@dataclass(frozen=True, kw_only=True)
+class FaceFrame(Frame):
+    """A frame that takes the face from each picture, so that faces are found once and cached as any pixels are."""
+
+    pipeline: Pipeline
+
+    def fit(self, source: Source) -> Pixels:
+        image = open_picture(source)
+        return cut(image, self.pipeline.portrait(image).view, self.height, self.channels)
+
+
+def fingerprint(weights: Arrays) -> str:
+    digest = hashlib.sha256()
+    for name in sorted(weights):
+        digest.update(name.encode() + weights[name].tobytes())
+    return digest.hexdigest()[:16]

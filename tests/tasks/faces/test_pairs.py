@@ -1,0 +1,24 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from hornbook.tasks.faces.pairs import pair_metrics, threshold_at, thresholds
+
+
+@given(st.integers(0, 1000), st.sampled_from([0.1, 0.01, 0.001]))
+def test_no_more_impostors_pass_than_the_rate_allows(seed, rate):
+    impostors = np.tanh(np.random.default_rng(seed).standard_t(4, 3000) / 5)
+    assert np.mean(impostors > threshold_at(rate, thresholds(impostors))) <= rate
+
+
+def test_a_stranger_passes_for_any_of_many_at_the_stated_rate():
+    rng = np.random.default_rng(0)
+    table, strangers = thresholds(np.tanh(rng.normal(0, 0.2, 50_000))), np.tanh(rng.normal(0, 0.2, (20_000, 30)))
+    assert np.mean(strangers.max(1) > threshold_at(0.05, table, 30)) == pytest.approx(0.05, abs=0.015)
+
+
+def test_the_metrics_of_four_points_on_a_circle():
+    angles = np.radians([0, 50, 80, 90])
+    metrics = pair_metrics(np.column_stack([np.cos(angles), np.sin(angles)]), np.array([0, 0, 1, 1]), np.cos(0.6))
+    assert metrics == {"auc": 0.75, "accuracy": 0.5, "true_accept": 0.5, "false_accept": 0.25}
