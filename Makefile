@@ -10,7 +10,7 @@ demo: .venv/installed
 	@echo "Report: $(abspath $(DEMO))/report.html"
 
 test: .venv/installed-dev
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q --numprocesses 2 --dist loadgroup
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

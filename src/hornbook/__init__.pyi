@@ -9,6 +9,9 @@ from .verbs.explaining import explain as explain
 from .verbs.listing import list as list
 from .verbs.living import life as life
 from .verbs.planning import plan as plan
+from .verbs.playing import analyse as analyse
+from .verbs.playing import play as play
+from .verbs.playing import serve as serve
 from .verbs.proving import prove as prove
 from .verbs.querying import query as query
 from .verbs.recognising import Faces as Faces

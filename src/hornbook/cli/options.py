@@ -29,6 +29,10 @@ Set = Annotated[
     list[str] | None,
     Option("--set", metavar="KEY=VALUE", help="One of the model's own settings, which `explain` lists."),
 ]
+Adjust = Annotated[
+    list[str] | None,
+    Option("--set", metavar="KEY=VALUE", help="A setting that needs no new training, such as a detector's confidence."),
+]
 
 
 def pairs(assignments: list[str] | None) -> dict[str, str]:

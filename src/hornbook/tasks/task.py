@@ -55,6 +55,8 @@ class Task(ABC, Generic[Data]):
     headline: ClassVar[str] = "loss"
     """The metric by which a run is judged, and its best weights kept."""
     baseline_name: ClassVar[str]
+    adjustable: ClassVar[tuple[str, ...]] = ()
+    """The settings that may be changed after training, for `evaluate` and `predict`."""
     speed = 1.0
     """Of the hardware, for the recipe: see `Hardware.speed`."""
 
@@ -153,6 +155,10 @@ class Task(ABC, Generic[Data]):
     def baseline(self, train: Data, val: Data) -> Metrics:
         """The metrics of a trivial model."""
 
+    def costs(self) -> Metrics:
+        """What the last `evaluate` cost, for `compare`. No two runs share timings, so they are not metrics."""
+        return {}
+
     def describe(self) -> str:
         """The built model's size, in a few words."""
         return self.setup.model
@@ -186,6 +192,10 @@ class Task(ABC, Generic[Data]):
         raise NotImplementedError
 
     # Use
+
+    def use_detector(self, detector: "Task[Any]") -> None:
+        """From now on, look only where this finds something."""
+        raise HornbookError(f"{self.setup.model} takes no --detector.")
 
     def predict(self, inputs: Sequence[Any], encoding: str | None) -> Predictions:
         raise HornbookError(f"{self.setup.model} does not predict.")

@@ -47,6 +47,7 @@ class Comparison:
                 "metrics": standing.metrics,
                 "spread": {name: standing.spread(name) for name in standing.metrics},
                 "seconds": standing.seconds,
+                "costs": standing.costs,
                 "run": standing.run,
             }
             for standing in self.standings
@@ -207,6 +208,7 @@ def _train_and_keep(
         perf_counter() - began,
         RunFolder(run.path).read_history(),
         str(run.path),
+        run.task.costs(),
     )
 
 

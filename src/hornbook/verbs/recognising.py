@@ -1,6 +1,7 @@
 """Enrolling, identifying and verifying people by their faces, with no training."""
 
 import os
+import threading
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -16,6 +17,8 @@ from hornbook.settings import Setting
 from hornbook.tasks.outputs import Predictions
 
 if TYPE_CHECKING:
+    from PIL import Image
+
     from hornbook.tasks.faces.pipeline import Detector
     from hornbook.verbs.run import Run
 
@@ -68,7 +71,9 @@ class Faces:
                 raise HornbookError(f"{person!r} cannot be a name: strangers are answered {UNKNOWN!r}.")
             found = self._embed(sources)
             notes += self.notes
-            faces = Counter(found.columns["input"])
+            faces = Counter(
+                photo for photo, _ in dict.fromkeys((row["input"], str(row["box"])) for row in found.rows())
+            )
             for photo in (photo for photo, count in faces.items() if count > 1):
                 notes.skip(photo, "several faces; cut it down to one")
             rows = [row["embedding"] for row in found.rows() if faces[row["input"]] == 1]
@@ -80,7 +85,9 @@ class Faces:
             gallery.check_made_by(self.fingerprint, self.path)
             for person, rows in new.items():
                 known = gallery.people.setdefault(person, [])
-                known += [row for row in rows if not known or np.dot(known, row).max() < 0.9999]  # no photo twice
+                for row in rows:
+                    if not known or np.dot(known, row).max() < 0.9999:  # no photo twice
+                        known.append(row)
         return {person: len(gallery.people[person]) for person in new}
 
     def identify(self, photos: Any, *, out: Where | None = None) -> list[dict[str, Any]]:
@@ -152,7 +159,7 @@ def _by_person(name: str | None, photos: Any, notes: Notes) -> list[tuple[str, l
     from hornbook.data.images.reader import read_pictures
 
     if name is not None:
-        return [(_tidy(name), list({id(p) if hasattr(p, "size") else p: p for p in _listed(photos)}.values()))]
+        return [(_tidy(name), _listed(photos))]
     pictures, people = read_pictures(photos), dict[str, list[Any]]()
     notes.skipped |= pictures.notes.skipped
     for label, source in zip(pictures.labels, pictures.sources, strict=True):
@@ -169,4 +176,10 @@ def _detector(detector: "Run | Where", device: str | None) -> "Detector":
     run = load(detector, device=device)
     if run.record.task != "detect":
         raise HornbookError(f"{run.path} is a run of {run.record.model}, which is not a detector.")
-    return lambda image: [tuple(found["box"]) for found in run.predict(image)]
+    one_at_a_time = threading.Lock()
+
+    def detect(image: "Image.Image") -> list[Any]:
+        with one_at_a_time:
+            return [tuple(found["box"]) for found in run.predict(image)]
+
+    return detect

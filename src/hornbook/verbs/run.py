@@ -11,7 +11,7 @@ from hornbook.data.hub import format_of, locate
 from hornbook.engine.folder import Record, RunFolder
 from hornbook.engine.learner import Metrics
 from hornbook.errors import HornbookError, unknown
-from hornbook.settings import Settings, defaults
+from hornbook.settings import Settings, canonical, defaults, parse
 from hornbook.tasks.outputs import Predictions, Request
 from hornbook.tasks.task import Task
 from hornbook.verbs.choosing import Choice, choose_recipe
@@ -53,6 +53,12 @@ class Run:
         """The metrics on `data`, or on the run's validation part."""
         return self.task.evaluate(self.read(data, encoding))
 
+    def with_detector(self, detector: "Run | Where | None") -> "Run":
+        """Have a top-down model take its boxes from a detector's run, in `evaluate` and `predict`."""
+        if detector is not None:
+            self.task.use_detector(load(detector, device=self.task.setup.device).task)
+        return self
+
     def read(self, data: object = None, encoding: str | None = None) -> Any:
         """Data as the task reads it, with its `notes`; by default the validation part."""
         return self.task.read(data, encoding) if data is not None else (self.parts or reread(self.record, self.task))[1]
@@ -87,6 +93,16 @@ class Run:
     ) -> Any:
         """`n` tokens after the prompt, as a string; `on_text` is called with each piece as it is written."""
         return self.task.generate(Request(prompt, label, n, temperature, top_k, top_p, seed, self.output(out), on_text))
+
+    def adjust(self, **settings: object) -> "Run":
+        """Change settings that need no new training, such as a detector's confidence. The folder stays as it is."""
+        for name in settings:
+            if canonical(name) not in self.task.adjustable:
+                raise unknown("setting to change after training:", name, self.task.adjustable)
+        if settings:
+            recipe = choose_recipe(catalogue.find(self.record.model), self.record.task, given=self.record.settings)
+            self.task.settings |= parse(settings, recipe.settings)
+        return self
 
     def export(self, format: str, out: Where) -> Path:
         exporters = self.task.exporters()

@@ -51,16 +51,16 @@ def weakness(record: Record, task: Task[Any]) -> str:
 
 def standings_table(title: str, standings: Sequence[Standing], metric: str) -> Table:
     others = [name for name in standings[0].metrics if name != metric]
-    folds = len(standings[0].scores)
+    folds, costs = len(standings[0].scores), list(standings[0].costs)
     rows = [
         [s.name, s.metrics.get(metric, "diverged"), *[s.spread(metric)] * (folds > 1), *map(s.metrics.get, others)]
         + [round(seconds, 3) if s.seconds else None for seconds in (s.seconds, s.scoring_seconds)]
+        + [s.costs.get(name) for name in costs]
         for s in standings
     ]
     caption = f"Means over {folds} folds. The spread is the standard deviation of {metric}." if folds > 1 else ""
-    return Table(
-        title, ["model", metric, *["spread"] * (folds > 1), *others, "train s", "score s"], rows, caption=caption
-    )
+    columns = ["model", metric, *["spread"] * (folds > 1), *others, "train s", "score s", *costs]
+    return Table(title, columns, rows, caption=caption)
 
 
 def standings_curves(histories: Mapping[str, Sequence[Metrics]], headline: str) -> Iterator[Figure]:

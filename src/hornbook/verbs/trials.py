@@ -62,6 +62,7 @@ class Standing:
     history: list[Metrics] = field(default_factory=list)
     """Of the first split."""
     run: str | None = None
+    costs: Metrics = field(default_factory=dict)
 
     @property
     def metrics(self) -> Metrics:

@@ -122,3 +122,14 @@ def test_an_aligner_travels_inside_the_run_and_writes_its_faces(people):
     shutil.rmtree(aligner.path)
     photo = sample_faces()[0].sources[0]
     np.testing.assert_allclose(hornbook.load(run.path).predict(photo), run.predict(photo), atol=1e-4)
+
+
+def test_any_detectors_run_can_find_the_faces(run, people):
+    detector = hornbook.train("yolov2", steps=1, size="tiny", confidence=0, most_boxes=2, quiet=True)
+    hornbook.Faces(run).enrol("a", people[0])
+    rows = hornbook.Faces(run, detector=detector).identify(people[1] / "0.png")
+    boxes = sorted(found["box"] for found in detector.predict(people[1] / "0.png"))
+    np.testing.assert_allclose(sorted(row["box"] for row in rows), boxes, atol=0.1)
+    assert len(rows) == 2
+    with pytest.raises(hornbook.HornbookError, match="not a detector"):
+        hornbook.Faces(run, detector=run)

@@ -14,20 +14,24 @@ from hornbook.cli.output import print_json, print_table, say
 from hornbook.data.folders import is_on_disk
 from hornbook.report.text import printable
 
+Detector = Annotated[str | None, Option(metavar="RUN", help="For cpm: the detector that finds each person.")]
+
 
 @app.command()
 def evaluate(
     run: o.Run,
     data: Annotated[str | None, Argument(metavar="[DATA]", help="By default the run's validation part.")] = None,
+    detector: Detector = None,
     encoding: o.Encoding = None,
     device: o.Device = None,
+    set_: o.Adjust = None,
     json: o.Json = False,
 ) -> None:
     """Score a run on data.
 
     Example: hornbook evaluate runs/gpt-1 other-book.txt
     """
-    loaded = hornbook.load(run, device=device)
+    loaded = hornbook.load(run, device=device).with_detector(detector).adjust(**o.pairs(set_))
     read = loaded.read(data, encoding)
     metrics = loaded.evaluate(read)
     for line in read.notes.lines():
@@ -44,9 +48,11 @@ def predict(
     inputs: Annotated[
         list[str], Argument(metavar="INPUT...", help="Files, folders, or for a model of text the texts themselves.")
     ],
-    out: Annotated[str | None, Option(metavar="FILE", help="A .csv or .json file to write.")] = None,
+    out: Annotated[str | None, Option(metavar="PATH", help="A .csv or .json file, or a folder for pictures.")] = None,
+    detector: Detector = None,
     encoding: o.Encoding = None,
     device: o.Device = None,
+    set_: o.Adjust = None,
     json: o.Json = False,
 ) -> None:
     """Apply a run to new inputs.
@@ -54,7 +60,8 @@ def predict(
     Example: hornbook predict runs/ngram-1 "recognize speech" "wreck a nice beach"
     """
     items = [Path(item) if is_on_disk(item) else item for item in inputs]
-    predictions = hornbook.load(run, device=device).predictions(items, out=out, encoding=encoding)
+    loaded = hornbook.load(run, device=device).with_detector(detector).adjust(**o.pairs(set_))
+    predictions = loaded.predictions(items, out=out, encoding=encoding)
     for line in predictions.notes.lines():
         print(printable(line), file=sys.stderr)
     if json:
@@ -67,7 +74,7 @@ def predict(
         say(f"Wrote {len(predictions.columns['prediction']):,} predictions to {out}")
     else:
         names = sorted(predictions.columns, key=lambda name: name == "input")
-        print_table(names, zip(*(predictions.columns[name] for name in names), strict=True))
+        print_table(names, ([row[name] for name in names] for row in predictions.rows()))
 
 
 @app.command()
@@ -113,7 +120,9 @@ def generate(
 @app.command()
 def export(
     run: o.Run,
-    format: Annotated[str, Option(help="onnx for image classifiers; arpa for ngram; hf for gpt.")],
+    format: Annotated[
+        str, Option(help="onnx for networks on pictures; arpa for ngram; word2vec; hf for gpt and bert.")
+    ],
     out: Annotated[str, Option(metavar="PATH", help="The file or folder to write.")],
     json: o.Json = False,
 ) -> None:
