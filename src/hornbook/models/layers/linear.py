@@ -17,7 +17,12 @@ def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     if not in_mkl or torch.compiler.is_compiling() or x.numel() < _FEWEST_ROWS * x.size(-1):
         return F.linear(x, weight, bias)
     image = x.reshape(1, -1, 1, x.size(-1)).permute(0, 3, 1, 2)  # one column of pixels, channels last
-    return F.conv2d(image, weight[:, :, None, None], bias).permute(0, 2, 3, 1).reshape(*x.shape[:-1], -1)
+    dilation = 2 if torch.get_num_threads() == 1 else 1  # changes no result, but one thread would go to MKL without it
+    return (
+        F.conv2d(image, weight[:, :, None, None], bias, dilation=dilation)
+        .permute(0, 2, 3, 1)
+        .reshape(*x.shape[:-1], -1)
+    )
 
 
 class Linear(nn.Linear):
