@@ -1,19 +1,13 @@
 """GPT-2 in the layout of the transformers library, to and from Hornbook's `GPT`."""
 
-import json
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import safetensors.numpy
-import safetensors.torch
 from numpy.typing import NDArray
 
-from hornbook.data.hub import read_config
+from hornbook.data.hub import Arrays, read_config, read_tensors, require_assumed, write_published
 from hornbook.errors import HornbookError
-from hornbook.files import write
-
-Arrays = dict[str, NDArray[Any]]
 
 _SIZES = {"context": "n_positions", "layers": "n_layer", "heads": "n_head", "width": "n_embd"}
 _ACTIVATIONS = {"gelu-tanh": "gelu_new", "gelu": "gelu", "relu": "relu"}
@@ -51,37 +45,38 @@ def read_gpt2(folder: Path) -> tuple[dict[str, Any], Arrays]:
     """The arguments of `GPT`, and its weights."""
     config = read_config(folder)
     activations = {theirs: ours for ours, theirs in _ACTIVATIONS.items()}
-    for key, assumed in _ASSUMED.items():
-        if config.get(key, assumed) != assumed:
-            raise HornbookError(f"{folder}: a GPT-2 with {key} = {config[key]} is not supported.")
+    require_assumed(folder, config, _ASSUMED)
+    stored = {name.removeprefix("transformer."): array for name, array in read_tensors(folder).items()}
     try:
         sizes = {ours: config[theirs] for ours, theirs in _SIZES.items()}
         sizes["activation"] = activations[config["activation_function"]]
-        stored = safetensors.torch.load_file(folder / "model.safetensors")  # NumPy has no bf16
-        stored = {name.removeprefix("transformer."): tensor for name, tensor in stored.items()}
-        return sizes, {
-            ours: _turned(ours, stored[theirs].float().numpy()) for ours, theirs in _names(sizes["layers"]).items()
-        }
-    except (KeyError, OSError, safetensors.SafetensorError) as error:
+        return sizes, {ours: _turned(ours, stored[theirs]) for ours, theirs in _names(sizes["layers"]).items()}
+    except KeyError as error:
         raise HornbookError(
             f"{folder} is not a GPT-2 that Hornbook can read: {error} is missing or unsupported."
         ) from error
 
 
-def write_gpt2(folder: Path, settings: dict[str, Any], weights: Arrays, tokenizer: str, end: int) -> None:
+def write_gpt2(
+    folder: Path,
+    settings: dict[str, Any],
+    weights: Arrays,
+    tokenizer: str,
+    special: dict[str, int],
+    tokenizer_config: dict[str, Any] | None = None,
+    labels: Sequence[str] = (),
+) -> None:
+    """A language model, or with `labels` a classifier. `special` gives tokens by their keys in config.json."""
+    weights = {name.removeprefix("body."): array for name, array in weights.items()}
     config = {theirs: settings[ours] for ours, theirs in _SIZES.items()} | {
         "model_type": "gpt2",
-        "architectures": ["GPT2LMHeadModel"],
+        "architectures": ["GPT2ForSequenceClassification" if labels else "GPT2LMHeadModel"],
         "vocab_size": len(weights["tokens.weight"]),
         "activation_function": _ACTIVATIONS[settings["activation"]],
-        "bos_token_id": end,
+        "bos_token_id": None,
         "eos_token_id": None,
     }
-    names = _names(settings["layers"])
-    tensors = {
-        f"transformer.{names[name]}": np.ascontiguousarray(_turned(name, array)) for name, array in weights.items()
-    }
-    write(folder / "model.safetensors", safetensors.numpy.save(tensors, metadata={"format": "pt"}))
-    write(folder / "tokenizer.json", tokenizer)
-    write(folder / "tokenizer_config.json", json.dumps({"tokenizer_class": "PreTrainedTokenizerFast"}))
-    write(folder / "config.json", json.dumps(config, indent=2))
+    names = {ours: f"transformer.{theirs}" for ours, theirs in _names(settings["layers"]).items()}
+    names["head.weight"] = "score.weight"
+    tensors = {names[name]: _turned(name, array) for name, array in weights.items()}
+    write_published(folder, config | special, tensors, tokenizer, tokenizer_config or {}, labels)

@@ -2,12 +2,18 @@
 
 import json
 import re
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from hornbook.data.folders import is_on_disk
 from hornbook.errors import HornbookError
-from hornbook.files import read_text
+from hornbook.files import read_text, reading_saved, write
+
+Arrays = dict[str, NDArray[Any]]
 
 _HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
 _FILES = ["config.json", "model.safetensors", "tokenizer.json"]  # plain data only: no pickle and no code
@@ -39,9 +45,51 @@ def locate(reference: str | Path) -> Path:
 def read_config(folder: Path) -> dict[str, Any]:
     path = folder / "config.json"
     try:
-        return json.loads(read_text(path))
+        config = json.loads(read_text(path))
     except json.JSONDecodeError as error:
         raise HornbookError(f"{path}, line {error.lineno}: not valid JSON ({error.msg}).") from error
+    if not isinstance(config, dict):
+        raise HornbookError(f"{path} is not the configuration of a model.")
+    return config
+
+
+def require_assumed(folder: Path, config: Mapping[str, Any], assumed: Mapping[str, Any]) -> None:
+    """Refuse a variant of an architecture that our model would compute wrongly."""
+    for key, value in assumed.items():
+        if config.get(key, value) != value:
+            raise HornbookError(f"{folder}: a model with {key} = {config[key]} is not supported.")
+
+
+def read_tensors(folder: Path) -> Arrays:
+    """As float32, by way of torch, since NumPy has no bf16."""
+    import safetensors.torch
+
+    with reading_saved(folder / "model.safetensors") as path:
+        return {name: tensor.float().numpy() for name, tensor in safetensors.torch.load_file(path).items()}
+
+
+def write_published(
+    folder: Path,
+    config: dict[str, Any],
+    tensors: Arrays,
+    tokenizer: str,
+    tokenizer_config: dict[str, Any],
+    labels: Sequence[str] = (),
+) -> None:
+    """A folder that transformers loads. `labels` are a classifier's."""
+    import safetensors.numpy
+
+    if folder.exists() and (folder.is_file() or any(folder.iterdir())):
+        raise HornbookError(f"{folder} is taken. Name a new or empty folder with --out.")
+    if labels:
+        config = config | {"id2label": dict(enumerate(labels)), "label2id": {name: n for n, name in enumerate(labels)}}
+    tensors = {name: np.ascontiguousarray(array) for name, array in tensors.items()}
+    write(folder / "model.safetensors", safetensors.numpy.save(tensors, metadata={"format": "pt"}))
+    write(folder / "tokenizer.json", tokenizer)
+    write(
+        folder / "tokenizer_config.json", json.dumps({"tokenizer_class": "PreTrainedTokenizerFast"} | tokenizer_config)
+    )
+    write(folder / "config.json", json.dumps(config, indent=2))
 
 
 def format_of(path: Path) -> str:

@@ -46,8 +46,9 @@ class Reader:
     the newer half is read again, which costs one more reading of each token in all.
     """
 
-    def __init__(self, model: LanguageModel) -> None:
-        self.model = model
+    def __init__(self, model: LanguageModel, context: int | None = None) -> None:
+        """`context`, if given, is less than the model's own."""
+        self.model, self.context = model, context or model.context
         self.device = next(model.parameters()).device
         self.window: list[int] = []
         self.state: Any = None
@@ -56,7 +57,7 @@ class Reader:
     def feed(self, tokens: Sequence[int]) -> Tensor:
         """Read more tokens, and give the logits of the next."""
         self.window += tokens
-        if (context := self.model.context) and len(self.window) > context:
+        if (context := self.context) and len(self.window) > context:
             keep = min(context, max(len(tokens), context // 2))
             tokens = self.window = self.window[-keep:]
             self.state = None

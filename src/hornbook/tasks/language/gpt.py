@@ -5,16 +5,23 @@ from pathlib import Path
 
 from hornbook.data.gpt2 import read_gpt2, write_gpt2
 from hornbook.data.tokens import read_tokenizer
-from hornbook.errors import HornbookError
+from hornbook.settings import Settings
 from hornbook.tasks.language.neural import NeuralLanguageModelling
+from hornbook.tasks.tuning import Undrawn
 
 
 class GPTLanguageModelling(NeuralLanguageModelling):
+    @classmethod
+    def accepts(cls, source: object, settings: Settings) -> bool:
+        """Running text is taken even with a --target, which is then refused by name."""
+        return super().accepts(source, {})
+
     def adopt(self, path: Path) -> None:
         sizes, weights = read_gpt2(path)
         self.use_tokenizer(read_tokenizer(path / "tokenizer.json"))
         self.settings |= sizes | {"tokens": self.tokenizer.kind, "window": sizes["context"]}
-        self.build()
+        with Undrawn():
+            self.build()
         self.load_weights(weights)
 
     def opening(self, prompt: list[int]) -> list[int]:
@@ -22,9 +29,5 @@ class GPTLanguageModelling(NeuralLanguageModelling):
         return prompt or [self.tokenizer.end]
 
     def exporters(self) -> dict[str, Callable[[Path], None]]:
-        return {"hf": self._export_hf}
-
-    def _export_hf(self, folder: Path) -> None:
-        if folder.exists() and (folder.is_file() or any(folder.iterdir())):
-            raise HornbookError(f"{folder} is taken. Name a new or empty folder with --out.")
-        write_gpt2(folder, self.settings, self.weights(), self.tokenizer.to_json(), self.tokenizer.end)
+        tokenizer, special = self.tokenizer.to_json(), {"bos_token_id": self.tokenizer.end}
+        return {"hf": lambda folder: write_gpt2(folder, self.settings, self.weights(), tokenizer, special)}

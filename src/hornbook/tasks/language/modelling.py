@@ -3,9 +3,8 @@
 import itertools
 import math
 import os
-import time
 from abc import abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
@@ -20,16 +19,14 @@ from hornbook.data.tokens import Tokenizer, fit_tokenizer, read_tokenizer
 from hornbook.data.tokens.base import UNKNOWN, Ids
 from hornbook.engine.learner import Metrics
 from hornbook.errors import HornbookError
-from hornbook.files import normalised, read_text, write
-from hornbook.models.text.sampling import choose
+from hornbook.files import normalised, read_text
 from hornbook.settings import Settings
+from hornbook.tasks.language.drawing import Feed, Floats, draw, streamed
 from hornbook.tasks.outputs import Predictions, Request, Text
 from hornbook.tasks.task import Setup, Task
 
 if TYPE_CHECKING:
     from hornbook.report.page import Section
-
-Floats = NDArray[np.floating]
 
 MOST_WORDS = 20_000
 """In a network's vocabulary, since the cost of its output layer grows with it."""
@@ -52,8 +49,8 @@ class LanguageModelling(Task[Corpus]):
         """ln P of every token. The ids are separate texts that begin at `starts`, each as if after a line end."""
 
     @abstractmethod
-    def continuation(self) -> Callable[[Sequence[int]], Floats]:
-        """A function that is fed a growing text, some tokens at a time, and gives the next token's logits."""
+    def continuation(self) -> Feed:
+        """A new text, to be written."""
 
     @property
     def ranking(self) -> str:
@@ -125,13 +122,8 @@ class LanguageModelling(Task[Corpus]):
         return self._metrics(np.log(counts / counts.sum())[self.encoded(val)], val)
 
     def _metrics(self, log_probs: Floats, data: Corpus) -> Metrics:
-        nats = -float(log_probs.sum(dtype=np.float64))
-        return {
-            "loss": nats / len(log_probs),
-            "perplexity": math.exp(min(nats / len(log_probs), 700)),  # the largest float is e^709
-            "bits_per_byte": nats / math.log(2) / len(data.utf8),
-            "unknown_rate": float(self._unknown(self.encoded(data)).mean()),
-        }
+        metrics = token_metrics(-float(log_probs.sum(dtype=np.float64)), len(log_probs), len(data.utf8))
+        return metrics | {"unknown_rate": float(self._unknown(self.encoded(data)).mean())}
 
     def _unknown(self, ids: Ids) -> NDArray[np.bool_]:
         return np.zeros(len(ids), bool) if self.tokenizer.unknown is None else ids == self.tokenizer.unknown
@@ -139,7 +131,7 @@ class LanguageModelling(Task[Corpus]):
     def predict(self, inputs: Sequence[Any], encoding: str | None) -> Predictions:
         """Each text's natural log-probability as a whole line. A string is a text; a Path holds one on each line."""
         all_strings = all(issubclass(kind, str) for kind in set(map(type, inputs)))
-        texts = list(inputs) if all_strings else [text for item in inputs for text in _texts(item, encoding)]
+        texts = list(inputs) if all_strings else [text for item in inputs for text in texts_of(item, encoding)]
         columns: dict[str, list[Any]] = {"input": texts, "prediction": [], "tokens": [], "unknown": []}
         if texts:
             ids, starts = self.tokenizer.encode_lines(list(map(normalised, texts)))
@@ -150,30 +142,14 @@ class LanguageModelling(Task[Corpus]):
 
     def generate(self, request: Request) -> Text:
         request.refuse(self.setup.model, "label")
-        prompt, count, began = normalised(request.prompt or ""), request.n or _USUAL_LENGTH, time.perf_counter()
-        pieces = []
-        for piece in itertools.chain(
-            [prompt], self.tokenizer.pieces(itertools.islice(self._draw(prompt, request), count), prompt)
-        ):
-            pieces.append(piece)
-            if request.on_text:
-                request.on_text(piece)
-        text = Text("".join(pieces))
-        text.tokens_per_second = count / (time.perf_counter() - began)
-        if request.out:
-            write(request.out, text)
-        return text
+        prompt = normalised(request.prompt or "")
+        opening = self.opening(self.tokenizer.encode(prompt).tolist())
 
-    def _draw(self, prompt: str, request: Request) -> Iterator[int]:
-        feed, rng = self.continuation(), np.random.default_rng(request.seed)
-        temperature = _USUAL_TEMPERATURE if request.temperature is None else request.temperature
-        tokens = self.opening(self.tokenizer.encode(prompt).tolist())
-        while True:
-            logits = feed(tokens)
-            if self.tokenizer.unknown is not None:
-                logits[self.tokenizer.unknown] = -np.inf
-            tokens = [choose(logits, rng, temperature, request.top_k, request.top_p)]
-            yield tokens[0]
+        def pieces() -> Iterator[str]:
+            tokens = draw(self.continuation(), opening, request, _USUAL_TEMPERATURE, never=self.tokenizer.unknown)
+            yield from self.tokenizer.pieces(itertools.islice(tokens, request.n or _USUAL_LENGTH), prompt)
+
+        return streamed(prompt, pieces(), request)
 
     def opening(self, prompt: list[int]) -> list[int]:
         """What the model reads before it writes: the prompt, at the start of a line."""
@@ -202,15 +178,24 @@ class LanguageModelling(Task[Corpus]):
         ]
 
 
+def token_metrics(nats: float, tokens: int, size: int) -> Metrics:
+    """`size` is in bytes."""
+    return {
+        "loss": nats / tokens,
+        "perplexity": math.exp(min(nats / tokens, 700)),  # the largest float is e^709
+        "bits_per_byte": nats / math.log(2) / size,
+    }
+
+
 def marks_unknown_words(corpus: Corpus) -> bool:
     """Whether the text has had its rare words replaced already, as the Penn Treebank has."""
     return UNKNOWN in next(corpus.chunks()).split()
 
 
-def _texts(item: object, encoding: str | None) -> list[str]:
+def texts_of(item: object, encoding: str | None) -> list[str]:
     if isinstance(item, str):
         return [item]
     if not isinstance(item, Path):
-        raise HornbookError(f"A language model scores strings, or the lines of a Path, not {type(item).__name__}.")
+        raise HornbookError(f"A model of text takes strings, or the lines of a Path, not {type(item).__name__}.")
     texts = (read_text(file, encoding) for file in files_under(existing(item)))
     return [line for text in texts if text for line in text.removesuffix("\n").split("\n")]

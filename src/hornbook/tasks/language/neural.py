@@ -1,7 +1,7 @@
 """Language modelling by a network: windows of text, cross-entropy on the next token."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from itertools import pairwise
 from typing import Any
 
@@ -17,14 +17,19 @@ from hornbook.engine.descent import Batches, Items, Objective
 from hornbook.engine.learner import Arrays, Learner, Metrics
 from hornbook.errors import HornbookError
 from hornbook.models.layers.cross_entropy import cross_entropy
+from hornbook.models.text.gpt import GPT
+from hornbook.models.text.halved import Halved
 from hornbook.models.text.language_model import LanguageModel, Plain, Reader
+from hornbook.tasks.language.drawing import Feed
 from hornbook.tasks.language.modelling import MOST_WORDS, Floats, LanguageModelling, marks_unknown_words
 from hornbook.tasks.network import NetworkTask
 from hornbook.tasks.task import Task
+from hornbook.tasks.tuning import inherit_settings
 
 _SCORED_AT_ONCE = 4096  # tokens
 _LOGITS_AT_ONCE = 1 << 20
 _CHECKED = 8192  # tokens in a check during training, at the least
+_LEAST_HALVED = 10_000_000  # parameters: fewer stay in a processor's cache
 
 
 class NeuralLanguageModelling(LanguageModelling, NetworkTask[Corpus]):
@@ -34,13 +39,9 @@ class NeuralLanguageModelling(LanguageModelling, NetworkTask[Corpus]):
 
     def inherit(self, origin: Task[Any]) -> None:
         if not isinstance(origin, NeuralLanguageModelling) or origin.setup.model != self.setup.model:
-            raise HornbookError(f"--weights must be a {self.setup.model} language model, not {origin.setup.model}.")
-        for name in ("size", "tokens", "max_vocab", "min_count", *self.setup.architecture):
-            fixed = origin.settings.get(name)
-            if name != "dropout" and self.settings.get(name, fixed) != fixed:
-                raise HornbookError(f"--weights fixes {name}" + (f" at {fixed}" if fixed else "") + ": leave it out.")
-            if name != "dropout" and fixed is not None:
-                self.settings[name] = fixed
+            other = "one for another task" if origin.setup.model == self.setup.model else origin.setup.model
+            raise HornbookError(f"--weights must be a {self.setup.model} language model, not {other}.")
+        inherit_settings(self, origin, "tokens")
         self.use_tokenizer(origin.tokenizer)
         self._inherited = origin.weights()
 
@@ -142,9 +143,17 @@ class NeuralLanguageModelling(LanguageModelling, NetworkTask[Corpus]):
             scores[places[real]] = -torch.cat(losses).cpu().numpy()
         return np.sum(group.gather(scores), axis=0)
 
-    def continuation(self) -> Callable[[Sequence[int]], Floats]:
-        reader = Reader(self.network.eval())
-        return lambda tokens: reader.feed(tokens).cpu().numpy()
+    def continuation(self) -> Feed:
+        return continuation(self.network, self)
 
     def _tensor(self, ids: Ids) -> Tensor:
         return torch.from_numpy(ids.astype(np.int64)).to(self.hardware.device)
+
+
+def continuation(network: LanguageModel, task: NetworkTask[Any], context: int | None = None) -> Feed:
+    """A large GPT writes with 16-bit weights, unless float32 was asked for."""
+    exact = task.setup.precision not in (None, "auto") and not task.hardware.bf16
+    if type(network) is GPT and task.parameter_count() >= _LEAST_HALVED and not exact:
+        network = Halved(network)
+    reader = Reader(network.eval(), context)
+    return lambda tokens: reader.feed(tokens).cpu().numpy()
