@@ -2,14 +2,14 @@
 
 from hornbook.catalogue.descent import DESCENT, DROPOUT, SIZE, fill_descent
 from hornbook.catalogue.entry import OWN_MODEL, Entry, Recipe, Scale, fill
-from hornbook.catalogue.sizing import Ladder, dropout_for
+from hornbook.catalogue.sizing import Ladder, dropout_for, heads_for
 from hornbook.engine.budget import Budget
 from hornbook.settings import Setting, Settings
 
 TASK = "language-model"
 
 
-def _tokens(default: str) -> dict[str, Setting]:
+def token_settings(default: str) -> dict[str, Setting]:
     return {
         "tokens": Setting(str, "what the text is cut into", default, choices=("char", "word", "bpe")),
         "max_vocab": Setting(int, "the most tokens in the vocabulary", least=3),
@@ -18,7 +18,7 @@ def _tokens(default: str) -> dict[str, Setting]:
 
 
 _NETWORK = {
-    **_tokens("char"),
+    **token_settings("char"),
     "window": Setting(int, "tokens in each row of a batch", least=1, most=1 << 16),
     **DESCENT,
 }
@@ -27,9 +27,14 @@ _SHAPE = {
     "width": Setting(int, "the size of a token's vector", least=1),
     "dropout": DROPOUT,
 }
+STACK = {
+    **_SHAPE,
+    "heads": Setting(int, "attention heads, which must divide the width", least=1),
+    "context": Setting(int, "the most tokens that it reads at once", least=1, most=1 << 16),
+}
 
 
-_GPTS = Ladder(
+GPTS = Ladder(
     {
         "tiny": {"layers": 2, "width": 96, "context": 64, "batch_size": 16},
         "2 x 128": {"layers": 2, "width": 128, "context": 64, "batch_size": 24},
@@ -67,11 +72,9 @@ def _optimise(settings: Settings, scale: Scale, lr_by_width: float, weight_decay
 def tune_gpt(settings: Settings, scale: Scale) -> Budget:
     if scale.pretrained:
         fill(settings, window=min(settings["context"], 128), batch_size=8)
-    _GPTS.fit(settings, scale)
-    width = settings["width"]
-    heads = max(count for count in range(1, max(width // (32 if width < 192 else 64), 1) + 1) if width % count == 0)
-    fill(settings, heads=heads, window=settings["context"], activation="gelu")
-    budget, epochs = _GPTS.budget(settings, scale)
+    GPTS.fit(settings, scale)
+    fill(settings, heads=heads_for(settings["width"]), window=settings["context"], activation="gelu")
+    budget, epochs = GPTS.budget(settings, scale)
     fill(settings, dropout=dropout_for(epochs, harmless=5, most=0.25))
     _optimise(settings, scale, lr_by_width=1.5, weight_decay=0.1)
     return budget
@@ -103,6 +106,16 @@ def _recurrent(builder: str, **architecture: Setting) -> Recipe:
     )
 
 
+GPT = Recipe(
+    TASK,
+    "hornbook.tasks.language.gpt:GPTLanguageModelling",
+    "hornbook.models.text.gpt:GPT",
+    {**STACK, "activation": Setting(str, "GPT-2's own is `gelu-tanh`", choices=("relu", "gelu", "gelu-tanh"))},
+    {"size": SIZE, **_NETWORK},
+    tune_gpt,
+    adopts=("gpt2",),
+)
+
 ENTRIES = [
     Entry(
         "ngram",
@@ -122,7 +135,7 @@ ENTRIES = [
                     ),
                     "k": Setting(float, "what add-k adds to each count; 1 if left out"),
                 },
-                _tokens("word"),
+                token_settings("word"),
                 adopts=(".arpa",),
             ),
         ),
@@ -156,22 +169,7 @@ ENTRIES = [
         "A stack of causal self-attention predicts the next token.",
         "Radford et al., Improving Language Understanding by Generative Pre-Training",
         "hornbook.models.text.gpt",
-        (
-            Recipe(
-                TASK,
-                "hornbook.tasks.language.gpt:GPTLanguageModelling",
-                "hornbook.models.text.gpt:GPT",
-                {
-                    **_SHAPE,
-                    "heads": Setting(int, "attention heads, which must divide the width", least=1),
-                    "context": Setting(int, "the most tokens that it reads at once", least=1, most=1 << 16),
-                    "activation": Setting(str, "GPT-2's own is `gelu-tanh`", choices=("relu", "gelu", "gelu-tanh")),
-                },
-                {"size": SIZE, **_NETWORK},
-                tune_gpt,
-                adopts=("gpt2",),
-            ),
-        ),
+        (GPT,),
     ),
 ]
 

@@ -42,9 +42,7 @@ class BytePairs(Tokenizer):
             initial_alphabet=pre_tokenizers.ByteLevel.alphabet(),
             show_progress=False,
         )
-        stride = len(corpus.utf8) // _MOST_FITTED + 1
-        sample = (chunk for number, chunk in enumerate(corpus.chunks()) if number % stride == 0)
-        tokenizer.train_from_iterator((piece for chunk in sample for piece in in_pieces(chunk, _PIECE)), trainer)
+        tokenizer.train_from_iterator(sampled(corpus), trainer)
         return cls(tokenizer)
 
     @classmethod
@@ -68,3 +66,10 @@ class BytePairs(Tokenizer):
     def pieces(self, ids: Iterable[int], after: str = "") -> Iterator[str]:
         stream = decoders.DecodeStream(skip_special_tokens=False)
         return (stream.step(self._tokenizer, int(token)) or "" for token in ids)  # None until a character is whole
+
+
+def sampled(corpus: Corpus) -> Iterator[str]:
+    """The text from which merges are learnt."""
+    stride = len(corpus.utf8) // _MOST_FITTED + 1
+    sample = (chunk for number, chunk in enumerate(corpus.chunks()) if number % stride == 0)
+    return (piece for chunk in sample for piece in in_pieces(chunk, _PIECE))

@@ -52,6 +52,12 @@ class KeyValueCache:
             self.source = self.source[0].index_select(0, rows), self.source[1].index_select(0, rows)
 
 
+def sinusoids(positions: Tensor, width: int) -> Tensor:
+    """(positions, width): sin(p / 10000^(2i / width)) in column 2i, and its cosine in column 2i + 1."""
+    angles = positions[:, None] / 10_000 ** (torch.arange(0, width, 2, device=positions.device) / width)
+    return torch.stack([angles.sin(), angles.cos()], dim=2).flatten(1)[:, :width]
+
+
 def attention_weights(q: Tensor, k: Tensor, causal: bool, real: Tensor | None = None) -> Tensor:
     """softmax(Q K^T / sqrt(d)), on (batch, heads, positions, d). Causal queries are the last of the positions."""
     queries, keys, d = q.size(2), k.size(2), q.size(3)
@@ -172,10 +178,13 @@ class Block(nn.Module):
         real: Tensor | None = None,
         source: Tensor | None = None,
         source_real: Tensor | None = None,
+        wanted: Tensor | None = None,
     ) -> Tensor:
+        """(B, T, width); or (N, width), for less work, at just the positions where `wanted` (B, T) is True."""
         x = self._residual(x, self.attention_norm, lambda x: self.attention(x, cache, real))
         if source is not None:
             x = self._residual(x, self.cross_norm, lambda x: self.cross(x, source, cache, source_real))
+        x = x if wanted is None else x[wanted]
         return self._residual(x, self.feed_norm, lambda x: self.contract(self.activation(self.expand(x))))
 
     def _residual(self, x: Tensor, norm: nn.Module, layer: Callable[[Tensor], Tensor]) -> Tensor:

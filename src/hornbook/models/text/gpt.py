@@ -13,7 +13,7 @@ from torch import Tensor, nn
 
 from hornbook.models.layers.attention import Block, KeyValueCache
 from hornbook.models.layers.dropout import Dropout
-from hornbook.models.layers.linear import linear
+from hornbook.models.layers.linear import Linear, linear
 from hornbook.models.text.language_model import LanguageModel
 
 
@@ -59,3 +59,15 @@ class GPT(LanguageModel):
 
     def logits(self, features: Tensor) -> Tensor:
         return linear(features, self.tokens.weight)  # (B, T, vocabulary)
+
+
+class Classifier(nn.Module):
+    """Logits for each text, (B, classes), from its last position: the only one that has seen all of it."""
+
+    def __init__(self, body: GPT, classes: int) -> None:
+        super().__init__()
+        self.body, self.head = body, Linear(body.tokens.embedding_dim, classes, bias=False)
+        nn.init.zeros_(self.head.weight)  # a few of GPT-2's features are in the hundreds
+
+    def forward(self, ids: Tensor, lengths: Tensor) -> Tensor:
+        return self.head(self.body.features(ids)[0][torch.arange(len(ids), device=ids.device), lengths - 1])

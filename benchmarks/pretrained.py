@@ -1,0 +1,108 @@
+"""BERT and GPT-2 on their published weights. Usage: python benchmarks/pretrained.py [RACE...] [--fresh]"""
+
+import random
+
+from race import DATA, RESULTS, hornbook, main, peer, train
+
+BERT, CHINESE_BERT, GPT2 = "google-bert/bert-base-uncased", "google-bert/bert-base-chinese", "openai-community/gpt2"
+TEXT = DATA / "text"
+SST2 = {part: TEXT / "sst2" / f"stsa.binary.{part}" for part in ("train", "dev", "test")}
+BOOK = TEXT / "time-machine" / "input.txt"
+PROMPT = "The history of artificial intelligence begins"
+
+
+def logits():
+    """the largest difference from transformers' logits, on 64 tokens of a book"""
+    import torch
+    import transformers
+
+    from hornbook import load
+
+    for name in (GPT2, "distilbert/distilgpt2", BERT, CHINESE_BERT):
+        text = (TEXT / "hongloumeng" / "input.txt" if name == CHINESE_BERT else BOOK).read_text()[5000:6000]
+        ids = transformers.AutoTokenizer.from_pretrained(name)(text, return_tensors="pt").input_ids[:, :64]
+        with torch.inference_mode():
+            ours = load(name, device="cpu").model(ids)
+            theirs = transformers.AutoModelForPreTraining.from_pretrained(name)(ids)
+        pairs = [(ours, theirs[0])] if "gpt" in name else [(ours[0], theirs[0][0, 1:]), (ours[1], theirs[1])]
+        yield {"model": name, "difference": max((one - other).abs().max().item() for one, other in pairs)}
+
+
+def generation():
+    """128 greedy tokens from GPT-2: tokens a second once loaded, and seconds of the whole command"""
+    ours = hornbook("generate", GPT2, "--prompt", PROMPT, "--temperature", 0, "-n", 128)
+    for precision in ("float32", "bf16"):
+        theirs = peer("hf_generate.py", PROMPT, precision)
+        speeds = [result.output["tokens_per_second"] for result in (theirs, ours)]
+        yield {
+            "peer in": precision,
+            "peer tokens/s": speeds[0],
+            "ours": speeds[1],
+            "ratio": speeds[1] / speeds[0],
+            "peer s": theirs.seconds,
+            "our s": ours.seconds,
+            "same text": ours.output["text"] == theirs.output["text"],
+        }
+
+
+def generation_perplexity():
+    """GPT-2's perplexity on 512 tokens of a book: token by token as it generates, and in float32"""
+    import numpy as np
+    from scipy.special import log_softmax
+
+    from hornbook import load
+
+    task = load(GPT2).task
+    ids, feed = task.tokenizer.encode(BOOK.read_text()[5000:9000])[:512], task.continuation()
+    stepwise = [log_softmax(feed([last]))[token] for last, token in zip([task.tokenizer.end, *ids], ids, strict=False)]
+    scores = {"as it generates": stepwise, "float32": task.log_probs(ids, np.array([0]))}
+    yield {name: f"{np.exp(-np.mean(score)):.3f}" for name, score in scores.items()}
+
+
+def trainer():
+    """one epoch of BERT on 1,000 sentences of SST-2 against transformers' Trainer, scored on its dev part"""
+    path = RESULTS / "sst2-1000.txt"
+    RESULTS.mkdir(exist_ok=True)
+    path.write_text("".join(random.Random(0).sample(SST2["train"].read_text().splitlines(keepends=True), 1000)))
+    ours = train("bert", path, "--val", SST2["dev"], "--weights", BERT, "--epochs", 1)
+    for options in ([], ["bf16"]):
+        theirs = peer("hf_trainer.py", path, SST2["dev"], *options)
+        yield {
+            "peer in": "bf16" if options else "float32",
+            "peer accuracy": theirs.output["accuracy"],
+            "peer s": theirs.seconds,
+            "our accuracy": ours.output["metrics"]["accuracy"],
+            "our s": ours.seconds,
+            "ratio": theirs.seconds / ours.seconds,
+        }
+
+
+def _quality(test, *arguments):
+    ours = train(*arguments)
+    tested = hornbook("evaluate", ours.output["run"], test).output["metrics"] if test else {}
+    scores = {
+        f"{part} {name}": value
+        for part, metrics in (("val", ours.output["metrics"]), ("test", tested))
+        for name, value in metrics.items()
+        if "accuracy" in name or name == "loss"
+    }
+    yield {"s": ours.seconds, "peak MB": ours.megabytes, **scores, "run": ours.output["run"]}
+
+
+def sst2():
+    """BERT on all of SST-2"""
+    return _quality(SST2["test"], "bert", SST2["train"], "--val", SST2["dev"], "--weights", BERT, "--time", "5m")
+
+
+def instructions():
+    """GPT-2 tuned on short instructions, with a fifth held out"""
+    return _quality(None, "gpt", TEXT / "short-instructions" / "instruction-data.json", "--weights", GPT2)
+
+
+def pretraining():
+    """BERT from nothing on Shakespeare"""
+    return _quality(None, "bert", TEXT / "shakespeare" / "input.txt", "--time", "1m")
+
+
+if __name__ == "__main__":
+    main(logits, generation, generation_perplexity, trainer, sst2, instructions, pretraining)

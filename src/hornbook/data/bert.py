@@ -1,0 +1,104 @@
+"""BERT in the layout of the transformers library, to and from Hornbook's `BERT` and its heads."""
+
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from hornbook.data.hub import Arrays, read_config, read_tensors, require_assumed, write_published
+from hornbook.data.tokens.wordpiece import SPECIAL, WordPieces
+from hornbook.errors import HornbookError
+
+_SIZES = {
+    "context": "max_position_embeddings",
+    "layers": "num_hidden_layers",
+    "heads": "num_attention_heads",
+    "width": "hidden_size",
+    "feed": "intermediate_size",
+}
+_ASSUMED = {
+    "hidden_act": "gelu",
+    "layer_norm_eps": 1e-12,
+    "type_vocab_size": 2,
+    "position_embedding_type": "absolute",
+    "is_decoder": False,
+    "tie_word_embeddings": True,
+}
+_NAMES = {
+    "body.tokens": "bert.embeddings.word_embeddings",
+    "body.positions": "bert.embeddings.position_embeddings",
+    "body.segments": "bert.embeddings.token_type_embeddings",
+    "body.norm": "bert.embeddings.LayerNorm",
+    "body.blocks": "bert.encoder.layer",
+    "attention.out": "attention.output.dense",
+    "attention_norm": "attention.output.LayerNorm",
+    "expand": "intermediate.dense",
+    "contract": "output.dense",
+    "feed_norm": "output.LayerNorm",
+    "pool.0": "bert.pooler.dense",
+    "transform.0": "cls.predictions.transform.dense",
+    "transform.2": "cls.predictions.transform.LayerNorm",
+    "word_bias": "cls.predictions.bias",
+    "next_head": "cls.seq_relationship",
+    "head": "classifier",
+}
+_OURS = re.compile("|".join(map(re.escape, _NAMES)))
+
+
+def _theirs(name: str) -> list[str]:
+    """Their names for one of our tensors. They keep queries, keys and values apart."""
+    name = _OURS.sub(lambda match: _NAMES[match[0]], name)
+    return [name.replace("qkv", f"self.{part}") for part in ("query", "key", "value")] if "qkv" in name else [name]
+
+
+def read_bert_sizes(folder: Path) -> dict[str, Any]:
+    """The arguments of `BERT`."""
+    config = read_config(folder)
+    require_assumed(folder, config, _ASSUMED)
+    sizes = _SIZES | {"vocab_size": "vocab_size"}
+    if wrong := [key for key in sizes.values() if type(config.get(key)) is not int or config[key] < 1]:
+        raise HornbookError(f"{folder} is not a BERT that Hornbook can read: its config.json gives no {wrong[0]}.")
+    return {ours: config[theirs] for ours, theirs in sizes.items()}
+
+
+def read_bert(folder: Path, names: Iterable[str]) -> Arrays:
+    """Those of our tensors that the folder has. Many are published without a head, or without the pooling layer."""
+    stored = {
+        name.removeprefix("bert.").replace("Norm.gamma", "Norm.weight").replace("Norm.beta", "Norm.bias"): array
+        for name, array in read_tensors(folder).items()
+    }
+    weights = {}
+    for name in names:
+        parts = [part.removeprefix("bert.") for part in _theirs(name)]
+        if all(part in stored for part in parts):
+            weights[name] = stored[parts[0]] if len(parts) == 1 else np.concatenate([stored[part] for part in parts])
+        elif name.startswith("body."):
+            raise HornbookError(f"{folder} is not a BERT that Hornbook can read: {parts[0]} is missing.")
+    return weights
+
+
+def write_bert(
+    folder: Path,
+    kind: str,
+    settings: dict[str, Any],
+    weights: Arrays,
+    tokenizer: WordPieces,
+    labels: Sequence[str] = (),
+) -> None:
+    """`kind` is the class of transformers that takes these weights, such as BertForPreTraining."""
+    config = {theirs: settings[ours] for ours, theirs in _SIZES.items()} | {
+        "model_type": "bert",
+        "architectures": [kind],
+        "vocab_size": len(weights["body.tokens.weight"]),
+        "pad_token_id": tokenizer.pad,
+    }
+    tensors: Arrays = {}
+    for name, array in weights.items():
+        tensors |= dict(zip(parts := _theirs(name), np.split(array, len(parts)), strict=True))
+    about: dict[str, Any] = {f"{role}_token": token for role, token in SPECIAL.items()}
+    about |= {"model_input_names": ["input_ids", "token_type_ids", "attention_mask"]}
+    write_published(
+        folder, config, tensors, tokenizer.to_json(), about | {"model_max_length": settings["context"]}, labels
+    )

@@ -1,0 +1,35 @@
+"""What BERT's tasks share: its tokens, and the folder that transformers loads."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from torch import nn
+
+from hornbook.data.bert import write_bert
+from hornbook.data.corpus import Corpus
+from hornbook.data.tokens.wordpiece import WordPieces
+from hornbook.tasks.task import Data
+from hornbook.tasks.tuning import Tuning
+
+_USUAL_VOCABULARY = 4096
+
+
+class BERTTask(Tuning[Data]):
+    tokenizer: WordPieces
+
+    def fit_tokenizer(self, texts: Corpus | Sequence[str]) -> None:
+        if not self.origin:
+            most, least = self.settings.setdefault("max_vocab", _USUAL_VOCABULARY), self.settings.get("min_count", 2)
+            self.tokenizer = WordPieces.fit(texts if isinstance(texts, Corpus) else Corpus.of(texts), most, least)
+        self.schema["vocab_size"] = self.origin.schema["vocab_size"] if self.origin else len(self.tokenizer)
+
+    def restore(self, schema: dict[str, Any], folder: Path) -> None:
+        self.schema, self.tokenizer = schema, WordPieces.read(folder / "tokenizer.json")
+
+    def before_the_blocks(self) -> list[nn.Module]:
+        return [self.body.norm]
+
+    def exporting(self, kind: str) -> dict[str, Callable[[Path], None]]:
+        labels = list(map(str, self.schema.get("classes", ())))
+        return {"hf": lambda folder: write_bert(folder, kind, self.settings, self.weights(), self.tokenizer, labels)}

@@ -1,0 +1,1 @@
+"""What GPT does besides modelling language: chatting and classifying."""

@@ -1,0 +1,121 @@
+import json
+from pathlib import Path
+
+import pytest
+import safetensors.torch
+import torch
+import transformers as hf
+
+import hornbook
+from hornbook.data.corpus import Corpus
+from hornbook.data.tokens.wordpiece import WordPieces
+from hornbook.errors import HornbookError
+
+SMALL = {"layers": 2, "width": 16, "steps": 4, "checks": 1, "device": "cpu", "quiet": True}
+
+
+@pytest.fixture
+def publish(story):
+    def save(kind):
+        torch.manual_seed(0)
+        tokenizer = WordPieces.fit(Corpus.of([story]), 60, 2)
+        sizes = {"hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 4, "intermediate_size": 24}
+        model = kind(hf.BertConfig(vocab_size=len(tokenizer) + 3, max_position_embeddings=24, **sizes)).eval()
+        for weight in model.parameters():
+            torch.nn.init.normal_(weight, std=0.4)
+        model.save_pretrained("bert")
+        Path("bert/tokenizer.json").write_text(tokenizer.to_json(), encoding="utf-8")
+        return model
+
+    return save
+
+
+@pytest.mark.parametrize("old_names", [False, True])
+def test_bert_equals_transformers_on_copied_weights(publish, old_names):
+    theirs = publish(hf.BertForPreTraining)
+    if old_names:
+        stored = safetensors.torch.load_file("bert/model.safetensors")
+        renamed = {
+            n.replace("Norm.weight", "Norm.gamma").replace("Norm.bias", "Norm.beta"): t for n, t in stored.items()
+        }
+        safetensors.torch.save_file(
+            {name: tensor.clone() for name, tensor in renamed.items()}, "bert/model.safetensors"
+        )
+    ours, ids, segments = (
+        hornbook.load("bert", device="cpu").model,
+        torch.randint(50, (3, 24)),
+        torch.randint(2, (3, 24)),
+    )
+    expected = theirs(ids, token_type_ids=segments)
+    words, follows = ours(ids, segments)
+    torch.testing.assert_close(words, expected.prediction_logits[:, 1:].flatten(0, 1))
+    torch.testing.assert_close(follows, expected.seq_relationship_logits)
+
+    real = torch.arange(24) < torch.tensor([[24], [3], [10]])
+    torch.testing.assert_close(ours.body(ids, real=real)[real], theirs.bert(ids, real).last_hidden_state[real])
+
+
+def test_a_bert_without_heads_serves_only_as_weights(publish):
+    theirs = publish(hf.BertModel)
+    with pytest.raises(HornbookError, match="without its layer for hidden words"):
+        hornbook.predict("bert", "the [MASK]")
+    run = hornbook.train("bert", task="classify", weights="bert", frozen=1, steps=3, device="cpu", quiet=True)
+    for block, unchanged in enumerate([True, False]):
+        before = theirs.encoder.layer[block].intermediate.dense.weight
+        assert torch.equal(run.model.body.blocks[block].expand.weight, before) == unchanged
+    assert torch.equal(run.model.body.tokens.weight, theirs.embeddings.word_embeddings.weight)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"hidden_act": "relu"}, "hidden_act = relu is not supported"),
+        ({"hidden_size": None}, "gives no hidden_size"),
+        ({"num_hidden_layers": 3}, "layer.2.* is missing"),
+        ({"intermediate_size": 32}, "do not fit"),
+    ],
+)
+def test_another_kind_of_bert_is_refused(publish, change, message):
+    publish(hf.BertForMaskedLM)
+    config = Path("bert/config.json")
+    config.write_text(json.dumps(json.loads(config.read_text()) | change))
+    with pytest.raises(HornbookError, match=message):
+        hornbook.load("bert")
+
+
+def loaded(kind, run):
+    folder = run.export("hf", "exported")
+    model, report = kind.from_pretrained(folder, output_loading_info=True)
+    assert not any(report.values())
+    return model, hf.AutoTokenizer.from_pretrained(folder)
+
+
+def test_transformers_fills_a_mask_as_we_do(book):
+    run = hornbook.train("bert", book, **SMALL)
+    model, tokenizer = loaded(hf.AutoModelForPreTraining, run)
+    chances = model(**tokenizer("The [MASK] sees", return_tensors="pt")).prediction_logits[0, 2].softmax(0)
+    for source in (run, hornbook.load("exported")):
+        (row,) = source.predictions(["The [MASK] sees"]).rows()
+        assert row["probability"] == pytest.approx(chances.max().item(), rel=1e-4)
+        assert row["prediction"] == f"The {tokenizer.decode(chances.argmax())} sees"
+    with pytest.raises(HornbookError, match="is taken"):
+        run.export("hf", "exported")
+
+
+def test_transformers_classifies_a_pair_as_we_do():
+    run = hornbook.train("bert", task="classify", **SMALL)
+    model, tokenizer = loaded(hf.AutoModelForSequenceClassification, run)
+    chances = model(**tokenizer("The film", "was good", return_tensors="pt")).logits[0].softmax(0)
+    (row,) = run.predictions(["The film [SEP] was good"]).rows()
+    assert row["probability"] == pytest.approx(chances.max().item(), abs=1e-6)
+    assert row["prediction"] == model.config.id2label[int(chances.argmax())]
+
+
+def test_transformers_tags_first_pieces_as_we_do():
+    run, words = hornbook.train("bert", task="tag", **SMALL), ["We", "parking", "today"]
+    model, tokenizer = loaded(hf.AutoModelForTokenClassification, run)
+    encoded = tokenizer(words, is_split_into_words=True, return_tensors="pt")
+    firsts = [encoded.word_ids().index(word) for word in range(3)]
+    assert firsts[2] > 3
+    expected = model(**encoded).logits[0, firsts].softmax(1)
+    torch.testing.assert_close(torch.from_numpy(run.task.probabilities([words])), expected)
