@@ -26,7 +26,7 @@ def message(role, content):
 
 
 FILES = {
-    "pairs.tsv": "".join(f"{prompt}\t{reply}\r\n\r\n" for prompt, reply in PAIRS),
+    "pairs.tsv": "".join(f"{prompt}\t\t{reply}\r\n\r\n" for prompt, reply in PAIRS),
     "header.txt": "Answer\tQuestion\n" + "".join(f"{reply}\t{prompt}\n" for prompt, reply in PAIRS),
     "bare.csv": '你好,你好吗\n"Add 2, 3",5\nWhy?,"He said ""no"""\n',
     "named.csv": 'id;prompt;reply\n1;你好;你好吗\n2;Add 2, 3;5\n3;Why?;"He said ""no"""\n',
@@ -44,6 +44,14 @@ FILES = {
 def test_every_form_gives_the_same_pairs(name, encoding):
     assert read_dialogues(saved(name, FILES[name], encoding)).conversations == PAIRS
     assert holds_dialogues(name) == (name not in ("pairs.tsv", "header.txt", "bare.csv"))
+
+
+def test_a_folder_is_read_without_its_licence():
+    Path("talks").mkdir()
+    saved("talks/LICENSE.txt", "Free to use.")
+    saved("talks/all.jsonl", FILES["messages.jsonl"])
+    assert holds_dialogues("talks")
+    assert read_dialogues("talks").conversations == PAIRS
 
 
 def test_data_in_memory():

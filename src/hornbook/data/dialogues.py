@@ -99,7 +99,12 @@ def holds_dialogues(source: object, encoding: str | None = None) -> bool:
     if isinstance(source, Dialogues):
         return True
     try:
-        record = next(iter(_records(source, encoding, Notes())))[1] if is_table(source) else None
+        files: Sequence[object] = (
+            files_under(existing(Path(source))) if isinstance(source, str | os.PathLike) else [source]
+        )
+        record = (
+            next(iter(_records(source, encoding, Notes())))[1] if 2 * sum(map(is_table, files)) >= len(files) else None
+        )
     except (HornbookError, StopIteration):
         return False
     return isinstance(record, Mapping) and _names_a_conversation(record)
@@ -116,16 +121,22 @@ def _names_a_conversation(names: Iterable[object]) -> bool:
 def _records(source: object, encoding: str | None, notes: Notes) -> Records:
     if isinstance(source, str | os.PathLike):
         path = existing(Path(source))
-        for file in files_under(path):
-            if file != path and file.suffix.lower() not in (*SUFFIXES, ".txt"):
-                notes.say(f"{file.relative_to(path)} is not a table or JSON, and was not read.")
-                continue
+        for file in _files(path, notes):
             within = "" if file == path else f"{file.relative_to(path)} "
             yield from ((within + place, record) for place, record in _file(file, encoding, notes))
     elif isinstance(source, list | tuple):
         yield from ((f"item {number}", record) for number, record in enumerate(source, start=1))
     else:
         yield from _table(source, encoding, notes)
+
+
+def _files(path: Path, notes: Notes) -> list[Path]:
+    """Of a folder, its tables and JSON; only if it has none, its other files."""
+    files = files_under(path)
+    chosen = list(filter(is_table, files)) or files
+    if others := [str(file.relative_to(path)) for file in files if not is_table(file) and len(chosen) < len(files)]:
+        notes.say(f"These are not tables or JSON, and were not read: {', '.join(others[:10])}.")
+    return chosen
 
 
 def _file(path: Path, encoding: str | None, notes: Notes) -> Records:
@@ -186,9 +197,9 @@ def _rows(rows: Sequence[tuple[int, Sequence[str | None]]], notes: Notes) -> Rec
                 notes.skip(f"line {line}", "above the header")
             below = (row for row in rows[index + 1 :] if row[1] != names)
             return [(f"line {line}", dict(zip(names, cells, strict=False))) for line, cells in below]
-    if any(any(cells[2:]) for _, cells in rows):
+    if len(filled := sorted({at for _, cells in rows for at, cell in enumerate(cells) if cell})) > 2:
         notes.say("No header names the prompt and the reply, so they are the first two columns; the rest is not read.")
-    return [(f"line {line}", cells[:2]) for line, cells in rows]
+    return [(f"line {line}", [cells[at] for at in filled[:2] if at < len(cells)]) for line, cells in rows]
 
 
 # From a record to turns. A ValueError says why one cannot be used.

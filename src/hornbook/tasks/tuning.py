@@ -11,6 +11,8 @@ from torch.overrides import TorchFunctionMode
 
 from hornbook.engine.learner import Arrays
 from hornbook.errors import HornbookError
+from hornbook.models.text.bert import BERT
+from hornbook.models.text.gpt import GPT
 from hornbook.tasks.network import NetworkTask
 from hornbook.tasks.task import Data, Task
 
@@ -62,7 +64,8 @@ class Tuning(NetworkTask[Data]):
         return self.settings["window"]
 
     def build_body(self, vocab_size: int) -> Any:
-        with Undrawn() if self.schema.get("pretrained") else nullcontext():
+        """A user's subclass is always drawn, since it may have layers that --weights lacks."""
+        with Undrawn() if self.schema.get("pretrained") and self.setup.builder in (BERT, GPT) else nullcontext():
             self.body = self.construct(vocab_size=vocab_size)
         torch.default_generator.manual_seed(self.setup.seed + 1)  # for the head
         if self.settings["window"] > self.body.context:
@@ -81,8 +84,7 @@ class Tuning(NetworkTask[Data]):
 
     def initialise(self, train: Data, val: Data) -> None:
         if self.origin:
-            same_answers = type(self.origin) is type(self) and self.origin.schema | {"pretrained": True} == self.schema
-            self.take(self.origin.weights(), head=same_answers)
+            self.take(self.origin.weights(), head=self.origin.schema.get("classes") == self.schema.get("classes"))
             self.origin = None  # its memory is needed
         elif self.settings.get("frozen"):
             raise HornbookError("Frozen layers would keep their random weights. Give --weights, or leave out frozen.")

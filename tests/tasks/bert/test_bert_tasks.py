@@ -3,9 +3,11 @@ import math
 import numpy as np
 import polars as pl
 import pytest
+import torch
 
 import hornbook
 from hornbook.errors import HornbookError
+from hornbook.models.text.bert import BERT
 
 SMALL = {"layers": 1, "width": 32, "checks": 1, "quiet": True}
 
@@ -44,6 +46,16 @@ def test_a_stopped_fine_tune_resumes_exactly(pretrained, book, task, monkeypatch
         patch.setattr("hornbook.engine.descent.Descent.step", lambda *_: 1 / 0)
         hornbook.train("bert", out="stopped", quiet=True, **options)
     np.testing.assert_equal(hornbook.resume("stopped", quiet=True).task.weights(), whole.task.weights())
+
+
+def test_a_subclass_keeps_the_start_of_its_own_layers(pretrained):
+    class Mine(BERT):
+        def __init__(self, **sizes):
+            super().__init__(**sizes)
+            self.extra = torch.nn.init.constant_(torch.nn.Parameter(torch.zeros(3)), 7)
+
+    run = hornbook.train(Mine, task="classify", weights=pretrained, steps=1, quiet=True)
+    assert run.model.body.extra.tolist() == [7, 7, 7]
 
 
 def test_cutting_a_batch_changes_no_update(book):

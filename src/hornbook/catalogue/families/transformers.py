@@ -1,6 +1,7 @@
 """BERT, and what GPT does besides modelling language."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from hornbook.catalogue.descent import fill_descent
 from hornbook.catalogue.entry import Entry, Recipe, Scale, fill
@@ -25,6 +26,11 @@ _BERTS = Ladder(
     usual_epochs=60,  # an epoch asks for only 15% of the tokens
     most_epochs=200,
 )
+_SHAPE = {
+    **STACK,
+    "context": replace(STACK["context"], least=8),
+    "feed": Setting(int, "the hidden width of each block's network", least=1),
+}
 _PIECES = {
     "max_vocab": Setting(int, "the most word pieces, though every character is kept", least=3),
     "min_count": Setting(int, "pieces seen together less often than this are not joined", least=1),
@@ -38,15 +44,13 @@ _HISTORY = {"history": Setting(int, "the most earlier exchanges that it reads be
 
 
 def tune_pretraining(settings: Settings, scale: Scale) -> Budget:
-    fill(settings, frozen=0, checks=10)
+    fill(settings, frozen=0, checks=4 if scale.pretrained else 10)
     if scale.pretrained:
         fill(settings, window=min(settings["context"], 128), batch_size=8)
         fill_descent(settings, "adamw", float(f"{0.06 / settings['width']:.2g}"), 0.01)
-    if "context" in settings:
-        fill(settings, window=min(settings["context"], 32))
-    if "window" in settings:
-        fill(settings, context=max(settings["window"], 128))
-    _BERTS.fit(settings, scale)
+    _BERTS.fit(usual := dict(settings), scale)
+    fill(settings, window=min(usual["window"], usual["context"]), context=max(usual["window"], usual["context"]))
+    fill(settings, **usual)
     fill(settings, heads=heads_for(settings["width"]), feed=4 * settings["width"])
     budget, epochs = _BERTS.budget(settings, scale)
     fill(settings, dropout=dropout_for(epochs, harmless=40, most=0.1))
@@ -76,9 +80,8 @@ def tune_chat(settings: Settings, scale: Scale) -> Budget:
 
 
 def _bert(task: str, runner: str, training: dict[str, Setting], tune: _Tune, adopts: tuple[str, ...] = ()) -> Recipe:
-    architecture = {**STACK, "feed": Setting(int, "the hidden width of each block's network", least=1)}
     runner, training = f"hornbook.tasks.bert.{runner}", {**training, **_PIECES, **TUNING}
-    return Recipe(task, runner, "hornbook.models.text.bert:BERT", architecture, training, tune, adopts)
+    return Recipe(task, runner, "hornbook.models.text.bert:BERT", _SHAPE, training, tune, adopts)
 
 
 def _gpt(task: str, runner: str, training: dict[str, Setting], tune: _Tune) -> Recipe:
