@@ -58,6 +58,13 @@ def test_every_layout_gives_the_same_captions(name):
     assert found(read_captioned(file)) == found(read_captioned("data")) == EXPECTED
 
 
+def test_pictures_are_sought_above_the_captions_only_if_none_are_beside_them():
+    pictures("other/images")
+    pictures("my captions/images")
+    lines = "".join(f"{name}\t0\t{text}\n" for name, text in ROWS)
+    assert found(read_captioned(save("my captions/all.txt", lines))) == EXPECTED
+
+
 def test_a_text_file_beside_each_picture():
     pictures("data")
     for name, texts in EXPECTED.items():

@@ -51,7 +51,8 @@ def _lines(text: str, notes: Notes) -> Iterator[Row]:
     """`dog.jpg#0<tab>A dog runs.` as in Flickr8k, or `dog.jpg,A dog runs.` A comma in a caption need not be quoted."""
     for number, line in enumerate(map(str.strip, text.split("\n")), start=1):
         if match := _LINE.fullmatch(line + " "):
-            name, separator, caption = match.groups()
+            name, separator, rest = match.groups()
+            caption = max(rest.split("\t"), key=len)  # any other cell is a number or a remark
             quoted = separator != " " and re.fullmatch(r'"(?:[^"]|"")*+"', caption.strip())
             yield f"line {number}", name, next(csv.reader([caption.strip()]))[0] if quoted else caption
         elif line:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from hornbook.data import splits
-from hornbook.data.folders import entries, existing, find_parts, part_of
+from hornbook.data.folders import entries, existing, files_under, find_parts, part_of
 from hornbook.data.images.cache import Stored
 from hornbook.data.images.decode import SUFFIXES, Frame, Pixels, Source
 from hornbook.data.images.pictures import Pictures
@@ -31,16 +31,15 @@ class Captioned:
     captions: list[list[str]]
     """One or more for each picture."""
 
+    def __post_init__(self) -> None:
+        self.notes: Notes = self.pictures.notes
+
     @classmethod
     def of(cls, origin: str, sources: Any, names: list[str], captions: list[list[str]], notes: Notes) -> "Captioned":
         return cls(Pictures(origin, sources, list(range(len(names))), names, notes), captions)
 
     def __len__(self) -> int:
         return len(self.captions)
-
-    @property
-    def notes(self) -> Notes:
-        return self.pictures.notes
 
     @property
     def fingerprint(self) -> str:
@@ -76,8 +75,7 @@ def read_captioned(source: object, encoding: str | None = None, part: str = "tra
     if parts := caption_parts(path):
         return read_captioned(parts.get(part) or parts["test"], encoding)
     if not path.is_dir():
-        folder = path.absolute().parent
-        return _from_listing(path, folder.parent if _OF_ANNOTATIONS.search(folder.name) else path.parent, encoding)
+        return _from_listing(path, _home_of_pictures(path), encoding)
     files = _caption_files(path)
     if len(files) > 1:
         raise HornbookError(f"{path} holds several files of captions ({files[0].name}, {files[1].name}). Name one.")
@@ -91,6 +89,13 @@ def caption_parts(source: object) -> dict[str, Path]:
     files = _caption_files(folder)
     parts = {part: file for file in files if (part := part_of(file))}
     return parts if "train" in parts and len(parts) == len(files) > 1 else find_parts(folder)
+
+
+def _home_of_pictures(file: Path) -> Path:
+    """The file's own folder, or the one above if that holds only annotations, as COCO's does."""
+    folder = file.absolute().parent
+    apart = _OF_ANNOTATIONS.search(folder.name) and not any(f.suffix.lower() in SUFFIXES for f in files_under(folder))
+    return folder.parent if apart else file.parent
 
 
 def _caption_files(folder: Path) -> list[Path]:

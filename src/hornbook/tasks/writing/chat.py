@@ -1,0 +1,76 @@
+"""Replying to a conversation, as if translating it (Vinyals and Le, "A Neural Conversational Model", 2015)."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from hornbook.data.dialogues import Dialogues, holds_dialogues, read_dialogues, sample_dialogues
+from hornbook.data.notes import Notes
+from hornbook.data.pairs import one_line, read_lines
+from hornbook.data.tokens.base import END
+from hornbook.engine.learner import Metrics
+from hornbook.settings import Settings
+from hornbook.tasks.outputs import Request
+from hornbook.tasks.writing.from_text import WritingFromText
+from hornbook.tasks.writing.scores import text_scores
+
+
+class Chat(WritingFromText[Dialogues]):
+    """The schema holds `turns`, the most that any reply followed in training. No more than those are ever read."""
+
+    baseline_name = "the commonest reply"
+    keeps_end = True
+
+    @property
+    def ranking(self) -> str:
+        return "bits_per_byte"  # which a language model has too
+
+    @classmethod
+    def accepts(cls, source: object, settings: Settings) -> bool:
+        return holds_dialogues(source, settings.get("encoding"))
+
+    def sample(self) -> Dialogues:
+        return sample_dialogues()
+
+    def read(self, source: object, encoding: str | None) -> Dialogues:
+        return read_dialogues(source, encoding)
+
+    def hold_out(self, data: Dialogues) -> tuple[Dialogues, Dialogues]:
+        return data.split(self.setup.seed)
+
+    def source_texts(self, data: Dialogues) -> list[str]:
+        return [self._joined(turns) for turns, _ in data.exchanges()]
+
+    def _joined(self, turns: Sequence[str]) -> str:
+        return END.join(map(one_line, turns[-self.schema["turns"] :]))
+
+    def references(self, data: Dialogues) -> list[list[str]]:
+        return [[one_line(reply)] for _, reply in data.exchanges()]
+
+    def texts_in(self, path: Path, encoding: str | None) -> list[str]:
+        return read_lines(path, encoding)
+
+    def prepare(self, train: Dialogues) -> dict[str, Any]:
+        self.schema["turns"] = max(map(len, train.conversations)) - 1
+        return super().prepare(train)
+
+    def monitor(self) -> str | None:
+        """A small chatbot is of use for the replies that it knows by heart, which validation cannot see."""
+        return super().monitor() if self.settings["patience"] else None
+
+    def evaluate(self, data: Dialogues) -> Metrics:
+        metrics, targets = super().evaluate(data), self.examples(data).targets
+        size = len(self.tokenizer.decode(targets.values.tolist()).encode())
+        return metrics | {"bits_per_byte": metrics["loss"] * len(targets.values) / math.log(2) / size}
+
+    def baseline(self, train: Dialogues, val: Dialogues) -> Metrics:
+        ((commonest, _),) = Counter(reply for (reply,) in self.references(train)).most_common(1)
+        references = self.references(val)
+        return text_scores([commonest] * len(references), references)
+
+    def reply(self, turns: Sequence[str], request: Request) -> Iterator[str]:
+        """In one piece, since a beam search is sure of no token before its end."""
+        request.refuse(self.setup.model, "temperature", "top_k", "top_p", "seed")
+        return iter(self.write(self.sources_of([self._joined(turns)], Notes()), request.n))

@@ -1,0 +1,35 @@
+"""Where a decoder looked in its source as it wrote each token."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from numpy.typing import NDArray
+
+from hornbook.data.tokens import Tokenizer
+from hornbook.data.tokens.base import END, Ids
+from hornbook.report.page import Figure
+from hornbook.report.plots import drawn
+from hornbook.report.text import printable
+
+_MOST = 40  # tokens on each side
+_CELL, _MARGIN = 0.25, 1.5  # inches
+
+
+def attention_figure(weights: NDArray[np.floating], source: Ids, target: Ids, tokenizer: Tokenizer) -> Figure:
+    """`weights` is (target, source)."""
+    columns, rows = (
+        [printable(piece.replace(END, "↵").strip()) for piece in tokenizer.pieces(ids[:_MOST].tolist())]
+        for ids in (source, target)
+    )
+
+    def draw(axes: Axes) -> None:
+        axes.imshow(weights[:_MOST, :_MOST], cmap="Blues", vmin=0, interpolation="none")
+        axes.set_xticks(range(len(columns)), columns, rotation=60, ha="right", rotation_mode="anchor")
+        axes.set_yticks(range(len(rows)), rows)
+
+    caption = (
+        "Each row is a token that was written, and shows where in the source the model looked for it: "
+        "by its last layer, as the mean of the heads."
+    )
+    return Figure(
+        "Attention", drawn(draw, _MARGIN + _CELL * len(columns), _MARGIN + _CELL * len(rows)), caption=caption
+    )

@@ -1,0 +1,65 @@
+"""Translating a sentence."""
+
+from pathlib import Path
+from typing import Any
+
+from hornbook.data.dialogues import holds_dialogues
+from hornbook.data.folders import entries
+from hornbook.data.pairs import Direction, Pairs, pair_parts, read_pairs, read_sources
+from hornbook.data.sample_pairs import sample_pairs
+from hornbook.engine.learner import Metrics
+from hornbook.settings import Settings
+from hornbook.tasks.writing.from_text import WritingFromText
+from hornbook.tasks.writing.scores import text_scores
+
+
+class Translation(WritingFromText[Pairs]):
+    """Training fixes the settings `source` and `target`, so that all later data is read in the same direction."""
+
+    baseline_name = "the source, copied"
+    adjustable = (*WritingFromText.adjustable, "source", "target")
+
+    @classmethod
+    def accepts(cls, source: object, settings: Settings) -> bool:
+        return bool({"source", "target"} & {*settings}) or not holds_dialogues(source, settings.get("encoding"))
+
+    @property
+    def direction(self) -> Direction:
+        return Direction(self.settings.get("source"), self.settings.get("target"))
+
+    def sample(self) -> Pairs:
+        return sample_pairs(self.direction)
+
+    def read(self, source: object, encoding: str | None) -> Pairs:
+        return read_pairs(
+            source, Direction(self.settings["source"], self.settings["target"], insists=False), encoding, "val"
+        )
+
+    def read_parts(self, source: object, val: object, encoding: str | None) -> tuple[Pairs, Pairs | None]:
+        train = self.sample() if source is None else read_pairs(source, self.direction, encoding)
+        parts = pair_parts(source)
+        used = parts.get("train", []) + (parts.get("val", []) if val is None else [])
+        for entry in entries(Path(str(source)).expanduser()) if parts else []:
+            if entry not in used:
+                train.notes.skip(entry.name, "not the training or the validation part")
+        val = source if val is None and "val" in parts else val
+        return train, None if val is None else read_pairs(val, Direction(*train.sides, insists=False), encoding, "val")
+
+    def hold_out(self, data: Pairs) -> tuple[Pairs, Pairs]:
+        return data.split(self.setup.seed)
+
+    def source_texts(self, data: Pairs) -> list[str]:
+        return data.sources
+
+    def references(self, data: Pairs) -> list[list[str]]:
+        return [[target] for target in data.targets]
+
+    def texts_in(self, path: Path, encoding: str | None) -> list[str]:
+        return read_sources(path, self.direction, encoding)
+
+    def prepare(self, train: Pairs) -> dict[str, Any]:
+        self.settings["source"], self.settings["target"] = train.sides
+        return super().prepare(train)
+
+    def baseline(self, train: Pairs, val: Pairs) -> Metrics:
+        return text_scores(val.sources, self.references(val))
