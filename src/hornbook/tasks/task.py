@@ -26,7 +26,8 @@ if TYPE_CHECKING:
 class Dataset(Protocol):
     """What a reader returns."""
 
-    notes: Notes
+    @property
+    def notes(self) -> Notes: ...
 
     @property
     def fingerprint(self) -> str:

@@ -41,10 +41,6 @@ class Marked:
     def notes(self) -> Notes:
         return self.pictures.notes
 
-    @notes.setter
-    def notes(self, notes: Notes) -> None:
-        self.pictures.notes = notes
-
     @property
     def fingerprint(self) -> str:
         return hashlib.sha256(self.pictures.content.encode() + self.points.tobytes()).hexdigest()
