@@ -101,9 +101,7 @@ def read_pairs(source: object, direction: Direction, encoding: str | None = None
         return _from_table(source, direction, encoding)
     path = existing(Path(source))
     if not path.is_dir():
-        return (
-            _from_table(path, direction, encoding) if _is_table(path, encoding) else _beside(path, direction, encoding)
-        )
+        return (_from_table if _is_table(path, encoding) else _beside)(path, direction, encoding)
     parts = pair_parts(path)
     files = (parts.get(part) or parts["test"]) if parts else _contents(path)
     if len(files) == 1:

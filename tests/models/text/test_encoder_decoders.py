@@ -7,11 +7,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from torch import nn
 
+from hornbook.models.layers.attention import sinusoids
 from hornbook.models.text.beam_search import beam_search
 from hornbook.models.text.captioner import Captioner
 from hornbook.models.text.encoder_decoder import Decoding, EncoderDecoder
 from hornbook.models.text.seq2seq import Seq2Seq
-from hornbook.models.text.transformer import Transformer, sinusoids
+from hornbook.models.text.transformer import Transformer
 from hornbook.models.vision.resnet import ResNet
 
 VOCABULARY, END = 4, 2

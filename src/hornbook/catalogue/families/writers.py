@@ -1,6 +1,7 @@
 """The models that write a text from a source, and the recipes that size them to the data and a budget."""
 
 import math
+from dataclasses import replace
 
 from hornbook.catalogue.backbones import BACKBONE, fill_backbone
 from hornbook.catalogue.descent import DESCENT, DROPOUT, SIZE, fill_descent
@@ -90,6 +91,14 @@ def tune_seq2seq(settings: Settings, scale: Scale) -> Budget:
     return _tune(_RECURRENT, settings, scale, lr_by_width=1.5)
 
 
+def tune_chat(settings: Settings, scale: Scale) -> Budget:
+    """A few conversations are there to be learnt by heart."""
+    if scale.facts["tokens"] < 50_000:
+        fill(settings, dropout=0.1)
+        scale = replace(scale, budget=scale.budget.fitted(30, 30))
+    return tune_seq2seq(settings, scale)
+
+
 def tune_captioner(settings: Settings, scale: Scale) -> Budget:
     facts, side = scale.facts, max(scale.facts["height"], scale.facts["width"], 8)
     size = settings.get("size", "tiny" if facts["tokens"] < 20_000 else "small" if facts["tokens"] < 2e6 else "base")
@@ -137,7 +146,7 @@ ENTRIES = [
                 _DIRECTION | _WRITING,
                 tune_seq2seq,
             ),
-            Recipe("chat", f"{_TASKS}.chat:Chat", _SEQ2SEQ, _SEQ2SEQ_SHAPE, _WRITING, tune_seq2seq),
+            Recipe("chat", f"{_TASKS}.chat:Chat", _SEQ2SEQ, _SEQ2SEQ_SHAPE, _WRITING, tune_chat),
         ),
     ),
     Entry(

@@ -21,22 +21,23 @@ _CELL = r'(?:"(?:[^"]|"")*+"|[^"\t\n]*+)'
 _AS_A_SPREADSHEET = re.compile(rf"{_CELL}(?:[\t\n]{_CELL})*+")
 
 
-def read_sentences(source: object, encoding: str | None = None, asked: Iterable[str | None] = ()) -> Table:
-    """`read_table`, but that between tabs a quotation mark is text, unless the whole file quotes its cells.
+def read_prose(source: object, encoding: str | None = None) -> Table:
+    """`read_table`, but that between tabs a quotation mark is text, unless the whole file quotes its cells."""
+    if isinstance(source, str | os.PathLike) and Path(source).suffix.lower() not in (*SHEETS, *RECORDS, ".parquet"):
+        text = read_text(Path(source), encoding)
+        if is_tabbed(text) and not _AS_A_SPREADSHEET.fullmatch(text):
+            rows = pl.Series(text.split("\n")).str.split("\t")
+            table = find_table(Grid.of_rows(rows, np.arange(1, len(rows) + 1), str(source), "tabs"), Notes())
+            table.notes.remarks.insert(0, f"Read {len(table):,} rows from {source}.")
+            return table
+    return read_table(source, encoding)
 
-    The first row is a header if it has a name that is `asked` for, or reads like names where the rest do not.
-    """
-    if not isinstance(source, str | os.PathLike):
-        return read_table(source)
-    path = Path(source)
-    if path.suffix.lower() in (*RECORDS, ".parquet"):
-        return read_table(path, encoding)
-    text = "" if path.suffix.lower() in SHEETS else read_text(path, encoding)
-    if is_tabbed(text) and not _AS_A_SPREADSHEET.fullmatch(text):
-        rows = pl.Series(text.split("\n")).str.split("\t")
-        table = find_table(Grid.of_rows(rows, np.arange(1, len(rows) + 1), str(path), "tabs"), Notes())
-    else:
-        table = read_table(path, encoding)
+
+def read_sentences(source: object, encoding: str | None = None, asked: Iterable[str | None] = ()) -> Table:
+    """The first row is a header if it has a name that is `asked` for, or reads like names where the rest do not."""
+    table = read_prose(source, encoding)
+    if not isinstance(source, str | os.PathLike) or Path(source).suffix.lower() in (*RECORDS, ".parquet"):
+        return table
     if not table.named or any(table.find(name) for name in asked if name):
         return table
     below = [all(_NAME.fullmatch(cell or "") for cell in row) for row in table.frame.head(_GLANCE).rows()]

@@ -14,16 +14,10 @@ bias. Labels are not smoothed, and attention weights get no dropout.
 import torch
 from torch import Tensor, nn
 
-from hornbook.models.layers.attention import Block, KeyValueCache
+from hornbook.models.layers.attention import Block, KeyValueCache, sinusoids
 from hornbook.models.layers.dropout import Dropout
 from hornbook.models.layers.linear import linear
 from hornbook.models.text.encoder_decoder import Decoding, EncoderDecoder
-
-
-def sinusoids(positions: Tensor, width: int) -> Tensor:
-    """(positions, width): sin(p / 10000^(2i / width)) in column 2i, and its cosine in column 2i + 1."""
-    angles = positions[:, None] / 10_000 ** (torch.arange(0, width, 2, device=positions.device) / width)
-    return torch.stack([angles.sin(), angles.cos()], dim=2).flatten(1)[:, :width]
 
 
 class Transformer(EncoderDecoder):

@@ -1,5 +1,6 @@
 """Translating a sentence."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -31,9 +32,7 @@ class Translation(WritingFromText[Pairs]):
         return sample_pairs(self.direction)
 
     def read(self, source: object, encoding: str | None) -> Pairs:
-        return read_pairs(
-            source, Direction(self.settings["source"], self.settings["target"], insists=False), encoding, "val"
-        )
+        return read_pairs(source, replace(self.direction, insists=False), encoding, "val")
 
     def read_parts(self, source: object, val: object, encoding: str | None) -> tuple[Pairs, Pairs | None]:
         train = self.sample() if source is None else read_pairs(source, self.direction, encoding)

@@ -26,11 +26,12 @@ from hornbook.models.text.beam_search import beam_search
 from hornbook.models.text.encoder_decoder import Decoding, EncoderDecoder
 from hornbook.tasks.network import NetworkTask
 from hornbook.tasks.task import Data, Setup, Task
+from hornbook.tasks.tuning import inherit_settings
 from hornbook.tasks.writing.scores import text_scores
 
 T = TypeVar("T")
 
-_MOST_TOKENS = 16_384  # in a vocabulary that the user did not size, beside one for each character
+_FEWEST_TOKENS, _MOST_TOKENS = 1000, 16_384  # in a vocabulary that the user did not size, beside one for each character
 _AT_ONCE = 2048  # tokens
 _CHECKED = 256  # targets in a check during training
 _SLACK = 10  # tokens that any text may have beyond what the length of its source suggests
@@ -88,8 +89,8 @@ class Writing(NetworkTask[Data]):
             return
         settings, text = self.settings, "\n".join(texts)
         corpus = Corpus.of([text])
-        pieces = max(2 * math.isqrt(len(corpus.utf8)), 300) if settings["tokens"] == "bpe" else _MOST_TOKENS
-        settings.setdefault("max_vocab", min(pieces, _MOST_TOKENS) + len(set(text)))
+        size = 2 * math.isqrt(len(corpus.utf8)) if settings["tokens"] == "bpe" else _MOST_TOKENS
+        settings.setdefault("max_vocab", min(max(size, _FEWEST_TOKENS), _MOST_TOKENS) + len(set(text)))
         settings.setdefault("min_count", 2)
         self.tokenizer = fit_tokenizer(settings["tokens"], corpus, settings["max_vocab"], settings["min_count"])
 
@@ -127,12 +128,7 @@ class Writing(NetworkTask[Data]):
     def inherit(self, origin: Task[Any]) -> None:
         if not isinstance(origin, Writing) or origin.setup.model != self.setup.model:
             raise HornbookError(f"--weights must be a run of {self.setup.model}, not of {origin.setup.model}.")
-        for name in {"size", "tokens", "max_vocab", "min_count", *self.setup.architecture} - {"dropout"}:
-            fixed = origin.settings.get(name)
-            if self.settings.get(name, fixed) != fixed:
-                raise HornbookError(f"--weights fixes {name}" + (f" at {fixed}" if fixed else "") + ": leave it out.")
-            if fixed is not None:
-                self.settings[name] = fixed
+        inherit_settings(self, origin, "tokens")
         self.tokenizer, self._inherited = origin.tokenizer, origin.weights()
 
     def initialise(self, train: Data, val: Data) -> None:
@@ -209,13 +205,12 @@ class Writing(NetworkTask[Data]):
         """The tokens of the best text for each source."""
         limits = (np.ceil(sources.lengths * self.schema["stretch"]) + _SLACK).astype(np.int64)
         limits = limits.clip(max=min(self.settings["max_length"], most or math.inf))
-        beam, penalty, tokenizer = self.settings["beam"], self.settings["length_penalty"], self.tokenizer
+        beam, penalty = self.settings["beam"], self.settings["length_penalty"]
+        end, unknown = self.tokenizer.end, self.tokenizer.unknown
 
         def best(items: Items) -> list[list[int]]:
             longest = torch.from_numpy(limits[items]).to(self.hardware.device)
-            return beam_search(
-                self.model, sources.encode(items), longest, tokenizer.end, beam, penalty, tokenizer.unknown
-            )
+            return beam_search(self.model, sources.encode(items), longest, end, beam, penalty, banned=unknown)
 
         batches = self._in_batches(best, np.maximum(limits, sources.lengths), 8 * _AT_ONCE // beam)
         found = {item: ids for items, texts in batches for item, ids in zip(items.tolist(), texts, strict=True)}
