@@ -1,0 +1,137 @@
+"""Fitting a detector of the R-CNN family to its objects, and to the time there is."""
+
+import math
+from dataclasses import dataclass
+
+from hornbook.catalogue.backbones import fill_backbone
+from hornbook.catalogue.descent import fill_descent
+from hornbook.catalogue.detection import finish, usual_aspect, usual_side
+from hornbook.catalogue.entry import Scale, fill
+from hornbook.catalogue.picture_sizing import seconds
+from hornbook.engine.budget import Budget
+from hornbook.settings import Settings
+
+
+@dataclass(frozen=True)
+class _Size:
+    width: int
+    """Of a darknet, at a stride of 2."""
+    features: int
+    hidden: int
+    views: int
+    """The pictures that it must be shown to beat the size below."""
+
+
+_SIZES = {
+    "tiny": _Size(8, 32, 64, 0),
+    "small": _Size(16, 48, 128, 2000),
+    "base": _Size(24, 64, 256, 30_000),
+}
+_FLOPS_A_SECOND = 4e11
+_PICTURE_COST, _PIXEL_COST, _POOLED_COST = 2e-3, 1.8e-10, 1.2e-8  # seconds, fitted to timings
+_LEAST_VIEWS = 1000  # the frame is made smaller until the budget holds so many
+_SEARCHED_OBJECT = 8  # pixels across, at which selective search finds it
+_SVM_SHARE, _SVM_OBJECTS = 0.04, 300  # of the time, for one fit; and of each class, that are enough
+_SVM_REGIONS = 200_000  # the most whose features are held at once
+
+
+@dataclass(frozen=True)
+class TwoStage:
+    """One model's recipe."""
+
+    paper: Settings
+    """Every one of the model's own settings, as published. So it also tells which of them the model has."""
+    paper_stride: int
+    paper_flops: float
+    """Of training on one picture."""
+    grid: int
+
+    def tune(self, settings: Settings, scale: Scale) -> Budget:
+        if settings.get("size") == "paper":
+            swapped = settings.get("backbone") not in (
+                None,
+                self.paper["backbone"],
+            )
+            fill(settings, **{name: value for name, value in self.paper.items() if not (swapped and name == "depth")})
+            fill(settings, batch_size=2)
+            fill_backbone(settings, scale, settings["backbone"], "paper", self.paper_stride)
+            fill_descent(settings, "adamw", 1e-4, 0.05)
+            return finish(settings, scale, self.paper_flops / _FLOPS_A_SECOND)
+
+        settings |= self._largest_worthwhile(settings, scale)
+        fill_descent(settings, "muon", 0.0015 if scale.pretrained else 0.005, 0.1)
+        if "svm_pictures" not in self.paper:
+            return finish(settings, scale, _cost(settings, scale))
+        fill(settings, checks=2)  # each one fits the SVMs
+        budget = finish(settings, scale, _cost(settings, scale))
+        fill(settings, svm_pictures=_svm_pictures(settings, scale, budget))
+        return budget
+
+    def _largest_worthwhile(self, given: Settings, scale: Scale) -> Settings:
+        """The frame that the objects ask for, and the largest size that repays its cost. Failing that, less of each."""
+        sizes = [given["size"]] if "size" in given else list(reversed(_SIZES))
+        usual = usual_side(scale)
+        choices = [(size, usual) for size in sizes] + [(sizes[-1], side) for side in range(usual - 32, 127, -32)]
+        for size, side in choices:
+            settings = self._shaped({"image_size": side} | given, scale, size)
+            wanted = _LEAST_VIEWS if size == sizes[-1] else _SIZES[size].views
+            if seconds(scale) / _cost(settings, scale) >= wanted:
+                break
+        return settings
+
+    def _shaped(self, settings: Settings, scale: Scale, size: str) -> Settings:
+        facts, own = scale.facts, _SIZES[size]
+        small, usual, large = (facts[name] * settings["image_size"] for name in ("small", "usual", "large"))
+        regions = _within(16 * math.ceil(facts["objects"] / facts["pictures"] / 4), 32, 128)
+        fill(settings, features=own.features, hidden=own.hidden, grid=self.grid)
+        if "crop_size" in self.paper:
+            fill(settings, crop_size={"tiny": 24, "small": 32, "base": 64}[size], regions=min(regions // 2, 32))
+            finest, coarsest = 4, 16 if settings["crop_size"] >= 64 else 8
+        else:
+            fill(settings, regions=regions)
+            finest = settings.get("map_stride", 4 if small < 14 else 8 if small < 64 else 16)
+            coarsest = max(finest, 32 if large > 112 else 16 if large > 32 else 8)
+
+        if settings.setdefault("backbone", "darknet") == "darknet":  # nothing finer than the map is worth much work
+            fill(settings, width=own.width * settings.setdefault("stride", _within(finest // 2, 2, 4)) // 2)
+        fill_backbone(settings, scale, "darknet", size, coarsest)
+        if "map_stride" in self.paper:
+            strides = [settings["stride"] << stage for stage in range(settings["stages"])]
+            fill(settings, map_stride=min(strides, key=lambda stride: abs(stride - finest)))
+
+        if "search_size" in self.paper:
+            side = min(max(round(_SEARCHED_OBJECT / facts["small"]), 96), settings["image_size"])
+            fill(settings, search_size=side, proposals=_within(10 * facts["most_objects"], 100, 1000))
+        else:
+            fill(settings, anchors=3 if settings["map_stride"] <= 4 and large < 96 else 5)
+            fill(settings, proposals=_within(3 * facts["most_objects"], 32, 1000))
+        if "mask_size" in self.paper:
+            fill(settings, mask_size=14 if usual < 24 or size == "tiny" else 28, mask_layers=2)
+        return settings
+
+
+def _cost(settings: Settings, scale: Scale) -> float:
+    """Seconds to train on one picture, on two cores in bf16."""
+    aspect, features = settings.get("aspect", usual_aspect(scale)), settings["features"]
+    per_pixel = _PIXEL_COST * features**1.5 * (2 if settings.get("map_stride", 4) <= 4 else 1)
+    if scale.pretrained:
+        for stage, (weights, _, stride) in enumerate(scale.facts["stages"][: settings["stages"]]):
+            per_pixel += (2 if stage < settings["frozen"] else 6) * weights / stride**2 / _FLOPS_A_SECOND
+    if "crop_size" in settings:
+        return _PICTURE_COST + settings["regions"] * settings["crop_size"] ** 2 * per_pixel
+    pooled = settings["regions"] * features * (settings["grid"] ** 2 + settings.get("mask_size", 0) ** 2 / 2)
+    return _PICTURE_COST + settings["image_size"] ** 2 / max(aspect, 1 / aspect) * per_pixel + pooled * _POOLED_COST
+
+
+def _svm_pictures(settings: Settings, scale: Scale, budget: Budget) -> int:
+    facts = scale.facts
+    views = budget.epochs * facts["pictures"] if budget.epochs else (budget.steps or 0) * settings["batch_size"]
+    views = min(views, seconds(scale) / _cost(settings, scale)) if budget.seconds else views
+    dearer = settings["proposals"] / settings["regions"] / 2 if "crop_size" in settings else 1  # than a training view
+    enough = _SVM_OBJECTS * facts["classes"] * facts["pictures"] / facts["objects"]
+    most = min(_SVM_SHARE * views / dearer, enough, _SVM_REGIONS / settings["proposals"])
+    return min(max(round(most), 16, facts["classes"]), facts["pictures"])
+
+
+def _within(value: int, least: int, most: int) -> int:
+    return min(max(value, least), most)

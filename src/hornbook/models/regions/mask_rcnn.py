@@ -1,0 +1,89 @@
+"""Mask R-CNN: Faster R-CNN with a third head, which draws each object's mask within its box.
+
+RoI pooling rounds a region to whole cells, which a class survives and an outline does not. RoIAlign interpolates, and
+rounds nothing. A small convolutional network then gives one mask for each class, and only that of the true class has a
+loss, so that classes do not compete for pixels.
+
+He, Gkioxari, Dollár and Girshick, "Mask R-CNN", 2017.
+
+Departures: those of `faster-rcnn`. Regions of every size are pooled from one level of the feature pyramid, with one
+point in each bin, which the paper finds as good as four. Below the size `paper`, the mask head is shallower.
+"""
+
+from dataclasses import replace
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from hornbook.models.detection.detector import Detections, Keep, Truth
+from hornbook.models.layers.convolution import ConvUnit
+from hornbook.models.regions.detector import Proposals, mean, quiet
+from hornbook.models.regions.faster_rcnn import FasterRCNN
+from hornbook.models.regions.pooling import Pooling, RoIAlign, numbered
+from hornbook.models.regions.sampling import Sample
+from hornbook.models.vision.backbone import Backbone
+
+
+class MaskRCNN(FasterRCNN):
+    def __init__(
+        self,
+        backbone: Backbone,
+        classes: int,
+        map_stride: int = 8,
+        features: int = 48,
+        grid: int = 5,
+        hidden: int = 128,
+        regions: int = 64,
+        anchors: int = 5,
+        proposals: int = 100,
+        mask_size: int = 28,
+        mask_layers: int = 2,
+    ) -> None:
+        if mask_size % 2:
+            raise ValueError(f"mask_size must be even, not {mask_size}")
+        super().__init__(backbone, classes, map_stride, features, grid, hidden, regions, anchors, proposals)
+        self.mask_pooling, self.cut_out = RoIAlign(mask_size // 2, map_stride), RoIAlign(mask_size, samples=2)
+        self.mask_layers = nn.Sequential(
+            *(ConvUnit(features, features, 3) for _ in range(mask_layers)),
+            nn.ConvTranspose2d(features, features, 2, stride=2),
+            nn.ReLU(),
+        )
+        self.mask_head = quiet(nn.Conv2d(features, classes, 1))
+
+    @staticmethod
+    def make_pooling(grid: int, stride: int) -> Pooling:
+        return RoIAlign(grid, stride)
+
+    def mask_logits(self, maps: Tensor, regions: Tensor, labels: Tensor) -> Tensor:
+        """(regions, mask_size, mask_size), each for its own label."""
+        pooled = self.mask_pooling(maps, regions).contiguous(memory_format=torch.channels_last)
+        return self.mask_head(self.mask_layers(pooled))[torch.arange(len(labels)), labels].float()
+
+    def region_losses(self, shared: Tensor, sample: Sample, truths: list[Truth]) -> dict[str, Tensor]:
+        wanted = self.true_masks(sample, truths)
+        outlined = wanted.flatten(1).any(1).nonzero()[:, 0]  # an object may have been given only a box
+        # Always as many, some twice if need be: each new shape of batch has its convolutions compiled anew.
+        count = len(truths) * -(-self.regions // 4) if len(outlined) else 0
+        chosen = outlined[torch.randperm(len(outlined))[torch.arange(count) % max(len(outlined), 1)]]
+        logits = self.mask_logits(shared, sample.objects[chosen], sample.labels[chosen])
+        loss = mean(F.binary_cross_entropy_with_logits(logits, wanted[chosen].float(), reduction="none"))
+        return super().region_losses(shared, sample, truths) | {"mask": loss}
+
+    def true_masks(self, sample: Sample, truths: list[Truth]) -> Tensor:
+        """(objects, mask_size, mask_size): the part of its object's mask that lies in each region."""
+        regions, parts = torch.cat([sample.things[:, None], sample.objects[:, 1:]], 1), []
+        for number, truth in enumerate(truths):
+            assert truth.masks is not None
+            parts.append(self.cut_out(truth.masks[:, None], regions[sample.objects[:, 0] == number]))
+        return torch.cat(parts)[:, 0] >= 0.5
+
+    @torch.no_grad()
+    def detect(self, images: Tensor, keep: Keep, *_: Proposals) -> list[Detections]:
+        """Masks are drawn last, for the few corrected boxes that are kept."""
+        maps = self.shared(images)
+        judged = zip(*self.examine(maps, self.propose(maps, images)), strict=True)
+        found = [keep(boxes, scores, *images.shape[2:]) for boxes, scores in judged]
+        regions, labels = numbered([each.boxes for each in found]), torch.cat([each.labels for each in found])
+        masks = self.mask_logits(maps, regions, labels).sigmoid().split([len(each.labels) for each in found])
+        return [replace(each, masks=own) for each, own in zip(found, masks, strict=True)]

@@ -1,0 +1,1 @@
+"""Finding objects with the R-CNN family: what these detectors need beyond `tasks.detection`."""

@@ -1,0 +1,49 @@
+"""Selective search on batches of pictures, in threads, and its cache."""
+
+import contextlib
+import hashlib
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from hornbook.cores import usable_cores
+from hornbook.data.images.cache import cache_folder
+from hornbook.data.images.decode import Pixels
+from hornbook.errors import require
+from hornbook.models.regions.selective_search import selective_search
+
+_VERSION = 1  # of the search
+
+
+@dataclass(frozen=True)
+class Search:
+    """The arguments of `selective_search`."""
+
+    side: int
+    most: int
+
+    def __call__(self, pictures: Pixels, *, cached: bool = False) -> list[Tensor]:
+        """Each picture's boxes. Only training asks for the cache, so that the time of a detection is its true time."""
+        with ThreadPoolExecutor(usable_cores()) as pool:
+            return list(pool.map(self._recalled if cached else self._searched, pictures))
+
+    def _searched(self, picture: Pixels) -> Tensor:
+        return selective_search(picture, self.side, self.most)
+
+    def _recalled(self, picture: Pixels) -> Tensor:
+        how = repr([self, picture.shape, _VERSION, require("cv2", "opencv").__version__])
+        path = cache_folder() / "proposals" / f"{hashlib.sha256(how.encode() + picture.tobytes()).hexdigest()}.npy"
+        with contextlib.suppress(OSError, ValueError, EOFError):
+            return torch.from_numpy(np.load(path))
+        boxes = self._searched(picture)
+        with contextlib.suppress(OSError):  # a cache with no room costs only time
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with tempfile.TemporaryDirectory(dir=path.parent) as own:  # another thread may have the same picture
+                np.save(written := Path(own, path.name), boxes.numpy())
+                written.replace(path)
+        return boxes

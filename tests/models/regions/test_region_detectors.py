@@ -1,0 +1,125 @@
+import numpy as np
+import pytest
+import torch
+from sklearn.svm import SVC
+from torchvision.models.detection import roi_heads, rpn
+from torchvision.models.detection._utils import BoxCoder
+from torchvision.ops import box_iou
+
+from hornbook.models.detection.detector import Keep, Truth
+from hornbook.models.regions.fast_rcnn import FastRCNN
+from hornbook.models.regions.faster_rcnn import FasterRCNN, RegionProposalNetwork
+from hornbook.models.regions.mask_rcnn import MaskRCNN
+from hornbook.models.regions.rcnn import RCNN
+from hornbook.models.regions.sampling import Sample
+from hornbook.models.regions.sppnet import SPPNet
+from hornbook.models.regions.svms import mined_svm
+from hornbook.models.vision.darknet import Darknet
+
+MODELS = [RCNN, SPPNet, FastRCNN, FasterRCNN, MaskRCNN]
+NONE = torch.empty(0, 4)
+
+
+@pytest.fixture(autouse=True)
+def _seeded():
+    torch.manual_seed(0)
+
+
+def make(kind):
+    backbone = Darknet(width=4, stages=3, stride=2, depth=10)
+    backbone.head = torch.nn.Identity()
+    return kind(backbone, 2, features=8, hidden=16, regions=16)
+
+
+def truth(boxes, labels, crowds=NONE):
+    masks = torch.zeros(len(boxes), 64, 64, dtype=torch.bool)
+    for mask, (left, top, right, bottom) in zip(masks, boxes, strict=True):
+        mask[top:bottom, left : (left + right) // 2] = True  # the left half
+    return Truth(torch.tensor(boxes).float().view(-1, 4), torch.tensor(labels).long(), crowds, masks)
+
+
+def random_boxes(count):
+    corners = 36 * torch.rand(count, 2)
+    return torch.cat([corners, corners + 12 + 16 * torch.rand(count, 2)], 1)
+
+
+def proposals_for(model, count):
+    return [] if isinstance(model, FasterRCNN) else [[random_boxes(40) for _ in range(count)]]
+
+
+TRUTHS = [truth([[8, 8, 32, 32], [32, 24, 56, 56]], [0, 1]), truth([], []), truth([[16, 24, 40, 48]], [1])]
+
+
+def test_a_sample_is_at_most_half_objects_and_each_is_labelled_by_its_own():
+    sample = Sample.draw([random_boxes(500) for _ in TRUTHS], TRUTHS, 16)
+    assert sample.regions[:, 0].long().bincount().tolist() == [16, 16, 16]
+    assert sample.objects[:, 0].long().bincount().tolist() == [8, 0, 8]
+    for region, label in zip(sample.regions, sample.classes(background=2), strict=True):
+        own = TRUTHS[int(region[0])]
+        assert own.labels[box_iou(own.boxes, region[None, 1:])[:, 0] >= 0.5].tolist() == [label] * int(label < 2)
+
+
+@pytest.mark.parametrize("kind", MODELS)
+def test_every_weight_that_descends_gets_a_gradient(kind):
+    model = make(kind)
+    sum(model.losses(torch.randn(3, 3, 64, 64), TRUTHS, *proposals_for(model, 3)).values()).backward()
+    assert [name for name, weight in model.named_parameters() if weight.requires_grad and not weight.grad.any()] == []
+
+
+@pytest.mark.parametrize("crowds", [NONE, torch.tensor([[-999.0, -999, 999, 999]])], ids=["empty", "all a crowd"])
+@pytest.mark.parametrize("kind", MODELS)
+def test_a_batch_with_no_object_trains_and_may_detect_nothing(kind, crowds):
+    model, images = make(kind), torch.randn(1, 3, 64, 64)
+    sum(model.losses(images, [truth([], [], crowds)], *proposals_for(model, 1)).values()).backward()
+    assert all(weight.grad is None or weight.grad.isfinite().all() for weight in model.parameters())
+    assert model.eval().detect(images, Keep(least_score=1), *proposals_for(model, 1))[0].boxes.shape == (0, 4)
+
+
+def test_the_losses_of_fast_rcnn_are_torchvisions_but_for_their_scale(monkeypatch):
+    model, maps = make(FastRCNN), torch.randn(3, 8, 8, 8)
+    sample = Sample.draw([8 * (random_boxes(200) / 8).round() for _ in TRUTHS], TRUTHS, 16)
+    ours, hidden = model.region_losses(maps, sample, TRUTHS), model.dense(model.describe(maps, sample.regions))
+
+    smooth = torch.nn.functional.smooth_l1_loss
+    monkeypatch.setattr(roi_heads.F, "smooth_l1_loss", lambda a, b, **_: smooth(a, b, beta=0.5, reduction="sum"))
+    wanted = torch.zeros(len(hidden), 4)
+    wanted[: len(sample.boxes)] = BoxCoder((10, 10, 5, 5)).encode_single(sample.boxes, sample.objects[:, 1:])
+    offsets = torch.cat([torch.zeros(len(hidden), 4), model.box_head(hidden)], 1)  # their background comes first
+    theirs = roi_heads.fastrcnn_loss(
+        model.class_head(hidden).roll(1, 1), offsets, [(sample.classes(2) + 1) % 3], [wanted]
+    )
+    torch.testing.assert_close(ours["class"], theirs[0])
+    torch.testing.assert_close(ours["box"], theirs[1] * len(hidden) / sample.boxes.numel())
+
+
+def test_the_proposals_are_torchvisions():
+    network, images = RegionProposalNetwork(8, anchors=3, proposals=10, stride=8), torch.zeros(2, 3, 64, 96)
+    anchors, outputs = network(torch.randn(2, 8, 8, 12), images)[0], torch.randn(2, 8 * 12 * 3, 5)
+    oracle = rpn.RegionProposalNetwork(None, None, 0.7, 0.3, 256, 0.5, {"training": 80}, {"training": 10}, 0.7)
+    boxes = torch.stack([BoxCoder((10, 10, 5, 5)).decode_single(output[:, 1:], anchors) for output in outputs])
+    expected, _ = oracle.filter_proposals(boxes, outputs[..., 0], [(64, 96)] * 2, [len(anchors)])
+    torch.testing.assert_close(network.propose(anchors, outputs, images), expected)
+
+
+def test_a_mask_is_learnt_within_its_region_and_by_its_own_class_alone():
+    model, sample = make(MaskRCNN), Sample.draw([NONE] * 3, TRUTHS, 16)
+    wanted = model.true_masks(sample, TRUTHS)
+    assert torch.equal(wanted, (torch.arange(28) < 14).expand(3, 28, 28))
+    model.region_losses(torch.randn(1, 8, 8, 8), Sample.draw([NONE], TRUTHS[2:], 16), TRUTHS[2:])["mask"].backward()
+    assert model.mask_head.bias.grad.ne(0).tolist() == [False, True]
+
+
+def test_mining_hard_negatives_gives_the_svm_of_all_the_rows():
+    rng = np.random.default_rng(0)
+    signs = rng.choice(np.int8([1, 0, -1]), 4000, p=[0.02, 0.08, 0.9])
+    rows = (rng.normal(size=(4000, 6)) + 1.5 * (signs >= 0)[:, None]).astype(np.float32)
+    weights, bias = mined_svm(rows, signs, 0.1)
+    oracle = SVC(kernel="linear", C=0.1, class_weight={1: 2}).fit(rows[signs != 0], signs[signs != 0])
+    np.testing.assert_allclose([*weights, bias], [*oracle.coef_[0], *oracle.intercept_], rtol=0.1)
+
+
+def test_a_class_that_no_picture_showed_is_never_found():
+    model, image = make(SPPNet).eval(), torch.randn(1, 3, 64, 64)
+    model.fit_heads([model.examples(image, TRUTHS[2], random_boxes(50))])
+    (found,) = model.detect(image, Keep(least_score=0.005), [random_boxes(50)])
+    assert set(found.labels.tolist()) == {1}

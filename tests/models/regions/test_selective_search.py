@@ -1,0 +1,31 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+import torch
+from torchvision.ops import box_iou
+
+from hornbook.data.annotations.shapes import sample_shapes
+from hornbook.models.regions.selective_search import selective_search
+
+
+@pytest.mark.parametrize("channels", [1, 3])
+def test_finds_plain_shapes_in_the_pixels_of_the_unshrunk_picture(channels):
+    for scene in sample_shapes(4, side=192, sizes=(40, 80)).scenes:
+        picture = scene.source if channels == 3 else scene.source.max(2, keepdims=True)
+        overlaps = box_iou(torch.from_numpy(scene.boxes(192, 192)), selective_search(picture, side=96))
+        assert overlaps.amax(1).min() > 0.7
+
+
+def test_repeats_exactly_even_in_threads():
+    picture = np.random.default_rng(0).integers(256, size=(48, 64, 3), dtype=np.uint8)
+    with ThreadPoolExecutor(3) as pool:
+        first, *others = pool.map(lambda _: selective_search(picture, most=20), range(6))
+    assert first.shape == (20, 4)
+    assert all(torch.equal(first, other) for other in others)
+
+
+@pytest.mark.parametrize(("height", "width"), [(32, 32), (32, 512), (512, 32), (1, 1)])
+def test_a_blank_picture_of_any_shape_is_one_region(height, width):
+    boxes = selective_search(np.zeros((height, width, 3), np.uint8), side=16)
+    assert boxes.tolist() == [[0, 0, width, height]]
