@@ -30,15 +30,15 @@ FINDING = {
 }
 DETECTION = {"size": SIZE, **BACKBONE, **FINDING}
 
-_SMALL_OBJECT = 16  # pixels across, at which it is found well
+_SMALL_OBJECT, _USUAL_OBJECT = 16, 20  # pixels across, at which they are found well
 _LEAST_SIDE, _MOST_SIDE = 128, 640
 _USUAL_VIEWS, _USUAL_EPOCHS = 3000, 60  # a run with no budget makes whichever is more, if it has the time
 
 
 def usual_side(scale: Scale) -> int:
-    """The least that shows the small objects well. A picture is enlarged only for objects that are tiny in it."""
+    """The least that shows the small objects well. A picture is enlarged only if most of its objects are tiny."""
     own, wanted = max(scale.facts["height"], scale.facts["width"]), _SMALL_OBJECT / scale.facts["small"]
-    side = min(max(wanted, _LEAST_SIDE), max(own, min(wanted / 2, 2 * own)), _MOST_SIDE)
+    side = min(max(wanted, _LEAST_SIDE), max(own, min(_USUAL_OBJECT / scale.facts["usual"], 2 * own)), _MOST_SIDE)
     return max(round(side / 32), 2) * 32
 
 
@@ -51,7 +51,7 @@ def finish(settings: Settings, scale: Scale, cost: float) -> Budget:
     pictures = scale.facts["pictures"]
     fill(settings, batch_size=8, aspect=usual_aspect(scale), most_boxes=max(100, 3 * scale.facts["most_objects"] // 2))
     affordable, enough = seconds(scale) / cost / pictures, max(_USUAL_EPOCHS, _USUAL_VIEWS / pictures)
-    budget = scale.budget.fitted(float(f"{min(max(affordable, 1), enough):.2g}"), 4 * enough)
+    budget = scale.budget.fitted(float(f"{min(max(affordable, 1), enough):.2g}"), 2 * enough)
     counted = budget.epochs or (budget.steps or 0) * settings["batch_size"] / pictures
     epochs = min(counted, affordable) if budget.seconds else counted
     change = 1.0 if epochs < 4 else 1.15 if epochs < 30 else 1.3

@@ -13,8 +13,8 @@ from hornbook.engine.budget import Budget
 from hornbook.settings import Setting, Settings
 
 # The backbone's width, the neck's, and the seconds that a pixel takes to train on, on two cores in bf16.
-_SIZES = {"tiny": (16, 64, 3.5e-8), "small": (32, 128, 6e-8), "base": (48, 192, 1.1e-7)}
-_VIEWS = {"tiny": 0, "small": 1500, "base": 20_000}  # that a size must be shown to beat the one below
+_SIZES = {"tiny": (16, 64, 5e-8), "small": (32, 128, 9e-8), "base": (48, 192, 1.7e-7)}
+_VIEWS = {"tiny": 0, "small": 800, "base": 20_000}  # that a size must be shown to beat the one below
 _FLOPS_A_SECOND = 4e11
 _LEAST_VIEWS = 1500  # the frame is made smaller until the budget holds so many
 
@@ -141,7 +141,7 @@ ENTRIES = [
             {"image_size": 416, "neck": 1024, "layers": 2, "priors": 5},
             paper_stride=32,
             paper_flops=29e9,
-            lr=0.005,
+            lr=0.01,
         ),
         {"layers": _LAYERS, "priors": Setting(int, "prior boxes in each cell", least=1, most=32)},
     ),

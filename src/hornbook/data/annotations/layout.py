@@ -1,6 +1,7 @@
 """Where a labelling tool has put things: which files belong to which part, and which picture each one means."""
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -15,6 +16,7 @@ from hornbook.errors import HornbookError
 from hornbook.files import normalised, read_text
 
 YAML = (".yaml", ".yml")
+_OF_YOLO = re.compile(r"""(?m)(^|[{,])[ "']*(names|train)["' ]*:""")
 _ANNOTATIONS = (".json", ".xml", ".txt")
 # Folders that only part the pictures from their labels.
 _PLAIN = {"images", "image", "imgs", "img", "jpegimages", "labels", "label", "annotations", "annotation", "xml", "xmls"}
@@ -54,7 +56,7 @@ def _key(path: Path) -> Key:
 
 
 class Layout:
-    """The files of one data set, from its folder, a folder of its pictures, its COCO file or its data.yaml."""
+    """The files of one data set, from its folder, a folder or a list of its pictures, its COCO file or its YAML."""
 
     def __init__(self, path: Path, encoding: str | None) -> None:
         self.given, self.encoding = path, encoding
@@ -62,10 +64,11 @@ class Layout:
         self.root = path if path.is_dir() else path.parent
         self.files = files_under(self.root)
         for _ in range(2):  # from a folder of labels or of pictures alone, go up to the one that has both
-            if self._is_whole() or not (self.root.name.lower() in _PLAIN or part_of(self.root)):
+            if self._is_whole() or not _is_inner(self.root):
                 break
             self.root = self.root.parent
-            self.files = files_under(self.root)
+            usual = (entry for entry in entries(self.root) if entry.is_file() or _is_inner(entry))
+            self.files = [file for entry in usual for file in files_under(entry)]
         if path.suffix.lower() in YAML or path == self.root:
             outside = [place for _, place in self._configured() if not place.is_relative_to(self.root)]
             self.files += dict.fromkeys(file for place in outside for file in _with_labels(place))
@@ -87,8 +90,8 @@ class Layout:
         """YOLO's data.yaml, under any name, and its folder. Its `download` is never run."""
         named = self.path.suffix.lower() in YAML
         for file in [self.path] if named else (file for file in self.nearby() if file.suffix.lower() in YAML):
-            if "names" in (content := _read_yaml(file, self.encoding)) or "train" in content:
-                return file.parent, content
+            if _OF_YOLO.search(text := read_text(file, self.encoding)):
+                return file.parent, _parsed(text, file)
         return self.root, {}
 
     def _configured(self) -> Iterator[tuple[str, Path]]:
@@ -146,12 +149,13 @@ class Layout:
             return Part(f"{self.given} ({name})", self, pictures, labels, own)
         if self.path == self.root or self.path.suffix.lower() in YAML:
             return Part(str(self.given), self, self.pictures, labels, set(labels))
-        named = self._named(self.path / "*" if self.path.is_dir() else self.path)
-        if own := {file for file in labels if file.is_relative_to(self.path)}:
+        named, is_list = self._named(self.path / "*" if self.path.is_dir() else self.path), self.path.suffix == ".txt"
+        if not is_list and (own := {file for file in labels if file.is_relative_to(self.path)}):
             pictures = [picture for picture in self.pictures if self._named(picture) == named]
             return Part(str(self.given), self, pictures, sorted(own), own)
         labels = [file for file in labels if not named or self._named(file) in (named, None)]
-        return Part(str(self.given), self, self._pictures_of(self.path) if self.path.is_dir() else [], labels, set())
+        pictures = self._pictures_of(self.path) if is_list or self.path.is_dir() else []
+        return Part(str(self.given), self, pictures, labels, set())
 
 
 @dataclass
@@ -204,6 +208,11 @@ class Part:
         return [(file, picture) for file in files if (picture := self.take(find(file), file, self.name(file)))]
 
 
+def _is_inner(folder: Path) -> bool:
+    """Whether it is named as the folders inside a data set are."""
+    return folder.name.lower() in (*_PLAIN, "imagesets", "main") or part_of(folder) is not None
+
+
 def _with_labels(place: Path) -> Iterator[Path]:
     """The files of a folder of pictures, and of its twin: YOLO's rule is that `images` becomes `labels`."""
     before, images, after = f"{place}{os.sep}".rpartition(f"{os.sep}images{os.sep}")
@@ -211,12 +220,12 @@ def _with_labels(place: Path) -> Iterator[Path]:
         yield from files_under(folder) if folder.is_dir() else []
 
 
-def _read_yaml(file: Path, encoding: str | None) -> dict[str, Any]:
+def _parsed(text: str, file: Path) -> dict[str, Any]:
     """Every value is text, so that classes called `no`, `null` and `007` keep their names."""
     import yaml
 
     try:
-        content = yaml.load(read_text(file, encoding).expandtabs(2), yaml.BaseLoader)
+        content = yaml.load(text.expandtabs(2), yaml.BaseLoader)
     except (yaml.YAMLError, RecursionError) as error:
         line = f", line {mark.line + 1}" if (mark := getattr(error, "problem_mark", None)) else ""
         problem = getattr(error, "problem", "unreadable")

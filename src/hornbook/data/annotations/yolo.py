@@ -4,6 +4,7 @@ A line is a class's number and then a box (centre, width, height), the points of
 """
 
 import math
+import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -33,18 +34,19 @@ def read_yolo(part: Part, marks: Marks) -> Annotated | None:
     if not pairs:
         return None
     rows = {picture: list(_rows(file, part)) for file, picture in pairs}
-    data, names = Annotated(part.origin, []), _names(part.layout)
+    data, folders = Annotated(part.origin, []), {picture: file.parent for file, picture in pairs}
+    names = _names(part.layout, set(folders.values()))
     joints = _joints(part.layout, [values for some in rows.values() for _, values in some], data)
 
-    folders = {picture.parent for picture in rows}
-    if empty := [picture for picture in part.pictures if picture not in part.taken and picture.parent in folders]:
+    labelled = {picture.parent for picture in rows}
+    if empty := [picture for picture in part.pictures if picture not in part.taken and picture.parent in labelled]:
         data.notes.say(f"{len(empty):,} pictures have no file of labels, and count as having no objects.")
         part.taken.update(empty)
     for picture in sorted([*rows, *empty]):
         things = []
         for place, (number, *values) in rows.get(picture, []):
             try:
-                things.append(_thing(_label(int(number), names), values, joints))
+                things.append(_thing(_label(int(number), names[folders[picture]]), values, joints))
                 data.ids.setdefault(things[-1].label, int(number))
             except ValueError as error:
                 part.flaws.skip(place, str(error))
@@ -72,17 +74,21 @@ def _rows(file: Path, part: Part) -> Iterator[Row]:
             part.flaws.skip(place, "not a class's number and then a box, as in: 0 0.5 0.5 0.2 0.1")
 
 
-def _names(layout: Layout) -> dict[str, str]:
-    """By their numbers, from data.yaml or from a file with one on each line."""
-    names: Any = layout.config[1].get("names")
-    if not names:
-        file = next((file for file in layout.nearby() if _NAMES.fullmatch(file.name)), None)
-        names = [line for line in read_text(file, layout.encoding).split("\n") if line.strip()] if file else []
-    if isinstance(names, str):
+def _names(layout: Layout, folders: set[Path]) -> dict[Path, dict[str, str]]:
+    """For each folder of labels, the classes by number: from data.yaml, or from the nearest file that lists them."""
+    if isinstance(given := layout.config[1].get("names") or [], str):
         raise HornbookError(f"{layout.given}: in its YAML file, `names` must be a list, such as [cat, dog].")
-    return {
-        str(key): str(name).strip() for key, name in (names.items() if isinstance(names, dict) else enumerate(names))
-    }
+    files = [] if given else [file for file in layout.nearby() if _NAMES.fullmatch(file.name)]
+
+    def numbered(folder: Path) -> dict[str, str]:
+        names: Any = given
+        if files:
+            nearest = max(files, key=lambda file: len(os.path.commonpath([file, folder])))
+            names = [line for line in read_text(nearest, layout.encoding).split("\n") if line.strip()]
+        pairs = names.items() if isinstance(names, dict) else enumerate(names)
+        return {str(number): str(name).strip() for number, name in pairs}
+
+    return {folder: numbered(folder) for folder in folders}
 
 
 def _label(number: int, names: dict[str, str]) -> str:

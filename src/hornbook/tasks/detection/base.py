@@ -32,7 +32,8 @@ if TYPE_CHECKING:
 
 _CHECKED = 48  # the most pictures in a check during training
 _FAINTEST = 0.005  # the least score that counts towards average precision
-_CELL = 32  # pixels. The frame's shorter side is a multiple of it
+_TINY = 8  # pixels across, below which an object is seldom found
+_CELL = 16  # pixels. The frame's shorter side is a multiple of it
 
 
 class Detection(BackboneTask[Annotated]):
@@ -43,6 +44,7 @@ class Detection(BackboneTask[Annotated]):
 
     headline = "map50"
     baseline_name = "each class's mean box"
+    adjustable = ("confidence", "iou", "overlap", "most_boxes")
     marks: ClassVar[Marks] = "boxes"
     findings_type: ClassVar[type[Findings]] = Findings
     model: Detector
@@ -118,8 +120,13 @@ class Detection(BackboneTask[Annotated]):
         if unseen := sorted(set(val.counts) - set(classes)):
             train.notes.say(f"Validation has classes that training lacks, which count as missed: {unseen[:10]}.")
         boxes = torch.cat(examples.boxes)[torch.cat(examples.labels) >= 0]
-        if not self.start_from_origin() and len(boxes):
-            self.model.fit_priors((boxes[:, 2:] - boxes[:, :2]).clamp(min=1))
+        sizes = (boxes[:, 2:] - boxes[:, :2]).clamp(min=1)
+        if (tiny := (sizes.amax(1) < _TINY).float().mean().item()) > 0.25:
+            train.notes.say(
+                f"At that size {tiny:.0%} of the objects are under {_TINY} pixels: try a larger image_size."
+            )
+        if not self.start_from_origin() and len(sizes):
+            self.model.fit_priors(sizes)
 
     def _check_classes(self, data: Annotated) -> None:
         if not data.counts:

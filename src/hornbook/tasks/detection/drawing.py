@@ -30,7 +30,7 @@ def annotated(
     pen, line = ImageDraw.Draw(picture), max(round(max(width, height) / 400), 1)
     for item in items:
         number = classes.index(item["label"]) if item["label"] in classes else len(classes)
-        colour, box = _colour(number), [edge * scale for edge in item["box"]]
+        colour, box = class_colour(number), [edge * scale for edge in item["box"]]
         if outline := item.get("segmentation"):
             shade = masks.decode(outline, own[::-1], (height, width)) * np.uint8(100)
             picture.paste(colour, mask=Image.fromarray(shade))
@@ -49,7 +49,7 @@ def as_jpeg(picture: Image.Image) -> bytes:
     return file.getvalue()
 
 
-def _colour(number: int) -> tuple[int, ...]:
+def class_colour(number: int) -> tuple[int, ...]:
     return tuple(round(255 * part) for part in colorsys.hsv_to_rgb((0.14 + number * _GOLDEN) % 1, 0.7, 1))
 
 

@@ -45,7 +45,7 @@ def score_sections(scores: Scores, iou: float, confidence: float) -> list[Sectio
 def beside_the_truth(scenes: Sequence[Scene], found: Sequence[Found], scores: Scores, classes: list[str]) -> Section:
     order = np.argsort(-scores.mistakes, kind="stable")
     pictures = []
-    for number in order[_spread(len(order), _PAIRS)]:
+    for number in order[spread(len(order), _PAIRS)]:
         scene, truth = scenes[number], Found.marked_in(scenes[number])
         pictures.append((_drawn(scene, truth, classes, _PAIR_SIDE), f"{scene.name}, as labelled: {truth}"))
         pictures.append((_drawn(scene, found[number], classes, _PAIR_SIDE), f"Found: {found[number]}"))
@@ -54,12 +54,12 @@ def beside_the_truth(scenes: Sequence[Scene], found: Sequence[Found], scores: Sc
 
 
 def labels_as_read(scenes: Sequence[Scene], classes: list[str]) -> Section:
-    chosen = [scenes[number] for number in _spread(len(scenes), _LABELLED)]
+    chosen = [scenes[number] for number in spread(len(scenes), _LABELLED)]
     pictures = [(_drawn(scene, Found.marked_in(scene), classes, _SIDE), scene.name) for scene in chosen]
     return Gallery("The labels as read", pictures, caption="Training pictures. Each box should sit on its object.")
 
 
-def _spread(count: int, most: int) -> list[int]:
+def spread(count: int, most: int) -> list[int]:
     return np.linspace(0, count - 1, min(count, most)).round().astype(int).tolist()
 
 

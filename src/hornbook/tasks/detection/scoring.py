@@ -13,6 +13,8 @@ from hornbook.data.annotations.scenes import Scene, Thing
 from hornbook.engine.learner import Metrics
 from hornbook.tasks.detection.results import Found, Item, as_coco
 
+_FILLED = 0.53  # of its box by a person, on average: the area by which keypoints are judged where there is no mask
+
 
 @dataclass(frozen=True)
 class Scores:
@@ -109,7 +111,7 @@ def _truth(thing: Thing, scene: Scene, kind: str) -> Item:
     if kind != "bbox":
         outline = thing.outline or [[left, top, right, top, right, bottom, left, bottom]]
         rle = masks.as_rle(outline, (scene.height, scene.width))
-        truth |= {"segmentation": rle, "area": masks.area(rle)}
+        truth |= {"segmentation": rle, "area": masks.area(rle) * (1 if thing.outline else _FILLED)}
     if kind == "keypoints":
         joints = thing.keypoints or [[0, 0, 0]]
         truth |= {"keypoints": np.ravel(joints).tolist(), "num_keypoints": sum(flag > 0 for *_, flag in joints)}

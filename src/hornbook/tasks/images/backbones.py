@@ -3,6 +3,7 @@
 import inspect
 import pkgutil
 from dataclasses import replace
+from functools import wraps
 from typing import Any
 
 import torch
@@ -33,6 +34,7 @@ class BackboneTask(NetworkTask[Data]):
     """From --weights: an image classifier, or any model on a backbone."""
 
     def __init__(self, setup: Setup) -> None:
+        @wraps(setup.builder, updated=())
         def builder(**arguments: object) -> nn.Module:
             return setup.builder(**arguments, **({"backbone": self._backbone()} if "backbone" in self.settings else {}))
 

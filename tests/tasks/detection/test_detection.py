@@ -1,0 +1,203 @@
+import csv
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import ExifTags, Image
+from torchvision.ops import box_iou, masks_to_boxes
+
+import hornbook
+from hornbook.catalogue.backbones import BACKBONE
+from hornbook.data.annotations.shapes import KINDS, sample_shapes
+from hornbook.data.images.decode import Frame
+from hornbook.engine.budget import Budget
+from hornbook.errors import HornbookError
+from hornbook.models.detection.yolov2 import YOLOv2
+from hornbook.tasks.detection.examples import Examples
+from hornbook.tasks.detection.results import unique_stems
+from hornbook.tasks.images.inputs import Normalise
+from hornbook.verbs.choosing import Choice
+from hornbook.verbs.trials import Candidate
+
+NAMES = {"circle": "<script>圆", "square": "=1+1", "triangle": "$x$"}
+IDS = {"circle": 90, "square": 0, "triangle": 7}
+SAMPLE = sample_shapes(72)
+FEW = {"data": SAMPLE.subset(range(9)), "val": SAMPLE.subset(range(9, 12)), "quiet": True, "checks": 1}
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    """The sample at three times its size, as a COCO export with hostile names."""
+    folder, images, annotations = tmp_path_factory.mktemp("数据 集"), [], []
+    for number, scene in enumerate(SAMPLE.scenes):
+        Image.fromarray(scene.source).resize((192, 192), 0).save(folder / f"图{number}.png")
+        images.append({"id": 500 + number, "file_name": f"图{number}.png"})
+        for thing in scene.things:
+            left, top, right, bottom = (3 * edge for edge in thing.box)
+            box = [left, top, right - left, bottom - top]
+            annotations.append({"image_id": 500 + number, "category_id": IDS[thing.label], "bbox": box})
+    categories = [{"id": IDS[kind], "name": NAMES[kind]} for kind in KINDS]
+    (folder / "result.json").write_text(
+        json.dumps({"images": images, "annotations": annotations, "categories": categories})
+    )
+    return folder
+
+
+@pytest.fixture(scope="module")
+def run(folder, tmp_path_factory):
+    out = tmp_path_factory.mktemp("run")
+    return hornbook.train("ssd", folder, out=out, steps=60, size="tiny", image_size=64, checks=1, quiet=True)
+
+
+def overlap(item, box):
+    return box_iou(torch.tensor([item["box"]]), torch.tensor([box])).item()
+
+
+def test_boxes_are_in_the_pixels_of_the_picture_as_given(run):
+    scene = next(scene for scene in SAMPLE.scenes if len(scene.things) == 1)
+    (thing,), stretched = scene.things, Image.fromarray(scene.source).resize((320, 128))
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = 6
+    stretched.rotate(90, expand=True).save("turned.jpg", exif=exif)
+    for found in run.predict([stretched, "turned.jpg"]):
+        assert found[0]["label"] == NAMES[thing.label]
+        assert overlap(found[0], np.multiply(thing.box, [5, 2, 5, 2]).tolist()) > 0.6
+
+
+def test_predict_writes_coco_results_a_table_and_pictures(run, folder, cli):
+    assert cli("predict", run.path, folder / "result.json", "--out", "results.json").status == 0
+    results = json.loads(Path("results.json").read_bytes())
+    best = next(result for result in results if result["image_id"] == 500)
+    left, top, width, height = best["bbox"]
+    box = {"box": [left / 3, top / 3, (left + width) / 3, (top + height) / 3]}
+    assert best["category_id"] == IDS[max(SAMPLE.scenes[0].things, key=lambda thing: overlap(box, thing.box)).label]
+
+    Image.new("RGB", (37, 53), (70, 70, 70)).save("图0.jpg")
+    given = [folder / "图0.png", "图0.jpg", *(folder / f"图{number}.png" for number in range(1, 6))]
+    assert cli("predict", run.path, *given, "--out", "drawn").status == 0
+    assert [Image.open(f"drawn/{name}.jpg").size for name in ("图0", "图0-2")] == [(192, 192), (37, 53)]
+    rows = list(csv.DictReader(Path("drawn/results.csv").read_text("utf-8-sig").splitlines()))
+    assert list(dict.fromkeys(row["input"] for row in rows)) == list(map(str, given))
+    assert {row["prediction"] for row in rows} == {"<script>圆", "'=1+1", "$x$", ""}
+    assert "already holds files" in cli("predict", run.path, *given, "--out", "drawn").error
+    assert "a folder for the pictures" in cli("predict", run.path, *given, "--out", "one.png").error
+
+
+def test_confidence_and_iou_can_be_chosen_after_training(run, cli):
+    strict = cli("evaluate", run.path, "--set", "iou=0.95", "--json").json["metrics"]
+    assert strict["map50"] == pytest.approx(run.metrics["map50"])
+    assert strict["recall"] < run.metrics["recall"] / 2
+    assert hornbook.load(run.path).adjust(confidence=1).predict(SAMPLE.scenes[0].source) == []
+
+
+def test_a_comparison_shows_the_time_an_image():
+    race = hornbook.compare(FEW["data"], "yolo", val=FEW["val"], steps=1, size="tiny", quiet=True)
+    assert "ms an image" in (race.path / "results.csv").read_text("utf-8")
+
+
+def test_the_report_shows_names_as_text(run):
+    page = run.report.read_text("utf-8")
+    assert "<script>" not in page
+    assert all(title in page for title in ("&lt;script&gt;圆", "Precision and recall", "The labels as read"))
+
+
+def test_data_of_other_classes_is_refused(run):
+    with pytest.raises(HornbookError, match=r"has the classes .*circle.*not the model's"):
+        run.evaluate(SAMPLE)
+
+
+def test_the_exported_file_stands_alone(run):
+    import onnxruntime
+
+    session = onnxruntime.InferenceSession(run.export("onnx", "model.onnx"))
+    classes = json.loads(session.get_modelmeta().custom_metadata_map["classes"])
+    picture = np.asarray(Image.fromarray(SAMPLE.scenes[0].source).resize((150, 100)))
+    boxes, scores, labels = session.run(None, {"pixels": picture, "confidence": np.array(0.3, np.float32)})
+    expected = run.predict(picture)
+    assert [classes[label] for label in labels] == [item["label"] for item in expected] != []
+    np.testing.assert_allclose(boxes, [item["box"] for item in expected], atol=0.5)
+    np.testing.assert_allclose(scores, [item["score"] for item in expected], atol=0.02)
+    assert session.run(None, {"pixels": picture, "confidence": np.array(1, np.float32)})[0].shape == (0, 4)
+
+
+@given(st.integers(0, 10**6))
+def test_boxes_and_masks_follow_their_pictures(seed):
+    torch.manual_seed(seed)
+    examples = Examples(FEW["data"].decoded(Frame(64, 64, 3)), list(KINDS), Normalise([0] * 3, [1] * 3), masks=True)
+    views = {"shift": 0.2, "zoom": 1.5, "shrink": 1.5, "degrees": 0, "mirror": True, "flip": True, "tint": 0}
+    batch = examples.batch(np.array([seed % 9, 0]), views)
+    for image, truth in zip(batch.images, batch.truths, strict=True):
+        for box, label, mask in zip(truth.boxes, truth.labels, truth.masks, strict=True):
+            assert image[:, mask].mean(1).argmax() == label  # red, green and blue
+            edges = masks_to_boxes(mask[None])[0] + torch.tensor([0, 0, 1, 1])
+            assert (edges[:2] >= box[:2] - 1).all() and (edges[2:] <= box[2:] + 1).all()
+
+
+@given(st.lists(st.sampled_from(["a.jpg", "x/A.png", "a-2.jpg", "a-3.jpg"])))
+def test_no_picture_is_written_over_another(names):
+    assert len({stem.lower() for stem in unique_stems(names)}) == len(names)
+
+
+def test_a_resumed_run_equals_an_unbroken_one(monkeypatch):
+    options = FEW | {"steps": 4, "size": "tiny", "tint": 0.2, "zoom": 1.3}
+    whole, losses, calls = hornbook.train("yolov2", **options), YOLOv2.losses, iter(range(99))
+
+    def failing(*arguments):
+        return 1 / (next(calls) - 2) and losses(*arguments)
+
+    monkeypatch.setattr(YOLOv2, "losses", failing)
+    with pytest.raises(ZeroDivisionError):
+        hornbook.train("yolov2", out="broken", **options)
+    resumed = hornbook.resume("broken", data=FEW["data"], val=FEW["val"], quiet=True)
+    np.testing.assert_equal(resumed.task.weights(), whole.task.weights())
+
+
+@pytest.mark.parametrize("backbone", BACKBONE["backbone"].choices)
+def test_any_backbone_will_do(backbone):
+    for model in ("yolo", "yolov2", "ssd"):
+        candidate = Candidate(Choice.of(model, None), {"backbone": backbone, "size": "tiny", "image_size": 72}, {})
+        candidate.make_model(task := candidate.new_task(), (FEW["data"], FEW["val"]), Budget())
+        assert type(task.model.backbone).__name__.lower() == backbone
+        assert sum(task.losses(task.examples(FEW["data"]).batch(np.arange(2))).values()) > 0
+
+
+def test_a_setting_of_another_backbone_is_refused():
+    with pytest.raises(HornbookError, match="a darknet backbone has no groups"):
+        hornbook.train("yolov2", groups=2, **FEW)
+
+
+def test_a_classifier_lends_its_backbone_and_the_frozen_stages_stay():
+    pictures = [scene.source for scene in FEW["data"].scenes]
+    origin = hornbook.train("resnet", (pictures, list("abcabcabc")), size="tiny", steps=1, checks=1, quiet=True)
+    run = hornbook.train("yolov2", weights=origin.path, steps=2, **FEW)
+    ours, theirs = run.model.backbone.state_dict(), origin.model.state_dict()
+    assert {name.split(".")[1] for name in ours if not ours[name].equal(theirs[name])} == {"2"}
+    assert run.task.schema["mean"] == origin.task.schema["mean"]
+    assert hornbook.load(run.path).evaluate(FEW["val"]) == run.metrics
+    with pytest.raises(HornbookError, match="--weights fixes backbone at resnet"):
+        hornbook.train("ssd", weights=origin, backbone="vgg", **FEW)
+
+
+def test_a_detector_goes_on_from_its_own_run_and_keeps_its_head_only_for_the_same_classes(run, folder):
+    same = hornbook.train("ssd", folder, weights=run, steps=1, lr=0, frozen=3, checks=1, quiet=True)
+    other = hornbook.train("ssd", weights=run, steps=1, lr=0, **FEW)
+    assert same.metrics["map50"] > 0.5
+    assert same.model.head[0].weight.equal(run.model.head[0].weight)
+    assert other.model.laterals[0].conv.weight.equal(run.model.laterals[0].conv.weight)
+    assert not other.model.head[0].weight.equal(run.model.head[0].weight)
+
+
+@pytest.mark.parametrize(("sizes", "side", "stride"), [((200, 250), 128, 16), ((8, 12), 256, 8)])
+def test_the_frame_and_the_grid_follow_the_size_of_the_objects(sizes, side, stride):
+    data, candidate = sample_shapes(4, 256, 5, sizes), Candidate(Choice.of("yolov2", None), {}, {})
+    candidate.make_model(task := candidate.new_task(), (data, data), Budget())
+    assert (task.frame.width, task.model.backbone.strides[-1]) == (side, stride)
+
+
+def test_pictures_with_no_objects_at_all_are_refused():
+    with pytest.raises(HornbookError, match="no objects to learn from"):
+        hornbook.train("yolo", [(np.zeros((9, 9), np.uint8), {"boxes": [], "labels": []})] * 5, val=SAMPLE)
