@@ -234,6 +234,13 @@ def test_each_folder_may_list_the_classes_in_its_own_order():
     assert [list(part.counts) for part in read_annotated_parts("set", None)] == [["cat"], ["dog"]]
 
 
+def test_a_name_is_the_same_however_it_is_spaced_and_a_nameless_class_has_its_number():
+    pictures("set", "a")
+    yolo("set", "a")
+    put("set/data.yaml", "names: [' big\u00a0 cafe\u0301', '']")
+    assert list(read_annotated("set").counts) == ["big café", "1"]
+
+
 def test_coco_outlines_crowds_and_keypoints_agree_with_pycocotools():
     pictures("set", "d")
     content, mask = coco("set/result.json", "d"), np.random.default_rng(0).random((HEIGHT, WIDTH)) < 0.2

@@ -16,6 +16,7 @@ from hornbook.data.annotations.shapes import KINDS, sample_shapes
 from hornbook.data.images.decode import Frame
 from hornbook.engine.budget import Budget
 from hornbook.errors import HornbookError
+from hornbook.models.detection.detector import Detector
 from hornbook.models.detection.yolov2 import YOLOv2
 from hornbook.tasks.detection.examples import Examples
 from hornbook.tasks.detection.results import unique_stems
@@ -122,6 +123,31 @@ def test_the_exported_file_stands_alone(run):
     np.testing.assert_allclose(boxes, [item["box"] for item in expected], atol=0.5)
     np.testing.assert_allclose(scores, [item["score"] for item in expected], atol=0.02)
     assert session.run(None, {"pixels": picture, "confidence": np.array(1, np.float32)})[0].shape == (0, 4)
+
+
+@pytest.mark.parametrize("model", ["yolo", "yolov2"])
+def test_the_other_two_export_as_well(model):
+    run = hornbook.train(model, size="tiny", steps=2, channels=1, aspect=1.5, **FEW)
+    assert run.export("onnx", "model.onnx").stat().st_size > 4 * run.task.parameter_count() * 0.9  # it checks itself
+
+
+def test_a_users_own_detector_trains(folder):
+    class Mine(Detector):
+        def __init__(self, classes):
+            super().__init__()
+            self.head = torch.nn.Linear(3, classes)
+
+        def forward(self, images):
+            scores = self.head(images.mean((2, 3))).sigmoid()[:, None]
+            return torch.tensor([0.0, 0, 30, 30]).expand(len(images), 1, 4), scores
+
+        def losses(self, images, truths):
+            return {"doubt": (1 - self(images)[1]).mean()}
+
+    run = hornbook.train(Mine, folder, task="detect", steps=2, quiet=True)
+    assert {item["label"] for item in run.adjust(confidence=0).predict(folder / "图0.png")} == set(NAMES.values())
+    with pytest.raises(HornbookError, match=r"must be a .*Detector"):
+        hornbook.train(torch.nn.Linear(1, 1), task="detect", **FEW)
 
 
 @given(st.integers(0, 10**6))

@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from hornbook.catalogue.backbones import fill_backbone
 from hornbook.catalogue.descent import fill_descent
-from hornbook.catalogue.detection import DETECTION, RUNNER, TASK, finish, usual_aspect, usual_side
-from hornbook.catalogue.entry import Entry, Recipe, Scale, fill
+from hornbook.catalogue.detection import DETECTION, FINDING, RUNNER, TASK, finish, usual_aspect, usual_side
+from hornbook.catalogue.entry import OWN_MODEL, Entry, Recipe, Scale, fill
 from hornbook.catalogue.picture_sizing import seconds
 from hornbook.engine.budget import Budget
 from hornbook.settings import Setting, Settings
@@ -83,6 +83,12 @@ def _shape_ssd(settings: Settings, scale: Scale) -> int:
     return stride
 
 
+def tune_own(settings: Settings, scale: Scale) -> Budget:
+    fill(settings, image_size=usual_side(scale))
+    fill_descent(settings, "adamw", 2e-3, 0.05)
+    return finish(settings, scale, settings["image_size"] ** 2 * _SIZES["small"][2])
+
+
 _NECK = Setting(int, "channels of the convolutions after the backbone", least=2)
 _LAYERS = Setting(int, "3 x 3 convolutions after the backbone", most=16)
 
@@ -146,3 +152,6 @@ ENTRIES = [
         {"layers": _LAYERS, "priors": Setting(int, "prior boxes in each cell", least=1, most=32)},
     ),
 ]
+
+_IN_COLOUR = {"channels": replace(FINDING["channels"], default=3)}
+MORE = {OWN_MODEL: [Recipe(TASK, RUNNER, training=FINDING | _IN_COLOUR, tune=tune_own)]}

@@ -8,9 +8,9 @@ import numpy as np
 
 from hornbook.data.annotations import masks
 from hornbook.data.annotations.layout import Part
-from hornbook.data.annotations.scenes import Annotated, Marks, Scene, Thing
+from hornbook.data.annotations.scenes import Annotated, Marks, Scene, Thing, class_name
 from hornbook.errors import HornbookError
-from hornbook.files import normalised, read_text
+from hornbook.files import read_text
 
 
 def read_coco(part: Part, marks: Marks) -> Annotated | None:
@@ -19,7 +19,7 @@ def read_coco(part: Part, marks: Marks) -> Annotated | None:
     data, found = Annotated(part.origin, []), False
     for file in [file for file in files if usual in file.name.lower()] or files:
         content = _load(file, part.layout.encoding)
-        if isinstance(content, dict) and {"images", "annotations", "categories"} <= content.keys():
+        if isinstance(content, dict) and {"images", "categories"} <= content.keys():
             try:
                 _add(content, file, part, data)
             except (KeyError, TypeError, ValueError, AttributeError) as error:
@@ -34,14 +34,14 @@ def read_coco(part: Part, marks: Marks) -> Annotated | None:
 def _load(file: Path, encoding: str | None) -> Any:
     text = read_text(file, encoding)
     try:
-        return json.loads(text) if '"images"' in text or '"annotations"' in text else None
+        return json.loads(text) if '"images"' in text or '"categories"' in text else None
     except (ValueError, RecursionError) as error:
         line, problem = getattr(error, "lineno", 1), getattr(error, "msg", "unreadable")
         raise HornbookError(f"{file}, line {line}: not valid JSON ({problem}). Export it again.") from error
 
 
 def _add(content: dict[str, Any], file: Path, part: Part, data: Annotated) -> None:
-    labels = {str(category["id"]): normalised(str(category["name"]).strip()) for category in content["categories"]}
+    labels = {str(kind["id"]): class_name(kind["name"]) or str(kind["id"]) for kind in content["categories"]}
     for category in content["categories"]:
         data.ids.setdefault(labels[str(category["id"])], category["id"])
         if category.get("keypoints") and not data.joints:
@@ -52,7 +52,7 @@ def _add(content: dict[str, Any], file: Path, part: Part, data: Annotated) -> No
     scenes = {str(image["id"]): _scene(image, file, part) for image in content["images"]}
     if len(scenes) < len(content["images"]):
         raise HornbookError(f"{file} gives one id to several images, so their objects cannot be told apart.")
-    for number, annotation in enumerate(content["annotations"], start=1):
+    for number, annotation in enumerate(content.get("annotations", []), start=1):
         place = f"{part.name(file)}, annotation {annotation.get('id', number)}"
         if (picture := str(annotation["image_id"])) not in scenes:
             part.flaws.skip(place, "its image_id is not among the images")
@@ -77,7 +77,7 @@ def _scene(image: dict[str, Any], file: Path, part: Part) -> Scene | None:
 def _thing(annotation: dict[str, Any], label: str) -> Thing:
     outline, joints = _outline(annotation.get("segmentation")), annotation.get("keypoints")
     if annotation.get("bbox") or not outline:
-        left, top, width, height = map(float, annotation["bbox"][:])
+        left, top, width, height = map(float, annotation["bbox"])
         box = left, top, left + width, top + height
     else:
         box = masks.bounds(outline)

@@ -9,7 +9,7 @@ from typing import Any
 from hornbook.data.annotations.coco import read_coco
 from hornbook.data.annotations.layout import Layout, Part
 from hornbook.data.annotations.masks import encode
-from hornbook.data.annotations.scenes import Annotated, Marks, Scene, Thing
+from hornbook.data.annotations.scenes import Annotated, Marks, Scene, Thing, class_name
 from hornbook.data.annotations.settling import settled
 from hornbook.data.annotations.voc import read_voc
 from hornbook.data.annotations.yolo import read_yolo
@@ -19,7 +19,6 @@ from hornbook.data.images.reader import is_dataset, picture_of
 from hornbook.data.masks.instances import read_instances
 from hornbook.data.notes import Notes
 from hornbook.errors import HornbookError
-from hornbook.files import normalised
 
 FORMATS: list[Callable[[Part, Marks], Annotated | None]] = [read_coco, read_voc, read_yolo, read_instances]
 """In the order in which they are tried. Each gives None if the files are not its kind.
@@ -111,6 +110,6 @@ def _things(target: Any) -> list[Thing]:
     outlines = [encode(mask > 0) for mask in as_array(target["masks"])] if "masks" in target else [None] * len(boxes)
     joints = as_array(target["keypoints"]).tolist() if "keypoints" in target else [None] * len(boxes)
     return [
-        Thing(normalised(str(label)), tuple(box), False, outline, keypoints)
+        Thing(class_name(label), tuple(box), False, outline, keypoints)
         for label, box, outline, keypoints in zip(labels, boxes.tolist(), outlines, joints, strict=True)
     ]

@@ -20,11 +20,17 @@ from hornbook.data.images.cache import Stored
 from hornbook.data.images.decode import Frame, Pixels, Source
 from hornbook.data.images.pictures import Pictures
 from hornbook.data.notes import Notes
+from hornbook.files import normalised
 
 Box = tuple[float, float, float, float]
 """Left, top, right, bottom."""
 Marks = Literal["boxes", "masks", "keypoints"]
 """What a task needs of each object."""
+
+
+def class_name(written: object) -> str:
+    """The same however its spaces and accents were typed. Empty if there is none."""
+    return "" if written is None else normalised(" ".join(str(written).split()))
 
 
 class Thing(NamedTuple):

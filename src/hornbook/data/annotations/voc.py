@@ -4,8 +4,8 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from hornbook.data.annotations.layout import Part
-from hornbook.data.annotations.scenes import Annotated, Marks, Scene, Thing
-from hornbook.files import NotText, normalised, read_text
+from hornbook.data.annotations.scenes import Annotated, Marks, Scene, Thing, class_name
+from hornbook.files import NotText, read_text
 
 
 def read_voc(part: Part, marks: Marks) -> Annotated | None:
@@ -39,7 +39,7 @@ def _thing(element: ElementTree.Element) -> Thing:
     left, top, right, bottom = (
         _number(element.findtext(f"bndbox/{edge}", "")) for edge in ("xmin", "ymin", "xmax", "ymax")
     )
-    if not (label := normalised(element.findtext("name", "").strip())):
+    if not (label := class_name(element.findtext("name"))):
         raise ValueError
     return Thing(label, (left, top, right, bottom), element.findtext("difficult", "").strip().lower() in ("1", "true"))
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from hornbook.data.annotations import masks
 from hornbook.data.annotations.layout import Layout, Part
-from hornbook.data.annotations.scenes import Annotated, Marks, Scene, Thing
+from hornbook.data.annotations.scenes import Annotated, Marks, Scene, Thing, class_name
 from hornbook.errors import HornbookError
 from hornbook.files import NotText, read_text
 
@@ -86,7 +86,7 @@ def _names(layout: Layout, folders: set[Path]) -> dict[Path, dict[str, str]]:
             nearest = max(files, key=lambda file: len(os.path.commonpath([file, folder])))
             names = [line for line in read_text(nearest, layout.encoding).split("\n") if line.strip()]
         pairs = names.items() if isinstance(names, dict) else enumerate(names)
-        return {str(number): str(name).strip() for number, name in pairs}
+        return {str(number): class_name(name) or str(number) for number, name in pairs}
 
     return {folder: numbered(folder) for folder in folders}
 

@@ -82,7 +82,8 @@ class YOLO(Detector):
         crowded = [
             in_crowd(some.detach().flatten(0, 1), truth.crowds) for some, truth in zip(boxes, truths, strict=True)
         ]
-        idle = (~torch.stack(crowded)).view(outputs.shape[:3]).index_put_(at, cells < 0)
+        idle = ~torch.stack(crowded).view(outputs.shape[:3])
+        idle[at] = False
         parts = {
             "box": _COORDINATES * (outputs[at][:, :4] - torch.cat([offsets, sizes.sqrt()], 1)).square(),
             "object": (outputs[at][:, 4] - overlaps).square(),

@@ -83,7 +83,8 @@ class YOLOv2(Detector):
 
         with torch.no_grad():
             unmatched = [match(some, truth, _SPARED, _SPARED) for some, truth in zip(boxes, truths, strict=True)]
-            counted = (torch.stack(unmatched) == BACKGROUND).index_put_(at, objects >= 0)
+            counted = torch.stack(unmatched) == BACKGROUND
+            counted[at] = True
             places, overlaps = at[0] * boxes.size(1) + at[1], paired_iou(boxes[at], wanted[objects])
             targets = objectness.new_zeros(objectness.numel()).scatter_reduce_(0, places, overlaps, "amax")
         parts = {
