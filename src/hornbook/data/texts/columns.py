@@ -1,39 +1,18 @@
 """Which columns of a table hold the texts, and which the labels."""
 
-import os
-import re
 from collections.abc import Sequence
-from pathlib import Path
 
 import polars as pl
 
-from hornbook.data.notes import Notes
-from hornbook.data.tables import RECORDS, SHEETS
-from hornbook.data.tables.delimited import split_text
-from hornbook.data.tables.layout import find_table
-from hornbook.data.tables.reading import read_table
+from hornbook.data.tables.sentences import read_sentences
 from hornbook.data.tables.table import Table
 from hornbook.data.texts.labelled import Layout, Texts
 from hornbook.data.tokens.chinese import HAN
 from hornbook.errors import HornbookError
-from hornbook.files import read_text
 
 _USUAL_TARGETS = ("target", "label", "class", "y", "标签", "类别")
 _WORD = rf"[{HAN}\p{{Hiragana}}\p{{Katakana}}\p{{Thai}}]{{1,2}}|[\p{{L}}\p{{M}}]+"  # unspaced scripts go by pairs
-_STRAY_QUOTE = re.compile(r'(?m)(?<![^\t\n])(?!"(?:[^"\t\n]|"")*"(?:\t|$))"[^\t\n]*')
 _GLANCE, _WORDS_IN_PROSE, _FEW_CLASSES = 500, 3, 20
-
-
-def open_table(source: object, encoding: str | None) -> Table:
-    """`read_table`, but where each line is plainly a row of tabbed cells, a text may begin with a quotation mark."""
-    if isinstance(source, str | os.PathLike) and Path(source).suffix.lower() not in (*SHEETS, *RECORDS, ".parquet"):
-        notes, text = Notes(), read_text(Path(source), encoding)
-        if len({line.count("\t") for line in text.split("\n") if line.strip()}) == 1 and "\t" in text:
-            text = _STRAY_QUOTE.sub(lambda cell: '"' + cell[0].replace('"', '""') + '"', text)
-        table = find_table(split_text(text, str(source)), notes)
-        notes.remarks.insert(0, f"Read {len(table):,} rows from {source}.")
-        return table
-    return read_table(source, encoding)
 
 
 def from_table(table: Table, layout: Layout) -> Texts:
@@ -46,16 +25,15 @@ def from_table(table: Table, layout: Layout) -> Texts:
     if (tuple(columns), target) != (tuple(layout.text), layout.target):
         table.say(f"The texts are in {_listed(columns)}, and the labels in {_listed([target])}.")
     rows = zip((f"line {line}" for line in table.lines), _joined(table, columns), table.text(target), strict=True)
-    return Texts.of(rows, table.name, table.notes, Layout(columns, target) if table.named else Layout())
+    return Texts.of(rows, table.name, table.notes, Layout(columns, target) if table.named else layout)
 
 
-def texts_in(table: Table, layout: Layout, notes: Notes) -> list[str]:
+def texts_in(source: object, encoding: str | None, layout: Layout) -> list[str]:
     """One for every row, so that predictions line up with the table."""
-    if table.frame.width > 1:
-        return _joined(table, text_columns(table, layout, layout.target and table.find(layout.target)))
-    if table.named and layout.text and not any(map(table.find, layout.text)):
-        notes.say(f"{table.name}: the first row, {table.columns[0][:40]!r}, is taken for a header.")
-    return _joined(table, table.columns)
+    table = read_sentences(source, encoding, [*layout.text, layout.target, "text"])
+    if table.frame.width == 1:
+        return _joined(table, table.columns)
+    return _joined(table, text_columns(table, layout, layout.target and table.find(layout.target)))
 
 
 def target_column(table: Table, layout: Layout) -> str:

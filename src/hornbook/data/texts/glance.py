@@ -7,7 +7,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from hornbook.data.folders import entries, existing, files_under, find_parts
+from hornbook.data.folders import entries, find_parts
 from hornbook.data.tables import is_table
 from hornbook.data.texts.labelled import FASTTEXT_LABEL, Layout, Texts, unwrapped
 from hornbook.data.texts.tagged import Tagged, blocks, is_conllu
@@ -17,12 +17,13 @@ from hornbook.files import normalised
 _START = 1 << 15  # bytes
 _FEWEST_DOCUMENTS, _LONGEST_DOCUMENT = 5, 20_000  # in a class's folder; bytes, beyond which files are books
 _NUMBERED = re.compile(r"\s*([-+]?\d{1,2}) +.*[^\W\d]")
+_WORDY = re.compile(r"[^\W\d] [^\W\d]|[^\x00-\u02ff]{3}")
 _TEXT_SUFFIXES = ("", ".txt", ".text", ".md", ".eml", ".html")
 
 
 def holds_texts(source: object, layout: Layout, encoding: str | None, alone: bool = False) -> bool:
     """Whether this is plainly texts with labels. With `alone`, a table must have nothing else to learn from."""
-    if isinstance(source, Texts):
+    if isinstance(source, Texts) or layout.text:
         return True
     if not isinstance(source, str | os.PathLike):
         pairs = isinstance(source, list) and bool(source) and isinstance(source[0], tuple)
@@ -31,13 +32,14 @@ def holds_texts(source: object, layout: Layout, encoding: str | None, alone: boo
         return False
     if path.is_dir():
         return _has_class_folders(path)
-    if is_table(path):
+    if is_table(path) and path.suffix.lower() not in (".csv", ".tsv"):
         return _has_prose(path, layout, encoding, alone)
-    lines = [line for line in _start(path, encoding).split("\n") if line.strip()]
+    lines = [line for line in start_of(path, encoding).split("\n") if line.strip()]
     if 2 * sum(bool(FASTTEXT_LABEL.search(line)) for line in lines) > len(lines):
         return True
-    if lines and all("\t" in line.strip() for line in lines):
-        return _has_prose(path, layout, encoding, alone)
+    if is_table(path) or 0.9 * len(lines) < sum("\t" in line.strip() for line in lines):
+        wordy = 4 * sum(bool(_WORDY.search(line)) for line in lines) > len(lines)  # or it is not read a second time
+        return wordy and _has_prose(path, layout, encoding, alone)
     labels = [match[1] for line in lines if (match := _NUMBERED.match(line))]
     return len(labels) > 0.9 * len(lines) and len(set(labels)) <= min(len(labels) / 4, 20)
 
@@ -54,7 +56,7 @@ def holds_tagged(source: Any, encoding: str | None) -> bool:
         return False
     if path.is_dir():
         return any(entry.suffix.lower() in (".conllu", ".conll") for entry in entries(path))
-    return are_tagged(_start(path, encoding))
+    return are_tagged(start_of(path, encoding))
 
 
 def are_tagged(text: str) -> bool:
@@ -74,13 +76,13 @@ def are_tagged(text: str) -> bool:
 
 def _training_part(source: str | os.PathLike[str]) -> Path | None:
     try:
-        path = unwrapped(existing(Path(source)))
+        path = unwrapped(source)
         return unwrapped(find_parts(path).get("train", path))
     except HornbookError:
         return None
 
 
-def _start(path: Path, encoding: str | None) -> str:
+def start_of(path: Path, encoding: str | None) -> str:
     """Enough of a file to judge it by. What cannot be read is left for the reader to refuse."""
     import chardet
 
@@ -99,7 +101,7 @@ def _is_a_pair(source: Any) -> bool:
 
 def _has_class_folders(path: Path) -> bool:
     """Several folders that each hold a number of short texts."""
-    folders = [files_under(entry) for entry in entries(path) if entry.is_dir()]
+    folders = [entries(entry) for entry in entries(path) if entry.is_dir()]
     files = [file for folder in folders for file in folder[:50]]
     texts = [file for file in files if file.suffix.lower() in _TEXT_SUFFIXES and file.is_file()]
     return (
@@ -110,15 +112,14 @@ def _has_class_folders(path: Path) -> bool:
 
 
 def _has_prose(source: Any, layout: Layout, encoding: str | None, alone: bool) -> bool:
-    from hornbook.data.texts.columns import has_classes, is_an_index, is_prose, open_table, target_column
+    from hornbook.data.tables.sentences import read_prose
+    from hornbook.data.texts.columns import has_classes, is_an_index, is_prose, target_column
 
-    if layout.text:
-        return True
     cells = source[0] if _is_a_pair(source) else source
     if hasattr(cells, "dtype") and re.search("int|float", str(cells.dtype)):  # a large array is slow to make a table of
         return False
     try:
-        table = open_table(source, encoding)
+        table = read_prose(source, encoding)
     except HornbookError:
         return False
     prose = [

@@ -17,7 +17,7 @@ from hornbook.files import NotText, normalised, read_text
 
 FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+)")
 
-_CELLS = re.compile(r"[^\t]*\t|\s*\S+[,;|]\S")  # a line that a tab, or a mark inside its first word, cuts into cells
+_CELLS = re.compile(r"[^\t]*\t|\s*[^\s,;|]+[,;|]")  # a line that a tab, or a mark after its first word, cuts up
 _FEW_CLASSES = 20
 
 Row = tuple[str, str | None, str | None]
@@ -72,26 +72,30 @@ class Texts:
 
 def read_texts(source: object, encoding: str | None = None, layout: Layout | None = None) -> Texts:
     """A folder that is already split gives its validation part, or failing that its test part."""
-    from hornbook.data.texts.columns import from_table, open_table  # polars is slow to load
+    from hornbook.data.tables.sentences import read_prose  # polars is slow to load
+    from hornbook.data.texts.columns import from_table
 
     if isinstance(source, Texts):
         return source
     layout = layout or Layout()
     if not isinstance(source, str | os.PathLike):
-        return from_table(open_table(source, encoding), layout)
-    path = unwrapped(existing(Path(source)))
+        return from_table(read_prose(source, encoding), layout)
+    path = unwrapped(source)
     if parts := find_parts(path):
         return read_texts(parts.get("val") or parts["test"], encoding, layout)
     if path.is_dir():
         return _from_class_folders(path, encoding)
     lines = [] if is_table(path) else read_text(path, encoding).split("\n")
     if is_table(path) or has_cells(lines):
-        return from_table(open_table(path, encoding), layout)
+        return from_table(read_prose(path, encoding), layout)
     return _from_lines(lines, str(path))
 
 
-def unwrapped(path: Path) -> Path:
-    """What a folder holds, if that is one thing, as unpacking an archive leaves it."""
+def unwrapped(source: Any) -> Any:
+    """What a folder holds, if that is one thing, as unpacking an archive leaves it. Data in memory stays as it is."""
+    if not isinstance(source, str | os.PathLike):
+        return source
+    path = existing(Path(source))
     while path.is_dir() and len(inside := entries(path)) == 1 and not inside[0].is_symlink():
         if inside[0].is_dir() and len(within := entries(inside[0])) > 1 and not any(map(Path.is_dir, within)):
             return inside[0] if find_parts(inside[0]) else path  # or else it is a single class
@@ -162,7 +166,7 @@ def read_unlabelled(
     item: Any, encoding: str | None, layout: Layout, classes: Sequence[str], notes: Notes
 ) -> list[tuple[str, str]]:
     """What one input of `predict` holds, as (name, text). Labels that stand in it are left out of the texts."""
-    from hornbook.data.texts.columns import open_table, texts_in
+    from hornbook.data.texts.columns import texts_in
 
     if is_one_text(item):
         return [(item, normalised(item))]
@@ -176,7 +180,7 @@ def read_unlabelled(
             labelled = all(len(words := line.split()) > 1 and words[0] in classes for line in lines)
             texts = (line.split(maxsplit=1)[1] if labelled else FASTTEXT_LABEL.sub("", line) for line in lines)
             return [(text.strip(), text) for text in texts]
-    return [(text, text) for text in texts_in(open_table(item, encoding), layout, notes)]
+    return [(text, text) for text in texts_in(item, encoding, layout)]
 
 
 def is_one_text(item: object) -> bool:

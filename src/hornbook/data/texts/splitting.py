@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Sequence
 
-from hornbook.data.tokens.chinese import segmented
+from hornbook.data.tokens.chinese import HAN, segmented
 
 
 class Marks(dict[int, str]):
@@ -19,7 +19,9 @@ class Marks(dict[int, str]):
         return self[code]
 
 
-_SET_APART = Marks(" {} ".format)
+_SET_APART, _BLANKED = Marks(" {} ".format), Marks(lambda mark: " ")
+_UNSPACED = "\\u0e00-\\u0eff\\u3000-\\u30ff" + HAN  # Thai, Lao, Japanese and Chinese
+_NEEDLESS_BLANK = re.compile(f"(?<=[{_UNSPACED}]) | (?=[{_UNSPACED}])")
 _LETTER = r"[\w\u0300-\u036f\u0900-\u0963\u0966-\u0dff]"  # with the accents and Indic vowel signs that \w leaves out
 _TREEBANK_WORD = re.compile(
     r"https?://\S*[\w/]|[\w.+-]{1,64}@[\w.-]*\w|\d+(?:[.,:/]\d+)+|(?:[A-Za-z]\.){2,}"
@@ -28,22 +30,17 @@ _TREEBANK_WORD = re.compile(
 
 
 def split(text: str, tokens: str) -> list[str]:
-    """The words and marks, or with `tokens` "char" the characters, where a blank counts only between Latin words."""
+    """The words and marks, or with `tokens` "char" the characters, in which Chinese is the same spaced or not."""
     text = unicodedata.normalize("NFKC", text)
     if tokens == "word":
         return segmented(text.translate(_SET_APART)).split()
-    pieces = text.split()
-    gaps = [" " * (before[-1] + after[0]).isascii() for before, after in zip(pieces, pieces[1:], strict=False)]  # noqa: RUF007
-    return list("".join(piece + gap for piece, gap in zip(pieces, [*gaps, ""], strict=False)))
+    return list(_NEEDLESS_BLANK.sub("", " ".join(text.split())))
 
 
 def usual_tokens(texts: Sequence[str]) -> str:
     """Characters for Chinese and other scripts that are written without blanks, and otherwise words."""
     sample = " ".join(text[:500] for text in texts[:: len(texts) // 500 + 1])
-    wide = sum(
-        unicodedata.east_asian_width(character) == "W" or "\u0e00" <= character < "\u0f00" for character in sample
-    )
-    return "char" if 3 * wide > len(sample) else "word"
+    return "char" if 3 * len(re.findall(f"[{_UNSPACED}]", sample)) > len(sample) else "word"
 
 
 def split_as_treebanks(text: str, characters: bool) -> list[str]:
@@ -51,3 +48,9 @@ def split_as_treebanks(text: str, characters: bool) -> list[str]:
     if characters:
         return list("".join(text.split()))
     return _TREEBANK_WORD.findall(segmented(text))
+
+
+def words_alone(text: str, tokens: str) -> str:
+    """For word vectors: the lines in lower case, with blanks for marks, and with `tokens` "char" between characters."""
+    text = unicodedata.normalize("NFKC", text).lower().translate(_BLANKED)
+    return " ".join(text) if tokens == "char" else text

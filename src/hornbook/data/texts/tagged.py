@@ -101,7 +101,9 @@ def _separator(lines: Sequence[str]) -> str | None:
 
 def _cells(line: str, separator: str | None) -> list[str]:
     if separator in (",", ";"):
-        return [cell.strip() for cell in next(csv.reader([line], delimiter=str(separator)), [])]
+        return [
+            cell.strip() for cell in next(csv.reader([line[: csv.field_size_limit()]], delimiter=str(separator)), [])
+        ]
     cells = line.rstrip().split(separator if "\t" in line else None)
     return [cell.strip() or cell for cell in cells]
 

@@ -9,6 +9,7 @@ from hornbook.data import splits
 from hornbook.data.tables.table import Table
 from hornbook.engine.learner import Arrays, Learner, OneStep
 from hornbook.errors import HornbookError
+from hornbook.settings import Settings
 from hornbook.tasks.estimator_state import restore_state, state_of, warnings_into
 from hornbook.tasks.tables.base import Array, TableTask
 from hornbook.tasks.tables.classify import Classification
@@ -116,6 +117,11 @@ class FittedRegression(Fitted, Regression):
 
 class NaiveBayes(FittedClassification):
     """Counts are left as they are, and may not be negative."""
+
+    @classmethod
+    def accepts(cls, source: object, settings: Settings) -> bool:
+        """Whatever is not plainly text, so that the reader of tables says what is wrong with it."""
+        return True
 
     def arguments(self) -> dict[str, Any]:
         return super().arguments() | {"categories": self.fitted.categories()}

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from hornbook.data import splits
 from hornbook.data.notes import Notes
 from hornbook.data.texts.glance import holds_texts
-from hornbook.data.texts.labelled import Layout, Texts, is_one_text, read_texts, read_unlabelled
+from hornbook.data.texts.labelled import Layout, Texts, is_one_text, read_texts, read_unlabelled, unwrapped
 from hornbook.data.texts.samples import sample_texts
 from hornbook.engine.learner import Metrics
 from hornbook.errors import HornbookError
@@ -61,7 +61,13 @@ class TextClassification(Task[Texts]):
         return sample_texts()
 
     def read(self, source: object, encoding: str | None) -> Texts:
-        return read_texts(source, encoding, self.layout)
+        """The first data that is read fixes the columns of all."""
+        texts = read_texts(source, encoding, self.layout)
+        self.schema.setdefault("layout", asdict(texts.layout))
+        return texts
+
+    def read_parts(self, source: object, val: object, encoding: str | None) -> tuple[Texts, Texts | None]:
+        return super().read_parts(unwrapped(source), val, encoding)
 
     def hold_out(self, data: Texts) -> tuple[Texts, Texts]:
         train, val = splits.hold_out(data.labels, self.setup.seed)
@@ -75,6 +81,8 @@ class TextClassification(Task[Texts]):
         from hornbook.data.tables.columns import spellings
         from hornbook.data.tables.table import IN_MEMORY
 
+        if {"text", "target"} & set(self.settings) and not (train.layout.text or train.layout.target):
+            raise HornbookError(f"{train.name} is not a table, so it has no columns: leave out text and --target.")
         names = spellings(pl.Series(train.labels))
         if len(names) < 2:
             raise HornbookError(f"{train.name}: every training text has the label {names[0]!r}. Give other classes.")

@@ -1,0 +1,1 @@
+"""Word vectors: learning them from running text, scoring them, and asking them for near words."""

@@ -1,0 +1,53 @@
+from pathlib import Path
+
+import pytest
+
+from hornbook.data.texts.tagged import read_tagged
+from hornbook.errors import HornbookError
+
+WORDS, TAGS = [["I", "do", "n't", ","], ["#", "1"]], [["PRON", "AUX", "PART", "PUNCT"], ["SYM", "NUM"]]
+
+
+def conllu(*rows):
+    return "".join(f"{number}\t{word}\t_\t{tag}\t{tag[0]}\t_\t0\t_\t_\t_\n" for number, word, tag in rows) + "\n"
+
+
+FILES = {
+    "a.conllu": "# sent_id = 1\n# a remark\n"
+    + conllu((1, "I", "PRON"), ("2-3", "don't", "_"), (2, "do", "AUX"), (3, "n't", "PART"), (4, ",", "PUNCT"))
+    + conllu((1, "#", "SYM"), ("1.1", "is", "AUX"), (2, "1", "NUM")),
+    "b.txt": "I PRON\ndo  AUX\nn't PART \n, PUNCT\n \n\n# SYM\n1 NUM",
+    "c.tsv": "word\ttag\nI\tPRON\ndo\tAUX\nn't\tPART\n,\tPUNCT\n\t\n#\tSYM\n1\tNUM\n",
+    "d.csv": 'Token,POS\nI,PRON\ndo,AUX\nn\'t,PART\n",",PUNCT\n,\n#,SYM\n1,NUM\n',
+    "e.train": "-DOCSTART- -X- O\n\nI x PRON\ndo x AUX\nn't x PART\n, x PUNCT\n\n# x SYM\n1 x NUM\n",
+}
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_every_layout_gives_the_same_sentences(name):
+    Path(name).write_text(FILES[name], encoding="utf-8-sig", newline="\r\n")
+    read = read_tagged(name)
+    assert (read.sentences, read.tags) == (WORDS, TAGS)
+
+
+def test_data_in_memory():
+    pairs = [list(zip(*sentence, strict=True)) for sentence in zip(WORDS, TAGS, strict=True)]
+    for read in map(read_tagged, (pairs, (WORDS, TAGS))):
+        assert (read.sentences, read.tags) == (WORDS, TAGS)
+    with pytest.raises(HornbookError, match="lists of tags"):
+        read_tagged((WORDS, TAGS[::-1]))
+
+
+def test_the_column_of_tags_can_be_chosen():
+    for name, content in FILES.items():
+        Path(name).write_text(content)
+    assert read_tagged("a.conllu", target="XPOS").tags[1] == ["S", "N"]
+    assert read_tagged("e.train", target="2").tags[1] == ["x", "x"]
+    with pytest.raises(HornbookError, match="from 2 to 3"):
+        read_tagged("e.train", target="4")
+
+
+def test_a_word_with_no_tag_is_refused_by_its_line():
+    Path("a.txt").write_text("I PRON\ndo\nit PRON\n")
+    with pytest.raises(HornbookError, match="line 2: 1 cells, where 2"):
+        read_tagged("a.txt")

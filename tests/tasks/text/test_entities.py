@@ -1,0 +1,26 @@
+import pytest
+
+from hornbook.tasks.text.entities import entities, entity_metrics, mark_entities
+
+
+@pytest.mark.parametrize(
+    "tags",
+    [
+        "B-PER I-PER B-PER O B-LOC B-ORG I-ORG",
+        "I-PER I-PER B-PER O I-LOC I-ORG I-ORG",
+        "B-PER E-PER S-PER O S-LOC B-ORG E-ORG",
+        "B-PER L-PER U-PER O U-LOC B-ORG L-ORG",
+    ],
+)
+def test_every_scheme_marks_the_same_entities(tags):
+    assert mark_entities(tags.split())
+    assert entities([tags.split()]) == {(0, 0, 2, "PER"), (0, 2, 3, "PER"), (0, 4, 5, "LOC"), (0, 5, 7, "ORG")}
+
+
+def test_half_an_entity_counts_for_nothing():
+    true, predicted = [["B-A", "I-A", "O"], ["B-B"]], [["B-A", "O", "B-B"], ["B-B"]]
+    assert entity_metrics(entities(true), entities(predicted)) == {"precision": 1 / 3, "recall": 0.5, "f1": 0.4}
+
+
+def test_parts_of_speech_are_not_entities():
+    assert not mark_entities(["IN", "NN", "O"])
