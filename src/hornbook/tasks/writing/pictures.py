@@ -28,7 +28,7 @@ def attention_figure(weights: NDArray[np.floating], source: Ids, target: Ids, to
 
     caption = (
         "Each row is a token that was written, and shows where in the source the model looked for it: "
-        "by its last layer, as the mean of the heads."
+        "by its last layer, as the mean of the heads. A blank label is a space, or part of a character."
     )
     return Figure(
         "Attention", drawn(draw, _MARGIN + _CELL * len(columns), _MARGIN + _CELL * len(rows)), caption=caption
