@@ -11,7 +11,7 @@ from hornbook.data.annotations.reader import read_annotated, read_annotated_part
 from hornbook.data.images.decode import Frame
 from hornbook.data.masks.class_file import read_class_file
 from hornbook.data.masks.legend import IGNORED, Legend
-from hornbook.data.masks.reader import read_masked, read_masked_parts
+from hornbook.data.masks.reader import holds_masks, read_masked, read_masked_parts
 from hornbook.data.masks.tiles import Tiling
 from hornbook.data.masks.values import colour_values, resized, tally
 from hornbook.errors import HornbookError
@@ -119,6 +119,7 @@ def test_black_and_white_masks_are_two_classes_even_as_jpeg():
         for data in (trained, white, ones, lossy):
             assert classes_of(data, Legend.of(trained).matched(data)) == expected
     assert classes_of(folder(disc, root="named", names="细胞")) == (["background", "细胞"], [disc.tolist()])
+    assert Legend.of(folder(disc, root="listed", names="255 cell\n0 glass")).classes == ["glass", "cell"]
 
 
 def test_an_outline_to_ignore_does_not_become_foreground():
@@ -180,6 +181,11 @@ def test_class_files(text, values):
     assert read_class_file(Path("classes.txt")).names == dict(zip(values, ["007", "traffic light 2"], strict=True))
 
 
+def test_a_table_of_classes_goes_by_its_columns_names():
+    Path("class_dict.csv").write_text("My classes\n\nB;G;R;Name;Remarks\n0;0;0;sky;\n3.0;2;1;=1+1;rare\n")
+    assert read_class_file(Path("class_dict.csv")).names == {0: "sky", int(colour_values([1, 2, 3])): "=1+1"}
+
+
 def test_what_cannot_be_used_is_listed_with_its_reason():
     folder(*[CLASSES] * 9)
     Path("set/masks/0.png").unlink()
@@ -195,6 +201,14 @@ def test_what_cannot_be_used_is_listed_with_its_reason():
         "its mask has other proportions": ["images/3.jpg"],
     }
     assert len(data) == 5
+
+
+def test_a_class_folder_called_mask_is_no_set_of_masks():
+    save("faces/mask/1.png", CLASSES)
+    save("faces/bare/2.png", CLASSES)
+    assert not holds_masks("faces")
+    with pytest.raises(HornbookError, match=r"a picture with no mask\): bare/2.png"):
+        read_masked("faces")
 
 
 def test_a_turned_photo_meets_its_upright_mask():

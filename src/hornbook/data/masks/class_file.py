@@ -10,7 +10,7 @@ from hornbook.errors import HornbookError
 from hornbook.files import read_text
 
 _FILE = re.compile(r"_?(class(es)?|class_?(names|dict)|labels|label_?(map|colou?rs|names))\.(txt|csv)")
-_GAP, _MARK = r"[\s,;:=，：]+", r"\s*[,;:=\t，：]\s*"
+_GAP, _MARK = r"(?:[,;:=，：]\s*|\s+(?:[,;:=]\s+)?)", r"\s*[,;:=\t，：]\s*"
 _RGB = rf"\(?(?P<red>\d{{1,3}}){_GAP}(?P<green>\d{{1,3}}){_GAP}(?P<blue>\d{{1,3}})\)?"
 _FORMS = [
     re.compile(form)
@@ -21,6 +21,8 @@ _FORMS = [
         rf"(?P<name>\S.*?){_MARK}(?P<value>\d{{1,7}})",  # road: 1
     )
 ]
+_COLUMNS = [["name", "class name", "class", "label", "类别"], ["pixel value", "value", "id", "index"]]
+_COLUMNS += [["r", "red"], ["g", "green"], ["b", "blue"]]
 _HEADING = re.compile(r"(?i)((pixel|class|label)[ _]?)?(class(es)?|names?|labels?|id|index|value|colou?r|[rgb])")
 
 
@@ -40,14 +42,7 @@ def find_class_file(folders: list[Path], encoding: str | None) -> ClassFile | No
 
 
 def read_class_file(path: Path, encoding: str | None = None) -> ClassFile:
-    lines = {
-        number: text
-        for number, line in enumerate(read_text(path, encoding).split("\n"), start=1)
-        if (text := line.replace('"', "").strip().strip(",;").strip()) and not text.startswith("#")
-    }
-    cells = re.split(_MARK, next(iter(lines.values()), ""))
-    if (len(cells) > 1 or path.suffix.lower() == ".csv") and all(map(_HEADING.fullmatch, cells)):
-        del lines[min(lines)]
+    lines = (path.suffix.lower() == ".csv" and _rows(path, encoding)) or _lines(path, encoding)
     if not lines:
         raise HornbookError(f"{path} names no class. Write one on each line, or delete the file.")
 
@@ -62,8 +57,36 @@ def read_class_file(path: Path, encoding: str | None = None) -> ClassFile:
                 f"{path}, line {number}: {line[:80]!r} needs a value of its own, "
                 f"written as in {next(iter(matches.values()))[0][:80]!r}."
             )
-        names[value] = matches[number]["name"]
+        names[value] = matches[number]["name"].strip()
     return ClassFile(path, names, numbered=True)
+
+
+def _lines(path: Path, encoding: str | None) -> dict[int, str]:
+    """By their numbers, without comments and a heading."""
+    lines = {
+        number: text
+        for number, line in enumerate(read_text(path, encoding).split("\n"), start=1)
+        if (text := line.replace('"', "").strip().strip(",;").strip()) and not text.startswith("#")
+    }
+    cells = re.split(_MARK, next(iter(lines.values()), ""))
+    if len(cells) > 1 and all(map(_HEADING.fullmatch, cells)):
+        del lines[min(lines)]
+    return lines
+
+
+def _rows(path: Path, encoding: str | None) -> dict[int, str]:
+    """A table's rows as such lines, if it has a header that says which column is which."""
+    from hornbook.data.tables.reading import read_table  # polars is loaded only for a table
+
+    table = read_table(path, encoding)
+    name, value, *colour = (next(filter(None, map(table.find, names)), None) for names in _COLUMNS)
+    if name is None:
+        return {}
+    if any(colour) and not all(colour):
+        raise HornbookError(f"{path} needs all of the columns r, g and b.")
+    numbers = [table.text(column).str.strip_suffix(".0") for column in (colour if all(colour) else [value]) if column]
+    rows = zip(table.lines.tolist(), *numbers, table.text(name), strict=True)
+    return {line: " ".join(" ".join(cell or "?" for cell in cells).split()) for line, *cells in rows}
 
 
 def _value(match: re.Match[str]) -> int:

@@ -39,7 +39,8 @@ class Legend:
         """`kind` is "classes", or "objects" where masks number the things of one class. `ignore` is a value, a class's
         name, or "none"."""
         by_colour = _by_colour(data)
-        counts, given = data.counts(by_colour), list(data.class_file.names.values()) if data.class_file else []
+        counts, named = data.counts(by_colour), data.class_file.names if data.class_file else {}
+        given = [named[value] for value in sorted(named)]
         two = given if len(given) == 2 else [_TWO[0], *given] if len(given) == 1 else None if given else _TWO
         if kind == "objects" or (kind is None and len(given) < 2 and numbers_objects(data)):
             names, cut = dict(enumerate(two or _TWO)), 1
@@ -71,9 +72,8 @@ class Legend:
         counts = data.counts(legend.by_colour)
         table = dict(zip(legend.values, legend.numbers, strict=True))
         if len(legend.classes) == 2 and table.get(0) == 0 and table.get(255) != IGNORED and is_binary(data):
-            return replace(legend, cut=legend.cut or 128)._with(
-                {0: 0, 1: 1} if counts.keys() <= {0, 1, 255} else {0: 0}, data
-            )
+            sharp = counts.keys() <= {0, 1, 255}  # or else 1 is JPEG's noise
+            return replace(legend, cut=legend.cut or 128)._with({0: 0, 1: int(sharp or legend.cut == 1)}, data)
         unknown = [] if legend.cut else sorted(counts.keys() - table.keys())
         new = [value for value in unknown if value not in VOID_VALUES or self.ignore is not None]
         table |= dict.fromkeys(unknown, IGNORED) | {value: len(legend.classes) + n for n, value in enumerate(new)}
@@ -136,7 +136,7 @@ def _by_colour(data: Masked) -> bool:
 
 def is_binary(data: Masked) -> bool:
     """Whether each mask is 0 and 1, or 0 and 255, with perhaps the greys that JPEG or resizing leave at the edges."""
-    if data.class_file and data.class_file.numbered and data.class_file.names.keys() - {0, 1, 255}:
+    if data.class_file and data.class_file.numbered and data.class_file.names.keys() - {0} not in ({1}, {255}):
         return False
     counts = data.counts(by_colour := _by_colour(data))
     if counts.keys() <= {0, 1, 255}:
@@ -166,4 +166,4 @@ def _names(data: Masked, counts: Counter[int], ignore: str | None) -> dict[int, 
 
 def _listed(things: Iterable[int | str], most: int = 12) -> str:
     texts = [thing if isinstance(thing, str) else written(thing) for thing in things]
-    return ", ".join(texts[:most]) + ", ..." * (len(texts) > most)
+    return ", ".join(texts[:most]) + f" and {len(texts) - most:,} more" * (len(texts) > most)

@@ -20,7 +20,7 @@ def read_masked(source: object, encoding: str | None = None, part: str = "val") 
         return source
     if not isinstance(source, str | os.PathLike):
         return _from_memory(source)
-    if parts := find_pairs(path := existing(Path(source)), encoding=encoding):
+    if parts := _mask_images(path := existing(Path(source)), encoding):
         return read_pairs(choose_part(parts, part), path, encoding)
     from hornbook.data.annotations.reader import read_annotated
     from hornbook.data.masks.drawn import drawn
@@ -32,7 +32,7 @@ def read_masked_parts(source: object, encoding: str | None, with_val: bool) -> t
     """The training part, and the validation part if it is wanted and there is one."""
     if not isinstance(source, str | os.PathLike):
         return read_masked(source), None
-    if parts := find_pairs(path := existing(Path(source)), encoding=encoding):
+    if parts := _mask_images(path := existing(Path(source)), encoding):
         chosen = choose_part(parts, "train")
         train, val = read_pairs(chosen, path, encoding), parts.get("val") if with_val else None
         for name, pairs in parts.items():
@@ -49,7 +49,19 @@ def read_masked_parts(source: object, encoding: str | None, with_val: bool) -> t
 
 
 def holds_masks(source: object) -> bool:
-    return isinstance(source, Masked) or (isinstance(source, str | os.PathLike) and bool(find_pairs(Path(source))))
+    if not isinstance(source, str | os.PathLike):
+        return isinstance(source, Masked)
+    return any(pairs.masks for pairs in find_pairs(Path(source).expanduser()).values())
+
+
+def _mask_images(path: Path, encoding: str | None) -> dict[str, Pairs]:
+    """Masks of which none has a picture are kept, for the error that lists them, unless there are polygons."""
+    parts = find_pairs(path, encoding=encoding)
+    if not parts or any(pairs.masks for pairs in parts.values()):
+        return parts
+    from hornbook.data.annotations.reader import holds_annotations
+
+    return {} if holds_annotations(path) else parts
 
 
 def sample_masked() -> Masked:

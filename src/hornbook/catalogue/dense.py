@@ -1,0 +1,29 @@
+"""What the recipes share of networks that draw maps over the whole picture: segmenters and pose models."""
+
+from hornbook.catalogue.backbones import BACKBONE, fill_backbone
+from hornbook.catalogue.descent import fill_descent
+from hornbook.catalogue.entry import Scale, fill
+from hornbook.settings import Settings
+
+_FLOPS_A_SECOND = 3e11  # over a whole step, on two cores in bf16
+_RATE, _SHORT_RUN = 0.012, 150  # steps
+
+
+def fill_published(settings: Settings, scale: Scale, paper: Settings, coarsest: int) -> None:
+    """A paper's settings, which name its `backbone`. If another was chosen, those of that backbone do not apply."""
+    same = settings.setdefault("backbone", paper["backbone"]) == paper["backbone"]
+    fill(settings, **{name: value for name, value in paper.items() if same or name not in BACKBONE})
+    fill_backbone(settings, scale, paper["backbone"], "paper", coarsest)
+
+
+def fine_tuning_cost(scale: Scale) -> float:
+    """Seconds for one pixel, with the stages of --weights up to a stride of 4 frozen, and those beyond 16 left out."""
+    stages = [(weights / stride**2, stride) for weights, _, stride in scale.facts["stages"] if stride <= 16]
+    return sum(2 * work * (3 if stride > 4 else 1) for work, stride in stages) / _FLOPS_A_SECOND
+
+
+def fill_muon(settings: Settings, scale: Scale, steps: float) -> None:
+    """Over many large steps, trained weights forget what they knew. Without normalisation, large steps kill units."""
+    rate = _RATE * (min(max((_SHORT_RUN / steps) ** 0.5, 0.25), 1) if scale.pretrained else 1)
+    normalised = settings.get("norm", settings["backbone"] != "alexnet")
+    fill_descent(settings, "muon", float(f"{rate if normalised else rate / 8:.2g}"), 0.05)
