@@ -8,6 +8,7 @@ from typing import Any
 
 from hornbook.data.annotations.coco import read_coco
 from hornbook.data.annotations.layout import Layout, Part
+from hornbook.data.annotations.lsp import read_lsp
 from hornbook.data.annotations.masks import encode
 from hornbook.data.annotations.scenes import Annotated, Marks, Scene, Thing, class_name
 from hornbook.data.annotations.settling import settled
@@ -20,7 +21,7 @@ from hornbook.data.masks.instances import read_instances
 from hornbook.data.notes import Notes
 from hornbook.errors import HornbookError
 
-FORMATS: list[Callable[[Part, Marks], Annotated | None]] = [read_coco, read_voc, read_yolo, read_instances]
+FORMATS: list[Callable[[Part, Marks], Annotated | None]] = [read_coco, read_voc, read_yolo, read_lsp, read_instances]
 """In the order in which they are tried. Each gives None if the files are not its kind.
 
 A reader `take`s its pictures from the part, and lists what it cannot use in `lost` and `flaws`. It gives each scene the

@@ -1,0 +1,114 @@
+"""The races of the pose models. Usage: python benchmarks/pose.py [RACE...] [--fresh]
+
+Every run starts with an empty cache of decoded pictures, and with the hub's weights already on the disk.
+"""
+
+import json
+import sys
+from pathlib import Path
+
+import numpy as np
+from images import RESNET_18, train
+from PIL import Image
+from race import DATA, RESULTS, hornbook, main, timed
+
+LSP, COCO = DATA / "vision" / "lspet_pose", DATA / "vision" / "coco_mini"
+FIGURES = RESULTS / "figures"
+PLAIN_LOOP = Path(__file__).parent / "peers" / "plain_pose.py"
+
+
+def decoding():
+    """the true maps of coco_mini's people, at 384 px, decoded as if a network had drawn them"""
+    import torch
+
+    from hornbook.data.annotations.reader import read_annotated_parts
+    from hornbook.data.images.decode import Frame
+    from hornbook.data.poses.skeleton import Skeleton
+    from hornbook.data.poses.windows import Window
+    from hornbook.models.pose.openpose import OpenPose
+    from hornbook.models.pose.poser import People
+    from hornbook.models.pose.ppn import PPN
+    from hornbook.models.vision.resnet import ResNet
+    from hornbook.tasks.detection.scoring import score
+    from hornbook.tasks.pose.results import as_item
+    from hornbook.tasks.pose.scores import correct_joints
+
+    parts, frame = read_annotated_parts(COCO, None, marks="keypoints"), Frame(384, 384, 3)
+    skeleton = Skeleton.of(parts[0])
+    scenes = [scene for part in parts for scene in skeleton.scenes(part) if scene.things]
+
+    def decoded(model, scene):
+        window, cells = Window.around((0, 0, scene.width, scene.height)), frame.width // model.stride
+        joints = np.array([thing.keypoints for thing in scene.things])
+        joints[..., :2] = window.into(joints[..., :2], frame)
+        boxes = window.into(np.reshape([thing.box for thing in scene.things], (-1, 2)), frame).reshape(-1, 4)
+        people = People(*(torch.tensor(array[None], dtype=torch.float32) for array in (joints, boxes)))
+        for person in model.decode(model.ideal(people, cells, cells)[0]).numpy():
+            yield as_item(np.column_stack([window.out_of(person[:, :2], frame), person[:, 2]]), skeleton.label)
+
+    for kind, stride, own in ((OpenPose, 4, {}), (OpenPose, 8, {}), (PPN, 8, {"reach": 12}), (PPN, 16, {"reach": 7})):
+        model = kind(ResNet(width=4), len(skeleton.joints), skeleton.limbs, hidden=1, finest=stride, **own)
+        found = [sorted(decoded(model, scene), key=lambda item: -item["score"]) for scene in scenes]
+        scores = score(scenes, found, "keypoints", most=20, sigmas=skeleton.sigmas)
+        right, marked = correct_joints(scenes, found, skeleton, 0.2).sum((1, 2))
+        shares = {"map50": scores.metrics["map50"], "map": scores.metrics["map"], "pck": float(right / marked)}
+        yield {"model": kind.__name__, "stride": stride, "people": scores.objects.sum(), **shares}
+
+
+def _write_figures():
+    """Generated scenes of one to three figures, at 96 px, as COCO keypoints. Each part has a seed of its own."""
+    from hornbook.data.poses.figures import sample_figures
+
+    for seed, (part, count) in enumerate({"train": 2000, "val": 60, "test": 200}.items()):
+        data, images, people = sample_figures(count, side=96, most=3, seed=seed), [], []
+        (FIGURES / part).mkdir(parents=True)
+        for number, scene in enumerate(data.scenes):
+            Image.fromarray(scene.source).save(FIGURES / part / f"{number}.jpg", quality=95)
+            images.append({"id": number, "file_name": f"{number}.jpg"})
+            for thing in scene.things:
+                left, top, right, bottom = thing.box
+                marks = {
+                    "bbox": [left, top, right - left, bottom - top],
+                    "keypoints": np.ravel(thing.keypoints).tolist(),
+                }
+                people.append({"image_id": number, "category_id": 1, **marks})
+        kind = {"id": 1, "name": "person", "keypoints": data.joints, "skeleton": np.add(data.limbs, 1).tolist()}
+        content = {"images": images, "annotations": people, "categories": [kind]}
+        (FIGURES / part / "keypoints.json").write_text(json.dumps(content))
+
+
+def _raced(model, data, seconds, *options):
+    """Hornbook for so long, and then the network that it chose for twice as long under the plain loop."""
+    if data == FIGURES and not FIGURES.exists():
+        _write_figures()
+    ours = train(model, data, "--time", seconds, *options)
+    record = json.loads(Path(ours.output["run"], "run.json").read_bytes())
+    yield {"run": f"{model}, validation", **ours.output["metrics"], "s": ours.seconds}
+    yield {"run": "the mean pose, validation", **record["baseline"], "s": 0}
+    if data == FIGURES:
+        yield {
+            "run": f"{model}, test",
+            **hornbook("evaluate", ours.output["run"], data / "test").output["metrics"],
+            "s": 0,
+        }
+    plain = timed(sys.executable, PLAIN_LOOP, ours.output["run"], 2 * ours.seconds)
+    yield {"run": "the plain loop, validation", **plain.output, "s": plain.seconds}
+
+
+def cpm():
+    """CPM on ResNet-18's weights, on 800 pictures of the extended LSP"""
+    yield from _raced("cpm", LSP, 45, "--weights", RESNET_18)
+
+
+def openpose():
+    """OpenPose from random weights, on generated figures"""
+    yield from _raced("openpose", FIGURES, 30)
+
+
+def ppn():
+    """PPN likewise"""
+    yield from _raced("ppn", FIGURES, 30)
+
+
+if __name__ == "__main__":
+    main(decoding, cpm, openpose, ppn)

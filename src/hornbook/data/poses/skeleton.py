@@ -1,0 +1,104 @@
+"""The joints of whatever is being posed, how they are joined, and which are each other's mirror image."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hornbook.data.annotations.scenes import Annotated, Scene, Thing
+from hornbook.errors import HornbookError
+
+_SIDE = re.compile(r"(?i:left|right)|[左右]|(?<![A-Za-z])[LRlr](?![a-z])")
+_OTHER = {"left": "right", "l": "r", "左": "右", "right": "left", "r": "l", "右": "左"}
+# How far apart COCO's labellers put the same joint, as a share of the person's size.
+_COCO = {"nose": 0.026, "eye": 0.025, "ear": 0.035, "shoulder": 0.079, "elbow": 0.072, "wrist": 0.062}
+_COCO |= {"hip": 0.107, "knee": 0.087, "ankle": 0.089}
+_USUAL_SIGMA = 0.067  # the mean over COCO's 17
+
+
+@dataclass(frozen=True)
+class Skeleton:
+    label: str
+    """The class of the things that have it."""
+    joints: list[str]
+    limbs: list[list[int]]
+    """Pairs of joints. They connect them all."""
+    counterparts: list[int] | None
+    """Each joint's opposite in a mirror, if that is known."""
+
+    @classmethod
+    def of(cls, data: Annotated) -> "Skeleton":
+        """That of the commonest kind of thing with keypoints."""
+        posed = [thing for scene in data.scenes for thing in scene.things if is_marked(thing)]
+        if not posed:
+            raise HornbookError(f"{data.origin} has no keypoints that are marked. Check that they were exported.")
+        label, count = Counter((thing.label, len(thing.keypoints or [])) for thing in posed).most_common(1)[0][0]
+        named = len(set(data.joints)) == len(data.joints) == count
+        joints = data.joints if named else [str(number) for number in range(1, count + 1)]
+        poses = np.array([thing.keypoints for thing in posed if len(thing.keypoints or []) == count])
+        given = [sorted(limb) for limb in data.limbs if 0 <= min(limb) < max(limb) < count]
+        known = data.counterparts if len(data.counterparts or []) == count else _by_names(joints)
+        return cls(label, joints, _connected(given, poses), known)
+
+    @property
+    def sigmas(self) -> list[float]:
+        """For OKS: COCO's tolerance for each joint of a name that it has, and their mean for any other."""
+        return [_COCO.get(_plain(_SIDE.sub("", joint)), _USUAL_SIGMA) for joint in self.joints]
+
+    @property
+    def torsos(self) -> list[tuple[int, int]]:
+        """From each shoulder to the opposite hip, where the joints have such names."""
+        index = {_plain(joint): number for number, joint in enumerate(self.joints)}
+        diagonals = [("leftshoulder", "righthip"), ("rightshoulder", "lefthip")]
+        return [(index[shoulder], index[hip]) for shoulder, hip in diagonals if shoulder in index and hip in index]
+
+    def scenes(self, data: Annotated) -> list[Scene]:
+        """With only the things of this skeleton, and their joints in its order. Those with none marked become crowds.
+
+        Joints are matched by name where both sides have names, and any class that has such joints counts as this one.
+        """
+        count, theirs = len(self.joints), list(map(_plain, data.joints))
+        by_name = [theirs.index(name) if name in theirs else -1 for name in map(_plain, self.joints)]
+        order, length = (by_name, len(theirs)) if max(by_name) >= 0 else (list(range(count)), count)
+
+        def matched(thing: Thing) -> Thing:
+            joints = np.zeros((count, 3))
+            if is_marked(thing) and len(thing.keypoints or []) == length:
+                joints = np.vstack([thing.keypoints or [], np.zeros(3)])[order]
+            return thing._replace(label=self.label, keypoints=joints.tolist(), crowd=not joints[:, 2].any())
+
+        labels = {self.label} | {t.label for scene in data.scenes for t in scene.things if not matched(t).crowd}
+        return [replace(s, things=[matched(t) for t in s.things if t.label in labels]) for s in data.scenes]
+
+
+def is_marked(thing: Thing) -> bool:
+    return not thing.crowd and any(flag > 0 for *_, flag in thing.keypoints or [])
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.lower())
+
+
+def _by_names(joints: list[str]) -> list[int] | None:
+    """None unless some joint names a side, and each that does has its twin."""
+    index = {_plain(joint): number for number, joint in enumerate(joints)}
+    twins = [index.get(_plain(_SIDE.sub(lambda side: _OTHER[side[0].lower()], joint)), -1) for joint in joints]
+    return twins if sorted(twins) == list(range(len(joints))) != twins else None
+
+
+def _connected(limbs: list[list[int]], poses: NDArray[np.float64]) -> list[list[int]]:
+    """The limbs, and as many more as join all the joints: those that are shortest on average (Kruskal, 1956)."""
+    poses = poses[:: -(-len(poses) // 500)]
+    marked = (poses[:, :, None, 2] > 0) & (poses[:, None, :, 2] > 0)
+    lengths = np.linalg.norm(poses[:, :, None, :2] - poses[:, None, :, :2], axis=3) * marked
+    lengths /= lengths.max((1, 2), keepdims=True).clip(min=1e-9)
+    means = np.where(marked.any(0), lengths.sum(0) / marked.sum(0).clip(min=1), 2)
+    shortest = np.column_stack(np.unravel_index(np.argsort(means, axis=None, kind="stable"), means.shape)).tolist()
+    piece, joined = np.arange(len(means)), list[list[int]]()
+    for number, (one, other) in enumerate([*limbs, *shortest]):
+        if piece[one] != piece[other] or (number < len(limbs) and [one, other] not in joined):
+            joined.append([one, other])
+            piece[piece == piece[other]] = piece[one]
+    return joined

@@ -1,0 +1,1 @@
+"""Pose estimation: where each person's joints are."""

@@ -1,0 +1,257 @@
+"""Finding the joints of everyone in a picture. This is the bottom-up way: the network sees the whole of it at once."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, replace
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from hornbook.data.annotations.reader import read_annotated, read_annotated_parts
+from hornbook.data.annotations.scenes import Annotated, Scene
+from hornbook.data.images.decode import Frame, Source, Unreadable, each, open_picture
+from hornbook.data.notes import Notes
+from hornbook.data.poses.figures import sample_figures
+from hornbook.data.poses.skeleton import Skeleton
+from hornbook.data.poses.windows import Window
+from hornbook.engine.descent import Batches, Items, Objective
+from hornbook.engine.hardware import keep_freed_memory
+from hornbook.engine.learner import Learner, Metrics
+from hornbook.errors import HornbookError
+from hornbook.models.pose.poser import People, Poser
+from hornbook.tasks.detection.inputs import find_pictures
+from hornbook.tasks.detection.results import Found
+from hornbook.tasks.detection.scoring import score
+from hornbook.tasks.images.backbones import BackboneTask
+from hornbook.tasks.images.inference import Fast
+from hornbook.tasks.pose.examples import Examples
+from hornbook.tasks.pose.results import Poses, as_item
+from hornbook.tasks.pose.scores import correct_joints
+
+if TYPE_CHECKING:
+    from hornbook.report.page import Section
+
+_CHECKED = 32  # the most pictures in a check during training
+_FEWEST_JOINTS = 3  # that make a person
+_MOST_PEOPLE = 20  # in a picture, as COCO scores them
+
+Looks = list[tuple[Window, float]]
+"""The windows of one picture, each with how sure it is to be worth a look."""
+
+
+class Pose(BackboneTask[Annotated]):
+    """The schema holds the `skeleton`, its joints again as `classes`, the user's `id` for its class, and each channel's
+    `mean` and `std`."""
+
+    headline = "pck"
+    baseline_name = "the mean pose"
+    adjustable: ClassVar[tuple[str, ...]] = ("tolerance", "confidence")
+    model: Poser
+    _evaluated: tuple[list[Scene], list[Found], NDArray[np.int64]]
+
+    @property
+    def frame(self) -> Frame:
+        return Frame(self.settings["image_size"], self.settings["image_size"], self.settings["channels"])
+
+    @property
+    def skeleton(self) -> Skeleton:
+        return Skeleton(**self.schema["skeleton"])
+
+    # Where the network looks
+
+    def views(self, scene: Scene) -> list[tuple[Scene, Window]]:
+        """The windows of a labelled picture, each with the scene of those who are to be found in it."""
+        return [(scene, Window.around((0, 0, scene.width, scene.height)))]
+
+    def looks(self, scenes: Sequence[Scene], labelled: bool) -> list[Looks]:
+        return [[(window, 1.0) for _, window in self.views(scene)] for scene in scenes]
+
+    # Data
+
+    def sample(self) -> Annotated:
+        return sample_figures()
+
+    def read(self, source: object, encoding: str | None) -> Annotated:
+        return source if isinstance(source, Annotated) else _whole(read_annotated(source, encoding, "keypoints"))
+
+    def read_parts(self, source: object, val: object, encoding: str | None) -> tuple[Annotated, Annotated | None]:
+        train, given = read_annotated_parts(self.sample() if source is None else source, val, encoding, "keypoints")
+        return _whole(train), given and _whole(given)
+
+    def hold_out(self, data: Annotated) -> tuple[Annotated, Annotated]:
+        return data.hold_out(self.setup.seed)
+
+    def scenes(self, data: Annotated) -> list[Scene]:
+        scenes = self.skeleton.scenes(data)
+        if all(thing.crowd for scene in scenes for thing in scene.things):
+            joints = self.schema["classes"]
+            raise HornbookError(f"Nobody in {data.origin} has the model's {len(joints)} joints marked: {joints[:4]}...")
+        return scenes
+
+    # The model
+
+    def prepare(self, train: Annotated) -> dict[str, Any]:
+        """The facts include the `usual` person's and the `longest` limbs' length, as shares of a window's side."""
+        skeleton = Skeleton.of(train)
+        if self.settings.setdefault("mirror", bool(skeleton.counterparts)) and not skeleton.counterparts:
+            raise HornbookError(
+                "mirror needs each joint's opposite. Name joints as in left_eye and right_eye, or give flip_idx."
+            )
+        self.schema = {"skeleton": asdict(skeleton), "classes": skeleton.joints, "id": train.ids.get(skeleton.label, 1)}
+        self.choose_windows(scenes := self.scenes(train))
+        views = [view for scene in scenes for view in self.views(scene)]
+        poses = self._poses(views)
+        ends = poses[:, np.reshape(skeleton.limbs, (-1, 2)).astype(int)]  # (people, limbs, 2, 3)
+        limbs = np.abs(ends[..., 0, :2] - ends[..., 1, :2]).max(2)[ends[..., 2].all(2)]
+        sizes = [np.ptp(pose[pose[:, 2] > 0, :2], axis=0).max() for pose in poses]
+        facts = {
+            "views": len(views),
+            "usual": float(np.median(sizes)),
+            "longest": float(np.quantile([0, *limbs], 0.99)),
+        }
+        return self.prepare_pixels(train.pictures.survey()) | facts | {"side": np.median([w.side for _, w in views])}
+
+    def choose_windows(self, scenes: list[Scene]) -> None:
+        """Settle whatever `views` goes by."""
+
+    @staticmethod
+    def _poses(views: list[tuple[Scene, Window]]) -> NDArray[np.float64]:
+        """(people, joints, 3), with places as shares of their windows."""
+        people = [(t, window) for scene, window in views for t in scene.things if not t.crowd]
+        return np.array([(np.array(t.keypoints) - [w.left, w.top, 0]) / [w.side, w.side, 1] for t, w in people])
+
+    def build(self) -> None:
+        self.model = self.construct(joints=len(self.skeleton.joints), limbs=self.skeleton.limbs)  # type: ignore[assignment]
+
+    def example(self) -> tuple[Tensor, ...]:
+        return (torch.zeros(1, self.frame.channels, self.frame.height, self.frame.width),)
+
+    # Training
+
+    def initialise(self, train: Annotated, val: Annotated) -> None:
+        skeleton, things = self.skeleton, [thing for scene in self.scenes(train) for thing in scene.things]
+        self.scenes(val)
+        posed, side = sum(not thing.crowd for thing in things), self.frame.width
+        train.notes.say(
+            f"Training on {len(train):,} pictures with {posed:,} of the class {skeleton.label}, of "
+            f"{len(skeleton.joints)} joints and {len(skeleton.limbs)} limbs, at {side} x {side} pixels."
+        )
+        if left_out := sum(len(scene.things) for scene in train.scenes) - posed:
+            train.notes.say(f"{left_out:,} more objects are crowds, or have none of these joints marked.")
+        if not skeleton.counterparts:
+            train.notes.say("No pairs of left and right joints are known, so pictures are not mirrored.")
+        self.start_from_origin()
+
+    def learner(self, train: Annotated, val: Annotated) -> Learner:
+        views = [view for scene in self.scenes(train) for view in self.views(scene)]
+        examples = Examples(views, train.pictures.content, self.frame, self.skeleton)
+
+        def load(items: Items, step: int) -> tuple[Tensor, People]:
+            self.settle_norms(step)
+            return examples.batch(items, self.normalise, self.settings)
+
+        scenes = self.scenes(val)
+        checked = scenes[:: -(-len(scenes) // _CHECKED)]
+        return self.descent(
+            [Objective(self.model, lambda batch: self.model.loss(*batch))],
+            Batches.shuffled(len(examples), self.settings["batch_size"], self.setup.seed, load),
+            lambda: self.metrics(checked, self.survey(checked))[0],
+            len(checked) / len(scenes),
+            keep_best=self.settings["patience"] > 0,
+        )
+
+    # Use
+
+    def finder(self) -> Callable[[Source, Looks], Found]:
+        """Windows go through the network one by one, so that no rounding depends on the other pictures."""
+        keep_freed_memory()
+        fast, frame, skeleton = Fast(self.model, self.hardware), self.frame, self.skeleton
+
+        def find(source: Source, looks: Looks) -> Found:
+            picture, items = open_picture(source), []
+            for window, sure in looks:
+                maps = fast(self.normalise.of(window.cut(picture, frame)[None]))[0]
+                people = self.model.decode(maps.to(torch.float32, memory_format=torch.contiguous_format)).double()
+                for joints in people.numpy(force=True):
+                    if np.count_nonzero(joints[:, 2]) >= min(_FEWEST_JOINTS, len(joints)):
+                        joints[:, :2] = window.out_of(joints[:, :2], frame)
+                        items.append(as_item(joints, skeleton.label, sure))
+            return Found(sorted(items, key=lambda item: -item["score"]))
+
+        return find
+
+    def survey(self, scenes: Sequence[Scene]) -> list[Found]:
+        """Even the faintest people in every picture. Each process takes its own share of them."""
+        group, find = self.setup.group, self.finder()
+        mine = scenes[group.rank :: group.size]
+        shares = group.gather(list(map(find, (scene.source for scene in mine), self.looks(mine, labelled=True))))
+        return [shares[number % group.size][number // group.size] for number in range(len(scenes))]
+
+    def metrics(self, scenes: Sequence[Scene], found: Sequence[Found]) -> tuple[Metrics, NDArray[np.int64]]:
+        """PCK counts only the people whom `predict` would give. Average precision ranks them all."""
+        sure = [items.surer_than(self.settings.get("confidence", 0)) for items in found]
+        tallies = correct_joints(scenes, sure, self.skeleton, self.settings["tolerance"])
+        by_oks = score(scenes, found, "keypoints", most=_MOST_PEOPLE, sigmas=self.skeleton.sigmas).metrics
+        pck = float(tallies[0].sum() / max(tallies[1].sum(), 1))
+        return {"pck": pck, "map50": by_oks["map50"], "map": by_oks["map"]}, tallies
+
+    def evaluate(self, data: Annotated) -> Metrics:
+        found = self.survey(scenes := self.scenes(data))
+        metrics, tallies = self.metrics(scenes, found)
+        self._evaluated = scenes, [items.surer_than(self.settings.get("confidence", 0)) for items in found], tallies
+        return metrics
+
+    def baseline(self, train: Annotated, val: Annotated) -> Metrics:
+        """Each joint at its mean place in the window."""
+        poses = self._poses([view for scene in self.scenes(train) for view in self.views(scene)])
+        marked, scenes = poses[..., 2:] > 0, self.scenes(val)
+        mean = np.column_stack([(poses[..., :2] * marked).sum(0) / marked.sum(0).clip(min=1), marked.any(0)])
+        guesses = [
+            Found(as_item(mean * [w.side, w.side, 1] + [w.left, w.top, 0], self.skeleton.label) for w, _ in looks)
+            for looks in self.looks(scenes, labelled=True)
+        ]
+        return self.metrics(scenes, guesses)[0]
+
+    def predict(self, inputs: Sequence[Any], encoding: str | None) -> Poses:
+        (given, ids), find = find_pictures(inputs, encoding), self.finder()
+        sizes = {n: size for batch in given.worked(_size, 1) for n, size in batch.items()}
+        scenes = [Scene(given.names[n], given.sources[n], height, width, []) for n, (width, height) in sizes.items()]
+        found = map(find, (scene.source for scene in scenes), self.looks(scenes, labelled=False))
+        people = [items.surer_than(self.settings.get("confidence", 0)) for items in found]
+        return Poses(
+            {"input": [scene.name for scene in scenes], "prediction": people},
+            given.one_each,
+            given.notes,
+            [scene.source for scene in scenes],
+            [ids[number] for number in sizes],
+            {self.skeleton.label: self.schema["id"]},
+            skeleton=self.skeleton,
+        )
+
+    def sections(self, train: Annotated, val: Annotated) -> "list[Section]":
+        from hornbook.tasks.pose import gallery
+
+        return [
+            gallery.by_joint(self._evaluated[2], self.skeleton, self.settings["tolerance"]),
+            gallery.beside_the_truth(*self._evaluated, self.skeleton),
+            gallery.labels_as_read(self.scenes(train), self.skeleton),
+        ]
+
+
+def _size(source: Source) -> tuple[int, int]:
+    """It decodes the picture, as cheaply as it can, since a header alone does not show that a file is cut short."""
+    return open_picture(source, least=1).info["size"]
+
+
+def _whole(data: Annotated) -> Annotated:
+    """Without the pictures that are damaged, which are listed in the notes."""
+    lost, scenes = Notes(), []
+    for scene, size in zip(data.scenes, each(_size, data.pictures.sources), strict=True):
+        if isinstance(size, Unreadable):
+            lost.skip(scene.name, str(size))
+        else:
+            scenes.append(scene)
+    lost.check_enough(len(scenes), data.origin)
+    return replace(data, scenes=scenes, notes=data.notes + lost)

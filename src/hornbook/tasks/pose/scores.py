@@ -1,0 +1,46 @@
+"""PCK: the share of marked joints that were placed nearer to the truth than a fifth of the person's torso."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import linear_sum_assignment
+
+from hornbook.data.annotations.scenes import Scene, Thing
+from hornbook.data.poses.skeleton import Skeleton
+from hornbook.tasks.detection.results import Found
+
+_TORSO = 1 / 3  # as a share of the longer side of the person's box, where none is marked
+
+
+def correct_joints(
+    scenes: Sequence[Scene], found: Sequence[Found], skeleton: Skeleton, tolerance: float
+) -> NDArray[np.int64]:
+    """(2, pictures, joints): how many were placed rightly, and how many are marked.
+
+    Each true person is paired with one prediction, so as to get the most joints right.
+    """
+    count, torsos = len(skeleton.joints), skeleton.torsos
+    tallies = np.zeros((2, len(scenes), count), np.int64)
+    for number, (scene, items) in enumerate(zip(scenes, found, strict=True)):
+        people = [thing for thing in scene.things if not thing.crowd]
+        true = np.reshape([person.keypoints or [] for person in people], (-1, 1, count, 3))
+        guessed = np.reshape([item["keypoints"] for item in items], (1, -1, count, 3))
+        reach = tolerance * np.reshape([_torso(person, torsos) for person in people], (-1, 1, 1))
+        near = np.linalg.norm(true[..., :2] - guessed[..., :2], axis=3) <= reach  # (true, guessed, joints)
+        right: Any = near & (true[..., 2] > 0) & (guessed[..., 2] > 0)
+        tallies[:, number] = (
+            right[linear_sum_assignment(right.sum(2), maximize=True)].sum(0),
+            (true[:, 0, :, 2] > 0).sum(0),
+        )
+    return tallies
+
+
+def _torso(person: Thing, diagonals: list[tuple[int, int]]) -> float:
+    """From a shoulder to the opposite hip (Sapp and Taskar, "MODEC", 2013)."""
+    joints, (left, top, right, bottom) = np.array(person.keypoints), person.box
+    lengths = (
+        np.hypot(*(joints[one, :2] - joints[other, :2])) for one, other in diagonals if joints[[one, other], 2].all()
+    )
+    return float(next(lengths, _TORSO * max(right - left, bottom - top)))

@@ -1,0 +1,63 @@
+"""The top-down way: first a box around each person, and then the joints within it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from hornbook.data.annotations.scenes import Scene
+from hornbook.data.poses.windows import Window
+from hornbook.errors import HornbookError
+from hornbook.tasks.detection.base import Detection
+from hornbook.tasks.pose.base import Looks, Pose
+from hornbook.tasks.pose.results import Poses
+from hornbook.tasks.task import Task
+
+_MARGIN = 0.125  # around a box, as a share of its longer side
+
+
+class TopDown(Pose):
+    """Boxes come from a detector. With none, `evaluate` takes the labels' own, and `predict` the whole picture."""
+
+    adjustable = ("tolerance",)
+    _detector: Detection | None = None
+
+    def use_detector(self, detector: Task[Any]) -> None:
+        if not isinstance(detector, Detection):
+            raise HornbookError(f"--detector must be a run of a detector, such as yolov2, not {detector.setup.model}.")
+        if len(classes := detector.schema["classes"]) > 1 and self.skeleton.label not in classes:
+            raise HornbookError(f"The detector has no class {self.skeleton.label!r}, only {classes[:10]}.")
+        self._detector = detector
+
+    def choose_windows(self, scenes: list[Scene]) -> None:
+        """Where each picture is already a crop of one person, boxes would only give the joints away."""
+        alone = all(len(scene.things) <= 1 for scene in scenes)
+        shares = [Window.around(thing.box).side / max(s.width, s.height) for s in scenes for thing in s.things]
+        self.settings.setdefault("window", "picture" if alone and np.median(shares) > 0.5 else "box")
+
+    def views(self, scene: Scene) -> list[tuple[Scene, Window]]:
+        people, whole = [thing for thing in scene.things if not thing.crowd], self.settings["window"] == "picture"
+        return [
+            (replace(scene, things=[one]), self._all_of(scene) if whole else Window.around(one.box, _MARGIN))
+            for one in people
+        ]
+
+    def looks(self, scenes: Sequence[Scene], labelled: bool) -> list[Looks]:
+        if not self._detector:
+            return super().looks(scenes, labelled) if labelled else [[(self._all_of(s), 1.0)] for s in scenes]
+        classes = self._detector.schema["classes"]
+        label = self.skeleton.label if len(classes) > 1 else classes[0]
+        return [
+            [(Window.around(item["box"], _MARGIN), item["score"]) for item in found if item["label"] == label]
+            for found in self._detector.predict([scene.source for scene in scenes], None).columns["prediction"]
+        ]
+
+    def _all_of(self, scene: Scene) -> Window:
+        return Window.around((0, 0, scene.width, scene.height), 0 if self.settings["window"] == "picture" else _MARGIN)
+
+    def predict(self, inputs: Sequence[Any], encoding: str | None) -> Poses:
+        poses = super().predict(inputs, encoding)
+        if not self._detector and self.settings["window"] == "box":
+            poses.notes.say("Each picture was taken for a crop of one person. For whole scenes, give --detector RUN.")
+        return poses

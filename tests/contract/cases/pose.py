@@ -1,0 +1,10 @@
+import numpy as np
+
+
+def options(model, task):
+    return {"steps": 60, "size": "tiny", "checks": 1}
+
+
+def inputs(run):
+    pictures = [scene.source for scene in run.parts[1].scenes[:3]]
+    return [*pictures, pictures[0][:37, :53], np.zeros((1, 1), np.uint8)]
