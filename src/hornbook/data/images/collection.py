@@ -1,0 +1,121 @@
+"""Pictures that need have no labels, and two such sets side by side."""
+
+import hashlib
+import os
+import re
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from hornbook.data.folders import entries, existing, find_parts
+from hornbook.data.images.decode import SUFFIXES
+from hornbook.data.images.idx import find_idx
+from hornbook.data.images.pictures import Pictures
+from hornbook.data.images.published import is_named
+from hornbook.data.images.reader import is_dataset, read_pictures, sample_pictures, unwrapped
+from hornbook.data.images.unlabelled import Unlabelled
+from hornbook.data.notes import Notes
+from hornbook.errors import HornbookError
+
+_DOMAIN = re.compile(r"(train|val|test)[-_ ]?[ab]")
+_STAND_INS = {"train": ("train",), "val": ("val", "test", "train")}
+
+
+def read_collection(
+    source: Any, part: str = "train", *, target: str | None = None, encoding: str | None = None
+) -> Pictures:
+    """All that `read_pictures` takes, with its labels; or, with none, a plain folder, a list, an array or a Dataset."""
+    if isinstance(source, str | os.PathLike) and not is_named(source):
+        source = existing(Path(unwrapped(source)))
+        if parts := find_parts(source):
+            source = parts.get(part) or parts["test"]
+    if getattr(source, "ndim", 0) > 2:
+        source = (source, [""] * len(source))
+    if not _is_unlabelled(source, encoding):
+        return read_pictures(source, part, target=target, encoding=encoding)
+    found = Unlabelled.find(source if isinstance(source, list) else [source], encoding)
+    origin, names = "the pictures in memory", found.names
+    if isinstance(source, Path):
+        origin, folder = str(source), source if source.is_dir() else source.parent
+        names = [name.removeprefix(f"{folder}{os.sep}") for name in names]
+    return Pictures(origin, found.sources, [""] * len(names), names, found.notes)
+
+
+def _is_unlabelled(source: Any, encoding: str | None) -> bool:
+    if isinstance(source, list) or is_dataset(source):
+        return len(source) > 0 and not isinstance(source[0], tuple | list)
+    if not isinstance(source, Path) or find_idx(source):
+        return False
+    if source.is_dir():  # a stray picture does not turn class folders into a plain one
+        inside = entries(source)
+        folders = sum(entry.is_dir() for entry in inside)
+        return folders < 2 or sum(entry.suffix.lower() in SUFFIXES for entry in inside) > folders
+    if source.suffix.lower() in SUFFIXES:
+        return True
+    from hornbook.data.tables.reading import read_table  # polars is loaded only for a table
+
+    return len(read_table(source, encoding).columns) == 1
+
+
+@dataclass(eq=False)
+class Domains:
+    """Two sets of pictures, labelled "A" and "B", with no pairs between them."""
+
+    a: Pictures
+    b: Pictures
+    notes: Notes = field(default_factory=Notes)
+
+    @classmethod
+    def of(cls, a: Pictures, b: Pictures, notes: Notes) -> "Domains":
+        """Both sets tell one `notes`, in which a picture that fails to decode will be listed."""
+        notes = notes + a.notes + b.notes
+        a, b = (
+            Pictures(each.origin, each.sources, [name] * len(each), each.names, notes)
+            for each, name in ((a, "A"), (b, "B"))
+        )
+        return cls(a, b, notes)
+
+    @property
+    def fingerprint(self) -> str:
+        return hashlib.sha256((self.a.content + self.b.content).encode()).hexdigest()
+
+
+def read_domains(source: object, part: str = "train", encoding: str | None = None) -> Domains:
+    """A folder with trainA and trainB or with any two folders, or from Python a pair of collections.
+
+    For the `part` "val", valA and valB are read; failing those testA and testB, and failing those the only two.
+    """
+    if isinstance(source, Domains):
+        return source
+    if isinstance(source, str | os.PathLike):
+        parts = domain_parts(source)
+        if not (pairs := [parts[name] for name in _STAND_INS[part] if name in parts]):
+            raise HornbookError(f"{source} does not hold two domains. Put them in its folders trainA and trainB.")
+        source = pairs[0]
+    if not isinstance(source, tuple | list) or len(source) != 2:
+        raise HornbookError(f"Two domains are a folder, or a pair of sets of pictures, not {type(source).__name__}.")
+    a, b = (read_collection(each, part, encoding=encoding) for each in source)
+    said = f"Read {len(a):,} pictures of domain A from {a.origin}, and {len(b):,} of B from {b.origin}."
+    return Domains.of(a, b, Notes([said]))
+
+
+def domain_parts(source: str | os.PathLike[str]) -> dict[str, list[Path]]:
+    """The folders of A and B, for each of "train", "val" and "test" that is there."""
+    root = existing(Path(unwrapped(source)))
+    named: dict[str, list[Path]] = {}
+    for folder in sorted(_folders(root), key=lambda folder: folder.name[-1].lower()):
+        if match := _DOMAIN.fullmatch(folder.name.lower()):
+            named.setdefault(match[1], []).append(folder)
+    found = named or {part: _folders(folder) for part, folder in (find_parts(root) or {"train": root}).items()}
+    return {part: folders for part, folders in found.items() if len(folders) == 2}
+
+
+def sample_domains() -> Domains:
+    digits = sample_pictures()
+    plain, other = (digits.subset(range(first, len(digits), 2)) for first in (0, 1))
+    said = "Read the built-in sample: half of scikit-learn's digits as domain A, and the rest, inverted, as B."
+    return Domains.of(plain, replace(other, sources=255 - other.sources), Notes([said]))
+
+
+def _folders(root: Path) -> list[Path]:
+    return [entry for entry in entries(root) if entry.is_dir()] if root.is_dir() else []

@@ -1,0 +1,129 @@
+"""Two sets of pictures with no pairs between them: drawing pairs, and translating."""
+
+import os
+from collections.abc import Callable, Sequence
+from statistics import fmean
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from hornbook.data import splits
+from hornbook.data.images.collection import Domains, domain_parts, read_domains, sample_domains
+from hornbook.data.images.decode import Pixels
+from hornbook.data.images.pictures import Pictures
+from hornbook.data.images.unlabelled import Unlabelled
+from hornbook.data.notes import Notes
+from hornbook.engine.descent import Items
+from hornbook.engine.learner import Metrics
+from hornbook.tasks.generative.base import PictureGame
+from hornbook.tasks.generative.coding import rmse
+from hornbook.tasks.generative.drawing import FromCodes
+from hornbook.tasks.generative.saving import Picture, Pictured
+from hornbook.tasks.outputs import Predictions
+
+if TYPE_CHECKING:
+    from hornbook.report.page import Section
+
+_SHOWN = 8
+
+
+class TwoDomains(PictureGame[Domains]):
+    def sample(self) -> Domains:
+        return sample_domains()
+
+    def read(self, source: object, encoding: str | None) -> Domains:
+        return read_domains(source, "val", encoding)
+
+    def read_parts(self, source: object, val: object, encoding: str | None) -> tuple[Domains, Domains | None]:
+        train = self.sample() if source is None else read_domains(source, "train", encoding)
+        parts = domain_parts(source) if isinstance(source, str | os.PathLike) else {}
+        for folder in parts.get("test", ()) if val is None else ():
+            train.notes.skip(folder.name, "not the training or the validation part")
+        val = parts.get("val") if val is None else val
+        return train, None if val is None else self.read(val, encoding)
+
+    def hold_out(self, data: Domains) -> tuple[Domains, Domains]:
+        (a, held_a), (b, held_b) = (
+            map(each.subset, splits.hold_out(len(each), self.setup.seed)) for each in self.sets(data)
+        )
+        data.notes.say(f"Held out {len(held_a):,} pictures of A and {len(held_b):,} of B for validation.")
+        return Domains.of(a, b, data.notes), Domains.of(held_a, held_b, Notes())
+
+    def sets(self, data: Domains) -> list[Pictures]:
+        return [data.a, data.b]
+
+    def given(self, train: Domains) -> Callable[[Items], tuple[Tensor, ...]]:
+        """Pictures of B, drawn at random, so that files that happen to be in pairs teach nothing."""
+        pixels = train.b.decoded(self.frame).pixels
+        return lambda items: (self.real(pixels[torch.randint(len(pixels), (len(items),)).numpy()]),)
+
+
+class Coupling(TwoDomains, FromCodes[Domains]):
+    endings: ClassVar[list[str]] = ["-A", "-B"]
+
+    def decode(self, codes: Tensor, *conditions: Tensor) -> list[Pixels]:
+        pairs = self.painted(lambda some: torch.cat(self.model(some).chunk(2), dim=1), codes)  # A's channels, then B's
+        return np.split(pairs, 2, axis=3)
+
+    def samples(self, val: Domains) -> "Section":
+        from hornbook.tasks.generative import gallery
+
+        return gallery.sheet("Pairs", self.draw(val, 24), "Each picture of A is above the B of the same random code.")
+
+
+class Restyling(TwoDomains):
+    baseline_name = "no translation"
+
+    def arguments(self) -> dict[str, Any]:
+        return {"channels": self.frame.channels}
+
+    def translate(self, pixels: Pixels, to: str) -> Pixels:
+        return self.painted(self.model.to_a if to == "A" else self.model.to_b, self.tensor(pixels))
+
+    def _originals(self, data: Domains, count: int) -> list[Pixels]:
+        """What is translated into A, and what into B."""
+        return [self.scored(each, self.frame, count)[0] for each in (data.b, data.a)]
+
+    def draw(self, data: Domains, count: int) -> list[Pixels]:
+        return list(map(self.translate, self._originals(data, count), "AB"))
+
+    def _taken_for(self, fakes: list[Tensor]) -> Metrics:
+        """`accuracy` is the share of the pictures that the judge takes for the domain that they should now be in."""
+        if self.judge.classes != ["A", "B"]:
+            return {}
+        verdicts = map(self.judge.verdicts, fakes)
+        return {"accuracy": fmean(seen.count(to) / len(seen) for seen, to in zip(verdicts, "AB", strict=True))}
+
+    def further_scores(self, data: Domains, fakes: list[Tensor]) -> Metrics:
+        """`rmse` is between a picture and its translation translated back."""
+        back = map(self.translate, self._drawn, "BA")
+        return self._taken_for(fakes) | {"rmse": fmean(map(rmse, self._originals(data, self.schema["samples"]), back))}
+
+    def baseline(self, train: Domains, val: Domains) -> Metrics:
+        super().baseline(train, val)
+        unchanged = [self.judge.features(pixels) for pixels in self._originals(val, self.schema["samples"])]
+        self._yardsticks[self.baseline_name] = self.against(val, unchanged)
+        return self._yardsticks[self.baseline_name] | self._taken_for(unchanged)
+
+    def predict(self, inputs: Sequence[Any], encoding: str | None) -> Predictions:
+        """Each picture both ways: the `prediction` is in B, and the `reverse` in A."""
+        found = Unlabelled.find(inputs, encoding)
+        columns: dict[str, list[Any]] = {"input": [], "prediction": [], "reverse": []}
+        for names, pixels in found.batches(self.frame, 1):  # in a batch, a pixel could round the other way
+            columns["input"] += names
+            columns["prediction"] += list(self.translate(pixels, "B").view(Picture))
+            columns["reverse"] += list(self.translate(pixels, "A").view(Picture))
+        return Pictured(columns, found.one_each, found.notes, {"prediction": "B", "reverse": "A"})
+
+    def galleries(self, train: Domains, val: Domains) -> "list[Section]":
+        from hornbook.tasks.generative import gallery
+
+        sections, caption = [], "Validation pictures, their translations, and those translated back."
+        for pixels, start, end in zip(self._originals(val, _SHOWN)[::-1], "AB", "BA", strict=True):
+            there = self.translate(pixels, end)
+            sections.append(
+                gallery.rows(f"From {start} to {end}", [pixels, there, self.translate(there, start)], caption)
+            )
+        return sections

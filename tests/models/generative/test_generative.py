@@ -1,0 +1,115 @@
+import math
+
+import pytest
+import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from torch import distributions, nn
+from torch.nn import functional as F
+
+from hornbook.models.generative.bigan import BiGAN
+from hornbook.models.generative.cyclegan import CycleGAN, Translator
+from hornbook.models.generative.dcgan import DCGAN
+from hornbook.models.generative.game import RULES, Batch
+from hornbook.models.generative.gan import PointGAN
+from hornbook.models.generative.text_gan import SentenceEncoder
+from hornbook.models.generative.vae import VAE, divergence
+from hornbook.models.generative.vae_gan import VAEGAN
+
+
+@pytest.fixture(autouse=True)
+def _seeded():
+    torch.manual_seed(0)
+
+
+def test_the_losses_are_the_papers():
+    real, fake = torch.randn(50, 1), torch.randn(50, 1)
+    judging = -(real.sigmoid().log().mean() + (1 - fake.sigmoid()).log().mean())
+    for name, forging in (("minimax", (1 - fake.sigmoid()).log()), ("non-saturating", -fake.sigmoid().log())):
+        torch.testing.assert_close(RULES[name].discriminator(real, fake), judging)
+        torch.testing.assert_close(RULES[name].generator(fake), forging.mean())
+    squares = F.mse_loss(real, torch.ones_like(real)) + F.mse_loss(fake, torch.zeros_like(fake))
+    torch.testing.assert_close(RULES["least-squares"].discriminator(real, fake), squares)
+    assert RULES["minimax"].discriminator(torch.zeros(1), torch.zeros(1)) == pytest.approx(math.log(4))
+
+
+def test_only_the_minimax_loss_is_flat_for_a_losing_generator():
+    logit = torch.tensor([-10.0], requires_grad=True)
+    slopes = {name: -torch.autograd.grad(rules.generator(logit), logit)[0].item() for name, rules in RULES.items()}
+    assert 0 < slopes["minimax"] < 1e-4
+    assert slopes["non-saturating"] > 0.99
+
+
+def test_against_a_fixed_generator_the_discriminator_approaches_the_ratio_of_densities():
+    model, p_data, p_g = PointGAN(1, width=32), distributions.Normal(-0.5, 0.7), distributions.Normal(0.5, 1.2)
+    optimiser = torch.optim.Adam(model.discriminator.parameters(), 0.01)
+    schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1.0, 0.0, 200)
+    x = torch.linspace(-1.8, 2.5, 50)[:, None]
+
+    def gap():
+        return (model.discriminator(x).sigmoid() - (p_data.log_prob(x) - p_g.log_prob(x)).sigmoid()).abs().max()
+
+    assert gap() > 0.3
+    for _ in range(200):
+        optimiser.zero_grad()
+        model.discriminator_loss(Batch(p_data.sample((512, 1)), made=(p_g.sample((512, 1)),))).backward()
+        optimiser.step()
+        schedule.step()
+    assert gap() < 0.07
+
+
+def test_dcgan_has_the_papers_shape_and_rules():
+    with torch.device("meta"):
+        model = DCGAN()
+    ups = [layer for layer in model.generator.modules() if isinstance(layer, nn.ConvTranspose2d)]
+    assert model.generator.project.weight.shape == (4 * 4 * 1024, 100)
+    assert [(up.in_channels, up.out_channels) for up in ups] == [(1024, 512), (512, 256), (256, 128), (128, 3)]
+    g, d = (
+        [type(layer).__name__ for layer in network.layers.modules() if not any(layer.children())]
+        for network in (model.generator, model.discriminator)
+    )
+    assert g == ["BatchNorm2d", "ReLU", "ConvTranspose2d"] * 4
+    assert d == ["Conv2d", "LeakyReLU"] + ["Conv2d", "BatchNorm2d", "LeakyReLU"] * 3
+    assert {layer.negative_slope for layer in model.modules() if isinstance(layer, nn.LeakyReLU)} == {0.2}
+
+
+@settings(max_examples=12)
+@given(st.integers(8, 128), st.sampled_from([1, 3]))
+def test_any_side_comes_back_as_it_is(side, channels):
+    model = DCGAN(channels, side, code=3, width=2)
+    pictures = model(torch.randn(2, 3))
+    assert pictures.shape == Translator(channels, 2, 1)(pictures).shape == (2, channels, side, side)
+    assert pictures.abs().max() <= 1
+    assert model.discriminator(pictures).shape == (2, 1)
+
+
+def test_the_vaes_loss_is_the_evidence_bound_by_torchs_distributions():
+    model, x = VAE(side=8, code=4, width=4, sigma=0.3), torch.rand(5, 1, 8, 8)
+    mean, log_variance = model.encoder(x).chunk(2, 1)
+    kl = distributions.kl_divergence(distributions.Normal(mean, (log_variance / 2).exp()), distributions.Normal(0, 1))
+    torch.testing.assert_close(divergence(mean, log_variance), kl.sum(1))
+    loss, again = model.bound(Batch(x))
+    likelihood, constant = distributions.Normal(again, 0.3).log_prob(x), 64 * math.log(0.3 * math.sqrt(2 * math.pi))
+    torch.testing.assert_close(loss + constant, (kl.sum(1) - likelihood.sum((1, 2, 3))).mean())
+
+
+@pytest.mark.parametrize(
+    "build",
+    [lambda: VAEGAN(1, 8, 4, 4), lambda: BiGAN(1, 8, 4, 4), lambda: CycleGAN(1, 4, 1)],
+    ids=["vae-gan", "bigan", "cyclegan"],
+)
+def test_every_weight_has_one_player_whose_loss_reaches_it(build):
+    model, batch, moved = build(), Batch(torch.rand(4, 1, 8, 8), (torch.rand(4, 1, 8, 8),)), []
+    for module, loss in model.players().values():
+        assert all(
+            slope.any() for slope in torch.autograd.grad(loss(batch), list(module.parameters())) if slope.ndim > 1
+        )
+        moved += map(id, module.parameters())
+    assert sorted(moved) == sorted(map(id, model.parameters()))
+
+
+def test_a_sentence_means_the_same_however_it_is_padded_but_not_in_another_order():
+    encoder = SentenceEncoder(9)
+    padded, reordered = encoder(torch.tensor([[3, 4, 5, 0, 0], [5, 4, 3, 0, 0]]))
+    torch.testing.assert_close(encoder(torch.tensor([[3, 4, 5]]))[0], padded, atol=1e-5, rtol=1e-4)
+    assert (padded - reordered).abs().max() > 0.01
