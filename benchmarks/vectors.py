@@ -13,6 +13,7 @@ def _race(model):
     """Both sides read the same text five times, and gensim scores both."""
     (text, val), saved = gcide(), RESULTS / f"gensim-{model}.kv"
     theirs = peer("gensim_train.py", text, model, DIMENSIONS, saved)
+    train(model, "--steps", 1, "--set", f"dim={DIMENSIONS}")  # so that the loop is compiled and in numba's cache
     ours = train(model, text, "--val", val, "--epochs", 5, "--set", f"dim={DIMENSIONS}")
     exported = Path(ours.output["run"], "vectors.txt")
     hornbook("export", ours.output["run"], "--format", "word2vec", "--out", exported)

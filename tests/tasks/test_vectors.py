@@ -84,6 +84,12 @@ def test_a_stopped_run_resumes_exactly(monkeypatch):
     np.testing.assert_equal(hornbook.resume("stopped", data=LINES, quiet=True).task.weights(), whole.task.weights())
 
 
+def test_two_sentences_are_enough_to_train_on():
+    run = hornbook.train("cbow", ["Cats chase mice.", "Dogs chase unusual squirrels."], **QUICK)
+    assert len(run.model.words) == 6
+    assert np.isfinite(run.metrics["loss"])
+
+
 def test_threads_learn_as_well_as_one():
     one, three = (hornbook.train("cbow", LINES * 8, threads=count, **QUICK).metrics["loss"] for count in (1, 3))
     assert three == pytest.approx(one, rel=0.1)

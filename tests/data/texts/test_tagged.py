@@ -19,6 +19,7 @@ FILES = {
     "b.txt": "I PRON\ndo  AUX\nn't PART \n, PUNCT\n \n\n# SYM\n1 NUM",
     "c.tsv": "word\ttag\nI\tPRON\ndo\tAUX\nn't\tPART\n,\tPUNCT\n\t\n#\tSYM\n1\tNUM\n",
     "d.csv": 'Token,POS\nI,PRON\ndo,AUX\nn\'t,PART\n",",PUNCT\n,\n#,SYM\n1,NUM\n',
+    "f.tsv": '"I"\t"PRON"\n"do"\t"AUX"\n"n\'t"\t"PART"\n","\t"PUNCT"\n\n"#"\t"SYM"\n"1"\t"NUM"\n',
     "e.train": "-DOCSTART- -X- O\n\nI x PRON\ndo x AUX\nn't x PART\n, x PUNCT\n\n# x SYM\n1 x NUM\n",
 }
 
@@ -45,6 +46,11 @@ def test_the_column_of_tags_can_be_chosen():
     assert read_tagged("e.train", target="2").tags[1] == ["x", "x"]
     with pytest.raises(HornbookError, match="from 2 to 3"):
         read_tagged("e.train", target="4")
+
+
+def test_the_tag_may_stand_first():
+    Path("a.bio").write_text("O\tshow\nO\tme\nB-FILM\tJaws\n\nO\twho\nO\tmade\nB-FILM\tUp\n")
+    assert read_tagged("a.bio").sentences == [["show", "me", "Jaws"], ["who", "made", "Up"]]
 
 
 def test_a_word_with_no_tag_is_refused_by_its_line():

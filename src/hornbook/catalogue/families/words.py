@@ -71,14 +71,14 @@ def _tune_reader(settings: Settings, scale: Scale, epochs: float, labels: int) -
     deep = labels > 100_000 and _affordable_epochs(_READERS["base"], scale) >= epochs
     quick = _affordable_epochs(_READERS["small"], scale) < 0.5
     fill(settings, **_READERS[settings.get("size", "base" if deep else "tiny" if quick else "small")])
-    fill(settings, batch_size=32, dropout=0.5 if settings["width"] > 64 else 0.2, word_dropout=0.2)
+    fill(settings, batch_size=32, dropout=0.5 if settings["width"] > 64 else 0.2, word_dropout=0.25)
     fill_descent(settings, "adamw", 4e-3, 0.1)
     epochs = max(epochs, min(300 * settings["batch_size"] // scale.facts["texts"], 60))  # a few hundred steps
     return scale.budget.fitted(float(f"{min(epochs, _affordable_epochs(settings, scale)):.2g}"), epochs)
 
 
 def tune_classifier(settings: Settings, scale: Scale) -> Budget:
-    return _tune_reader(settings, scale, 6, scale.facts["texts"])
+    return _tune_reader(settings, scale, 5, scale.facts["texts"])
 
 
 def tune_tagger(settings: Settings, scale: Scale) -> Budget:

@@ -71,7 +71,7 @@ def are_tagged(text: str) -> bool:
     words = sum(cells[0].isalpha() and len(cells[0]) < 30 for cells in lines)
     tags = {cells[-1] for cells in lines}
     plain = all(tag.isascii() and " " not in tag for tag in tags)
-    return 1 < width < 6 and count > 0.95 * len(lines) and 2 * words > count and plain and 3 * len(tags) <= count
+    return 1 < width < 6 and count > 0.95 * len(lines) and 2 * words > count and plain and 2 * len(tags) <= count
 
 
 def _training_part(source: str | os.PathLike[str]) -> Path | None:

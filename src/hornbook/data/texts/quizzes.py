@@ -1,7 +1,6 @@
 """What word vectors are scored on: analogies of four words, and pairs of words whose likeness people have rated."""
 
 import hashlib
-import math
 import os
 import re
 from dataclasses import dataclass, field
@@ -72,13 +71,13 @@ def _kind(cells: list[str]) -> int:
     """4 for an analogy, 3 for a rated pair, and otherwise 0."""
     if len(cells) == 3 and _RATING.fullmatch(cells[2]):
         return 3
-    return 4 * (len(cells) == 4 and all(re.fullmatch(r"[\w'.-]{1,30}", cell) for cell in cells))
+    return 4 * (len(cells) == 4)
 
 
 def _width(start: str) -> int:
     """Analogies have a line such as `: capitals` above them, without which they could be a poem."""
     kinds = [_kind(cells) for _, cells in _rows(start)[:_GLANCE]]
     for width in (3, 4) if re.search(r"(?m)^: ?\S", start) else (3,):
-        if kinds and kinds.count(width) >= math.ceil(0.8 * len(kinds)):
+        if kinds.count(width) >= max(int(0.8 * len(kinds)), 1):
             return width
     return 0

@@ -19,6 +19,7 @@ from hornbook.files import normalised, read_text
 _CONLLU = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
 _CONLLU_ID = re.compile(r"\d+([-.]\d+)?")
 _COMMENT = re.compile(r"# ?[\w.:\- ]+ = |#\s*new(doc|par)\b|-DOCSTART-")
+_ALL_QUOTED = re.compile(r'"[^\t]+"(\t"[^\t]+")+\s*')
 _HEADER = re.compile(r"(?i)(word|token|form|char|词|字|词语)s?")
 
 Line = tuple[int, list[str]]
@@ -100,7 +101,7 @@ def _separator(lines: Sequence[str]) -> str | None:
 
 
 def _cells(line: str, separator: str | None) -> list[str]:
-    if separator in (",", ";"):
+    if separator in (",", ";") or (separator and _ALL_QUOTED.fullmatch(line)):
         return [
             cell.strip() for cell in next(csv.reader([line[: csv.field_size_limit()]], delimiter=str(separator)), [])
         ]
@@ -114,6 +115,8 @@ def _sentences(found: Sequence[Sequence[Line]], name: str, target: str | None) -
     widths = Counter(len(cells) for block in found[:100] for _, cells in block)
     width, conllu = max(widths.most_common(1)[0][0], 2), any(is_conllu(cells) for _, cells in found[0][:5])
     word, tag = (1 if conllu else 0), _tag_column(target, width, conllu, name)
+    if width == 2 and target is None and 2 * _variety(found, 0) < _variety(found, -1):  # the tag stands first
+        word, tag = 1, 0
     for block in found:
         lines = [line for line in block if len(line[1]) == width or not line[1][0].startswith("#")]
         for number, cells in lines:
@@ -126,6 +129,10 @@ def _sentences(found: Sequence[Sequence[Line]], name: str, target: str | None) -
             lines = [line for line in lines if line[1][0].isdecimal()]
         if lines:
             yield [cells[word] for _, cells in lines], [cells[tag] for _, cells in lines]
+
+
+def _variety(found: Sequence[Sequence[Line]], column: int) -> int:
+    return len({cells[column] for block in found[:100] for _, cells in block})
 
 
 def _tag_column(target: str | None, width: int, conllu: bool, name: str) -> int:

@@ -2,7 +2,7 @@
 
 Mikolov et al., "Recurrent Neural Network Based Language Model", 2010, and for stacked LSTMs with dropout between
 the layers, Zaremba et al., "Recurrent Neural Network Regularization", 2014. The cells' equations are in
-`layers/cells.py`.
+`layers/cells.py`, and the networks that classify and tag text are in `readers.py`.
 
 Departures, each of which saves training steps: the embedding and the output share one matrix (Press and Wolf,
 2017), a layer norm stands before the output, and the output's bias can start at the tokens' log frequencies.

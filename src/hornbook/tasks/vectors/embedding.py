@@ -36,6 +36,7 @@ if TYPE_CHECKING:
 _SPECIAL = 2  # the line end and the unknown word open the tokenizer's vocabulary, and have no vectors
 _TERM = re.compile(r"([-+−]?)\s*([^-+−\s]+)")
 _AT_ONCE, _CHECKED = 1 << 20, 1 << 15  # words
+_SHORTEST_SPLIT = 2000  # bytes
 _LONGER_TEXTS = (2e4, 2e5, 1e6, 2e6)  # bytes, past each of which a word must occur once more to get a vector
 
 
@@ -69,7 +70,9 @@ class Embedding(Task[Corpus | Quiz]):
         return parts
 
     def hold_out(self, data: Any) -> tuple[Corpus, Corpus]:
-        return data.split()
+        if len(data.utf8) >= _SHORTEST_SPLIT:
+            return data.split()
+        return data, Corpus(data.utf8, Notes(["The text is too short to hold any out, so it is scored on itself."]))
 
     def plain(self, corpus: Corpus) -> Corpus:
         if corpus not in self._plain:
@@ -138,7 +141,7 @@ class Embedding(Task[Corpus | Quiz]):
         loss, examples, hits, windows = np.sum([self.model.read(for_model(part), 0, rng) for part in parts], axis=0)
         if not windows:
             raise HornbookError(
-                "The validation text has no line with two known words. Give more text, with several words on a line."
+                "The text to be scored has no line with two known words. Give more text, with several words on a line."
             )
         return {"loss": float(loss / examples), "accuracy": float(hits / windows)}
 
