@@ -31,6 +31,7 @@ _FLOPS_A_SECOND = 4e11
 _PICTURE_COST, _PIXEL_COST, _POOLED_COST = 2e-3, 1.8e-10, 1.2e-8  # seconds, fitted to timings
 _LEAST_VIEWS = 1000  # the frame is made smaller until the budget holds so many
 _SEARCHED_OBJECT = 8  # pixels across, at which selective search finds it
+_SEARCH_COST, _SEARCH_SHARE = 1e-6, 0.25  # seconds a pixel, and the most of the time that it may take
 _SVM_SHARE, _SVM_OBJECTS = 0.04, 300  # of the time, for one fit; and of each class, that are enough
 _SVM_REGIONS = 200_000  # the most whose features are held at once
 
@@ -100,8 +101,8 @@ class TwoStage:
             fill(settings, map_stride=min(strides, key=lambda stride: abs(stride - finest)))
 
         if "search_size" in self.paper:
-            side = min(max(round(_SEARCHED_OBJECT / facts["small"]), 96), settings["image_size"])
-            fill(settings, search_size=side, proposals=_within(10 * facts["most_objects"], 100, 1000))
+            fill(settings, search_size=min(_search_size(scale), settings["image_size"]))
+            fill(settings, proposals=_within(10 * facts["most_objects"], 100, 1000))
         else:
             fill(settings, anchors=3 if settings["map_stride"] <= 4 and large < 96 else 5)
             fill(settings, proposals=_within(3 * facts["most_objects"], 32, 1000))
@@ -121,6 +122,12 @@ def _cost(settings: Settings, scale: Scale) -> float:
         return _PICTURE_COST + settings["regions"] * settings["crop_size"] ** 2 * per_pixel
     pooled = settings["regions"] * features * (settings["grid"] ** 2 + settings.get("mask_size", 0) ** 2 / 2)
     return _PICTURE_COST + settings["image_size"] ** 2 / max(aspect, 1 / aspect) * per_pixel + pooled * _POOLED_COST
+
+
+def _search_size(scale: Scale) -> int:
+    """One at which the small objects show, if there is time to search every picture, and those of the checks."""
+    affordable = math.sqrt(_SEARCH_SHARE * seconds(scale) / (2 * scale.facts["pictures"] * _SEARCH_COST))
+    return _within(round(min(max(_SEARCHED_OBJECT / scale.facts["small"], 96), affordable)), 64, 500)
 
 
 def _svm_pictures(settings: Settings, scale: Scale, budget: Budget) -> int:

@@ -39,6 +39,14 @@ def test_more_time_buys_a_larger_model_and_what_is_given_stays(model):
         assert tuned(model, MANY_TINY, size=size, **given).items() >= given.items()
 
 
+def test_selective_search_sees_less_when_time_is_short():
+    assert tuned("sppnet", MANY_TINY, 15)["search_size"] < 100 < 400 < tuned("sppnet", MANY_TINY, 3600)["search_size"]
+
+
+def test_explain_shows_the_mask_head():
+    assert "mask_head" in [layer["name"] for layer in hornbook.explain("mask-rcnn", size="tiny")["layers"]]
+
+
 BACKBONES = ["alexnet", "mobilenet", "resnet", "shufflenet", "squeezenet", "vgg"]
 
 

@@ -24,6 +24,8 @@ from hornbook.models.regions.pooling import Pooling, RoIAlign, numbered
 from hornbook.models.regions.sampling import Sample
 from hornbook.models.vision.backbone import Backbone
 
+_EVEN_THE_FAINTEST = Keep(least_score=0)
+
 
 class MaskRCNN(FasterRCNN):
     def __init__(
@@ -80,6 +82,9 @@ class MaskRCNN(FasterRCNN):
 
     @torch.no_grad()
     def detect(self, images: Tensor, keep: Keep, *_: Proposals) -> list[Detections]:
+        return self(images, keep)
+
+    def forward(self, images: Tensor, keep: Keep = _EVEN_THE_FAINTEST) -> list[Detections]:  # type: ignore[override]
         """Masks are drawn last, for the few corrected boxes that are kept."""
         maps = self.shared(images)
         judged = zip(*self.examine(maps, self.propose(maps, images)), strict=True)

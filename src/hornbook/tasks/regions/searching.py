@@ -20,10 +20,12 @@ from hornbook.tasks.detection.base import Detection
 from hornbook.tasks.detection.examples import Batch, Examples
 from hornbook.tasks.regions.proposals import Search
 
+_EXPLAINED = 64  # regions. The paper's 2,000 would keep `explain` busy for minutes
 _FIT_COST = 0.6  # of a picture in the SVMs' fit, whose search is cached, over that of a picture that is scored
 
 
 class SearchedDetection(Detection):
+    adjustable = (*Detection.adjustable, "proposals", "search_size")
     _train: Examples
 
     def build(self) -> None:
@@ -32,7 +34,7 @@ class SearchedDetection(Detection):
 
     def example(self) -> tuple[Tensor, ...]:
         whole = torch.tensor([0.0, 0.0, self.frame.width, self.frame.height])
-        return *super().example(), whole.repeat(1, self.settings["proposals"], 1)
+        return *super().example(), whole.repeat(1, _EXPLAINED, 1)
 
     def proposals(self, pixels: Pixels, *, cached: bool = False) -> list[Tensor]:
         search = Search(self.settings["search_size"], self.settings["proposals"])
