@@ -18,14 +18,15 @@ class _Size:
     """Of a darknet, at a stride of 2."""
     features: int
     hidden: int
+    crop_size: int
     views: int
     """The pictures that it must be shown to beat the size below."""
 
 
 _SIZES = {
-    "tiny": _Size(8, 32, 64, 0),
-    "small": _Size(16, 48, 128, 2000),
-    "base": _Size(24, 64, 256, 30_000),
+    "tiny": _Size(8, 32, 64, 24, 0),
+    "small": _Size(16, 48, 128, 32, 2000),
+    "base": _Size(24, 64, 256, 64, 30_000),
 }
 _FLOPS_A_SECOND = 4e11
 _PICTURE_COST, _PIXEL_COST, _POOLED_COST = 2e-3, 1.8e-10, 1.2e-8  # seconds, fitted to timings
@@ -41,7 +42,7 @@ class TwoStage:
     """One model's recipe."""
 
     paper: Settings
-    """Every one of the model's own settings, as published. So it also tells which of them the model has."""
+    """Its own settings at that size. They also tell which parts the model has."""
     paper_stride: int
     paper_flops: float
     """Of training on one picture."""
@@ -49,10 +50,7 @@ class TwoStage:
 
     def tune(self, settings: Settings, scale: Scale) -> Budget:
         if settings.get("size") == "paper":
-            swapped = settings.get("backbone") not in (
-                None,
-                self.paper["backbone"],
-            )
+            swapped = settings.setdefault("backbone", self.paper["backbone"]) != self.paper["backbone"]
             fill(settings, **{name: value for name, value in self.paper.items() if not (swapped and name == "depth")})
             fill(settings, batch_size=2)
             fill_backbone(settings, scale, settings["backbone"], "paper", self.paper_stride)
@@ -86,19 +84,12 @@ class TwoStage:
         regions = _within(16 * math.ceil(facts["objects"] / facts["pictures"] / 4), 32, 128)
         fill(settings, features=own.features, hidden=own.hidden, grid=self.grid)
         if "crop_size" in self.paper:
-            fill(settings, crop_size={"tiny": 24, "small": 32, "base": 64}[size], regions=min(regions // 2, 32))
-            finest, coarsest = 4, 16 if settings["crop_size"] >= 64 else 8
-        else:
-            fill(settings, regions=regions)
+            fill(settings, crop_size=own.crop_size, regions=min(regions // 2, 32))
+            _fill_stages(settings, scale, size, 4, 16 if settings["crop_size"] >= 64 else 8)
+        else:  # a small object must span a few cells, and the coarsest stage must see the whole of a large one
             finest = settings.get("map_stride", 4 if small < 14 else 8 if small < 64 else 16)
-            coarsest = max(finest, 32 if large > 112 else 16 if large > 32 else 8)
-
-        if settings.setdefault("backbone", "darknet") == "darknet":  # nothing finer than the map is worth much work
-            fill(settings, width=own.width * settings.setdefault("stride", _within(finest // 2, 2, 4)) // 2)
-        fill_backbone(settings, scale, "darknet", size, coarsest)
-        if "map_stride" in self.paper:
-            strides = [settings["stride"] << stage for stage in range(settings["stages"])]
-            fill(settings, map_stride=min(strides, key=lambda stride: abs(stride - finest)))
+            strides = _fill_stages(settings, scale, size, finest, 32 if large > 112 else 16 if large > 32 else 8)
+            fill(settings, map_stride=min(strides, key=lambda stride: abs(stride - finest)), regions=regions)
 
         if "search_size" in self.paper:
             fill(settings, search_size=min(_search_size(scale), settings["image_size"]))
@@ -109,6 +100,15 @@ class TwoStage:
         if "mask_size" in self.paper:
             fill(settings, mask_size=14 if usual < 24 or size == "tiny" else 28, mask_layers=2)
         return settings
+
+
+def _fill_stages(settings: Settings, scale: Scale, size: str, finest: int, coarsest: int) -> list[int]:
+    """A backbone that spends little on maps finer than those that are used. Gives its stages' strides."""
+    if settings.setdefault("backbone", "darknet") == "darknet":
+        stride = settings.setdefault("stride", _within(finest // 2, 2, 4))
+        fill(settings, width=_SIZES[size].width * stride // 2)
+    fill_backbone(settings, scale, "darknet", size, max(finest, coarsest))
+    return [settings["stride"] << stage for stage in range(settings["stages"])]
 
 
 def _cost(settings: Settings, scale: Scale) -> float:
@@ -131,6 +131,7 @@ def _search_size(scale: Scale) -> int:
 
 
 def _svm_pictures(settings: Settings, scale: Scale, budget: Budget) -> int:
+    """As many as give each class enough objects, unless the fit would be dear beside the descent."""
     facts = scale.facts
     views = budget.epochs * facts["pictures"] if budget.epochs else (budget.steps or 0) * settings["batch_size"]
     views = min(views, seconds(scale) / _cost(settings, scale)) if budget.seconds else views
