@@ -44,7 +44,7 @@ class Detection(BackboneTask[Annotated]):
 
     headline = "map50"
     baseline_name = "each class's mean box"
-    adjustable = ("confidence", "iou", "overlap", "most_boxes")
+    adjustable: ClassVar[tuple[str, ...]] = ("confidence", "iou", "overlap", "most_boxes")
     marks: ClassVar[Marks] = "boxes"
     findings_type: ClassVar[type[Findings]] = Findings
     model: Detector
