@@ -35,8 +35,8 @@ def against_a_plain_loop(ours, epochs, metric):
 
 def verification():
     """trained on ORL's 30 people, and scored on the other 10"""
-    ours = uncached(race.train, "face", ORL / "train", "--val", ORL / "test", "--epochs", 60)
-    yield from against_a_plain_loop(ours, 60, "auc")
+    ours = uncached(race.train, "face", ORL / "train", "--val", ORL / "test", "--epochs", 100)
+    yield from against_a_plain_loop(ours, 100, "auc")
 
 
 def open_set():

@@ -18,7 +18,8 @@ _FACES = {
     "checks": Setting(int, "validations in a run", 5, least=1),
 }
 _EMBEDDING = {
-    "dim": Setting(int, "numbers in an embedding", least=2),
+    "dim": Setting(int, "outputs of the dense layer", least=2),
+    "dense": Setting(bool, "take the embedding after the dense layer, which suits many people, and not before it"),
     "grid": Setting(int, "cells on each side of the map that the embedding is made from", least=1),
 }
 _MARGINS = {
@@ -51,7 +52,9 @@ def tune_embedder(settings: Settings, scale: Scale) -> Budget:
     if triplets and "scale" in settings:
         raise HornbookError("scale belongs to ArcFace: leave it out, or loss=triplet.")
     fill(settings, margin=0.2) if triplets else fill(settings, margin=0.5, scale=64.0 if many else 16.0)
-    fill(settings, **({"dim": 512, "grid": 7} if settings.get("size") == "paper" else {"dim": 256, "grid": 2}))
+    if settings.get("size") == "paper":
+        fill(settings, dim=512, grid=7, dense=True)
+    fill(settings, dim=256, grid=2, dense=many)
     return _tune(settings, scale, side=64, cost=5e-4, enough=max(30_000, 30 * scale.facts["faces"]))
 
 

@@ -7,8 +7,9 @@ cosine between their points.
 Deng, Guo, Xue and Zafeiriou, "ArcFace: Additive Angular Margin Loss for Deep Face Recognition", 2019. The other loss is
 from Schroff, Kalenichenko and Philbin, "FaceNet: A Unified Embedding for Face Recognition and Clustering", 2015.
 
-Departures: the last map is averaged to a small grid before the dense layer, and the triplet loss is the mean over all
-of a batch's triplets that break the margin, not the semi-hard ones alone.
+Departures: the last map is averaged to a small grid before the dense layer. On few people that layer learns to keep
+only what tells those few apart, so unless `dense` is set it serves the loss alone, and the grid is the embedding. The
+triplet loss is the mean over all of a batch's triplets that break the margin, not the semi-hard ones alone.
 """
 
 import math
@@ -21,22 +22,28 @@ from hornbook.models.vision.backbone import Backbone
 
 
 class FaceEmbedder(nn.Module):
-    def __init__(self, backbone: Backbone, people: int, dim: int = 512, grid: int = 7) -> None:
+    def __init__(self, backbone: Backbone, people: int, dim: int = 512, grid: int = 7, dense: bool = True) -> None:
         super().__init__()
-        self.backbone = backbone
+        self.backbone, self.dense = backbone, dense
         width = backbone.widths[-1]
+        self.size = dim if dense else width * grid**2
         self.pool = nn.Sequential(nn.BatchNorm2d(width), nn.AdaptiveAvgPool2d(grid), nn.Flatten())
         self.project = nn.Linear(width * grid**2, dim, bias=False)
         self.head = nn.Linear(dim, people, bias=False)
         """Each row is a known person's centre."""
 
     def forward(self, images: Tensor) -> Tensor:
-        """(batch, channels, height, width) to unit vectors (batch, dim)."""
-        return F.normalize(self.project(self.pool(self.backbone.stages(images))).float())
+        """(batch, channels, height, width) to unit vectors (batch, size)."""
+        grid = self.pool(self.backbone.stages(images))
+        return F.normalize((self.project(grid) if self.dense else grid).float())
+
+    def for_loss(self, embeddings: Tensor) -> Tensor:
+        """Unit vectors (batch, dim)."""
+        return embeddings if self.dense else F.normalize(self.project(embeddings).float())
 
     def cosines(self, embeddings: Tensor) -> Tensor:
         """(batch, people)."""
-        return F.linear(embeddings, F.normalize(self.head.weight)).float()
+        return F.linear(self.for_loss(embeddings), F.normalize(self.head.weight)).float()
 
 
 def arcface_loss(cosines: Tensor, people: Tensor, margin: float, scale: float) -> Tensor:

@@ -112,6 +112,7 @@ class FaceAlignment(BackboneTask[Marked]):
         points = torch.tensor(np.stack([places.real, places.imag, np.ones(places.shape)], 2)[:, None]).float()
 
         def load(items: Items, step: int) -> tuple[Tensor, Tensor]:
+            self.settle_norms(step)
             looseness = torch.where(torch.rand(len(items)) < 0.5, 1.1, 0.4)  # the first level's views, or later ones'
             warp = jitter(looseness, side, _CONTEXT)
             images = relit(warp.images(self.normalise.of(pixels[items])))

@@ -53,7 +53,7 @@ class FaceClassification(FaceEmbedding):
 
     def predict(self, inputs: Sequence[Any], encoding: str | None) -> Predictions:
         found = self.embeddings(inputs, encoding)
-        cosines = self._cosines(np.array(found.columns.pop("embedding"), np.float32).reshape(-1, self.settings["dim"]))
+        cosines = self._cosines(np.array(found.columns.pop("embedding"), np.float32).reshape(-1, self.model.size))
         found.columns["prediction"] = [self.schema["classes"][best] for best in cosines.argmax(1)]
         found.columns["similarity"] = cosines.max(1).astype(float).round(4).tolist()
         return found

@@ -119,6 +119,7 @@ class FaceEmbedding(BackboneTask[Pictures]):
         people = np.searchsorted(self.schema["classes"], list(map(str, data.labels)))
 
         def load(items: Items, step: int) -> tuple[Tensor, Tensor]:
+            self.settle_norms(step)
             warp = jitter(torch.full((len(items),), settings["jitter"]), settings["image_size"])
             images = relit(erase(warp.images(self.normalise.of(data.pixels[items])), 0.3))
             return images, torch.from_numpy(people[items]).to(images.device)
@@ -126,7 +127,7 @@ class FaceEmbedding(BackboneTask[Pictures]):
         def loss(batch: tuple[Tensor, Tensor]) -> Tensor:
             embeddings = self.model(batch[0])
             if settings["loss"] == "triplet":
-                return triplet_loss(embeddings, batch[1], settings["margin"])
+                return triplet_loss(self.model.for_loss(embeddings), batch[1], settings["margin"])
             return arcface_loss(self.model.cosines(embeddings), batch[1], settings["margin"], settings["scale"])
 
         batches = Batches.shuffled(len(people), settings["batch_size"], self.setup.seed, load)
@@ -152,11 +153,11 @@ class FaceEmbedding(BackboneTask[Pictures]):
 
     @torch.no_grad()
     def embed(self, pixels: Any) -> Floats:
-        """(faces, dim). Each is the mean direction of a face and its mirror image."""
+        """(faces, size). Each is the mean direction of a face and its mirror image."""
         self.model.eval()
         batches = (self.normalise.of(pixels[at : at + _AT_ONCE]) for at in range(0, len(pixels), _AT_ONCE))
         parts = [F.normalize(self.model(images) + self.model(images.flip(3))).cpu().numpy() for images in batches]
-        return np.concatenate([np.empty((0, self.settings["dim"]), np.float32), *parts])
+        return np.concatenate([np.empty((0, self.model.size), np.float32), *parts])
 
     def embeddings(self, inputs: Sequence[Any], encoding: str | None, detector: Detector | None = None) -> Predictions:
         """A row for each face: its `input`, its `box` and its `embedding`."""

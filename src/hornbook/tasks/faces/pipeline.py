@@ -12,11 +12,10 @@ from torch import nn
 
 from hornbook.data.faces.cascade import Box, find_faces
 from hornbook.data.faces.views import Points, View
-from hornbook.data.images.decode import Frame, Pixels, Source, Unreadable, each, open_picture
+from hornbook.data.images.decode import Frame, Pixels, Source, Unreadable, open_picture
 from hornbook.data.images.unlabelled import Unlabelled
 from hornbook.data.notes import Notes
 from hornbook.engine.learner import Arrays
-from hornbook.errors import HornbookError
 from hornbook.tasks.images.inputs import Normalise
 
 T = TypeVar("T")
@@ -102,16 +101,12 @@ class Pipeline:
             return [use(image, self.face(image, box)) for box in self.boxes(image)]
 
         found = Unlabelled.find(inputs, encoding)
-        notes.skipped |= found.notes.skipped
-        for number, (name, faces) in enumerate(zip(found.names, each(look, found.sources), strict=True)):
-            if not isinstance(faces, Unreadable):
+        for batch in found.worked(look, 1):
+            for number, faces in batch.items():
                 if not faces:
-                    notes.skip(name, "no face was found")
-                yield name, faces
-            elif number in found.required:
-                raise HornbookError(f"{name}: {faces}.")
-            else:
-                notes.skip(name, str(faces))
+                    notes.skip(found.names[number], "no face was found")
+                yield found.names[number], faces
+        notes.skipped |= found.notes.skipped
 
 
 @dataclass(frozen=True, kw_only=True)
