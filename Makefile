@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 DEMO := runs/demo-$(shell date +%Y%m%d-%H%M%S)
 
-.PHONY: demo test lint
+.PHONY: demo test lint catalogue
 
 demo: .venv/installed
 	$(BIN)/hornbook train gpt --time 30s --out $(DEMO)
@@ -17,6 +17,9 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+
+catalogue: .venv/installed
+	$(BIN)/python docs/catalogue.py > docs/catalogue.md
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

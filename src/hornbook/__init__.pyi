@@ -6,6 +6,7 @@ from .verbs.comparing import compare as compare
 from .verbs.consulting import consult as consult
 from .verbs.elucidating import dendral as dendral
 from .verbs.explaining import explain as explain
+from .verbs.latent import latent as latent
 from .verbs.listing import list as list
 from .verbs.living import life as life
 from .verbs.planning import plan as plan

@@ -52,7 +52,15 @@ class Record:
 
 @dataclass(frozen=True)
 class RunFolder:
-    FILES = ("run.json", "model.safetensors", "checkpoint.safetensors", "tokenizer.json", "history.csv", "report.html")
+    FILES = (
+        "run.json",
+        "model.safetensors",
+        "checkpoint.safetensors",
+        "tokenizer.json",
+        "lexicon.json",
+        "history.csv",
+        "report.html",
+    )
 
     path: Path
 

@@ -58,6 +58,8 @@ class Task(ABC, Generic[Data]):
     baseline_name: ClassVar[str]
     adjustable: ClassVar[tuple[str, ...]] = ()
     """The settings that may be changed after training, for `evaluate` and `predict`."""
+    particular: ClassVar[bool] = False
+    """Whether `accepts` knows a particular kind of data, and so goes before a task that takes any text or table."""
     speed = 1.0
     """Of the hardware, for the recipe: see `Hardware.speed`."""
 
