@@ -77,32 +77,43 @@ def trainer():
         }
 
 
-def _quality(test, *arguments):
+def _quality(*arguments, test=None):
     ours = train(*arguments)
-    tested = hornbook("evaluate", ours.output["run"], test).output["metrics"] if test else {}
-    scores = {
-        f"{part} {name}": value
-        for part, metrics in (("val", ours.output["metrics"]), ("test", tested))
-        for name, value in metrics.items()
-        if "accuracy" in name or name == "loss"
-    }
-    yield {"s": ours.seconds, "peak MB": ours.megabytes, **scores, "run": ours.output["run"]}
+    scores = {f"val {name}": score for name, score in ours.output["metrics"].items()}
+    if test:
+        scores["test accuracy"] = hornbook("evaluate", ours.output["run"], test).output["metrics"]["accuracy"]
+    return {"run": ours.output["run"], "s": ours.seconds, "peak MB": ours.megabytes, **scores}
 
 
 def sst2():
     """BERT on all of SST-2"""
-    return _quality(SST2["test"], "bert", SST2["train"], "--val", SST2["dev"], "--weights", BERT, "--time", "5m")
+    yield _quality("bert", SST2["train"], "--val", SST2["dev"], "--weights", BERT, "--time", "5m", test=SST2["test"])
+
+
+def sst2_gpt():
+    """GPT-2 on a quarter of an epoch of SST-2"""
+    yield _quality("gpt", SST2["train"], "--val", SST2["dev"], "--weights", GPT2, "--epochs", 0.25)
+
+
+def waimai():
+    """the Chinese BERT on a fifth of an epoch of food reviews"""
+    yield _quality("bert", TEXT / "waimai", "--weights", CHINESE_BERT, "--epochs", 0.2)
+
+
+def tagging():
+    """BERT on a quarter of an epoch of the English Web Treebank"""
+    yield _quality("bert", TEXT / "ud-english-ewt", "--weights", BERT, "--epochs", 0.25)
 
 
 def instructions():
     """GPT-2 tuned on short instructions, with a fifth held out"""
-    return _quality(None, "gpt", TEXT / "short-instructions" / "instruction-data.json", "--weights", GPT2)
+    yield _quality("gpt", TEXT / "short-instructions" / "instruction-data.json", "--weights", GPT2)
 
 
 def pretraining():
     """BERT from nothing on Shakespeare"""
-    return _quality(None, "bert", TEXT / "shakespeare" / "input.txt", "--time", "1m")
+    yield _quality("bert", TEXT / "shakespeare" / "input.txt", "--size", "tiny", "--steps", 1500)
 
 
 if __name__ == "__main__":
-    main(logits, generation, generation_perplexity, trainer, sst2, instructions, pretraining)
+    main(logits, generation, generation_perplexity, trainer, sst2, sst2_gpt, waimai, tagging, instructions, pretraining)
