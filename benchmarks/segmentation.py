@@ -38,13 +38,13 @@ def best():
 
 
 def segnet():
-    """SegNet on ResNet-18, in one minute"""
-    yield row("segnet", 60, "--weights", RESNET_18)
+    """SegNet on ResNet-18, in 45 seconds"""
+    yield row("segnet", 45, "--weights", RESNET_18)
 
 
 def scratch():
-    """FCN from random weights, in one minute"""
-    yield row("fcn", 60)
+    """FCN from random weights, in 45 seconds"""
+    yield row("fcn", 45)
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@ import numpy as np
 
 
 def options(model, task):
-    return {"steps": 60, "size": "tiny", "checks": 1}
+    return {"steps": 45, "size": "tiny", "checks": 1}
 
 
 def inputs(run):

@@ -44,7 +44,7 @@ def coco(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def openpose(tmp_path_factory):
-    return hornbook.train("openpose", steps=200, out=tmp_path_factory.mktemp("run"), **QUICK)
+    return hornbook.train("openpose", steps=120, out=tmp_path_factory.mktemp("run"), **QUICK)
 
 
 def test_pck_goes_by_the_torso_and_leaves_out_what_is_not_marked():

@@ -14,14 +14,14 @@ from hornbook.data.notes import Notes
 from hornbook.errors import HornbookError
 
 
-def read_masked(source: object, encoding: str | None = None, part: str = "val") -> Masked:
-    """Folders of pictures and masks, polygons in COCO's or YOLO's files, or arrays. Of a split set, `part` is read."""
+def read_masked(source: object, encoding: str | None = None) -> Masked:
+    """Folders of pictures and masks, polygons in COCO's or YOLO's files, or arrays. Of a split set, its "val"."""
     if isinstance(source, Masked):
         return source
     if not isinstance(source, str | os.PathLike):
         return _from_memory(source)
     if parts := _mask_images(path := existing(Path(source)), encoding):
-        return read_pairs(choose_part(parts, part), path, encoding)
+        return read_pairs(choose_part(parts, "val"), path, encoding)
     from hornbook.data.annotations.reader import read_annotated
     from hornbook.data.masks.drawn import drawn
 

@@ -16,6 +16,7 @@ _OTHER = {"left": "right", "l": "r", "左": "右", "right": "left", "r": "l", "�
 _COCO = {"nose": 0.026, "eye": 0.025, "ear": 0.035, "shoulder": 0.079, "elbow": 0.072, "wrist": 0.062}
 _COCO |= {"hip": 0.107, "knee": 0.087, "ankle": 0.089}
 _USUAL_SIGMA = 0.067  # the mean over COCO's 17
+_UNMARKED = [0.0, 0.0, 0.0]
 
 
 @dataclass(frozen=True)
@@ -63,13 +64,15 @@ class Skeleton:
         by_name = [theirs.index(name) if name in theirs else -1 for name in map(_plain, self.joints)]
         order, length = (by_name, len(theirs)) if max(by_name) >= 0 else (list(range(count)), count)
 
-        def matched(thing: Thing) -> Thing:
-            joints = np.zeros((count, 3))
-            if is_marked(thing) and len(thing.keypoints or []) == length:
-                joints = np.vstack([thing.keypoints or [], np.zeros(3)])[order]
-            return thing._replace(label=self.label, keypoints=joints.tolist(), crowd=not joints[:, 2].any())
+        def fits(thing: Thing) -> bool:
+            return len(thing.keypoints or []) == length and is_marked(thing)
 
-        labels = {self.label} | {t.label for scene in data.scenes for t in scene.things if not matched(t).crowd}
+        def matched(thing: Thing) -> Thing:
+            given = [*(thing.keypoints or []), _UNMARKED] if fits(thing) else [_UNMARKED] * (length + 1)
+            joints = [given[number] for number in order]
+            return thing._replace(label=self.label, keypoints=joints, crowd=not any(joint[2] > 0 for joint in joints))
+
+        labels = {self.label} | {thing.label for scene in data.scenes for thing in scene.things if fits(thing)}
         return [replace(s, things=[matched(t) for t in s.things if t.label in labels]) for s in data.scenes]
 
 
