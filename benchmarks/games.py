@@ -37,7 +37,8 @@ def _trained(model, data, game, opponent_simulations):
     """The match has another seed than the run's own evaluation."""
     training = train(model, *data, "--time", TIME)
     players = f"{training.output['run']}:simulations={SIMULATIONS}", f"mcts:simulations={opponent_simulations}"
-    return {"training s": training.seconds, **training.output["metrics"]} | _match(game, *players, GAMES, "--seed", 1)
+    row = {"training s": training.seconds} | {f"own {name}": own for name, own in training.output["metrics"].items()}
+    return row | _match(game, *players, GAMES, "--seed", 1)
 
 
 def solving():

@@ -8,11 +8,15 @@ import pytest
 
 @pytest.fixture
 def typed(monkeypatch):
-    return lambda *lines: monkeypatch.setattr("sys.stdin", io.StringIO("".join(f"{line}\n" for line in lines)))
+    def type_in(*lines):
+        keys = "".join(f"{line}\r\n" for line in lines).encode(errors="surrogateescape")
+        monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(keys), "utf-8"))
+
+    return type_in
 
 
 def test_a_person_is_corrected_takes_a_move_back_and_wins(cli, typed):
-    typed("a1", "z9", "", "b1", "undo", "A1", "b1", "Ａ２", "b2", "a3")
+    typed("a1", "z9", "", "\udcff", "b1", "undo", "A1", "b1", "Ａ２", "b2", "a3")
     played = cli("play", "tic-tac-toe", "human", "human")
     assert "'z9' is not a legal move for O. Choose from B1 C1" in played.err
     assert played.out.endswith("A1 B1 A2 B2 A3\nhuman (X) beat human (O) in 5 moves.\n")
@@ -49,6 +53,7 @@ def test_a_file_of_problems_is_marked(cli):
     ("arguments", "cause"),
     [
         ("play chess human minmax", "Did you mean 'minimax'"),
+        ("play chess ~nobody9/run", "Unknown player"),
         ("play chess random mcts:depth=3", "Unknown setting 'depth'"),
         ("play chess random mcts:500", "Write a limit like"),
         ("play chess random minimax:depth=0", "depth must be from 1"),

@@ -50,9 +50,9 @@ def player(who: Any, game: AnyGame, move_time: str | float | None, seed: str) ->
     if kind.lower() in _BUILT_IN:
         make, accepted = _BUILT_IN[kind.lower()]
         return make(name, _limit(name, options, accepted) or usual, seed)
-    if not is_on_disk(Path(kind).expanduser()):
+    if not is_on_disk(folder := os.path.expanduser(kind)):  # noqa: PTH111 (pathlib raises on an unknown user)
         raise unknown("player", kind[:200], [*_BUILT_IN, "a run folder", "uci:COMMAND", "gtp:COMMAND"])
-    return _trained(Path(kind).expanduser(), name, game, _limit(name, options, _SIMULATED) or usual, seed)
+    return _trained(Path(folder), name, game, _limit(name, options, _SIMULATED) or usual, seed)
 
 
 def _limit(name: str, options: str, accepted: dict[str, Setting]) -> Limit:

@@ -44,7 +44,7 @@ def play(
     """
     rules, games = known.find(game, komi), Setting(int, "", least=1, most=100_000).parse("--games", games)
     starts = _unfinished(start, rules, komi, encoding)
-    writer = None if out is None else _writer(rules, Path(out).expanduser())
+    save = _saver(rules, out)
     with ExitStack() as stack:
         players = [
             stack.enter_context(closing(lineup.player(who, rules, move_time, f"{seed} {number}")))
@@ -55,14 +55,12 @@ def play(
             opening = rules.opening if varied else 0
         opening = Setting(int, "", most=1000).parse("--opening", opening)
         match = Match((players[0].name, players[1].name))
-        try:
-            with suppress(Left):
-                for record in match.play(players, starts, games, opening, seed):
-                    if on_game:
-                        on_game(record)
-        finally:  # the games so far outlast Ctrl-C, or a program that fails
-            if out and writer and match.games:
-                write(Path(out).expanduser(), "".join(map(writer, match.games)))
+        save(match)  # so that a place that cannot be written to is found before the games
+        stack.callback(save, match)  # those so far outlast Ctrl-C, or a program that fails
+        with suppress(Left):
+            for record in match.play(players, starts, games, opening, seed):
+                if on_game:
+                    on_game(record)
     return match
 
 
@@ -76,13 +74,15 @@ def _unfinished(source: str | Path | None, game: AnyGame, komi: float | None, en
     return records
 
 
-def _writer(game: AnyGame, path: Path) -> Callable[[Record], str]:
-    writers = formats.writers(game)
+def _saver(game: AnyGame, out: str | Path | None) -> Callable[[Match], None]:
+    if out is None:
+        return lambda match: None
+    path, writers = Path(out).expanduser(), formats.writers(game)
     if path.suffix.lower() not in writers:
         raise HornbookError(f"Cannot write {path}. Give a name that ends in {' or '.join(writers)}.")
     if path.exists():
         raise HornbookError(f"{path} exists, and may hold other games. Choose another --out.")
-    return writers[path.suffix.lower()]
+    return lambda match: write(path, "".join(map(writers[path.suffix.lower()], match.games)))
 
 
 @dataclass(frozen=True)

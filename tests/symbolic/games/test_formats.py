@@ -80,6 +80,8 @@ def test_gnu_go_reads_the_sgf_that_is_written(gnu_go, at_random, tmp_path):
         (FOUR, "12121212", "the game is over before '2'"),
         (FOUR, "# nothing", "holds no position"),
         (CHESS, '[Event "x"]\n\n1. e4 e5\n2. Ke3', "line 4: illegal san: 'Ke3'"),
+        (CHESS, '[Event "Sf3"]\n\n1. e4 {Sf3} e5\n2.Sf3', "line 4: in 'Sf3', write the piece as"),
+        (CHESS, '[Event "x"]\n\n1. ♘f3', "in '♘f3'"),
         (CHESS, '[Variant "Atomic"]\n\n1. e4', "only standard chess"),
         (CHESS, "8/8/8/8/8/8/8/K7 w - -", "line 1: the position cannot arise"),
         (CHESS, "k7/8/8/8/8/8/8/K7 w - - bm Qh5;", "line 1: illegal san"),

@@ -1,5 +1,6 @@
 """play, analyse and serve."""
 
+import io
 import sys
 from time import perf_counter
 from typing import TYPE_CHECKING, Annotated, Any
@@ -56,6 +57,7 @@ def play(
             print(f"\n{record.game.picture(record.state)}\n", file=sys.stderr)
         print(printable(_verdict(record)), file=sys.stderr)
 
+    _accept_any_bytes()
     match = playing.play(
         game, first, second, games=games, move_time=move_time, start=start, opening=opening, komi=komi, out=out,
         seed=seed, encoding=encoding, on_game=announce if games > 1 else None,
@@ -70,6 +72,12 @@ def play(
     elif match.results:
         say(_standing(match))
     return say(f"Wrote {out}") if out else None
+
+
+def _accept_any_bytes() -> None:
+    """A mistyped character is a bad move, and must not end the game."""
+    if isinstance(sys.stdin, io.TextIOWrapper):
+        sys.stdin.reconfigure(errors="replace")
 
 
 def _verdict(record: "Record") -> str:
@@ -153,4 +161,5 @@ def serve(
     """
     from hornbook.verbs import playing
 
+    _accept_any_bytes()
     playing.serve(game, player, move_time=move_time, komi=komi, seed=seed)

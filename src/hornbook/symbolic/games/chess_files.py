@@ -13,6 +13,10 @@ from hornbook.symbolic.games.chess import Chess, Position
 from hornbook.symbolic.games.record import RESULTS, Record
 
 _FEN = re.compile(r"\S+(?:\s+\S+){3}\s+\d+\s+\d+")
+# Tags and comments, which are passed over, or else a move whose piece has no English letter.
+_FOREIGN = re.compile(
+    r"(?m)^[ \t]*[\[%].*|;.*|\{[^}]*\}?|(?<![^\s.(])(?P<move>[^\s\d.(){a-hKQRBNP][a-h1-8]?x?[a-h][1-8])"
+)
 
 
 def position(text: str) -> Record:
@@ -45,6 +49,10 @@ class _Strict(chess.pgn.GameBuilder[chess.pgn.Game]):
 
 def games(text: str, source: object) -> Iterator[Record]:
     """The main line of each game in PGN."""
+    for token in _FOREIGN.finditer(text):
+        if token["move"]:  # python-chess would drop the letter, and move a pawn
+            line = text.count("\n", 0, token.start()) + 1
+            raise HornbookError(f"{source}, line {line}: in {token['move']!r}, write the piece as K, Q, R, B or N.")
     file = io.StringIO(text)
     try:
         while game := chess.pgn.read_game(file, Visitor=_Strict):
