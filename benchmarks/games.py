@@ -36,9 +36,11 @@ def _match(game, first, second, games, *options):
 def _trained(model, data, game, opponent_simulations):
     """The match has another seed than the run's own evaluation."""
     training = train(model, *data, "--time", TIME)
-    players = f"{training.output['run']}:simulations={SIMULATIONS}", f"mcts:simulations={opponent_simulations}"
+    player = f"{training.output['run']}:simulations={SIMULATIONS}"
     row = {"training s": training.seconds} | {f"own {name}": own for name, own in training.output["metrics"].items()}
-    return row | _match(game, *players, GAMES, "--seed", 1)
+    yield row | _match(game, player, f"mcts:simulations={opponent_simulations}", GAMES, "--seed", 1)
+    if game.startswith("go"):
+        yield row | _match(game, player, GNU_GO, 20, "--seed", 1)
 
 
 def solving():
@@ -81,17 +83,17 @@ def legality():
 
 def zero_connect_four():
     """alphago-zero against rollouts with ten times its simulations"""
-    yield _trained("alphago-zero", ["connect-four"], "connect-four", 10 * SIMULATIONS)
+    return _trained("alphago-zero", ["connect-four"], "connect-four", 10 * SIMULATIONS)
 
 
 def zero_go():
     """alphago-zero against rollouts with as many simulations"""
-    yield _trained("alphago-zero", ["go-7x7"], "go-7x7", SIMULATIONS)
+    return _trained("alphago-zero", ["go-7x7"], "go-7x7", SIMULATIONS)
 
 
 def alphago():
     """alphago, from its built-in records, against rollouts with as many simulations"""
-    yield _trained("alphago", [], "go-7x7", SIMULATIONS)
+    return _trained("alphago", [], "go-7x7", SIMULATIONS)
 
 
 if __name__ == "__main__":

@@ -61,11 +61,19 @@ def test_with_a_trace_of_one_a_finished_games_values_are_its_result():
 def test_a_won_game_raises_its_move_and_its_value_and_a_lost_one_lowers_them(alphago, stage):
     learner = hornbook.load(alphago.path).task.learner(*alphago.parts)
     learner.played, learner.pieces = [Example(Position(), 12, 1.0), Example(Position(ply=1), 12, -1.0)], [np.arange(2)]
+    learner.stage = stage
     for _ in range(30):
         learner.descents[stage].step(0, 0.2)
     outputs = learner.networks[stage](learner._batch(learner.played, np.arange(2))[0])
     won, lost = outputs.softmax(1)[:, 12] - 1 / 26 if stage == PLAYER else outputs
     assert won > 0 > lost
+
+
+def test_a_forced_move_teaches_the_player_nothing(alphago):
+    learner = alphago.task.learner(*alphago.parts)
+    learner.stage, game = PLAYER, learner.game
+    two_eyes = Position(game.full ^ game.bits[0] ^ game.bits[24])
+    assert learner._policy_gradient(learner._batch([Example(two_eyes, game.points, -1.0)], np.arange(1))) == 0
 
 
 def test_the_players_games_are_scored_for_the_side_that_moved(alphago):

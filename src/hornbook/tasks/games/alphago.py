@@ -21,7 +21,7 @@ _MOST_SCORED, _AT_ONCE = 4096, 256  # held-out moves
 
 class ImitatedPlaying(Playing[Records]):
     headline = "accuracy"
-    baseline_name = "any legal move; rollout search"
+    baseline_name = "the commonest move, and rollout search"
 
     def sample(self) -> Records:
         return read_records(SAMPLE, "utf-8")
@@ -65,9 +65,10 @@ class ImitatedPlaying(Playing[Records]):
         return {"accuracy": accuracy, "policy_loss": F.cross_entropy(logits, played).item()}
 
     def baseline(self, train: Records, val: Records) -> Metrics:
-        game = self.game
-        choices = np.array([len(game.moves(state)) for state, _ in _scored(val, 1)])
-        return {"accuracy": float(np.mean(1 / choices)), "policy_loss": float(np.log(choices).mean()), **EVEN}
+        counts = 1 + np.bincount([move for _, move in train.examples], minlength=self.game.points + 1)
+        played = np.array([move for _, move in _scored(val, 1)])
+        loss = -np.log(counts[played] / counts.sum()).mean()
+        return {"accuracy": float(np.mean(played == counts.argmax())), "policy_loss": float(loss), **EVEN}
 
 
 def _scored(data: Records, share: float) -> list[tuple[Position, int]]:

@@ -21,10 +21,10 @@ from hornbook.tasks.games.playing import Playing
 IMITATOR, PLAYER, JUDGE = range(3)  # the networks, and the stages that train them
 
 _PRACTICE = 1 / 3  # of the budget that imitation leaves
-_PRACTICE_RATE = 0.1  # of the run's: a result says little about any one move
+_PRACTICE_RATE = 0.2  # of the run's: a result says little about any one move
 
-Batch = tuple[Tensor, Tensor, Tensor]
-"""Boards, their moves as one-hot rows, and the results."""
+Batch = tuple[Tensor, Tensor, Tensor, Tensor]
+"""Boards, the moves that were played as one-hot rows, those that were on offer in practice, and the results."""
 
 
 class Example(NamedTuple):
@@ -87,21 +87,24 @@ class Stages(Learner):
 
     def _batch(self, examples: Sequence[Example], symmetries: Items) -> Batch:
         states, moves, results = zip(*examples, strict=True)
-        one_hot = np.eye(self.game.points + 1, dtype=np.float32)[list(moves)]
-        boards, played = self.boards.turned(self.boards.pack(states), one_hot, symmetries % len(self.boards.symmetries))
-        return boards, played, torch.tensor(results, dtype=torch.float32, device=boards.device)
+        marks = np.zeros((len(states), self.game.points + 1), np.float32)
+        for row, state, move in zip(marks, states, moves, strict=True):
+            row[self.game.sensible(state) if self.stage == PLAYER else []], row[move] = 1, 2
+        boards, turned = self.boards.turned(self.boards.pack(states), marks, symmetries % len(self.boards.symmetries))
+        return boards, (turned == 2).float(), turned > 0, boards.new_tensor(results)
 
     def _imitation_loss(self, batch: Batch) -> Tensor:
-        boards, moves, _ = batch
+        boards, moves, _, _ = batch
         return F.cross_entropy(self.networks[IMITATOR](boards).float(), moves)
 
     def _policy_gradient(self, batch: Batch) -> Tensor:
-        """REINFORCE: -z log p(move)."""
-        boards, moves, results = batch
-        return (results * F.cross_entropy(self.networks[PLAYER](boards).float(), moves, reduction="none")).mean()
+        """REINFORCE: -z log p(move), among the moves on offer. Else defeat would teach it to prefer illegal ones."""
+        boards, moves, offered, results = batch
+        logits = self.networks[PLAYER](boards).float().masked_fill(~offered, -1e9)
+        return (results * F.cross_entropy(logits, moves, reduction="none")).mean()
 
     def _value_loss(self, batch: Batch) -> Tensor:
-        boards, _, results = batch
+        boards, _, _, results = batch
         return F.mse_loss(self.networks[JUDGE](boards).float(), results)
 
     # Playing
