@@ -76,7 +76,7 @@ def play(
 
 def _accept_any_bytes() -> None:
     """A mistyped character is a bad move, and must not end the game."""
-    if isinstance(sys.stdin, io.TextIOWrapper):
+    if isinstance(sys.stdin, io.TextIOWrapper) and sys.stdin.errors != "replace":
         sys.stdin.reconfigure(errors="replace")
 
 
