@@ -44,27 +44,20 @@ class Ladder:
         if self.variational:  # the more pixels, the less each may count, or the codes would stray far from the noise
             pixels = settings["channels"] * settings["image_size"] ** 2
             fill(settings, sigma=round(0.075 * pixels ** (1 / 3), 2), code=16 if pixels < 2000 else 64)
-        if "width" not in settings:
-            able = [width for width in self.widths.values() if self._steps(settings, scale, width) >= _WORTHWHILE]
-            settings["width"] = (
-                self.widths[settings["size"]] if "size" in settings else max(able, default=self.widths["tiny"])
-            )
-        if self.adversarial:
-            fill_game(settings, "muon", 3e-3)
-        else:
-            fill_descent(settings, "muon", 0.01, 0.0)
-
-        affordable, per_epoch = (
-            self._steps(settings, scale, settings["width"]),
-            math.ceil(items / settings["batch_size"]),
-        )
+        if "size" in settings:
+            fill(settings, width=self.widths.get(settings["size"]))
+        able = [width for width in self.widths.values() if self._steps(settings, scale, width) >= _WORTHWHILE]
+        affordable = self._steps(settings, scale, settings.setdefault("width", max(able, default=self.widths["tiny"])))
         budget = in_steps(scale.budget, min(affordable, _USUAL_STEPS))
-        counted = budget.total_steps(per_epoch) or 0
-        if self.adversarial:
-            worn = (
-                not paper and (min(counted, affordable) if budget.seconds else counted) > _HARMLESS_EPOCHS * per_epoch
-            )
-            fill(settings, shift=0.125 * worn, erase=0.4 * worn)
+        if not self.adversarial:
+            fill_descent(settings, "muon", 0.01, 0.0)
+            return budget
+
+        fill_game(settings, "muon", 3e-3)
+        per_epoch = math.ceil(items / settings["batch_size"])
+        steps = min(budget.total_steps(per_epoch) or 0, affordable if budget.seconds else math.inf)
+        worn = not paper and steps > _HARMLESS_EPOCHS * per_epoch
+        fill(settings, shift=0.125 * worn, erase=0.4 * worn)
         return budget
 
     def _steps(self, settings: Settings, scale: Scale, width: int) -> float:

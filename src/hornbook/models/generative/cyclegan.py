@@ -7,11 +7,11 @@ draw any B at all, so a translation must also lead back, and a picture that is a
 
 Zhu, Park, Isola and Efros, "Unpaired Image-to-Image Translation using Cycle-Consistent Adversarial Networks", 2017.
 
-Departures: a translator gives only the change to its input, so that a
-short run need not first learn to copy. It has no layers at full resolution, and normalises all of a picture's channels
-together, since torch is slow to take each on its own. The discriminators are smaller, as the pictures are, have no
-normalisation, and learn from the latest fakes and not from a pool of old ones. The training is that of `dcgan`, and
-except at --size paper `cycle` and `identity` weigh less, or a short run would change almost nothing.
+Departures: a translator gives only the change to its input, so that a short run need not first learn to copy. It has no
+layers at full resolution, and normalises all of a picture's channels together, since torch is slow to take each on its
+own. The discriminators are smaller, as the pictures are, have no normalisation, and learn from the latest fakes and not
+from a pool of old ones. The training is that of `dcgan`, and except at --size paper `cycle` and `identity` weigh less,
+so that a short run changes more.
 """
 
 import torch
@@ -45,7 +45,7 @@ class Translator(nn.Module):
             *(Block(2 * width) for _ in range(blocks)),
             *(up(2 * width, width, _norm), up(width, channels, None)),
         )
-        nn.init.normal_(self.layers.get_parameter(f"{len(self.layers) - 1}.weight"), std=0.005)  # starts as a copy
+        nn.init.normal_(self.layers[-1].get_parameter("weight"), std=0.005)  # so that it starts as a copy
 
     def forward(self, pictures: Tensor) -> Tensor:
         height, width = pictures.shape[2:]

@@ -2,7 +2,7 @@
 
 By default it is a small ResNet, fitted in a second or two to the training pictures with a fixed seed. So it needs no
 network, and every model that is trained on those pictures meets the same judge. Where they have fewer than three
-classes it must also tell which way a picture was turned, which it can only do from shapes (Gidaris et al., 2018).
+classes it must also tell which way a picture was turned, which takes a knowledge of shapes (Gidaris et al., 2018).
 """
 
 import json
@@ -34,6 +34,7 @@ from hornbook.tasks.images.inference import batch_size
 from hornbook.tasks.images.inputs import Normalise
 
 _FACTS, _WEIGHTS = "judge.json", "judge.safetensors"
+_SHAPE = ("channels", "width", "stages", "stride", "depth")
 _FEWEST_A_CLASS = 4  # pictures, on average; with fewer the labels are names or captions, and not classes
 _BATCH, _EPOCHS, _FEWEST_STEPS, _MOST_PIXELS = 48, 3, 30, 10_000_000
 _FEWEST_PIXELS = 64  # on a side, for a classifier of large photos, which shrinks them 32 times
@@ -96,9 +97,7 @@ class Judge:
             raise HornbookError(
                 f"judge must be a run of resnet, or a hub id such as timm/resnet18.a1_in1k: {reference}"
             )
-        shape = {
-            name: settings[name] for name in ("channels", "width", "stages", "stride", "depth") if name in settings
-        }
+        shape = {name: settings[name] for name in _SHAPE if name in settings}
         side = min(settings["image_size"], max(side, _FEWEST_PIXELS))
         facts = {"name": f"{reference}, at {side} pixels", "shape": shape | {"classes": len(schema["classes"])}}
         return cls(facts | schema | {"side": side}, weights, hardware)
@@ -119,19 +118,14 @@ class _Lesson:
 
     def material(self) -> tuple[Pixels, list[str]]:
         """As many pictures as can be shown in the time, from all over each set, and their labels."""
-        most, rng, pixels, labels = (
-            _MOST_PIXELS // self.frame.height**2 // len(self.sets),
-            np.random.default_rng(0),
-            [],
-            [],
-        )
+        most, rng = _MOST_PIXELS // self.frame.height**2 // len(self.sets), np.random.default_rng(0)
+        pixels, labels = [], []
         for decoded in (each.decoded(self.frame) for each in self.sets):
             items = np.sort(rng.permutation(len(decoded.labels))[:most])
             pixels.append(decoded.pixels[items])
             labels += [str(decoded.labels[item]) for item in items]
-        return np.concatenate(pixels), labels if len(labels) >= _FEWEST_A_CLASS * len(set(labels)) else [""] * len(
-            labels
-        )
+        are_classes = len(labels) >= _FEWEST_A_CLASS * len(set(labels))
+        return np.concatenate(pixels), labels if are_classes else [""] * len(labels)
 
 
 @lru_cache(maxsize=3)

@@ -1,6 +1,7 @@
 """A GAN on a table of numbers. In one dimension, all of the game can be drawn."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -74,15 +75,18 @@ class Simulation(Game[Table], TableTask):
 
     def loader(self, train: Table) -> tuple[int, Callable[[Items], Batch]]:
         points = self.points(train).to(self.hardware.device)
-        return len(points), lambda items: Batch(points[items], view=self._view)
+        return len(points), lambda items: Batch(points[items])
 
     def _view(self, points: Tensor) -> Tensor:
         """Noise bridges the gaps between clusters, which a generator could not otherwise cross. It fades away."""
-        progress = self._learner.progress if hasattr(self, "_learner") else 0.0
-        return points + self.settings["blur"] * max(1 - progress / _BLURRED, 0) * torch.randn_like(points)
+        spread = self.settings["blur"] * max(1 - self._learner.progress / _BLURRED, 0)
+        return points + spread * torch.randn_like(points)
 
     def learner(self, train: Table, val: Table) -> Learner:
-        self._learner = Averaged(self, *self.loader(train), lambda: self.evaluate(val), share=0.3)
+        count, load = self.loader(train)
+        self._learner = Averaged(
+            self, count, lambda items: replace(load(items), view=self._view), lambda: self.evaluate(val), share=0.3
+        )
         return self._learner
 
     @torch.no_grad()
