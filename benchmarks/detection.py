@@ -64,13 +64,13 @@ def blood_long():
 
 def blood_pretrained():
     """SSD on ResNet-18's weights"""
-    yield on_bccd("ssd", "--weights", RESNET_18, "--time", "90s")
+    yield on_bccd("ssd", "--weights", RESNET_18, "--epochs", 4)
 
 
 def other_data():
     """many tiny objects, and 80 classes with a few examples each"""
-    for model, data in (("yolov2", NUCLEI / "train"), ("ssd", COCO / "train2017")):
-        result = train(model, data.parent, "--time", "1m")
+    for model, data, epochs in (("yolov2", NUCLEI / "train", 4), ("ssd", COCO / "train2017", 20)):
+        result = train(model, data.parent, "--epochs", epochs)
         row = {"work": f"{model} on {data.parent.name}", "train map50": evaluated(result.output["run"], data)["map50"]}
         yield row | {"val map50": result.output["metrics"]["map50"], "s": result.seconds}
 
