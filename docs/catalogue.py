@@ -10,8 +10,8 @@ def page() -> str:
     lines = [
         "# Catalogue",
         "",
-        "Every system by year. A name leads to its source file, which opens with the idea and each departure from it, and",
-        "a paper to a search for it. `make catalogue` generates this page.",
+        "Every system by year. A name leads to its source file, which opens with the idea and each departure from it,",
+        "and a paper to a search for it. `make catalogue` generates this page.",
         "",
         "| Year | System | Tasks | Idea | Paper |",
         "| --- | --- | --- | --- | --- |",

@@ -60,7 +60,7 @@ class Entry:
 
     @property
     def tasks(self) -> list[str]:
-        return [*(recipe.task for recipe in self.recipes), *self.commands]
+        return [*dict.fromkeys(recipe.task for recipe in self.recipes), *self.commands]
 
 
 def fill(settings: Settings, **chosen: object) -> None:

@@ -88,4 +88,4 @@ def choose_recipe(
 
 
 def _is_particular(recipe: Recipe) -> bool:
-    return getattr(pkgutil.resolve_name(recipe.runner), "particular", False)
+    return pkgutil.resolve_name(recipe.runner).particular

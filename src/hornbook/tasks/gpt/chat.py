@@ -129,7 +129,7 @@ class Chat(GPTTask[Dialogues]):
             Batches(buckets.per_epoch, buckets.items, lambda items, step: self._batch(rows, items)),
             lambda: {"loss": self._nats(checked) / _count(checked)},
             share=len(checked.values) / (len(held.values) + _COST_OF_SHOWING),
-            keep_best=bool(self.settings["patience"]),  # by its loss on new prompts, a small model is best while it babbles
+            keep_best=bool(self.settings["patience"]),  # a small model's loss on new prompts is best while it babbles
         )
 
     @torch.inference_mode()
