@@ -1,4 +1,5 @@
 import json
+import os
 import random
 from dataclasses import dataclass
 
@@ -6,6 +7,9 @@ import pytest
 from hypothesis import settings
 
 from hornbook.cli.app import run as run_command
+
+if "PYTEST_XDIST_WORKER" in os.environ:  # the workers already fill the cores
+    os.environ |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
