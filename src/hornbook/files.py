@@ -74,6 +74,12 @@ def replacing(path: Path, private: bool = False) -> Iterator[Path]:
         partial.unlink(missing_ok=True)
 
 
+def require_empty(folder: Path) -> None:
+    """Before writing many files into a folder, so that none of the user's is overwritten."""
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise HornbookError(f"{folder} is taken. Name a new or empty folder with --out.")
+
+
 def write(path: Path, content: str | bytes) -> None:
     """Write a whole file atomically, text as UTF-8."""
     with replacing(path) as partial:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from hornbook.data.folders import is_on_disk
 from hornbook.errors import HornbookError
-from hornbook.files import read_text, reading_saved, write
+from hornbook.files import read_text, reading_saved, require_empty, write
 
 Arrays = dict[str, NDArray[Any]]
 
@@ -36,10 +36,17 @@ def locate(reference: str | Path) -> Path:
         except Exception as error:  # the client raises its HTTP library's errors as well as its own
             reason = type(error).__name__
             continue
-        if (folder / "model.safetensors").exists():
+        if (folder / "model.safetensors").exists() and (not offline or _is_whole(folder)):
             return folder
         reason = "it has no model.safetensors"
     raise HornbookError(f"{reference} is not a folder here, and could not be fetched from the hub ({reason}).")
+
+
+def _is_whole(folder: Path) -> bool:
+    """The cache may hold only some files, say after a broken download. timm's models have no tokenizer."""
+    return (folder / "config.json").exists() and (
+        (folder / "tokenizer.json").exists() or "model_type" not in read_config(folder)
+    )
 
 
 def read_config(folder: Path) -> dict[str, Any]:
@@ -79,8 +86,7 @@ def write_published(
     """A folder that transformers loads. `labels` are a classifier's."""
     import safetensors.numpy
 
-    if folder.exists() and (folder.is_file() or any(folder.iterdir())):
-        raise HornbookError(f"{folder} is taken. Name a new or empty folder with --out.")
+    require_empty(folder)
     if labels:
         config = config | {"id2label": dict(enumerate(labels)), "label2id": {name: n for n, name in enumerate(labels)}}
     tensors = {name: np.ascontiguousarray(array) for name, array in tensors.items()}
