@@ -4,8 +4,30 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Protocol, runtime_checkable
 
+from hornbook.data.dialogues import Dialogues, holds_dialogues, read_dialogues, sample_dialogues
 from hornbook.files import normalised
+from hornbook.settings import Settings
 from hornbook.tasks.outputs import Request
+from hornbook.tasks.task import Task
+
+
+class OnDialogues(Task[Dialogues]):
+    @property
+    def ranking(self) -> str:
+        return "bits_per_byte"  # which does not depend on the tokens
+
+    @classmethod
+    def accepts(cls, source: object, settings: Settings) -> bool:
+        return holds_dialogues(source, settings.get("encoding"))
+
+    def sample(self) -> Dialogues:
+        return sample_dialogues()
+
+    def read(self, source: object, encoding: str | None) -> Dialogues:
+        return read_dialogues(source, encoding)
+
+    def hold_out(self, data: Dialogues) -> tuple[Dialogues, Dialogues]:
+        return data.split(self.setup.seed)
 
 
 @runtime_checkable

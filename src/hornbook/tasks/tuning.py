@@ -1,4 +1,4 @@
-"""Starting from a trained GPT or BERT: what --weights fixes, which weights carry over, and which stay frozen."""
+"""Starting from a trained GPT or BERT: which weights carry over, and which stay frozen."""
 
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
@@ -13,20 +13,11 @@ from hornbook.engine.learner import Arrays
 from hornbook.errors import HornbookError
 from hornbook.models.text.bert import BERT
 from hornbook.models.text.gpt import GPT
+from hornbook.tasks.inheriting import inherit_settings
 from hornbook.tasks.network import NetworkTask
 from hornbook.tasks.task import Data, Task
 
 _USUAL_WINDOW = 256
-
-
-def inherit_settings(task: Task[Any], origin: Task[Any], *more: str) -> None:
-    """The architecture and the vocabulary are the origin's. Dropout is free, since it has no weights."""
-    for name in ("size", "max_vocab", "min_count", *more, *task.setup.architecture):
-        fixed = origin.settings.get(name)
-        if name != "dropout" and task.settings.get(name, fixed) != fixed:
-            raise HornbookError(f"--weights fixes {name}" + (f" at {fixed}" if fixed else "") + ": leave it out.")
-        if name != "dropout" and fixed is not None:
-            task.settings[name] = fixed
 
 
 class Undrawn(TorchFunctionMode):
@@ -50,7 +41,7 @@ class Tuning(NetworkTask[Data]):
     def inherit(self, origin: Task[Any]) -> None:
         if origin.setup.model != self.setup.model:
             raise HornbookError(f"--weights must be a {self.setup.model}, not {origin.setup.model}.")
-        inherit_settings(self, origin, "tokens")
+        inherit_settings(self, origin)
         self.tokenizer, self.origin = origin.tokenizer, origin  # type: ignore[attr-defined]
         self.schema["pretrained"] = True
 

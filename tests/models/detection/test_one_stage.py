@@ -35,7 +35,7 @@ def test_the_published_networks_have_their_published_sizes():
         darknet, first = Darknet(), Darknet(width=64, stages=5, stride=2, depth=20)
         assert sum(map(torch.numel, darknet.parameters())) == pytest.approx(20.84e6, rel=1e-3)
         darknet.head = first.head = torch.nn.Identity()
-        second = YOLOv2(darknet)
+        second = YOLOv2(darknet).to("meta")
         assert second(torch.zeros(1, 3, 416, 416))[1].shape == (1, 13 * 13 * 5, 20)
         assert sum(map(torch.numel, second.parameters())) == pytest.approx(50.66e6, rel=1e-3)
         yolo = YOLO(first)

@@ -84,7 +84,7 @@ def test_predict_writes_coco_results_a_table_and_pictures(run, folder, cli):
     rows = list(csv.DictReader(Path("drawn/results.csv").read_text("utf-8-sig").splitlines()))
     assert list(dict.fromkeys(row["input"] for row in rows)) == list(map(str, given))
     assert {row["prediction"] for row in rows} == {"<script>圆", "'=1+1", "$x$", ""}
-    assert "already holds files" in cli("predict", run.path, *given, "--out", "drawn").error
+    assert "is taken" in cli("predict", run.path, *given, "--out", "drawn").error
     assert "a folder for the pictures" in cli("predict", run.path, *given, "--out", "one.png").error
 
 
@@ -217,7 +217,7 @@ def test_a_detector_goes_on_from_its_own_run_and_keeps_its_head_only_for_the_sam
     assert not other.model.head[0].weight.equal(run.model.head[0].weight)
 
 
-@pytest.mark.parametrize(("sizes", "side", "stride"), [((200, 250), 128, 16), ((8, 12), 256, 8)])
+@pytest.mark.parametrize(("sizes", "side", "stride"), [((200, 250), 128, 16), ((8, 12), 512, 8)])
 def test_the_frame_and_the_grid_follow_the_size_of_the_objects(sizes, side, stride):
     data, candidate = sample_shapes(4, 256, 5, sizes), Candidate(Choice.of("yolov2", None), {}, {})
     candidate.make_model(task := candidate.new_task(), (data, data), Budget())

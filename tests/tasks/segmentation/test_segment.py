@@ -95,7 +95,7 @@ def test_predict_writes_masks_that_read_back_as_a_perfect_truth(run, shapes, cli
     pictures = shapes / "val" / "images"
     assert cli("predict", run.path, pictures, "--out", "out", "--json").json["count"] == 3
     assert Image.open("out/overlays/9.jpg").size == Image.open("out/masks/9.png").size == (53, 37)
-    assert "already holds files" in cli("predict", run.path, pictures, "--out", "out").error
+    assert "is taken" in cli("predict", run.path, pictures, "--out", "out").error
     assert "one picture" in cli("predict", run.path, pictures, "--out", "mask.png").error
     for file in Path("out/overlays").iterdir():
         file.unlink()

@@ -12,7 +12,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from hornbook.data.bert import read_bert, read_bert_sizes
-from hornbook.data.corpus import Corpus, read_corpus, sample_corpus
+from hornbook.data.corpus import Corpus
 from hornbook.data.sentence_pairs import MARKS, Ints, Sentences
 from hornbook.data.tokens.wordpiece import WordPieces
 from hornbook.engine.descent import Batches, Items, Objective
@@ -20,10 +20,10 @@ from hornbook.engine.learner import Arrays, Learner, Metrics
 from hornbook.errors import HornbookError
 from hornbook.models.layers.cross_entropy import cross_entropy
 from hornbook.models.text.bert import Pretraining, hide
-from hornbook.settings import Settings
 from hornbook.tasks.bert.base import BERTTask
 from hornbook.tasks.bert.filling import attention_picture, fill_masks
-from hornbook.tasks.language.modelling import LanguageModelling, texts_of
+from hornbook.tasks.language.modelling import texts_of
+from hornbook.tasks.language.reading import OnRunningText
 from hornbook.tasks.outputs import Predictions
 from hornbook.tasks.task import Setup
 
@@ -51,7 +51,7 @@ class Puzzles(NamedTuple):
         return Puzzles(*(part.to(device) for part in self))
 
 
-class BERTPretraining(BERTTask[Corpus]):
+class BERTPretraining(OnRunningText, BERTTask[Corpus]):
     baseline_name = "token frequencies alone"
     model: Pretraining
 
@@ -60,19 +60,6 @@ class BERTPretraining(BERTTask[Corpus]):
         self._sentences: WeakKeyDictionary[Corpus, Sentences] = WeakKeyDictionary()
         self._absent: set[str] = set()
         """The weights that a published model came without."""
-
-    @classmethod
-    def accepts(cls, source: object, settings: Settings) -> bool:
-        return LanguageModelling.accepts(source, settings)
-
-    def sample(self) -> Corpus:
-        return sample_corpus()
-
-    def read(self, source: object, encoding: str | None) -> Corpus:
-        return read_corpus(source, encoding)
-
-    def hold_out(self, data: Corpus) -> tuple[Corpus, Corpus]:
-        return data.split()
 
     def sentences(self, corpus: Corpus) -> Sentences:
         if corpus not in self._sentences:

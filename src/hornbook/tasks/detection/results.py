@@ -11,7 +11,7 @@ from hornbook.data.annotations.scenes import Scene
 from hornbook.data.images.decode import Source, Unreadable, each, open_picture
 from hornbook.data.spreadsheet import write_csv
 from hornbook.errors import HornbookError
-from hornbook.files import write
+from hornbook.files import require_empty, write
 from hornbook.tasks.detection.drawing import annotated, as_jpeg
 from hornbook.tasks.outputs import Predictions
 
@@ -60,8 +60,7 @@ class Findings(Predictions):
             raise HornbookError(f"Cannot write {out}: name a .csv file, a .json file, or a folder for the pictures.")
 
     def save_folder(self, out: Path) -> None:
-        if out.is_dir() and any(out.iterdir()):
-            raise HornbookError(f"{out} already holds files. Name a new folder, so that none is overwritten.")
+        require_empty(out)
         self.save(out / "results.json")
         self.save(out / "results.csv")
         names = unique_stems(self.columns["input"])

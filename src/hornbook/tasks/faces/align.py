@@ -22,7 +22,7 @@ from hornbook.data.images.decode import Frame, Pixels, Unreadable, each, open_pi
 from hornbook.engine.descent import Batches, Items, Objective
 from hornbook.engine.learner import Learner, Metrics
 from hornbook.errors import HornbookError
-from hornbook.files import write
+from hornbook.files import require_empty, write
 from hornbook.tasks.faces.augment import jitter, relit
 from hornbook.tasks.faces.pipeline import DETECTORS, Aligner, Face, Pipeline, cut, whole
 from hornbook.tasks.images.backbones import BackboneTask
@@ -54,8 +54,7 @@ class _AlignedFaces(Predictions):
         """A name with no suffix is a folder, which gets each face centred and upright as well."""
         if out.suffix:
             return super().save(out)
-        if out.exists() and (not out.is_dir() or any(out.iterdir())):
-            raise HornbookError(f"{out} is not an empty folder. Choose another --out.")
+        require_empty(out)
         self.columns["file"] = [f"{n}-{Path(name).stem}.png" for n, name in enumerate(self.columns["input"], start=1)]
         for name, face in zip(self.columns["file"], self.faces, strict=True):
             write(out / name, face)

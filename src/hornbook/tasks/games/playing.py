@@ -24,6 +24,7 @@ from hornbook.symbolic.games.players import Player, TreeSearch
 from hornbook.symbolic.games.record import Record
 from hornbook.symbolic.games.thought import Limit
 from hornbook.tasks.games.boards import Boards, Reader
+from hornbook.tasks.inheriting import fix_shape
 from hornbook.tasks.network import NetworkTask
 from hornbook.tasks.outputs import Predictions
 from hornbook.tasks.task import Data, Task
@@ -59,12 +60,7 @@ class Playing(NetworkTask[Data]):
     def inherit(self, origin: Task[Any]) -> None:
         if not isinstance(origin, type(self)):
             raise HornbookError(f"{self.setup.model} cannot start from the weights of {origin.setup.model}.")
-        for name in self.setup.architecture:
-            if (
-                self.settings.setdefault(name, origin.settings[name]) != origin.settings[name]
-                or "size" in self.settings
-            ):
-                raise HornbookError(f"--weights fixes the {name}, at {origin.settings[name]}. Leave out its setting.")
+        fix_shape(self.settings, origin.settings, self.setup.architecture)
         if "komi" in origin.settings:
             self.settings.setdefault("komi", origin.settings["komi"])
         self._origin = origin

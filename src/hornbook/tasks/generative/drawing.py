@@ -10,12 +10,13 @@ from torch import Tensor
 from hornbook.data.images.collection import read_collection
 from hornbook.data.images.decode import Pixels
 from hornbook.data.images.pictures import Pictures
-from hornbook.data.images.reader import holds_pictures, is_published_split, sample_pictures, unwrapped
+from hornbook.data.images.reader import holds_pictures
 from hornbook.engine.learner import Metrics
 from hornbook.errors import HornbookError
 from hornbook.settings import Settings
 from hornbook.tasks.generative.base import PictureGame
 from hornbook.tasks.generative.saving import as_folder, numbered, write_png
+from hornbook.tasks.images.reading import OnPictures
 from hornbook.tasks.outputs import Request
 from hornbook.tasks.task import Data
 
@@ -71,7 +72,7 @@ class FromCodes(PictureGame[Data]):
         return gallery.sheet("Samples", self.draw(val, 48), "From random codes, and not chosen.")
 
 
-class Drawing(FromCodes[Pictures]):
+class Drawing(OnPictures, FromCodes[Pictures]):
     """One set of pictures. Classes, if it has any, are for the judge."""
 
     _neglected: list[str]
@@ -81,22 +82,8 @@ class Drawing(FromCodes[Pictures]):
         first = source[0] if isinstance(source, list) and source else None
         return holds_pictures(source) or getattr(source, "ndim", 0) > 2 or holds_pictures(([first], None))
 
-    def sample(self) -> Pictures:
-        return sample_pictures()
-
     def read(self, source: object, encoding: str | None, part: str = "val") -> Pictures:
         return read_collection(source, part, target=self.settings.get("target"), encoding=encoding)
-
-    def read_parts(self, source: object, val: object, encoding: str | None) -> tuple[Pictures, Pictures | None]:
-        if is_published_split(source := unwrapped(source)):
-            source, val = self.read(source, encoding, "train"), source if val is None else val
-        train, given = super().read_parts(source, val, encoding)
-        if "target" in self.settings and train.target is None:
-            raise HornbookError(f"{train.origin} is not a table of paths and labels: leave out --target.")
-        return train, given
-
-    def hold_out(self, data: Pictures) -> tuple[Pictures, Pictures]:
-        return data.held_out(self.setup.seed)
 
     def sets(self, data: Pictures) -> list[Pictures]:
         return [data]

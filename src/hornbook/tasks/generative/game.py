@@ -13,6 +13,7 @@ from hornbook.engine.descent import Items, to_tensors
 from hornbook.errors import HornbookError
 from hornbook.models.generative.game import Batch
 from hornbook.tasks.generative.averaged import Averaged
+from hornbook.tasks.inheriting import fix_shape
 from hornbook.tasks.network import NetworkTask
 from hornbook.tasks.task import Data, Task
 
@@ -43,11 +44,7 @@ class Game(NetworkTask[Data]):
         """For `inherit`: fix the networks' shape, and these other settings, as the origin has them."""
         if not self.can_start_from(origin):
             raise HornbookError(f"{self.setup.model} cannot start from this run of {origin.setup.model}.")
-        if "size" in self.settings and self.settings["size"] != origin.settings.get("size"):
-            raise HornbookError("--weights fixes size: leave it out.")
-        for name in (*_SHAPE, *names):
-            if name in origin.settings and self.settings.setdefault(name, fixed := origin.settings[name]) != fixed:
-                raise HornbookError(f"--weights fixes {name} at {fixed}: leave it out.")
+        fix_shape(self.settings, origin.settings, (name for name in (*_SHAPE, *names) if name in origin.settings))
         self._origin = origin
 
     def initialise(self, train: Data, val: Data) -> None:

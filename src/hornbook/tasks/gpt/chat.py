@@ -17,14 +17,14 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from hornbook.data.buckets import Buckets, Ragged, by_length
-from hornbook.data.dialogues import Dialogues, holds_dialogues, read_dialogues, sample_dialogues
+from hornbook.data.dialogues import Dialogues
 from hornbook.data.gpt2 import write_gpt2
 from hornbook.engine.descent import Batches, Items, Objective
 from hornbook.engine.learner import Learner, Metrics
 from hornbook.files import normalised
 from hornbook.models.layers.cross_entropy import cross_entropy
 from hornbook.models.text.gpt import GPT
-from hornbook.settings import Settings
+from hornbook.tasks.conversation import OnDialogues
 from hornbook.tasks.gpt.base import GPTTask
 from hornbook.tasks.language.drawing import draw, streamed
 from hornbook.tasks.language.modelling import texts_of, token_metrics
@@ -46,27 +46,10 @@ _SHOWN, _SHOWN_TOKENS = 4, 32
 _COST_OF_SHOWING = 12 * _SHOWN * _SHOWN_TOKENS  # writing a token costs as much as scoring twelve
 
 
-class Chat(GPTTask[Dialogues]):
+class Chat(OnDialogues, GPTTask[Dialogues]):
     baseline_name = "token frequencies alone"
     particular = True
     model: GPT
-
-    @property
-    def ranking(self) -> str:
-        return "bits_per_byte"
-
-    @classmethod
-    def accepts(cls, source: object, settings: Settings) -> bool:
-        return holds_dialogues(source, settings.get("encoding"))
-
-    def sample(self) -> Dialogues:
-        return sample_dialogues()
-
-    def read(self, source: object, encoding: str | None) -> Dialogues:
-        return read_dialogues(source, encoding)
-
-    def hold_out(self, data: Dialogues) -> tuple[Dialogues, Dialogues]:
-        return data.split(self.setup.seed)
 
     def prepare(self, train: Dialogues) -> dict[str, Any]:
         self.fit_tokenizer([text for turns in train.conversations for text in _written(turns)])

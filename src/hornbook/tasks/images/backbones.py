@@ -13,6 +13,7 @@ from hornbook.data.images.pictures import Survey
 from hornbook.errors import HornbookError
 from hornbook.models.vision.backbone import Backbone
 from hornbook.tasks.images.inputs import Normalise
+from hornbook.tasks.inheriting import fix_shape
 from hornbook.tasks.network import NetworkTask
 from hornbook.tasks.task import Data, Setup, Task
 
@@ -58,12 +59,8 @@ class BackboneTask(NetworkTask[Data]):
             raise HornbookError(
                 f"--weights must be a network for pictures, such as a resnet, not {origin.setup.model}."
             )
-        if "size" in self.settings and self.settings["size"] != origin.settings.get("size"):
-            raise HornbookError("--weights fixes size: leave it out.")
         fixed = {"backbone": origin.setup.model} | origin.settings
-        for name in ("backbone", *(name for name in _SHAPE if name in fixed)):
-            if self.settings.setdefault(name, fixed[name]) != fixed[name]:
-                raise HornbookError(f"--weights fixes {name} at {fixed[name]}: leave it out.")
+        fix_shape(self.settings, fixed, ["backbone", *(name for name in _SHAPE if name in fixed)])
         if self.settings.get("stages", 0) > fixed["stages"]:
             raise HornbookError(f"--weights has only {fixed['stages']} stages: ask for no more.")
         if self._continues:

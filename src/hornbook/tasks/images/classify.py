@@ -13,7 +13,7 @@ from torch.nn import functional as F
 
 from hornbook.data.images.decode import Frame
 from hornbook.data.images.pictures import Decoded, Label, Pictures
-from hornbook.data.images.reader import holds_pictures, is_published_split, read_pictures, sample_pictures, unwrapped
+from hornbook.data.images.reader import holds_pictures
 from hornbook.data.images.unlabelled import Unlabelled
 from hornbook.engine.descent import Batches, Items, Objective, to_tensors
 from hornbook.engine.hardware import keep_freed_memory
@@ -25,6 +25,8 @@ from hornbook.tasks.classification import BASELINE_NAME, classification_metrics,
 from hornbook.tasks.images.frozen import Frozen
 from hornbook.tasks.images.inference import Scorer, batch_size
 from hornbook.tasks.images.inputs import Normalise, augmented
+from hornbook.tasks.images.reading import OnPictures
+from hornbook.tasks.inheriting import fix_shape
 from hornbook.tasks.network import NetworkTask
 from hornbook.tasks.outputs import Predictions
 from hornbook.tasks.task import Task
@@ -37,7 +39,7 @@ _CHECKED, _PIXELS_CHECKED = 1000, 1 << 24  # the most in a check during training
 _IMAGENET = {"classes": list(range(1000))}
 
 
-class ImageClassification(NetworkTask[Pictures]):
+class ImageClassification(OnPictures, NetworkTask[Pictures]):
     """The schema holds `classes`, and each channel's `mean` and `std`."""
 
     headline = "accuracy"
@@ -55,23 +57,6 @@ class ImageClassification(NetworkTask[Pictures]):
     @classmethod
     def accepts(cls, source: object, settings: Settings) -> bool:
         return holds_pictures(source)
-
-    def sample(self) -> Pictures:
-        return sample_pictures()
-
-    def read(self, source: object, encoding: str | None, part: str = "val") -> Pictures:
-        return read_pictures(source, part, target=self.settings.get("target"), encoding=encoding)
-
-    def hold_out(self, data: Pictures) -> tuple[Pictures, Pictures]:
-        return data.held_out(self.setup.seed)
-
-    def read_parts(self, source: object, val: object, encoding: str | None) -> tuple[Pictures, Pictures | None]:
-        if is_published_split(source := unwrapped(source)):
-            source, val = self.read(source, encoding, "train"), source if val is None else val
-        train, given = super().read_parts(source, val, encoding)
-        if "target" in self.settings and train.target is None:
-            raise HornbookError(f"{train.origin} is not a table of paths and labels: leave out --target.")
-        return train, given
 
     def targets(self, labels: Sequence[Label]) -> tuple[Tensor, list[str]]:
         """Each label's index, by name, and the names. A class that training never saw comes after the model's own."""
@@ -95,12 +80,8 @@ class ImageClassification(NetworkTask[Pictures]):
     def inherit(self, origin: Task[Any]) -> None:
         if not isinstance(origin, ImageClassification) or origin.setup.model != self.setup.model:
             raise HornbookError(f"--weights must be a {self.setup.model} for pictures, not {origin.setup.model}.")
-        if "size" in self.settings and self.settings["size"] != origin.settings.get("size"):
-            raise HornbookError("--weights fixes size: leave it out.")
-        for name in ("channels", *(name for name in self.setup.architecture if name not in _HEAD)):
-            fixed = origin.settings[name]
-            if self.settings.setdefault(name, fixed) != fixed:
-                raise HornbookError(f"--weights fixes {name} at {fixed}: leave it out.")
+        shape = [name for name in self.setup.architecture if name not in _HEAD]
+        fix_shape(self.settings, origin.settings, ["channels", *shape])
         self._origin = origin
 
     def prepare(self, train: Pictures) -> dict[str, Any]:

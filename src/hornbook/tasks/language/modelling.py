@@ -2,7 +2,6 @@
 
 import itertools
 import math
-import os
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -12,9 +11,8 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
-from hornbook.data.corpus import Corpus, read_corpus, sample_corpus
+from hornbook.data.corpus import Corpus
 from hornbook.data.folders import existing, files_under
-from hornbook.data.tables import is_table
 from hornbook.data.tokens import Tokenizer, fit_tokenizer, read_tokenizer
 from hornbook.data.tokens.base import UNKNOWN, Ids
 from hornbook.engine.learner import Metrics
@@ -22,8 +20,9 @@ from hornbook.errors import HornbookError
 from hornbook.files import normalised, read_text
 from hornbook.settings import Settings
 from hornbook.tasks.language.drawing import Feed, Floats, draw, streamed
+from hornbook.tasks.language.reading import OnRunningText
 from hornbook.tasks.outputs import Predictions, Request, Text
-from hornbook.tasks.task import Setup, Task
+from hornbook.tasks.task import Setup
 
 if TYPE_CHECKING:
     from hornbook.report.page import Section
@@ -36,7 +35,7 @@ _SHOWN_TOKENS = 240
 _COUNTED_AT_ONCE = 1 << 22
 
 
-class LanguageModelling(Task[Corpus]):
+class LanguageModelling(OnRunningText):
     baseline_name = "token frequencies alone"
 
     def __init__(self, setup: Setup) -> None:
@@ -61,23 +60,6 @@ class LanguageModelling(Task[Corpus]):
         if settings.setdefault("tokens", "char") == "word":
             settings.setdefault("min_count", 2)
             settings.setdefault("max_vocab", MOST_WORDS)
-
-    @classmethod
-    def accepts(cls, source: object, settings: Settings) -> bool:
-        if isinstance(source, str | os.PathLike):
-            return "target" not in settings and not is_table(source)
-        return isinstance(source, Corpus) or (
-            isinstance(source, list | tuple) and all(isinstance(text, str) for text in source)
-        )
-
-    def sample(self) -> Corpus:
-        return sample_corpus()
-
-    def read(self, source: object, encoding: str | None) -> Corpus:
-        return read_corpus(source, encoding)
-
-    def hold_out(self, data: Corpus) -> tuple[Corpus, Corpus]:
-        return data.split()
 
     def encoded(self, corpus: Corpus) -> Ids:
         if corpus not in self._encoded:

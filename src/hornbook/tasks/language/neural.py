@@ -20,11 +20,11 @@ from hornbook.models.layers.cross_entropy import cross_entropy
 from hornbook.models.text.gpt import GPT
 from hornbook.models.text.halved import Halved
 from hornbook.models.text.language_model import LanguageModel, Plain, Reader
+from hornbook.tasks.inheriting import inherit_settings
 from hornbook.tasks.language.drawing import Feed
 from hornbook.tasks.language.modelling import MOST_WORDS, Floats, LanguageModelling, marks_unknown_words
 from hornbook.tasks.network import NetworkTask
 from hornbook.tasks.task import Task
-from hornbook.tasks.tuning import inherit_settings
 
 _SCORED_AT_ONCE = 4096  # tokens
 _LOGITS_AT_ONCE = 1 << 20
@@ -41,7 +41,7 @@ class NeuralLanguageModelling(LanguageModelling, NetworkTask[Corpus]):
         if not isinstance(origin, NeuralLanguageModelling) or origin.setup.model != self.setup.model:
             other = "one for another task" if origin.setup.model == self.setup.model else origin.setup.model
             raise HornbookError(f"--weights must be a {self.setup.model} language model, not {other}.")
-        inherit_settings(self, origin, "tokens")
+        inherit_settings(self, origin)
         self.use_tokenizer(origin.tokenizer)
         self._inherited = origin.weights()
 

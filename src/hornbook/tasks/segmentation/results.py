@@ -13,7 +13,7 @@ from hornbook.data.images.decode import Pixels, Source, open_picture
 from hornbook.data.masks.legend import IGNORED
 from hornbook.data.masks.values import resized, tally
 from hornbook.errors import HornbookError
-from hornbook.files import write
+from hornbook.files import require_empty, write
 from hornbook.tasks.detection.drawing import as_jpeg, class_colour
 from hornbook.tasks.detection.results import unique_stems
 from hornbook.tasks.outputs import Predictions
@@ -42,12 +42,11 @@ class Masks(Predictions):
             write(out, as_png(masks[0], self.classes))
         elif out.is_file() or suffix[1:].isalpha():
             raise HornbookError(f"Cannot write {out}: name a folder, a .csv or .json file, or a .png for one picture.")
-        elif out.exists() and any(out.iterdir()):
-            raise HornbookError(f"{out} already holds files. Name a new folder, so that none is overwritten.")
         else:
             self._save_folder(out)
 
     def _save_folder(self, out: Path) -> None:
+        require_empty(out)
         write(out / "classes.txt", "".join(f"{n} {' '.join(name.split())}\n" for n, name in enumerate(self.classes)))
         stems = unique_stems(self.columns["input"])
         for stem, source, mask in zip(stems, self.sources, self.columns["prediction"], strict=True):

@@ -6,39 +6,22 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from hornbook.data.dialogues import Dialogues, holds_dialogues, read_dialogues, sample_dialogues
+from hornbook.data.dialogues import Dialogues
 from hornbook.data.notes import Notes
 from hornbook.data.pairs import one_line, read_lines
 from hornbook.data.tokens.base import END
 from hornbook.engine.learner import Metrics
-from hornbook.settings import Settings
+from hornbook.tasks.conversation import OnDialogues
 from hornbook.tasks.outputs import Request
 from hornbook.tasks.writing.from_text import WritingFromText
 from hornbook.tasks.writing.scores import text_scores
 
 
-class Chat(WritingFromText[Dialogues]):
+class Chat(OnDialogues, WritingFromText[Dialogues]):
     """The schema holds `turns`, the most that any reply followed in training. No more than those are ever read."""
 
     baseline_name = "the commonest reply"
     keeps_end = True
-
-    @property
-    def ranking(self) -> str:
-        return "bits_per_byte"  # which a language model has too
-
-    @classmethod
-    def accepts(cls, source: object, settings: Settings) -> bool:
-        return holds_dialogues(source, settings.get("encoding"))
-
-    def sample(self) -> Dialogues:
-        return sample_dialogues()
-
-    def read(self, source: object, encoding: str | None) -> Dialogues:
-        return read_dialogues(source, encoding)
-
-    def hold_out(self, data: Dialogues) -> tuple[Dialogues, Dialogues]:
-        return data.split(self.setup.seed)
 
     def source_texts(self, data: Dialogues) -> list[str]:
         return [self._joined(turns) for turns, _ in data.exchanges()]

@@ -24,9 +24,9 @@ from hornbook.errors import HornbookError
 from hornbook.models.layers.cross_entropy import cross_entropy
 from hornbook.models.text.beam_search import beam_search
 from hornbook.models.text.encoder_decoder import Decoding, EncoderDecoder
+from hornbook.tasks.inheriting import inherit_settings
 from hornbook.tasks.network import NetworkTask
 from hornbook.tasks.task import Data, Setup, Task
-from hornbook.tasks.tuning import inherit_settings
 from hornbook.tasks.writing.scores import text_scores
 
 T = TypeVar("T")
@@ -128,7 +128,7 @@ class Writing(NetworkTask[Data]):
     def inherit(self, origin: Task[Any]) -> None:
         if not isinstance(origin, Writing) or origin.setup.model != self.setup.model:
             raise HornbookError(f"--weights must be a run of {self.setup.model}, not of {origin.setup.model}.")
-        inherit_settings(self, origin, "tokens")
+        inherit_settings(self, origin)
         self.tokenizer, self._inherited = origin.tokenizer, origin.weights()
 
     def initialise(self, train: Data, val: Data) -> None:
