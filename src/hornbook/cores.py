@@ -3,6 +3,10 @@
 import os
 
 
-def usable_cores() -> int:
+def core_numbers() -> set[int]:
     """The cores that this process may run on."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else set(range(os.cpu_count() or 1))
+
+
+def usable_cores() -> int:
+    return len(core_numbers())

@@ -15,6 +15,7 @@ from hornbook.engine.folder import RunFolder
 from hornbook.engine.group import Group
 from hornbook.engine.learner import Arrays, Learner, Metrics, Validation, Weighted, is_better
 from hornbook.engine.progress import Display
+from hornbook.engine.sharing import Sharing
 from hornbook.errors import HornbookError, TrainingFailed
 
 SAVE_EVERY = 5.0
@@ -93,16 +94,16 @@ class Loop:
         at.progress, at.checks, at.stale_checks = 0.0, 0, 0
         self.deadline = budget.seconds or math.inf
 
-    def run(self) -> Position:
+    def run(self, sharing: Sharing) -> Position:
         """Train to the end of the leg, and leave the model with its best weights."""
         if self.position.progress < 1:
             with self.display, _deferred_interrupts() as interrupted:
-                self._train(interrupted)
+                self._train(interrupted, sharing)
         if self.best is not None:
             self.model.load_weights(self.best)
         return self.position
 
-    def _train(self, interrupted: threading.Event) -> None:
+    def _train(self, interrupted: threading.Event, sharing: Sharing) -> None:
         at, checks, (deadline,) = self.position, self.checks, self.group.largest(self.deadline)
         # Rehearse a step, a check and a save, so that what cannot work fails now, and their costs are known.
         self._step()
@@ -119,6 +120,8 @@ class Loop:
                 f"Go on with: hornbook resume {self.folder.path} --time {math.ceil(3 * (began + closing))}s"
             )
         while at.progress < 1:
+            if at.leg_seconds:
+                sharing.adapt()
             self._step()
             now, stop = self.group.largest(self._elapsed(), interrupted.is_set())
             by_time = begun + (1 - begun) * (now - began) / max(deadline - closing - began, 1e-9)

@@ -1,8 +1,10 @@
 """report.html: one offline file, made of sections that the tasks supply. The template escapes all text."""
 
 import base64
+import html
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import jinja2
 
@@ -56,6 +58,14 @@ def render(title: str, summary: str, sections: Sequence[Section], warning: str =
     environment.filters |= {"shown": shown, "data_uri": _data_uri}
     kinds = [(type(section).__name__, section) for section in sections]
     return environment.get_template("page.html").render(title=title, summary=summary, warning=warning, sections=kinds)
+
+
+def framed(report: Path) -> str | None:
+    """A report for a notebook to show, in a frame that keeps the two pages' styles apart. None if there is none."""
+    if not report.is_file():
+        return None
+    page = html.escape(report.read_text("utf-8"))
+    return f'<iframe sandbox srcdoc="{page}" style="width: 100%; height: 36rem; border: 0"></iframe>'
 
 
 def _data_uri(picture: bytes) -> str:

@@ -15,7 +15,7 @@ from hornbook.engine.learner import Metrics
 from hornbook.engine.progress import Display
 from hornbook.errors import HornbookError, TrainingFailed, unknown
 from hornbook.files import write
-from hornbook.report.page import Items, Passage, render
+from hornbook.report.page import Items, Passage, framed, render
 from hornbook.settings import Setting, canonical, combinations, given_settings
 from hornbook.verbs.choosing import Choice
 from hornbook.verbs.run import Run, Where, load
@@ -52,6 +52,9 @@ class Comparison:
             }
             for standing in self.standings
         ]
+
+    def _repr_html_(self) -> str | None:
+        return framed(self.report)
 
 
 def compare(

@@ -127,6 +127,11 @@ class Run:
     def __repr__(self) -> str:
         return f"Run({str(self.path)!r}, model={self.record.model!r}, metrics={self.metrics})"
 
+    def _repr_html_(self) -> str | None:
+        from hornbook.report.page import framed
+
+        return framed(self.report)
+
 
 def load(run: Run | Where, *, model: object = None, device: str | None = None, precision: str | None = None) -> Run:
     """Open a run folder, a hub id, or a model saved by another tool. No code is run, and nothing is unpickled.

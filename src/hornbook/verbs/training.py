@@ -18,6 +18,7 @@ from hornbook.engine.folder import Record, RunFolder
 from hornbook.engine.group import Group
 from hornbook.engine.loop import Loop
 from hornbook.engine.progress import Display
+from hornbook.engine.sharing import sharing
 from hornbook.errors import HornbookError, TrainingFailed
 from hornbook.files import write
 from hornbook.settings import Setting, combinations, given_settings
@@ -196,13 +197,13 @@ def _fit(run: Run, budget: Budget | None, quiet: bool, started: float) -> Run:
         if group.leads:
             folder.write_record(run.record)
 
-    with folder.locked() if group.leads else nullcontext():
+    with folder.locked() if group.leads else nullcontext(), sharing() as share:
         loop = Loop(task.learner(*run.parts), task, folder, group, display, started)
         loop.plan(budget)
         mark(status="training", metrics={})
         display.say("\n".join([*record.notes, f"Training {task.describe()}, into {folder.path}."]))
         try:
-            position = loop.run()
+            position = loop.run(share)
         except TrainingFailed:
             mark(status="failed", metrics={})
             raise

@@ -11,6 +11,7 @@ from hornbook.engine.budget import Budget
 from hornbook.engine.learner import Metrics, is_better
 from hornbook.engine.loop import Loop
 from hornbook.engine.progress import Display
+from hornbook.engine.sharing import sharing
 from hornbook.errors import TrainingFailed
 from hornbook.report.text import shown
 from hornbook.settings import Settings, defaults
@@ -83,7 +84,8 @@ def cross_validate(name: str, candidate: Candidate, splits: Sequence[Split], bud
         loop = Loop(task.learner(train, val), task, None, task.setup.group, Display(quiet=True), started)
         loop.plan(completed)
         try:
-            history = loop.run().history
+            with sharing() as share:
+                history = loop.run(share).history
         except TrainingFailed:
             return Standing(name)
         trained = perf_counter()
