@@ -1,14 +1,23 @@
+import io
 import re
 import runpy
+import shlex
 from pathlib import Path
 
 import pytest
+import typer
 
 import hornbook
-from hornbook import models
+from hornbook import catalogue, models
+from hornbook.cli.app import app
 
 ROOT = Path(__file__).parent.parent
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
+COMMANDS = sorted(
+    {line for page in PAGES for line in re.findall(r"^hornbook (.*)", page.read_text("utf-8"), re.MULTILINE)}
+)
+SYMBOLIC = ("ask", "chat", "consult", "dendral", "life", "list", "plan", "prove", "query", "translate")
+NEEDY = re.compile(r"\w\.(txt|csv|pddl|rle|pl|p)\b|runs/|--wordnet|--animate")
 
 
 def test_the_catalogue_page_is_current():
@@ -30,3 +39,24 @@ def test_links_and_python_names_exist(page):
 
 def test_every_exported_model_imports():
     assert all(getattr(models, name) for name in models.__all__)
+
+
+@pytest.mark.parametrize("line", COMMANDS)
+def test_a_command_has_only_options_and_settings_that_exist(cli, line):
+    cli("--help")  # which gathers the commands
+    words, command = shlex.split(line, comments=True), typer.main.get_command(app)
+    while hasattr(command, "commands"):
+        command = command.commands[words.pop(0)]
+    given = command.make_context("hornbook", words).params
+    for model in given.get("models") or filter(None, [given.get("model")]):
+        assert catalogue.find(model).recipes
+    if command.name == "train":
+        known = {name for recipe in catalogue.find(given["model"]).recipes for name in recipe.settings}
+        assert {setting.partition("=")[0] for setting in given["set_"] or ()} <= known
+
+
+@pytest.mark.parametrize("line", [line for line in COMMANDS if line.startswith(SYMBOLIC) and not NEEDY.search(line)])
+def test_a_command_that_needs_no_file_of_the_users_runs(cli, monkeypatch, line):
+    monkeypatch.setattr("sys.stdin", io.StringIO("unknown\n" * 50))
+    outcome = cli(*shlex.split(line, comments=True))
+    assert (outcome.status, bool(outcome.out)) == (0, True), outcome.err

@@ -1,4 +1,6 @@
 import csv
+import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -98,3 +100,28 @@ def test_light_commands_import_nothing_heavy(book, arguments, unwanted):
         f"import sys, hornbook.cli.app as a; assert a.run({arguments}) == 0; assert {unwanted!r} not in sys.modules"
     )
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, check=False).returncode == 0
+
+
+def test_the_help_of_every_verb_has_an_example(cli):
+    def verbs(*words):
+        listed = cli(*words, "--help").out.partition("Commands:")[2]
+        return [found for name in re.findall(r"^  (\S+)", listed, re.MULTILINE) for found in verbs(*words, name)] or [
+            words
+        ]
+
+    assert len(verbs()) > 20
+    for words in verbs():
+        assert f"hornbook {' '.join(words)}" in cli(*words, "--help").out.partition("Example")[2]
+
+
+@pytest.mark.parametrize(
+    ("typed", "offered"), [("tra", "train translate"), ("train yol", "yolo yolov2"), ("train gpt --si", "--size")]
+)
+def test_the_shell_completes_verbs_models_and_options(typed, offered):
+    asking = {
+        "_HORNBOOK_COMPLETE": "complete_bash",
+        "COMP_WORDS": f"hornbook {typed}",
+        "COMP_CWORD": str(len(typed.split())),
+    }
+    done = subprocess.run([sys.executable, "-m", "hornbook"], env=os.environ | asking, capture_output=True, text=True)
+    assert sorted(done.stdout.split()) == offered.split()

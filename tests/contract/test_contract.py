@@ -10,6 +10,8 @@ import json
 import re
 import runpy
 import shutil
+import signal
+from contextlib import suppress
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -19,6 +21,7 @@ import pytest
 import hornbook
 from hornbook import catalogue
 from hornbook.engine.learner import is_better
+from hornbook.engine.loop import Loop
 
 RECIPES = [
     f"{entry.name}/{recipe.task}/{re.split('[.:]', recipe.runner)[2]}"
@@ -32,8 +35,8 @@ def case(request, tmp_path_factory):
     model, task, package = request.param.split("/")
     given = runpy.run_path(str(Path(__file__).parent / "cases" / f"{package}.py"))
 
-    def train(options):
-        run = hornbook.train(model, task=task, out=tmp_path_factory.mktemp(model), seed=7, quiet=True, **options)
+    def train(options, out=None):
+        run = hornbook.train(model, task=task, out=out or tmp_path_factory.mktemp(model), seed=7, quiet=True, **options)
         assert type(run.task).__module__.split(".")[2] == package
         return run
 
@@ -86,8 +89,18 @@ def test_batching_changes_no_prediction(case):
     assert_close([case.run.predict([item])[0] for item in case.inputs], case.run.predict(case.inputs))
 
 
-def test_a_seed_repeats_the_run(case):
-    np.testing.assert_equal(case.train(case.few).task.weights(), case.brief.task.weights())
+def test_a_seed_repeats_the_run_even_if_it_is_stopped_and_resumed(case, monkeypatch):
+    step = Loop._step
+
+    def interrupted(loop):
+        step(loop)
+        if loop.position.step == 3:
+            signal.raise_signal(signal.SIGINT)
+
+    monkeypatch.setattr(Loop, "_step", interrupted)
+    with suppress(KeyboardInterrupt):
+        case.train(case.few, "run")
+    np.testing.assert_equal(hornbook.resume("run", quiet=True).task.weights(), case.brief.task.weights())
 
 
 @pytest.mark.parametrize("entry", catalogue.entries(), ids=lambda entry: entry.name)

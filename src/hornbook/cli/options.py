@@ -6,7 +6,15 @@ from typer import Argument, Option
 
 from hornbook.errors import HornbookError
 
-Model = Annotated[str, Argument(metavar="MODEL", help="A name from `hornbook list`.")]
+
+def model_names(incomplete: str) -> list[str]:
+    """For the shell's completion."""
+    from hornbook import catalogue
+
+    return [entry.name for entry in catalogue.entries() if entry.name.startswith(incomplete)]
+
+
+Model = Annotated[str, Argument(metavar="MODEL", help="A name from `hornbook list`.", autocompletion=model_names)]
 Run = Annotated[str, Argument(metavar="RUN", help="A run folder, a hub id, or a model saved by another tool.")]
 
 Json = Annotated[bool, Option("--json", help="Print one JSON object and nothing else.")]

@@ -9,7 +9,7 @@ ENTRIES = [
         "Plans from actions' preconditions, additions and deletions, written in PDDL.",
         "Fikes and Nilsson, STRIPS: A New Approach to the Application of Theorem Proving to Problem Solving (1971)",
         "hornbook.symbolic.planning.strips",
-        commands={"plan": "hornbook plan domain.pddl problem.pddl"},
+        commands={"plan": "hornbook plan"},
     ),
     Entry(
         "shrdlu",
