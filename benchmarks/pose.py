@@ -8,8 +8,8 @@ import sys
 from pathlib import Path
 
 import numpy as np
+from generated import people
 from images import RESNET_18, train
-from PIL import Image
 from race import DATA, RESULTS, hornbook, main, timed
 
 LSP, COCO = DATA / "vision" / "lspet_pose", DATA / "vision" / "coco_mini"
@@ -57,24 +57,8 @@ def decoding():
 
 def _write_figures():
     """Generated scenes of one to three figures, at 96 px, as COCO keypoints. Each part has a seed of its own."""
-    from hornbook.data.poses.figures import sample_figures
-
     for seed, (part, count) in enumerate({"train": 2000, "val": 60, "test": 200}.items()):
-        data, images, people = sample_figures(count, side=96, most=3, seed=seed), [], []
-        (FIGURES / part).mkdir(parents=True)
-        for number, scene in enumerate(data.scenes):
-            Image.fromarray(scene.source).save(FIGURES / part / f"{number}.jpg", quality=95)
-            images.append({"id": number, "file_name": f"{number}.jpg"})
-            for thing in scene.things:
-                left, top, right, bottom = thing.box
-                marks = {
-                    "bbox": [left, top, right - left, bottom - top],
-                    "keypoints": np.ravel(thing.keypoints).tolist(),
-                }
-                people.append({"image_id": number, "category_id": 1, **marks})
-        kind = {"id": 1, "name": "person", "keypoints": data.joints, "skeleton": np.add(data.limbs, 1).tolist()}
-        content = {"images": images, "annotations": people, "categories": [kind]}
-        (FIGURES / part / "keypoints.json").write_text(json.dumps(content))
+        people(FIGURES / part, count, seed)
 
 
 def _raced(model, data, seconds, *options):

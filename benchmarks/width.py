@@ -1,0 +1,143 @@
+"""Every system, timed on a small and a large generated input. Usage: python benchmarks/width.py [RACE...]
+
+A network takes 10 steps, so that the times show all that lies around the loop and grows with the input: reading,
+scoring, the report, loading and prediction. HORNBOOK_BENCHMARK_MODELS names some models, with commas, in place of all.
+"""
+
+import json
+import os
+import shlex
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import generated as g
+from race import HORNBOOK, RESULTS, hornbook, main, timed
+
+from hornbook import catalogue
+
+STEPS = 10
+# The writer of each package's or task's data, and its counts: a small one, and ten times the usual.
+_INPUTS = {
+    "language": (g.lines, 1000, 150_000),
+    "vectors": (g.lines, 1000, 150_000),
+    "pretrain": (g.lines, 1000, 150_000),
+    "tables": (g.numbers, 1000, 200_000),
+    "tables classify": (g.classes, 1000, 200_000),
+    "simulate": (g.numbers, 1000, 200_000),
+    "forecast": (g.series, 1000, 200_000),
+    "classify": (g.reviews, 500, 100_000),
+    "tag": (g.tagged, 500, 100_000),
+    "translate": (g.pairs, 500, 200_000),
+    "chat": (g.pairs, 500, 10_000),
+    "images": (g.photos, 200, 30_000),
+    "draw": (g.photos, 200, 30_000),
+    "draw-pairs": (g.domains, 200, 20_000),
+    "restyle": (g.domains, 200, 20_000),
+    "caption": (g.captioned, 200, 20_000),
+    "illustrate": (g.captioned, 200, 20_000),
+    "detect": (g.objects, 50, 3000),
+    "segment": (g.objects, 50, 3000),
+    "pose": (g.people, 50, 3000),
+    "faces": (g.portraits, 100, 3000),
+    "align": (g.landmarks, 100, 3000),
+}
+_ONLY_GENERATE = ("gan", "dcgan", "cgan", "text-gan", "cogan")
+
+
+def _jobs():
+    """Each model on its first task, at each size: the model, the task, the count, the steps and the two inputs."""
+    wanted = os.environ.get("HORNBOOK_BENCHMARK_MODELS", "")
+    for entry in catalogue.entries():
+        if not entry.recipes or (wanted and entry.name not in wanted.split(",")):
+            continue
+        recipe = entry.recipes[0]
+        package, stepped = recipe.runner.split(".")[2], "batch_size" in recipe.settings and "checks" in recipe.settings
+        if package == "games":  # the input is a board
+            yield entry.name, recipe.task, "", 2, None, "pass" if entry.name == "alphago" else "B2"
+            continue
+        keys = (f"{package} {recipe.task}", *[package] * (recipe.task == "classify"), recipe.task, package)
+        write, *counts = next(_INPUTS[key] for key in keys if key in _INPUTS)
+        for count in counts:
+            data, new = _files(write, count)
+            steps = STEPS if stepped or package == "vectors" else None
+            yield entry.name, recipe.task, count, steps, data, None if entry.name in _ONLY_GENERATE else new
+
+
+def _files(write, count):
+    folder = RESULTS / "generated" / f"{write.__name__}-{count}"
+    if not (memo := folder.with_suffix(".json")).exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        memo.write_text(json.dumps(write(folder, count), default=str))
+    return json.loads(memo.read_text())
+
+
+def _each(measure):
+    for model, task, count, *job in _jobs():
+        with tempfile.TemporaryDirectory(dir=RESULTS) as os.environ["HORNBOOK_CACHE"]:
+            yield {"model": model, "items": count, **measure(os.environ["HORNBOOK_CACHE"], model, task, *job)}
+
+
+def _by_commands(out, model, task, steps, data, new):
+    options = [*[data] * bool(data), "--task", task, "--out", f"{out}/run", *["--steps", steps] * bool(steps)]
+    use = (
+        ["predict", f"{out}/run", new, "--out", f"{out}/new.csv"]
+        if new
+        else ["generate", f"{out}/run", "--out", f"{out}/new"]
+    )
+    done = {
+        "train": hornbook("train", model, *options),
+        "evaluate": hornbook("evaluate", f"{out}/run"),
+        "use": hornbook(*use),
+    }
+    return {f"{verb} s": one.seconds for verb, one in done.items()} | {
+        "peak MB": max(one.megabytes for one in done.values())
+    }
+
+
+def _by_python(out, model, task, steps, data, new):
+    """In a process of its own, where `train` bears the imports."""
+    import hornbook as library
+
+    marks = [time.perf_counter()]
+
+    def marked(result):
+        marks.append(time.perf_counter())
+        return result
+
+    marked(library.train(model, data, task=task, steps=steps, out=f"{out}/run", quiet=True))
+    run = marked(library.load(f"{out}/run"))
+    marked(run.evaluate())
+    marked(run.predict(Path(new) if data else new) if new else run.generate(out=f"{out}/new"))
+    return {f"{verb} s": marks[n + 1] - marks[n] for n, verb in enumerate(("train", "load", "evaluate", "use"))}
+
+
+def commands():
+    """the trainable systems, through the command line"""
+    return _each(_by_commands)
+
+
+def python():
+    """the same through Python"""
+
+    def apart(*job):
+        result = timed(sys.executable, __file__, json.dumps(job))
+        return result.output | {"peak MB": result.megabytes}
+
+    return _each(apart)
+
+
+def symbolic():
+    """the other systems, each on the example that `explain` gives. Those that talk are told to quit"""
+    for entry in catalogue.entries():
+        for command in entry.commands.values():
+            result = timed("sh", "-c", f"echo quit | {shlex.quote(str(HORNBOOK))} {command.partition(' ')[2]}")
+            yield {"system": entry.name, "s": result.seconds, "peak MB": result.megabytes}
+
+
+if __name__ == "__main__":
+    if sys.argv[-1].startswith("["):
+        print(json.dumps(_by_python(*json.loads(sys.argv[-1]))))
+    else:
+        main(commands, python, symbolic)
