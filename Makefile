@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 DEMO := runs/demo-$(shell date +%Y%m%d-%H%M%S)
 
-.PHONY: demo test lint catalogue
+.PHONY: demo test test-slow lint catalogue
 
 demo: .venv/installed
 	$(BIN)/hornbook train gpt --time 30s --out $(DEMO)
@@ -11,6 +11,9 @@ demo: .venv/installed
 
 test: .venv/installed-dev
 	$(BIN)/pytest -q --numprocesses 2 --dist loadgroup
+
+test-slow: .venv/installed-dev
+	$(BIN)/pytest -q tests/slow
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
