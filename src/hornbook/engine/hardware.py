@@ -52,7 +52,8 @@ class Hardware:
         return psutil.virtual_memory().total
 
     def __str__(self) -> str:
-        threads = f" with {torch.get_num_threads()} threads" if self.device.type == "cpu" else ""
+        count = torch.get_num_threads()
+        threads = f" with {count} thread{'s' * (count > 1)}" if self.device.type == "cpu" else ""
         return f"{self.device}{threads}, {'bf16' if self.bf16 else 'float32'}"
 
 

@@ -35,6 +35,8 @@ class Figure(Section):
 class Gallery(Section):
     pictures: Sequence[tuple[bytes, str]]
     """PNG or JPEG files, each with its label."""
+    together: int = 1
+    """So many in a row belong side by side, however narrow the window."""
 
 
 @dataclass

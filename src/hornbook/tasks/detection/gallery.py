@@ -50,7 +50,7 @@ def beside_the_truth(scenes: Sequence[Scene], found: Sequence[Found], scores: Sc
         pictures.append((_drawn(scene, truth, classes, _PAIR_SIDE), f"{scene.name}, as labelled: {truth}"))
         pictures.append((_drawn(scene, found[number], classes, _PAIR_SIDE), f"Found: {found[number]}"))
     caption = "Validation pictures, from the one with most mistakes to the one with fewest."
-    return Gallery("Predictions beside the truth", pictures, caption=caption)
+    return Gallery("Predictions beside the truth", pictures, together=2, caption=caption)
 
 
 def labels_as_read(scenes: Sequence[Scene], classes: list[str]) -> Section:

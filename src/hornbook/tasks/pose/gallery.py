@@ -39,7 +39,9 @@ def beside_the_truth(
         scene, guesses = scenes[number], (item["keypoints"] for item in found[number])
         pictures.append((_drawn(scene, _marked(scene), skeleton), f"{scene.name}, as labelled"))
         pictures.append((_drawn(scene, guesses, skeleton), f"{right[number]} of {marked[number]} joints right"))
-    return Gallery("Predictions beside the truth", pictures, caption="Validation pictures, from the worst to the best.")
+    return Gallery(
+        "Predictions beside the truth", pictures, together=2, caption="Validation pictures, from the worst to the best."
+    )
 
 
 def labels_as_read(scenes: Sequence[Scene], skeleton: Skeleton) -> Section:

@@ -58,7 +58,7 @@ def beside_the_truth(
             ),
         ]
     caption = "Validation pictures, from the worst to the best. What is ignored is white."
-    return Gallery("Predictions beside the truth", pictures, caption=caption)
+    return Gallery("Predictions beside the truth", pictures, together=3, caption=caption)
 
 
 def masks_as_read(train: Masked, legend: Legend) -> Section:
