@@ -330,3 +330,42 @@ def test_a_folder_without_annotations_is_told_what_is_wanted():
         read_annotated("set")
     voc("set/cats", "ab")
     assert holds_annotations("set")
+
+
+def test_roboflows_unused_category_does_not_lend_its_id_to_a_class_of_the_same_name():
+    pictures("set", "d")
+    content = coco("set/_annotations.coco.json", "d")
+    put("set/_annotations.coco.json", content | {"categories": [{"id": 0, "name": "猫"}, {"id": 90, "name": "猫"}]})
+    assert read_annotated("set").ids == {"猫": 90}
+
+
+def test_a_mask_painted_in_cvat_is_no_crowd():
+    pictures("set/images/default", "d")
+    content = coco(file := "set/annotations/instances_default.json", "d")
+    painted = {"segmentation": {"size": [HEIGHT, WIDTH], "counts": [100, 300, 400]}, "iscrowd": 1}
+    content["annotations"][0] |= painted | {"attributes": {"occluded": False}}
+    put(file, content)
+    assert read_annotated("set", marks="masks").counts == {"猫": 1}
+
+
+def test_cvats_lists_split_a_set():
+    pictures("set/JPEGImages", "abcd")
+    voc("set/Annotations", "abcd")
+    put("set/ImageSets/Main/Train.txt", "a\nb\nc\n")
+    put("set/ImageSets/Main/Validation.txt", "d\n")
+    assert list(map(objects_of, read_annotated_parts("set", None))) == [only("abc"), only("d")]
+
+
+def test_pictures_that_share_a_file_of_labels_are_not_taken_for_background():
+    pictures("set", "abd")
+    yolo("set", "abd")
+    shutil.copy("set/d.jpg", "set/d.jpeg")
+    data = read_annotated("set")
+    assert [scene.name for scene in data.scenes] == ["a.jpg", "b.jpg"]
+    assert data.notes.skipped["several pictures have this name"] == ["d.txt"]
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (7, 1), (9, 13)])
+def test_all_the_numbers_of_a_map_are_encoded_as_each_would_be_alone(shape):
+    numbers = np.random.default_rng(0).integers(4, size=shape)
+    assert masks.encode_each(numbers) == {number: masks.encode(numbers == number) for number in np.unique(numbers)}

@@ -245,3 +245,24 @@ def test_resizing_invents_no_value_and_tallies_are_numpys(mask, data):
     assert tally(resized(mask, height, width)).keys() <= tally(mask).keys()
     np.testing.assert_equal(resized(resized(mask, 3 * len(mask), 2 * mask.shape[1]), *mask.shape), mask)
     assert tally(mask) == dict(zip(*np.unique(mask, return_counts=True), strict=True))
+
+
+def test_cvats_masks_give_objects_their_classes_and_its_lists_split_them():
+    objects = CLASSES.copy()
+    objects[3:6, 6:12] = 3  # two cats that touch
+    for n in range(4):
+        save(f"set/JPEGImages/{n}.jpg", np.zeros((12, 18, 3), np.uint8))
+        save(f"set/SegmentationClass/{n}.png", COLOURS[CLASSES])
+        save(f"set/SegmentationObject/{n}.png", with_palette(objects, np.vstack([COLOURS, COLOURS[1:] // 2])))
+    Path("set/labelmap.txt").write_text("background:0,0,0::\ncat:0,0,200::\ndog:200,0,0::")
+    data = read_annotated("set", marks="masks")
+    assert [thing.label for thing in data.scenes[0].things] == ["cat", "dog", "cat"]
+    assert not data.notes.skipped
+
+    Path("set/ImageSets/Segmentation").mkdir(parents=True)
+    for part, names in {"Train": "0\n1\n", "Validation": "2"}.items():
+        Path(f"set/ImageSets/Segmentation/{part}.txt").write_text(names)
+    train, val = read_masked_parts("set", None, with_val=True)
+    assert (len(train), len(val)) == (2, 1)
+    assert "Left out 1 pictures of no part." in train.notes.lines()
+    assert [len(part) for part in read_annotated_parts("set", None, marks="masks")] == [2, 1]

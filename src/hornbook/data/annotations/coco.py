@@ -42,7 +42,9 @@ def _load(file: Path, encoding: str | None) -> Any:
 
 def _add(content: dict[str, Any], file: Path, part: Part, data: Annotated) -> None:
     labels = {str(kind["id"]): class_name(kind["name"]) or str(kind["id"]) for kind in content["categories"]}
-    for category in content["categories"]:
+    used = {str(annotation.get("category_id")) for annotation in content.get("annotations", [])}
+    # Roboflow adds an unused category 0, which often has the name of a real one.
+    for category in sorted(content["categories"], key=lambda category: str(category["id"]) not in used):
         data.ids.setdefault(labels[str(category["id"])], category["id"])
         if category.get("keypoints") and not data.joints:
             data.joints, limbs = list(map(str, category["keypoints"])), category.get("skeleton") or []
@@ -82,7 +84,12 @@ def _thing(annotation: dict[str, Any], label: str) -> Thing:
     else:
         box = masks.bounds(outline)
     keypoints = np.array(joints, float).reshape(-1, 3).tolist() if joints else None
-    return Thing(label, box, bool(int(annotation.get("iscrowd") or 0)), outline, keypoints)
+    return Thing(label, box, _is_crowd(annotation), outline, keypoints)
+
+
+def _is_crowd(annotation: dict[str, Any]) -> bool:
+    """CVAT, which is known by its `occluded`, sets `iscrowd` on every mask that was painted and not outlined."""
+    return bool(int(annotation.get("iscrowd") or 0)) and "occluded" not in (annotation.get("attributes") or ())
 
 
 def _outline(given: Any) -> masks.Outline | None:

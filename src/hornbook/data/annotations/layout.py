@@ -21,7 +21,7 @@ _ANNOTATIONS = (".json", ".xml", ".txt")
 # Folders that only part the pictures from their labels.
 _PLAIN = {"images", "image", "imgs", "img", "jpegimages", "labels", "label", "annotations", "annotation", "xml", "xmls"}
 # Lists of pictures. One that is in several belongs to the last, so nothing that trains also validates.
-_LISTS = {"trainval": "train", "test": "test", "valid": "val", "val": "val", "train": "train"}
+_LISTS = {"trainval": "train", "test": "test", "validation": "val", "valid": "val", "val": "val", "train": "train"}
 
 Key = tuple[str, ...]
 
@@ -128,10 +128,10 @@ class Layout:
 
     def _by_lists(self) -> dict[Path, str]:
         """Pascal VOC's ImageSets/Main, or Darknet's train.txt and val.txt."""
-        lists = [file for file in self.files if file.suffix == ".txt" and file.stem in _LISTS]
+        lists = [file for file in self.files if file.suffix == ".txt" and file.stem.lower() in _LISTS]
         lists = [file for file in lists if file.parent.name == "Main"] or lists
-        lists.sort(key=lambda file: list(_LISTS).index(file.stem))
-        return {picture: _LISTS[file.stem] for file in lists for picture in self._pictures_of(file)}
+        lists.sort(key=lambda file: list(_LISTS).index(file.stem.lower()))
+        return {picture: _LISTS[file.stem.lower()] for file in lists for picture in self._pictures_of(file)}
 
     def _pictures_of(self, place: Path) -> list[Path]:
         if place.is_dir():

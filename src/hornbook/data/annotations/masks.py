@@ -1,10 +1,13 @@
 """An object's outline, kept as COCO keeps it: polygons, or the lengths of the runs of pixels down the columns."""
 
+from collections import defaultdict
 from typing import Any
 
 import numpy as np
 from faster_coco_eval import mask as coco
 from numpy.typing import NDArray
+
+from hornbook.data.masks.values import resized
 
 Mask = NDArray[np.bool_]
 Rle = dict[str, Any]
@@ -19,6 +22,16 @@ _MOST_PIXELS = 1 << 28
 
 def encode(mask: Mask) -> Rle:
     return _plain(coco.encode(np.asfortranarray(mask, np.uint8)))
+
+
+def encode_each(numbers: NDArray[Any]) -> dict[int, Rle]:
+    """The pixels of each number in a map (height, width), in one pass however many there are."""
+    flat, spans = numbers.ravel("F"), defaultdict[int, list[int]](list)
+    edges = np.flatnonzero(np.concatenate([[True], flat[1:] != flat[:-1], [True]]))
+    for number, start, stop in np.column_stack([flat[edges[:-1]], edges[:-1], edges[1:]]).tolist():
+        spans[number] += [start, stop]
+    runs = {number: np.diff([0, *spans[number], flat.size]).tolist() for number in sorted(spans)}
+    return {number: checked(own if own[-1] else own[:-1], list(numbers.shape)) for number, own in runs.items()}
 
 
 def checked(counts: list[int] | str, size: list[int]) -> Rle:
@@ -55,13 +68,7 @@ def decode(outline: Outline, picture: Size, size: Size) -> Mask:
     if isinstance(outline, list):
         scale = np.divide(size, picture)[::-1]
         outline = as_rle([(np.reshape(polygon, (-1, 2)) * scale).ravel().tolist() for polygon in outline], size)
-    mask = coco.decode(outline).view(bool)
-    if mask.shape == size:
-        return mask
-    rows, columns = (
-        ((np.arange(new) + 0.5) * old / new).astype(int) for old, new in zip(mask.shape, size, strict=True)
-    )
-    return mask[rows][:, columns]
+    return resized(coco.decode(outline).view(bool), *size)
 
 
 def area(rle: Rle) -> int:

@@ -19,7 +19,7 @@ from hornbook.errors import HornbookError
 from hornbook.files import NotText, read_text
 
 _NAMES = re.compile(r"(?i)_?(classes|labels)\.txt|.*\.(names|labels)")
-_NOT_LABELS = re.compile(r"(?i)_?(classes|labels|readme.*|licen[cs]e|train|trainval|val|valid|test)\.txt")
+_NOT_LABELS = re.compile(r"(?i)_?(classes|labels|readme.*|licen[cs]e|train|trainval|val|valid|validation|test)\.txt")
 _SLACK = 0.5  # beyond the picture. Coordinates that go further are pixels
 
 Row = tuple[str, list[float]]
@@ -39,7 +39,8 @@ def read_yolo(part: Part, marks: Marks) -> Annotated | None:
     joints = _joints(part.layout, [values for some in rows.values() for _, values in some], data)
 
     labelled = {picture.parent for picture in rows}
-    if empty := [picture for picture in part.pictures if picture not in part.taken and picture.parent in labelled]:
+    named = part.taken.union(*map(part.layout.index.beside, files))  # also those that share one file of labels
+    if empty := [picture for picture in part.pictures if picture not in named and picture.parent in labelled]:
         data.notes.say(f"{len(empty):,} pictures have no file of labels, and count as having no objects.")
         part.taken.update(empty)
     for picture in sorted([*rows, *empty]):

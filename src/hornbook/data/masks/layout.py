@@ -16,9 +16,9 @@ from hornbook.data.notes import Notes
 from hornbook.files import normalised, read_text
 
 _PICTURE = "(?:jpeg|png)?images?|imgs?|pictures?|photos?|frames?|rgb|imgdir|图片|图像"
-_OBJECTS = "segmentationobject|instances?|instancemasks?"
+_OBJECTS = "segmentationobject(?:png)?|instances?|instancemasks?"
 _MASK = f"{_OBJECTS}|masks?|labels?|annotations?|annots?|anndir|gts?|groundtruth|segmentations?|segs?|trimaps?"
-_MASK += "|segmentationclass|pedmasks|标签|标注|掩码"
+_MASK += "|segmentationclass(?:png)?|pedmasks|标签|标注|掩码"
 _PART = "(?:train(?:ing)?|val(?:id|idation)?|dev|test(?:ing)?)"
 _FOLDER = re.compile(rf"(?P<before>{_PART})?(?:(?P<mask>{_MASK})|{_PICTURE})?(?P<after>{_PART})?")
 _AFFIX = re.compile(rf"^(?:{_MASK}|{_PICTURE})[-_. ]?(?=\d)|[-_. ](?:{_MASK}|{_PICTURE}|l)$")
@@ -77,10 +77,11 @@ def find_pairs(folder: Path, objects: bool = False, encoding: str | None = None)
     listed, parts = _voc_lists(root, encoding), defaultdict[str, Pairs](lambda: Pairs(root))
     used = set()
     for picture in pictures if masks else []:
-        if listed and picture.path.stem not in listed:
-            continue
+        mask = next((by_key[key] for key in picture.keys if key in by_key), None)
+        if listed and not mask and picture.path.stem not in listed:
+            continue  # Pascal VOC has masks for only some of its pictures
         pairs = parts[listed.get(picture.path.stem, picture.part)]
-        if mask := next((by_key[key] for key in picture.keys if key in by_key), None):
+        if mask:
             pairs.pictures.append(picture.path)
             pairs.masks.append(mask.path)
             used.add(mask.keys[0])
@@ -150,10 +151,11 @@ def _with_masks_beside(folder: Path) -> tuple[Path, list[Path]]:
 
 def _voc_lists(root: Path, encoding: str | None) -> dict[str, str]:
     """The part of each picture that Pascal VOC's lists name."""
-    lists = {part: root / "ImageSets" / "Segmentation" / f"{part}.txt" for part in ("test", "val", "train")}
+    folder = root / "ImageSets" / "Segmentation"
+    files = {path.name.lower(): path for path in entries(folder)} if folder.is_dir() else {}
     return {
-        name.strip(): part
-        for part, path in lists.items()
-        if path.is_file() and path.stat().st_size
+        Path(name.strip()).name: part
+        for stem, part in {"test": "test", "validation": "val", "val": "val", "train": "train"}.items()
+        if (path := files.get(f"{stem}.txt"))
         for name in read_text(path, encoding).splitlines()
     }
