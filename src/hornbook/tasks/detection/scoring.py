@@ -1,5 +1,6 @@
 """COCO's average precision, from the library, and precision and recall at one IoU and one confidence."""
 
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -78,10 +79,14 @@ def score(
     library.params.areaRng, library.params.areaRngLbl, library.params.maxDets = [[0, 1e18]], ["all"], [most]
     library.evaluate()
     library.accumulate()
-    for (picture, label), overlaps in library.ious.items():
-        ignored = [truth["iscrowd"] for truth in sets[0].imgToAnns[picture] if truth["category_id"] == label]
-        sure = sum(item["label"] == names[label] and item["score"] > confidence for item in found[picture])
-        hits, false_alarms = _tally(np.asarray(overlaps)[:sure], min(sure, most), np.array(ignored, bool), iou)
+    crowds = defaultdict[tuple[int, int], list[int]](list)
+    for truth in truths:
+        crowds[truth["image_id"], truth["category_id"]].append(truth["iscrowd"])
+    counts = Counter((result["image_id"], result["category_id"]) for result in results if result["score"] > confidence)
+    for picture, label in crowds.keys() | counts.keys():
+        ignored, sure = crowds[picture, label], counts[picture, label]
+        overlaps = np.asarray(library.ious[picture, label])[:sure]
+        hits, false_alarms = _tally(overlaps, min(sure, most), np.array(ignored, bool), iou)
         tallies[:, label] += hits, false_alarms
         mistakes[picture] += ignored.count(0) - hits + false_alarms
     return Scores(list(names), objects, library.eval["precision"][..., 0, 0], tallies[0], tallies[1], mistakes)
