@@ -6,6 +6,7 @@ import torch
 from torchvision.ops import box_iou
 
 from hornbook.data.annotations.shapes import sample_shapes
+from hornbook.errors import HornbookError
 from hornbook.models.regions.selective_search import selective_search
 
 
@@ -29,3 +30,9 @@ def test_repeats_exactly_even_in_threads():
 def test_a_blank_picture_of_any_shape_is_one_region(height, width):
     boxes = selective_search(np.zeros((height, width, 3), np.uint8), side=16)
     assert boxes.tolist() == [[0, 0, width, height]]
+
+
+def test_an_opencv_without_the_search_is_told_the_cure(monkeypatch):
+    monkeypatch.delattr("cv2.ximgproc")
+    with pytest.raises(HornbookError, match="opencv-contrib-python-headless"):
+        selective_search(np.zeros((8, 8, 3), np.uint8))

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torchvision.ops import box_convert, box_iou, nms
 
-from hornbook.errors import require
+from hornbook.errors import HornbookError, require
 
 _BLUR, _COARSENESS = 0.5, 50  # sigma and k of the first cut (Felzenszwalb and Huttenlocher, 2004)
 _LEAST_PATCH, _MOST_PATCHES = 12, 1000  # pixels in one; the merging takes time in the square of their number
@@ -29,7 +29,7 @@ def selective_search(picture: NDArray[np.uint8], side: int = 160, most: int = 30
 
     The search sees the picture with its longer side shrunk to `side`.
     """
-    cv2 = require("cv2", "opencv")
+    cv2 = opencv()
     height, width = picture.shape[:2]
     size = [max(round(length * min(side / max(height, width), 1)), 1) for length in (width, height)]
     small = cv2.resize(np.broadcast_to(picture, (height, width, 3)), size, interpolation=cv2.INTER_AREA)
@@ -37,6 +37,16 @@ def selective_search(picture: NDArray[np.uint8], side: int = 160, most: int = 30
     boxes = box_convert(torch.tensor(sorted(found.tolist()), dtype=torch.float32), "xywh", "xyxy")
     votes = (box_iou(boxes, boxes) > _SAME).sum(1).float()
     return boxes[nms(boxes, votes, _SAME)[:most]] * torch.tensor([width / size[0], height / size[1]] * 2)
+
+
+def opencv() -> Any:
+    """The search is among OpenCV's contributed modules, which its commonest package lacks."""
+    if not hasattr(cv2 := require("cv2", "opencv"), "ximgproc"):
+        raise HornbookError(
+            "This OpenCV has no selective search. Uninstall opencv-python and opencv-python-headless, then run: "
+            "pip install --force-reinstall --no-deps opencv-contrib-python-headless"
+        )
+    return cv2
 
 
 def _searcher(cv2: Any, picture: NDArray[np.uint8]) -> Any:

@@ -14,8 +14,7 @@ from torch import Tensor
 from hornbook.cores import usable_cores
 from hornbook.data.images.cache import cache_folder
 from hornbook.data.images.decode import Pixels
-from hornbook.errors import require
-from hornbook.models.regions.selective_search import selective_search
+from hornbook.models.regions.selective_search import opencv, selective_search
 
 _VERSION = 1  # of the search
 
@@ -36,7 +35,7 @@ class Search:
         return selective_search(picture, self.side, self.most)
 
     def _recalled(self, picture: Pixels) -> Tensor:
-        how = repr([self, picture.shape, _VERSION, require("cv2", "opencv").__version__])
+        how = repr([self, picture.shape, _VERSION, opencv().__version__])
         path = cache_folder() / "proposals" / f"{hashlib.sha256(how.encode() + picture.tobytes()).hexdigest()}.npy"
         with contextlib.suppress(OSError, ValueError, EOFError):
             return torch.from_numpy(np.load(path))

@@ -12,9 +12,9 @@ from torch.nn.utils.rnn import pad_sequence
 from hornbook.data.annotations.scenes import Annotated, Scene
 from hornbook.data.images.decode import Pixels
 from hornbook.engine.learner import Learner, Metrics
-from hornbook.errors import require
 from hornbook.models.detection.detector import Detections, Keep
 from hornbook.models.layers.convolution import folded
+from hornbook.models.regions.selective_search import opencv
 from hornbook.models.regions.svms import SvmDetector
 from hornbook.tasks.detection.base import Detection
 from hornbook.tasks.detection.examples import Batch, Examples
@@ -29,7 +29,7 @@ class SearchedDetection(Detection):
     _train: Examples
 
     def build(self) -> None:
-        require("cv2", "opencv")
+        opencv()
         super().build()
 
     def example(self) -> tuple[Tensor, ...]:
