@@ -1,4 +1,7 @@
-"""What the recipes share of networks that draw maps over the whole picture: segmenters and pose models."""
+"""What the recipes share of networks that draw maps over the whole picture: segmenters and pose models.
+
+The detectors also take their published settings by `fill_published`.
+"""
 
 from hornbook.catalogue.backbones import BACKBONE, fill_backbone
 from hornbook.catalogue.descent import fill_descent

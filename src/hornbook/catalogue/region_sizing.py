@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 from hornbook.catalogue.backbones import fill_backbone
+from hornbook.catalogue.dense import fill_published
 from hornbook.catalogue.descent import fill_descent
 from hornbook.catalogue.detection import finish, usual_aspect, usual_side
 from hornbook.catalogue.entry import Scale, fill
@@ -50,10 +51,7 @@ class TwoStage:
 
     def tune(self, settings: Settings, scale: Scale) -> Budget:
         if settings.get("size") == "paper":
-            swapped = settings.setdefault("backbone", self.paper["backbone"]) != self.paper["backbone"]
-            fill(settings, **{name: value for name, value in self.paper.items() if not (swapped and name == "depth")})
-            fill(settings, batch_size=2)
-            fill_backbone(settings, scale, settings["backbone"], "paper", self.paper_stride)
+            fill_published(settings, scale, self.paper | {"batch_size": 2}, self.paper_stride)
             fill_descent(settings, "adamw", 1e-4, 0.05)
             return finish(settings, scale, self.paper_flops / _FLOPS_A_SECOND)
 

@@ -66,3 +66,8 @@ def test_weights_give_a_detector_the_backbone_of_another():
     second = hornbook.train("rcnn", data, weights=first.path, frozen=2, steps=2, checks=1, quiet=True)
     ours, theirs = (run.model.backbone.stages[1].state_dict() for run in (second, first))
     assert all(ours[name].equal(theirs[name]) for name in theirs)
+
+
+@pytest.mark.parametrize("model", ["yolo", "mask-rcnn"])
+def test_the_papers_depth_is_not_forced_on_another_backbone(model):
+    assert "depth" not in tuned(model, ONE_LARGE, size="paper", backbone="mobilenet")

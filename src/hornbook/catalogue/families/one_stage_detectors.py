@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from hornbook.catalogue.backbones import fill_backbone
+from hornbook.catalogue.dense import fill_published
 from hornbook.catalogue.descent import fill_descent
 from hornbook.catalogue.detection import DETECTION, FINDING, RUNNER, TASK, finish, usual_aspect, usual_side
 from hornbook.catalogue.entry import OWN_MODEL, Entry, Recipe, Scale, fill
@@ -30,8 +31,7 @@ class OneStage:
 
     def tune(self, settings: Settings, scale: Scale) -> Budget:
         if settings.get("size") == "paper":
-            fill(settings, **self.paper, aspect=1.0)
-            fill_backbone(settings, scale, "darknet", "paper", self.paper_stride)
+            fill_published(settings, scale, self.paper | {"aspect": 1.0}, self.paper_stride)
             fill_descent(settings, "adamw", 3e-4, 0.05)
             return finish(settings, scale, 3 * self.paper_flops / _FLOPS_A_SECOND)
 
@@ -107,7 +107,7 @@ ENTRIES = [
         "Redmon et al., You Only Look Once: Unified, Real-Time Object Detection",
         OneStage(
             _shape_yolo,
-            {"image_size": 448, "depth": 20, "width": 64, "stride": 2}
+            {"image_size": 448, "backbone": "darknet", "depth": 20, "width": 64, "stride": 2}
             | {"neck": 1024, "layers": 4, "grid": 7, "boxes": 2, "hidden": 4096},
             paper_stride=32,
             paper_flops=40e9,
@@ -144,7 +144,7 @@ ENTRIES = [
         "Redmon and Farhadi, YOLO9000: Better, Faster, Stronger",
         OneStage(
             _shape_yolov2,
-            {"image_size": 416, "neck": 1024, "layers": 2, "priors": 5},
+            {"image_size": 416, "backbone": "darknet", "neck": 1024, "layers": 2, "priors": 5},
             paper_stride=32,
             paper_flops=29e9,
             lr=0.01,
