@@ -21,11 +21,17 @@ from hornbook.models.vision.backbone import Backbone
 GRIDS = (1, 2, 3, 6)
 
 
+class _Averages(nn.AdaptiveAvgPool2d):
+    def forward(self, input: Tensor) -> Tensor:
+        """MPS pools only a map whose sides the grid divides, so there the CPU does it."""
+        return super().forward(input.cpu() if input.is_mps else input).to(input.device)
+
+
 class Pyramid(nn.Module):
     def __init__(self, inputs: int, narrow: int) -> None:
         super().__init__()
         self.levels = nn.ModuleList(
-            nn.Sequential(nn.AdaptiveAvgPool2d(grid), ConvUnit(inputs, narrow, 1, norm=False)) for grid in GRIDS
+            nn.Sequential(_Averages(grid), ConvUnit(inputs, narrow, 1, norm=False)) for grid in GRIDS
         )
 
     def forward(self, x: Tensor) -> Tensor:
