@@ -65,9 +65,8 @@ class YOLOv2(Detector):
         if fine.shape[2:] != (2 * rows, 2 * columns):
             fine = F.interpolate(fine, (2 * rows, 2 * columns))
         maps = self.mix(torch.cat([F.pixel_unshuffle(fine, 2), self.deep(coarse)], 1))
-        t = by_anchor(self.head(maps), 5 + self.classes).unflatten(
-            1, (rows * columns, -1)
-        )  # (batch, cells, priors, 5+)
+        t = by_anchor(self.head(maps), 5 + self.classes)
+        t = t.unflatten(1, (rows * columns, -1))  # (batch, cells, priors, 5 + classes)
         stride = t.new_tensor([images.size(3) / columns, images.size(2) / rows])
         centres = cell_centres(maps, images)[:, None] + (t[..., :2].sigmoid() - 0.5) * stride
         boxes, t = cornered(centres, stretched(self.priors, t[..., 2:4])).flatten(1, 2), t.flatten(1, 2)

@@ -35,9 +35,8 @@ class Masks(Predictions):
         suffix, masks = "" if out.is_dir() else out.suffix.lower(), self.columns["prediction"]
         if suffix in (".csv", ".json"):
             shares = [row["prediction"] for row in self.rows()]
-            Predictions(self.columns | {"prediction": shares if suffix == ".json" else list(map(str, shares))}).save(
-                out
-            )
+            cells = shares if suffix == ".json" else list(map(str, shares))
+            Predictions(self.columns | {"prediction": cells}).save(out)
         elif suffix == ".png" and len(masks) == 1:
             write(out, as_png(masks[0], self.classes))
         elif out.is_file() or suffix[1:].isalpha():

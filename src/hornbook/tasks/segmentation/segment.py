@@ -126,9 +126,8 @@ class Segmentation(BackboneTask[Masked]):
         if isinstance(head := getattr(self.model, "head", None), nn.Conv2d) and head.bias is not None:
             pixels = torch.tensor(self.schema["pixels"]) + 1
             weighted = pixels * class_weights(pixels, self.settings["class_weight"])
-            head.bias.data.copy_(
-                (weighted / weighted.sum()).log()
-            )  # or the first steps go to learning how rare each is
+            shares = weighted / weighted.sum()
+            head.bias.data.copy_(shares.log())  # or the first steps go to learning how rare each is
         self.start_from_origin()
 
     def _try_the_model(self) -> None:
