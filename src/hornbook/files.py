@@ -1,10 +1,12 @@
 """Reading text and writing files, in the one way that every part of Hornbook does it."""
 
+import json
 import os
 import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from hornbook.errors import HornbookError
 
@@ -41,6 +43,17 @@ def normalised(text: str) -> str:
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     return unicodedata.normalize("NFC", text)
+
+
+def parse_json(text: str, source: object) -> Any:
+    """The value of a whole file of JSON."""
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        raise HornbookError(f"{source}, line {error.lineno}: not valid JSON ({error.msg}). Export it again.") from error
+    except (RecursionError, ValueError) as error:
+        fault = "is nested too deeply" if isinstance(error, RecursionError) else "has a number with too many digits"
+        raise HornbookError(f"{source} {fault}. Export it again.") from None
 
 
 @contextmanager

@@ -90,7 +90,10 @@ def _sections(path: Path) -> list[list[Entry]]:
         elif fields and sections:
             try:
                 (backoff,) = fields[n + 1 :] or ["0"]
-                sections[-1].append((float(fields[0]), [*fields[1:n], fields[n]], float(backoff)))
+                prob, weight = float(fields[0]), float(backoff)
+                if not (prob < -_NEVER and weight < -_NEVER):  # NaN fails too
+                    raise ValueError
+                sections[-1].append((prob, [*fields[1:n], fields[n]], weight))
             except (ValueError, IndexError):
                 raise HornbookError(
                     f"{path}, line {number}: expected a log probability, {n} words and a back-off."

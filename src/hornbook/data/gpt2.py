@@ -6,8 +6,15 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from hornbook.data.hub import Arrays, read_config, read_tensors, require_assumed, write_published
-from hornbook.errors import HornbookError
+from hornbook.data.hub import (
+    Arrays,
+    read_config,
+    read_tensors,
+    reading_published,
+    require_assumed,
+    size,
+    write_published,
+)
 
 _SIZES = {"context": "n_positions", "layers": "n_layer", "heads": "n_head", "width": "n_embd"}
 _ACTIVATIONS = {"gelu-tanh": "gelu_new", "gelu": "gelu", "relu": "relu"}
@@ -47,14 +54,14 @@ def read_gpt2(folder: Path) -> tuple[dict[str, Any], Arrays]:
     activations = {theirs: ours for ours, theirs in _ACTIVATIONS.items()}
     require_assumed(folder, config, _ASSUMED)
     stored = {name.removeprefix("transformer."): array for name, array in read_tensors(folder).items()}
-    try:
-        sizes = {ours: config[theirs] for ours, theirs in _SIZES.items()}
+    with reading_published(folder, "a GPT-2"):
+        sizes: dict[str, Any] = {ours: size(theirs, config[theirs]) for ours, theirs in _SIZES.items()}
+        if stored["wpe.weight"].shape != (sizes["context"], sizes["width"]) or sizes["layers"] > len(stored):
+            raise ValueError("the sizes in config.json are not those of its weights")
+        if sizes["width"] % sizes["heads"]:
+            raise ValueError("n_head in config.json does not divide n_embd")
         sizes["activation"] = activations[config["activation_function"]]
         return sizes, {ours: _turned(ours, stored[theirs]) for ours, theirs in _names(sizes["layers"]).items()}
-    except KeyError as error:
-        raise HornbookError(
-            f"{folder} is not a GPT-2 that Hornbook can read: {error} is missing or unsupported."
-        ) from error
 
 
 def write_gpt2(

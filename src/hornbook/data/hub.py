@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 
 from hornbook.data.folders import is_on_disk
 from hornbook.errors import HornbookError
-from hornbook.files import read_text, reading_saved, require_empty, write
+from hornbook.files import parse_json, read_text, reading_saved, require_empty, write
 
 Arrays = dict[str, NDArray[Any]]
 
@@ -51,10 +52,7 @@ def _is_whole(folder: Path) -> bool:
 
 def read_config(folder: Path) -> dict[str, Any]:
     path = folder / "config.json"
-    try:
-        config = json.loads(read_text(path))
-    except json.JSONDecodeError as error:
-        raise HornbookError(f"{path}, line {error.lineno}: not valid JSON ({error.msg}).") from error
+    config = parse_json(read_text(path), path)
     if not isinstance(config, dict):
         raise HornbookError(f"{path} is not the configuration of a model.")
     return config
@@ -65,6 +63,23 @@ def require_assumed(folder: Path, config: Mapping[str, Any], assumed: Mapping[st
     for key, value in assumed.items():
         if config.get(key, value) != value:
             raise HornbookError(f"{folder}: a model with {key} = {config[key]} is not supported.")
+
+
+@contextmanager
+def reading_published(folder: Path, kind: str) -> Iterator[None]:
+    """Around the use of a configuration, in which any value may be missing or of the wrong type."""
+    try:
+        yield
+    except (LookupError, ValueError, TypeError, AttributeError, OverflowError) as error:
+        fault = f"{error} is missing or unsupported" if isinstance(error, KeyError) else str(error)
+        raise HornbookError(f"{folder} is not {kind} that Hornbook can read: {fault[:200]}.") from error
+
+
+def size(name: str, value: object, least: int = 1, most: int = 1 << 24) -> int:
+    """A size from a configuration, checked before anything is built to it."""
+    if type(value) is not int or not least <= value <= most:
+        raise ValueError(f"{name} in config.json must be a whole number from {least} to {most:,}")
+    return value
 
 
 def read_tensors(folder: Path) -> Arrays:

@@ -6,11 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import safetensors.torch
 from numpy.typing import NDArray
 
-from hornbook.data.hub import read_config
-from hornbook.errors import HornbookError
+from hornbook.data.hub import read_config, read_tensors, reading_published, size
 from hornbook.models.vision.vgg import CONVOLUTIONS
 
 
@@ -23,29 +21,27 @@ class Published:
 
 
 def read_timm(folder: Path) -> Published:
-    config = read_config(folder)
-    try:
+    config, stored = read_config(folder), read_tensors(folder)
+    with reading_published(folder, "a timm model"):
         family, depth = re.findall(r"\d+|\D+", config["architecture"])
         usual = config["pretrained_cfg"]
-        channels, side, _ = usual["input_size"]
-        settings = {"depth": int(depth), "channels": channels, "image_size": side, "crop": usual.get("crop_pct", 0.875)}
-        schema = {"classes": _classes(config), "mean": usual["mean"], "std": usual["std"]}
+        channels, side, _ = (size("input_size", value, most=1 << 12) for value in usual["input_size"])
+        if not 0.1 <= (crop := float(usual.get("crop_pct", 0.875))) <= 2:
+            raise ValueError("crop_pct in config.json must be from 0.1 to 2")
+        settings = {"depth": int(depth), "channels": channels, "image_size": side, "crop": crop}
+        schema = {"classes": _classes(config)} | {name: list(map(float, usual[name])) for name in ("mean", "std")}
         rename = _resnet_name if family == "resnet" else _vgg_names(int(depth))
         weights = {
-            rename(name): (tensor.flatten(1) if name.startswith("pre_logits") and tensor.ndim > 1 else tensor)
-            for name, tensor in safetensors.torch.load_file(folder / "model.safetensors").items()
+            rename(name): array.reshape(len(array), -1) if name.startswith("pre_logits") and array.ndim > 1 else array
+            for name, array in stored.items()
         }
-    except (KeyError, ValueError, OSError, safetensors.SafetensorError) as error:
-        raise HornbookError(
-            f"{folder} is not a timm model that Hornbook can read: {error} is missing or unsupported."
-        ) from error
-    return Published(settings, schema, {name: tensor.float().numpy() for name, tensor in weights.items()})
+    return Published(settings, schema, weights)
 
 
 def _classes(config: dict[str, Any]) -> list[Any]:
     """As timm does, take 1,000 unnamed classes for ImageNet's."""
     if "label_names" in config or config["num_classes"] != 1000:
-        return list(config.get("label_names", range(config["num_classes"])))
+        return list(config.get("label_names", range(size("num_classes", config["num_classes"], least=0))))
     return _imagenet_classes()
 
 

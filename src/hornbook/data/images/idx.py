@@ -51,6 +51,6 @@ def _read(path: Path, axes: int) -> Pixels:
     except (OSError, EOFError, ValueError, zlib.error) as error:
         raise HornbookError(f"{path} is damaged or cut short ({error}). Fetch it again.") from error
     start = 4 + 4 * axes
-    if raw[:4] != _UNSIGNED_BYTES + bytes([axes]) or len(raw) - start != math.prod(shape):
+    if raw[:4] != _UNSIGNED_BYTES + bytes([axes]) or len(raw) - start != math.prod(shape) or 0 in shape:
         raise HornbookError(f"{path} is not a whole IDX file of bytes on {axes} axes. Fetch it again.")
     return np.frombuffer(raw, np.uint8, offset=start).reshape(shape)

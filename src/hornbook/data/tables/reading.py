@@ -70,7 +70,7 @@ def _sheet(path: Path, notes: Notes) -> Grid:
         sheets = [book.load_sheet(name, dtypes="string", **options) for name in book.sheet_names]
         sheet = max(sheets, key=lambda sheet: (sheet.visible == "visible", sheet.height * sheet.width))
         text, exact = sheet.to_polars(), book.load_sheet(sheet.name, dtypes="float", **options).to_polars()
-    except fastexcel.FastExcelError as error:
+    except (fastexcel.FastExcelError, ValueError) as error:  # a damaged book may have no sheet
         raise HornbookError(f"{path} cannot be opened as a workbook. Save it again, with no password.") from error
     if len(sheets) > 1:
         notes.say(f"Of {len(sheets)} sheets, the largest was read: {sheet.name!r}.")

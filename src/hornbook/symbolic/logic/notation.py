@@ -3,6 +3,7 @@
 import os
 import re
 import unicodedata
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -97,6 +98,7 @@ _PLAIN_GRAMMAR = Grammar(
     kinds=_KINDS,
 )
 _TPTP = re.compile(r"^[ \t]*(?:(fof|cnf|tff|thf|tcf)\s*\(\s*[^,()]+,\s*\w+\s*,|include\s*\(\s*')", re.MULTILINE)
+MAX_INCLUDE_DEPTH = 20
 _PREMISES = {"axiom", "hypothesis", "definition", "assumption", "lemma", "theorem", "corollary", "plain"}
 
 
@@ -134,7 +136,9 @@ def _read_plain(text: str, problem: Problem) -> None:
         problem.goals.append(Statement(last.name.replace("premise", "goal"), last.formula, last.line))
 
 
-def _read_tptp(text: str, source: str, problem: Problem, path: Path | None, included: set[Path]) -> None:
+def _read_tptp(
+    text: str, source: str, problem: Problem, path: Path | None, included: set[Path], depth: int = 0
+) -> None:
     for start in _TPTP.finditer(text):
         if start[1] not in (None, "fof", "cnf"):
             line = text.count("\n", 0, start.start()) + 1
@@ -143,8 +147,10 @@ def _read_tptp(text: str, source: str, problem: Problem, path: Path | None, incl
     for language, name, role, raw in _TPTP_GRAMMAR.read(text, source, _Builder()):
         if language is None:
             if (other := _find_included(name, source, path)) not in included:
+                if depth == MAX_INCLUDE_DEPTH:
+                    raise BadSyntax(source, name.line, f"includes may go {depth} files deep. Join some of them.")
                 included.add(other)
-                _read_tptp(read_text(other), str(other), problem, other, included)
+                _read_tptp(read_text(other), str(other), problem, other, included, depth + 1)
             continue
         if role not in {*_PREMISES, "conjecture", "negated_conjecture"}:
             raise BadSyntax(source, role.line, f"unknown role {str(role)!r}. Write axiom or conjecture.")
@@ -154,8 +160,9 @@ def _read_tptp(text: str, source: str, problem: Problem, path: Path | None, incl
 
 def _find_included(name: Token, source: str, path: Path | None) -> Path:
     for folder in (path.parent if path else Path(), Path(os.environ.get("TPTP", "."))):
-        if (found := folder / name.strip("'")).is_file():
-            return found.resolve()
+        with suppress(OSError):  # a name may be too long for the system
+            if (found := folder / name.strip("'")).is_file():
+                return found.resolve()
     raise BadSyntax(source, name.line, f"cannot find {name}. Put it beside this file, or set TPTP to its library.")
 
 
