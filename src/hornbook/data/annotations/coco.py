@@ -1,6 +1,5 @@
 """COCO's JSON: boxes, polygons, run lengths, crowds and keypoints."""
 
-import json
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +9,7 @@ from hornbook.data.annotations import masks
 from hornbook.data.annotations.layout import Part
 from hornbook.data.annotations.scenes import Annotated, Marks, Scene, Thing, class_name
 from hornbook.errors import HornbookError
-from hornbook.files import read_text
+from hornbook.files import parse_json, read_text
 
 
 def read_coco(part: Part, marks: Marks) -> Annotated | None:
@@ -22,7 +21,7 @@ def read_coco(part: Part, marks: Marks) -> Annotated | None:
         if isinstance(content, dict) and {"images", "categories"} <= content.keys():
             try:
                 _add(content, file, part, data)
-            except (KeyError, TypeError, ValueError, AttributeError) as error:
+            except (KeyError, TypeError, ValueError, AttributeError, OverflowError) as error:
                 raise HornbookError(
                     f"{file} is not in COCO's form: each image needs an id and a file_name, each category an id and a "
                     "name, and each annotation an image_id. Export it again."
@@ -33,11 +32,7 @@ def read_coco(part: Part, marks: Marks) -> Annotated | None:
 
 def _load(file: Path, encoding: str | None) -> Any:
     text = read_text(file, encoding)
-    try:
-        return json.loads(text) if '"images"' in text or '"categories"' in text else None
-    except (ValueError, RecursionError) as error:
-        line, problem = getattr(error, "lineno", 1), getattr(error, "msg", "unreadable")
-        raise HornbookError(f"{file}, line {line}: not valid JSON ({problem}). Export it again.") from error
+    return parse_json(text, file) if '"images"' in text or '"categories"' in text else None
 
 
 def _add(content: dict[str, Any], file: Path, part: Part, data: Annotated) -> None:

@@ -20,6 +20,7 @@ from hornbook.files import NotText, read_text
 
 _NAMES = re.compile(r"(?i)_?(classes|labels)\.txt|.*\.(names|labels)")
 _NOT_LABELS = re.compile(r"(?i)_?(classes|labels|readme.*|licen[cs]e|train|trainval|val|valid|validation|test)\.txt")
+_MOST_JOINTS = 10_000
 _SLACK = 0.5  # beyond the picture. Coordinates that go further are pixels
 
 Row = tuple[str, list[float]]
@@ -110,7 +111,9 @@ def _joints(layout: Layout, rows: list[list[float]], data: Annotated) -> tuple[i
         data.counterparts = list(map(int, config["flip_idx"])) if config.get("flip_idx") else None
         named = config.get("kpt_names") or []
         data.joints = list(map(str, next(iter(named.values())) if isinstance(named, dict) else named))
-        if each not in (2, 3) or sorted(data.counterparts or range(count)) != list(range(count)):
+        if each not in (2, 3) or not 0 <= count <= _MOST_JOINTS:
+            raise ValueError
+        if sorted(data.counterparts or range(count)) != list(range(count)):
             raise ValueError
     except (TypeError, ValueError) as error:
         raise HornbookError(

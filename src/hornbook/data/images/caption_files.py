@@ -1,7 +1,6 @@
 """Files that name pictures and give their captions: Flickr's lines, COCO's JSON, and tables."""
 
 import csv
-import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,7 +11,7 @@ from hornbook.data.notes import Notes
 from hornbook.data.tables import is_table
 from hornbook.data.tables.table import Table
 from hornbook.errors import HornbookError
-from hornbook.files import read_text
+from hornbook.files import parse_json, read_text
 
 Row = tuple[str, str | None, str | None]
 """A place in the file, a picture's name and a caption."""
@@ -60,13 +59,11 @@ def _lines(text: str, notes: Notes) -> Iterator[Row]:
 
 
 def _coco(text: str, origin: str) -> Iterator[Row]:
+    coco = parse_json(text, origin)
     try:
-        coco = json.loads(text)
         names = {str(image["id"]): str(image["file_name"]) for image in coco["images"]}
         for number, annotation in enumerate(coco["annotations"], start=1):
             yield f"annotation {number}", names.get(str(annotation["image_id"])), str(annotation["caption"] or "")
-    except json.JSONDecodeError as error:
-        raise HornbookError(f"{origin}, line {error.lineno}: not valid JSON ({error.msg}). Export it again.") from error
     except (KeyError, TypeError, RecursionError) as error:
         raise HornbookError(
             f"{origin} is not a COCO file of captions: each of its images needs an id and a file_name, and each of "
