@@ -35,3 +35,11 @@ def test_a_file_with_no_games_is_refused(text, cause):
     Path("games.sgf").write_text(text)
     with pytest.raises(HornbookError, match=cause):
         read_records("games.sgf", None)
+
+
+@pytest.mark.parametrize("damaged", ["(;SZ[5];B[aa] ?! (;W[bb])(;W[cc]))", "(;SZ[5];B[aa]"])
+def test_the_games_after_a_damaged_one_are_read(damaged):
+    Path("games.sgf").write_text(f"(;SZ[5];B[bb])\n{damaged}\n(;PB[someone]SZ[5];B[cc])\n(;SZ[5];B[dd])")
+    records = read_records("games.sgf", None)
+    assert [record.written for record in records.games] == [["B4"], ["C3"], ["D2"]]
+    assert [place[:18] for place in records.notes.skipped["damaged"]] == ["games.sgf, line 2:"]

@@ -85,6 +85,8 @@ def test_gnu_go_reads_the_sgf_that_is_written(gnu_go, at_random, tmp_path):
         (CHESS, '[Variant "Atomic"]\n\n1. e4', "only standard chess"),
         (CHESS, "8/8/8/8/8/8/8/K7 w - -", "line 1: the position cannot arise"),
         (CHESS, "k7/8/8/8/8/8/8/K7 w - - bm Qh5;", "line 1: illegal san"),
+        (CHESS, 'k7/8/8/8/8/8/8/K7 w - - bm "Kb1";', "line 1: bm and am take moves"),
+        (CHESS, "\n" * 300_000 + "e5", "line 300001"),
         (CHESS, "e4 --", "'--' is not a legal move for Black"),
     ],
     ids=lambda value: value[:20] if isinstance(value, str) else "",
@@ -120,3 +122,12 @@ def test_pgn_keeps_the_start_the_players_and_the_result():
     record.read("Ra8")
     game = chess.pgn.read_game(io.StringIO(formats.writers(CHESS)[".pgn"](record)))
     assert (game.headers["White"], game.headers["Result"], game.end().board().is_checkmate()) == ("甲", "1-0", True)
+
+
+@pytest.mark.parametrize("aside", ["(1... Ke3)", "(1... c5 " * 100_000 + ")" * 100_000], ids=["illegal", "deep"])
+def test_what_is_beside_a_pgns_main_line_is_passed_over(aside):
+    assert read(CHESS, f'[Event "x"]\n\n1. e4 e5 {aside} 2. Nf3')[0].written == ["e4", "e5", "Nf3"]
+
+
+def test_each_of_many_damaged_games_is_found_quickly():
+    assert sum(bool(tree.damage) for tree in sgf.trees("(;SZ[5];B[aa]\n" * 30_000)) == 30_000

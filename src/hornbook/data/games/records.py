@@ -84,8 +84,8 @@ def _in_files(path: Path, encoding: str | None, notes: Notes) -> Iterator[tuple[
         notes.say(f"Of {len(files):,} files, {len(wanted):,} end in .sgf and were read.")
     for file in wanted:
         try:
-            yield from _playable(sgf.trees(read_text(file, encoding), file.name), file.name, notes)
-        except (NotText, sgf.Unplayable) as error:
+            yield from _playable(sgf.trees(read_text(file, encoding)), file.name, notes)
+        except NotText as error:
             notes.skip(str(error).rstrip("."), "damaged")
 
 
@@ -95,6 +95,6 @@ def _playable(trees: Iterable[sgf.Tree], name: str, notes: Notes) -> Iterator[tu
         try:
             yield f"{name} line {tree.line}", sgf.replayed(tree, name)
         except sgf.Unplayable as error:
-            notes.skip(str(error).rstrip("."), "cannot be replayed")
+            notes.skip(str(error).rstrip("."), "damaged" if tree.damage else "cannot be replayed")
     if tree is None:
         notes.skip(name, "not SGF, where a game begins with a bracket and a semicolon")

@@ -4,6 +4,7 @@ import io
 import re
 from collections.abc import Iterator
 from datetime import date
+from typing import Any
 
 import chess.pgn
 from chess import Board, Status
@@ -24,6 +25,8 @@ def position(text: str) -> Record:
     if fen := _FEN.match(text):
         text = f"{' '.join(fen[0].split()[:4])} hmvc {fen[0].split()[4]}; fmvn {fen[0].split()[5]};{text[fen.end() :]}"
     board, operations = Board.from_epd(text)
+    if not all(isinstance(operations.get(name, []), list) for name in ("bm", "am")):
+        raise ValueError("bm and am take moves, with no quotation marks, as in: bm Nf3;")
     record = _begun(board)
     record.known = {name: operations[name] for name in ("id", "bm", "am") if operations.get(name)}
     return record
@@ -41,10 +44,16 @@ def _begun(board: Board) -> Record:
 
 
 class _Strict(chess.pgn.GameBuilder[chess.pgn.Game]):
-    """python-chess would log a bad move and go on without it."""
+    """Of the main line alone. python-chess would log a bad move and go on without it."""
 
     def handle_error(self, error: Exception) -> None:
         raise error
+
+    def begin_variation(self) -> Any:
+        return chess.pgn.SKIP
+
+    def end_variation(self) -> None:
+        pass
 
 
 def games(text: str, source: object) -> Iterator[Record]:

@@ -11,13 +11,13 @@ from hornbook.symbolic.games.go import Go
 from hornbook.symbolic.games.record import RESULTS, Record
 
 _SCORED = re.compile(r"([1-7]{3,})[\s,;]+([-+]?(?:1?[0-9]|2[01]))")
-_PGN = re.compile(r'^\s*\[\w+\s+"', re.MULTILINE)
+_PGN = re.compile(r'^[ \t]*\[\w+\s+"', re.MULTILINE)
 
 
 def read(game: AnyGame, text: str, source: object) -> list[Record]:
     """SGF, PGN, or else a position a line. A game in SGF keeps its own komi."""
     if isinstance(game, Go) and sgf.OPENING.search(text):
-        records = [sgf.replayed(tree, source) for tree in sgf.trees(text, source)]
+        records = [sgf.replayed(tree, source) for tree in sgf.trees(text)]
     elif game.name == "chess" and (_PGN.search(text) or str(source).lower().endswith(".pgn")):
         from hornbook.symbolic.games import chess_files
 

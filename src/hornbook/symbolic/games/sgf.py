@@ -12,6 +12,9 @@ OPENING = re.compile(r"\(\s*;")
 
 _VALUE = re.compile(r"\[((?:[^\\\]]++|\\.)*+)\]", re.DOTALL)
 _TOKEN = re.compile(rf"\s*+(?:(?P<mark>[();])|(?P<name>[A-Za-z]++)(?P<values>(?:\s*+{_VALUE.pattern})++))", re.DOTALL)
+_REST = re.compile(r"\S.{0,19}")
+# A game opens as a variation does, but only its first node gives the kind of game, the format or the size.
+_ROOT = re.compile(r"\(\s*+;(?:\s*+[A-Za-z]++(?:\s*+\[[^][]*+\])++)*?\s*+(?:GM|FF|SZ)\s*+\[[^][]*+\]")
 
 Properties = dict[str, list[str]]
 
@@ -25,21 +28,26 @@ class Tree:
     line: int
     nodes: list[Properties] = field(default_factory=list)
     """Of the main line."""
+    damage: str = ""
+    """Where the text stops being SGF, and how."""
 
 
-def trees(text: str, source: object) -> Iterator[Tree]:
+def trees(text: str) -> Iterator[Tree]:
     """Each game of a file. Text between games, such as a mail's header, is passed over."""
-    at, line = 0, 1
-    while opening := OPENING.search(text, at):
+    at, line, pattern = 0, 1, OPENING
+    while opening := pattern.search(text, at):
         line += text.count("\n", at, opening.start())
-        tree, at = _tree(text, opening.start(), line, source)
+        tree, at = _tree(text, opening.start(), line)
         line += text.count("\n", opening.start(), at)
+        pattern = _ROOT if tree.damage else OPENING
         yield tree
 
 
-def _tree(text: str, at: int, line: int, source: object) -> tuple[Tree, int]:
-    tree, depth, on_main_line = Tree(line), 0, True
+def _tree(text: str, start: int, line: int) -> tuple[Tree, int]:
+    tree, at, depth, on_main_line = Tree(line), start, 0, True
     while token := _TOKEN.match(text, at):
+        if depth and _ROOT.match(text, token.end() - 1):
+            break
         at, mark = token.end(), token["mark"]
         depth += (mark == "(") - (mark == ")")
         on_main_line &= mark != ")"  # it takes the first branch each time, so it ends at the first closing bracket
@@ -51,14 +59,17 @@ def _tree(text: str, at: int, line: int, source: object) -> tuple[Tree, int]:
             name = re.sub("[a-z]", "", token["name"]) or token["name"].upper()  # old files write AddBlack for AB
             values = [re.sub(r"(?s)\\(.)", r"\1", value).strip() for value in _VALUE.findall(token["values"])]
             tree.nodes[-1].setdefault(name, []).extend(values)
-    rest = text[at:].lstrip()
-    line = text.count("\n", 0, len(text) - len(rest)) + 1
-    fault = f"{rest[:20]!r} is not a property such as B[dd]" if rest else "the game has no closing bracket"
-    raise Unplayable(f"{source}, line {line}: {fault}. The file may have been cut short.")
+    rest = None if token else _REST.search(text, at)
+    line += text.count("\n", start, rest.start() if rest else at)
+    fault = f"{rest[0]!r} is not a property such as B[dd]" if rest else "the game has no closing bracket"
+    tree.damage = f"line {line}: {fault}. The file may have been cut short."
+    return tree, at
 
 
 def replayed(tree: Tree, source: object) -> Record:
     """A game's record, with every move checked."""
+    if tree.damage:
+        raise Unplayable(f"{source}, {tree.damage}")
     try:
         root = {name: values[0] for name, values in tree.nodes[0].items()}
         record = Record.new(game := _game(root))
