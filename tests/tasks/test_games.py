@@ -111,6 +111,13 @@ def test_a_run_plays_only_the_game_that_it_learnt(alphago, cli):
     assert [answer[0] for answer in answers] == list("?===")
 
 
+def test_predict_takes_a_file_by_its_name(alphago):
+    Path("games.sgf").write_text("(;SZ[5];B[cc])(;SZ[5];B[bb])")
+    assert alphago.predict("games.sgf") == alphago.predict(["C3", "B4"])
+    with pytest.raises(HornbookError, match="no such file"):
+        alphago.predict("absent.sgf")
+
+
 def test_weights_are_a_start_for_the_same_game_alone():
     options = {name: value for name, value in QUICK.items() if name != "size"} | {"steps": 1}
     first = hornbook.train("alphago-zero", "go-5x5", komi=24.5, width=8, **options)

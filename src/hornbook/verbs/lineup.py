@@ -1,4 +1,4 @@
-"""From what the user calls a player, a position or a game's file to the thing itself."""
+"""From what the user calls a player to the player itself."""
 
 import os
 import re
@@ -6,16 +6,14 @@ import shlex
 from pathlib import Path
 from typing import Any
 
-from hornbook.data.folders import existing, is_on_disk
+from hornbook.data.folders import is_on_disk
 from hornbook.engine.budget import parse_seconds
 from hornbook.errors import HornbookError, unknown
-from hornbook.files import normalised, read_text
 from hornbook.settings import Setting, parse
-from hornbook.symbolic.games import formats, mcts, minimax
+from hornbook.symbolic.games import mcts, minimax
 from hornbook.symbolic.games.game import AnyGame
 from hornbook.symbolic.games.go import KOMI, Go
 from hornbook.symbolic.games.players import Chance, Minimax, Person, Player, TreeSearch
-from hornbook.symbolic.games.record import Record
 from hornbook.symbolic.games.thought import Limit
 
 _TIME = {"time": Setting(str, "")}
@@ -72,9 +70,10 @@ def _program(name: str, game: AnyGame, limit: Limit) -> Player:
         raise HornbookError(f"Cannot read the command in {name!r}: {error}.") from error
     if not command or not (isinstance(game, Go) if protocol == "gtp" else game.name == "chess"):
         raise HornbookError("A program plays chess as uci:COMMAND, and Go as gtp:COMMAND.")
-    from hornbook.symbolic.games import gtp
-
+    command[0] = os.path.expanduser(command[0])  # noqa: PTH111 (a shell leaves a tilde after the colon)
     if protocol == "gtp":
+        from hornbook.symbolic.games import gtp
+
         return gtp.Program(line, command, limit)
     from hornbook.symbolic.games import uci
 
@@ -94,12 +93,3 @@ def _trained(run: Any, name: str, game: AnyGame, limit: Limit, seed: str) -> Pla
             f"{name} has learnt to play with a komi of {komi:g}, not {game.komi:g}. Give --komi {komi:g}."
         )
     return loaded.task.player(name, limit, seed)  # type: ignore[attr-defined]
-
-
-def positions(source: str | Path | None, game: AnyGame, encoding: str | None) -> list[Record]:
-    """Those of a file, or of a text; by default the start."""
-    if source is None or not str(source).strip():
-        return [Record.new(game)]
-    if isinstance(source, Path) or is_on_disk(source) or re.search(r"(?i)\.(pgn|fen|epd|sgf|txt)$", source):
-        return formats.read(game, read_text(existing(source), encoding), source)
-    return formats.read(game, normalised(source), "The position")

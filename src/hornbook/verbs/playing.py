@@ -7,9 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from hornbook.data.games.positions import read_positions
 from hornbook.errors import HornbookError
 from hornbook.files import write
 from hornbook.settings import Setting
+from hornbook.symbolic.deadline import Deadline
 from hornbook.symbolic.games import formats, known
 from hornbook.symbolic.games.connect_four import ConnectFour
 from hornbook.symbolic.games.game import AnyGame
@@ -20,6 +22,8 @@ from hornbook.symbolic.games.players import Left, Person
 from hornbook.symbolic.games.record import Record
 from hornbook.symbolic.games.thought import Thought
 from hornbook.verbs import lineup
+
+_SAVE_EVERY = 5.0  # seconds, or more where saving would take over a fiftieth of the time
 
 
 def play(
@@ -57,15 +61,20 @@ def play(
         match = Match((players[0].name, players[1].name))
         save(match)  # so that a place that cannot be written to is found before the games
         stack.callback(save, match)  # those so far outlast Ctrl-C, or a program that fails
+        due = Deadline(_SAVE_EVERY)
         with suppress(Left):
             for record in match.play(players, starts, games, opening, seed):
+                if due.passed:  # so that a kill, too, loses only the last few
+                    saving = Deadline()
+                    save(match)
+                    due = Deadline(max(_SAVE_EVERY, 50 * saving.elapsed))
                 if on_game:
                     on_game(record)
     return match
 
 
 def _unfinished(source: str | Path | None, game: AnyGame, komi: float | None, encoding: str | None) -> list[Record]:
-    records = lineup.positions(source, game, encoding)
+    records = read_positions(source, game, encoding)
     for number, record in enumerate(records, start=1):
         if komi is not None:  # else a game in SGF keeps its own
             record.game = game

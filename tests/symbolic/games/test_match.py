@@ -1,8 +1,10 @@
+from pathlib import Path
+
 import pytest
 from scipy.stats import binomtest
 
 from hornbook.symbolic.games.game import Game
-from hornbook.symbolic.games.match import elo
+from hornbook.symbolic.games.match import Match, elo
 from hornbook.verbs.playing import play
 
 
@@ -16,6 +18,28 @@ def test_the_interval_is_wilsons():
 def test_repeated_games_are_no_evidence():
     two, ten = (play("connect-four", "minimax:depth=1", "minimax:depth=2", games=n, opening=0) for n in (2, 10))
     assert ten.interval == pytest.approx(two.interval)
+
+
+def test_a_clean_sweep_leaves_one_end_of_the_interval_open():
+    games = play("go-5x5", "random", "random", games=30).games
+    for count in range(1, 31):
+        won = Match(("a", "b"), games[:count], [int(record.result < 0) for record in games[:count]])
+        lost = Match(won.players, won.games, [1 - side for side in won.sides])
+        assert (lost.interval[0], won.interval[1]) == (0, 1)
+
+
+def test_a_start_that_is_given_twice_is_one_start():
+    match = play("go-5x5", "minimax:depth=1", "minimax:nodes=30", games=4, start="(;SZ[5]AB[cc])" * 2)
+    assert match.distinct == 2
+
+
+def test_a_long_match_is_saved_as_it_goes(monkeypatch):
+    monkeypatch.setattr("hornbook.verbs.playing._SAVE_EVERY", 0)
+    saved = []
+    play(
+        "connect4", "random", "random", games=2, out="a.txt", on_game=lambda _: saved.append(Path("a.txt").read_text())
+    )
+    assert saved[0].count("\n") == 1
 
 
 def test_each_opening_is_played_from_both_sides():

@@ -1,6 +1,7 @@
 import shlex
 import sys
 from contextlib import closing
+from pathlib import Path
 
 import chess
 import chess.engine
@@ -97,6 +98,13 @@ def program(tmp_path, answer):
 
 def test_a_program_may_resign(tmp_path):
     assert play("go", program(tmp_path, "RESIGN"), "random", games=2).losses == 2
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="the home folder is not named by HOME")
+def test_a_program_may_be_named_from_the_home_folder(tmp_path, monkeypatch):
+    program(tmp_path, "resign")
+    monkeypatch.setenv("HOME", str(Path(sys.executable).parent))
+    assert play("go", f"gtp:~/{Path(sys.executable).name} engine.py", "random").losses == 1
 
 
 def test_the_game_is_saved_when_a_program_breaks_the_rules(tmp_path):

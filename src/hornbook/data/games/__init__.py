@@ -1,1 +1,1 @@
-"""What the game-playing networks learn from: the rules of a game, or records of games."""
+"""What players are given: positions to move in, and the rules or the records that a network learns from."""

@@ -46,7 +46,8 @@ class Match:
     @property
     def distinct(self) -> int:
         pairs = zip(self.games, self.sides, strict=True)
-        return len({(side, id(game.states[0]), *game.moves) for game, side in pairs if game.result is not None})
+        finished = ((record, side) for record, side in pairs if record.result is not None)
+        return len({(side, record.game.key(record.states[0]), *record.moves) for record, side in finished})
 
     @property
     def interval(self) -> tuple[float, float]:
@@ -55,7 +56,8 @@ class Match:
             return 0.0, 1.0
         score, pull = self.score, _Z**2 / count
         spread = math.sqrt(pull * score * (1 - score) + pull**2 / 4)
-        return max(0.0, (score + pull / 2 - spread) / (1 + pull)), min(1.0, (score + pull / 2 + spread) / (1 + pull))
+        low, high = ((score + pull / 2 + sign * spread) / (1 + pull) for sign in (-1, 1))
+        return low if score > 0 else 0.0, high if score < 1 else 1.0  # rounding would give an endless Elo an end
 
     def play(
         self, players: Sequence[Player], starts: Sequence[Record], games: int, opening: int, seed: int

@@ -3,7 +3,6 @@
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 from random import Random
 from statistics import fmean
 from typing import TYPE_CHECKING, Any
@@ -11,11 +10,10 @@ from typing import TYPE_CHECKING, Any
 import torch
 from torch import Tensor
 
-from hornbook.data.folders import existing
+from hornbook.data.games.positions import names_a_file, read_positions
 from hornbook.engine.descent import to_tensors
 from hornbook.engine.learner import Metrics
 from hornbook.errors import HornbookError
-from hornbook.files import read_text
 from hornbook.symbolic.games import formats, known, mcts
 from hornbook.symbolic.games.game import AnyGame
 from hornbook.symbolic.games.grid import AnyGrid, Grid
@@ -125,11 +123,11 @@ class Playing(NetworkTask[Data]):
                 columns["input"].append(" ".join(record.written))
                 columns["prediction"].append(thought and game.written(record.state, thought.line[0]))
                 columns["chance"].append(thought and thought.chance)
-        return Predictions(columns, one_each=not any(isinstance(item, Path) for item in inputs))
+        return Predictions(columns, one_each=not any(map(names_a_file, inputs)))
 
-    def _positions(self, item: object, encoding: str | None) -> list[Record]:
-        if isinstance(item, Path):
-            return formats.read(self.game, read_text(existing(item), encoding), item)
+    def _positions(self, item: Any, encoding: str | None) -> list[Record]:
+        if names_a_file(item):
+            return read_positions(item, self.game, encoding)
         return [formats.position(self.game, str(item), repr(str(item)[:60]))]
 
     def sections(self, train: Data, val: Data) -> "list[Section]":
