@@ -8,12 +8,15 @@ from numpy.typing import ArrayLike, NDArray
 
 from hornbook.data.images.decode import Pixels
 from hornbook.errors import HornbookError
+from hornbook.settings import Setting
 from hornbook.tasks.generative.coding import Coding
 from hornbook.tasks.generative.drawing import FromCodes
 from hornbook.tasks.outputs import Request
 from hornbook.verbs.run import Run, Where, load
 
 Codes = NDArray[np.float32]
+
+_COUNT = Setting(int, "", least=1)
 
 
 class Latent:
@@ -25,7 +28,7 @@ class Latent:
         self.run, self.task, self.size = run, run.task, run.model.code
 
     def random(self, count: int, seed: int | None = None) -> Codes:
-        return self.task.codes(count, seed).numpy()
+        return self.task.codes(_COUNT.parse("count", count), seed).numpy()
 
     def encode(self, pictures: Any) -> Codes:
         """Of whatever `predict` takes."""
@@ -42,7 +45,7 @@ class Latent:
 
     def interpolate(self, start: ArrayLike, end: ArrayLike, steps: int = 8) -> Codes:
         """The codes along the line from one to another, both included."""
-        return np.linspace(self._checked(start), self._checked(end), steps, dtype=np.float32)
+        return np.linspace(self._checked(start), self._checked(end), _COUNT.parse("steps", steps), dtype=np.float32)
 
     def direction(self, having: Any, lacking: Any) -> Codes:
         """What to add to a code to give its picture what one set of pictures has and another lacks."""
@@ -53,6 +56,8 @@ class Latent:
         array = np.asarray(codes, np.float32)
         if array.shape[-1:] != (self.size,) or not array.size:
             raise HornbookError(f"A code of this model has {self.size} numbers, but the shape given is {array.shape}.")
+        if not np.isfinite(array).all():
+            raise HornbookError("A code must hold finite numbers alone.")
         return array
 
 

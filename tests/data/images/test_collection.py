@@ -3,6 +3,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 from PIL import Image
+from torch import tensor
+from torch.utils.data import TensorDataset
 
 from hornbook.data.images.collection import read_collection, read_domains
 from hornbook.data.images.decode import Frame
@@ -40,7 +42,7 @@ def test_a_table_of_paths_needs_no_labels():
 
 def test_pictures_in_memory_need_no_labels():
     pixels = np.zeros((3, 8, 8), np.uint8)
-    for source in (pixels, list(pixels), [Image.fromarray(each) for each in pixels]):
+    for source in (pixels, list(pixels), [Image.fromarray(each) for each in pixels], TensorDataset(tensor(pixels))):
         assert read_collection(source).decoded(Frame(8, 8, 1)).pixels.shape == (3, 8, 8, 1)
 
 

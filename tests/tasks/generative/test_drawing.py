@@ -84,6 +84,10 @@ def test_a_vaes_codes_reconstruct_interpolate_and_add(trained):
     assert np.mean(KNeighborsClassifier().fit(pixels.reshape(-1, 64), labels).predict(ones.reshape(-1, 64)) == 1) > 0.7
     with pytest.raises(HornbookError, match="has 16 numbers"):
         space.decode([1.0, 2.0])
+    with pytest.raises(HornbookError, match="finite"):
+        space.decode(codes[0] * np.nan)
+    with pytest.raises(HornbookError, match="steps must be at least 1"):
+        space.interpolate(codes[0], codes[1], steps=-1)
 
 
 @pytest.mark.parametrize(("model", "endings"), [("vae", ["reconstruction"]), ("cyclegan", ["B", "A"])])
@@ -152,6 +156,18 @@ def test_a_plain_folder_of_odd_photos_trains_and_the_run_stands_alone(cli):
     }
 
 
+def test_an_array_with_its_channels_reversed_gets_its_report():
+    pixels = np.random.default_rng(0).integers(256, size=(6, 8, 8, 3), dtype=np.uint8)[..., ::-1]
+    assert hornbook.train("dcgan", pixels, val=pixels, steps=1, **QUICK).report.exists()
+
+
+def test_what_lies_beside_two_domains_is_listed():
+    for name in ("trainA", "trainB", "valA", "testA", "testB"):
+        photos(f"set/{name}", 2)
+    notes = hornbook.train("cyclegan", "set", steps=1, **QUICK).record.notes
+    assert "Skipped 3 (not the training or the validation part): testA, testB, valA." in notes
+
+
 def test_a_collapse_is_reported_and_a_healthy_run_is_not(trained):
     class Stuck(DCGAN):
         def forward(self, codes):
@@ -173,7 +189,8 @@ def test_a_named_judge_travels_with_the_run(trained):
     assert hornbook.evaluate(run.path) == pytest.approx(run.metrics)
     assert str(classifier.path) in run.report.read_text("utf-8")
     with pytest.raises(HornbookError, match="judge must be a run of resnet"):
-        hornbook.train("vae", steps=1, judge=trained("vae").path, **QUICK)
+        hornbook.train("vae", steps=1, judge=trained("vae").path, out="refused", **QUICK)
+    assert not Path("refused").exists()
 
 
 def test_an_encoder_is_fitted_to_a_finished_gan_which_stays_as_it_is(trained):

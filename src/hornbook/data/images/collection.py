@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -42,7 +43,9 @@ def read_collection(
 
 
 def _is_unlabelled(source: Any, encoding: str | None) -> bool:
-    if isinstance(source, list) or is_dataset(source):
+    if is_dataset(source):  # a TensorDataset of pictures alone gives each in a tuple of one
+        return len(source) > 0 and (not isinstance(first := source[0], tuple | list) or len(first) == 1)
+    if isinstance(source, list):
         return len(source) > 0 and not isinstance(source[0], tuple | list)
     if not isinstance(source, Path) or find_idx(source):
         return False
@@ -108,6 +111,12 @@ def domain_parts(source: str | os.PathLike[str]) -> dict[str, list[Path]]:
             named.setdefault(match[1], []).append(folder)
     found = named or {part: _folders(folder) for part, folder in (find_parts(root) or {"train": root}).items()}
     return {part: folders for part, folders in found.items() if len(folders) == 2}
+
+
+def beside(source: str | os.PathLike[str], used: Sequence[Path]) -> list[str]:
+    """What else the folder of two domains holds."""
+    root, kept = existing(Path(unwrapped(source))), {path for folder in used for path in (folder, folder.parent)}
+    return [entry.name for entry in entries(root) if entry not in kept]
 
 
 def sample_domains() -> Domains:

@@ -74,6 +74,10 @@ class PictureGame(Game[Data]):
     def judged_frame(self) -> Frame:
         return replace(self.frame, height=self.schema["side"], width=self.schema["side"])
 
+    @property
+    def at_once(self) -> int:
+        return batch_size(self.frame.height, self.frame.width, self.hardware)
+
     def tensor(self, pixels: Pixels) -> Tensor:
         """Bytes (count, side, side, channels) as the networks take them."""
         return (torch.tensor(pixels, device=self.hardware.device) / 127.5 - 1).permute(0, 3, 1, 2)
@@ -81,8 +85,8 @@ class PictureGame(Game[Data]):
     @torch.no_grad()
     def painted(self, network: Callable[..., Tensor], *inputs: Tensor) -> Pixels:
         """The pictures that a network gives, as bytes. It runs a batch at a time, in float32."""
-        size, parts = batch_size(self.frame.height, self.frame.width, self.hardware), []
-        for some in zip(*(tensor.split(size) for tensor in inputs), strict=True):
+        parts = []
+        for some in zip(*(tensor.split(self.at_once) for tensor in inputs), strict=True):
             pictures = network(*(tensor.to(self.hardware.device) for tensor in some))
             parts.append(((pictures + 1) * 127.5).round().byte().permute(0, 2, 3, 1).cpu())
         return torch.cat(parts).numpy()
@@ -114,6 +118,8 @@ class PictureGame(Game[Data]):
         frame = self.frame
         for each in self.sets(val):  # what cannot be read is listed before training starts
             each.decoded(frame)
+            if "judge" in self.settings:  # and a wrong one is refused before a run folder is made
+                self.features(each)
         count = sum(len(each.decoded(frame).labels) for each in self.sets(train))
         train.notes.say(
             f"Training on {count:,} pictures, {'in colour' if frame.channels == 3 else 'grey'}, "

@@ -15,7 +15,6 @@ from hornbook.errors import HornbookError
 from hornbook.tasks.generative.drawing import Drawing
 from hornbook.tasks.generative.saving import Picture, Pictured
 from hornbook.tasks.generative.scores import nearest_others
-from hornbook.tasks.images.inference import batch_size
 from hornbook.tasks.outputs import Predictions
 from hornbook.tasks.task import Task
 
@@ -26,10 +25,6 @@ _SHOWN, _WALKS = 12, 3
 
 
 class Coding(Drawing):
-    @property
-    def at_once(self) -> int:
-        return batch_size(self.frame.height, self.frame.width, self.hardware)
-
     @torch.no_grad()
     def encode(self, pixels: Pixels) -> Tensor:
         batches = (self.tensor(pixels[at : at + self.at_once]) for at in range(0, len(pixels), self.at_once))

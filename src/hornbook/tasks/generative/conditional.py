@@ -22,7 +22,7 @@ from hornbook.engine.progress import Display
 from hornbook.errors import HornbookError, unknown
 from hornbook.files import normalised
 from hornbook.models.generative.text_gan import PADDING
-from hornbook.tasks.generative.drawing import Drawing, FromCodes, spread_over
+from hornbook.tasks.generative.drawing import Drawing, FromCodes
 from hornbook.tasks.outputs import Request
 from hornbook.tasks.task import Task
 
@@ -60,7 +60,7 @@ class ByClass(Drawing):
         classes = set(self.schema["classes"])
         if not (known := sorted(name for name in map(str, data.labels) if name in classes)):
             raise HornbookError(f"{data.origin} has none of the model's classes, such as {min(classes)!r}.")
-        return spread_over(known, count)
+        return _spread_over(known, count)
 
     def conditions(self, data: Pictures, count: int) -> tuple[Tensor, ...]:
         return (self.numbers(self._wanted(data, count)),)
@@ -152,7 +152,7 @@ class ByCaption(FromCodes[Captioned]):
     def _wanted(self, data: Captioned, count: int) -> tuple[list[int], list[str]]:
         """So many of the pictures that are scored, by their places among those, and the first caption of each."""
         numbers = self.scored(data.pictures, self.frame)[1]
-        places = spread_over(list(range(len(numbers))), count)
+        places = _spread_over(list(range(len(numbers))), count)
         return places, [data.captions[numbers[place]][0] for place in places]
 
     def conditions(self, data: Captioned, count: int) -> tuple[Tensor, ...]:
@@ -179,6 +179,11 @@ class ByCaption(FromCodes[Captioned]):
         captions, codes = dict.fromkeys(self._wanted(val, _SHOWN)[1]), self.codes(_IN_A_ROW)
         drawn = {caption: self.decode(codes, self.tokens([caption] * _IN_A_ROW))[0] for caption in captions}
         return gallery.labelled("Samples", drawn, "One validation caption in each row, and one code in each column.")
+
+
+def _spread_over(items: list[Any], count: int) -> list[Any]:
+    """So many of the items, evenly spaced, and repeated if there are too few."""
+    return [items[index] for index in np.arange(count) * len(items) // count]
 
 
 def _plain(caption: str) -> str:

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from hornbook.data import splits
-from hornbook.data.images.collection import Domains, domain_parts, read_domains, sample_domains
+from hornbook.data.images.collection import Domains, beside, domain_parts, read_domains, sample_domains
 from hornbook.data.images.decode import Pixels
 from hornbook.data.images.pictures import Pictures
 from hornbook.data.images.unlabelled import Unlabelled
@@ -38,10 +38,12 @@ class TwoDomains(PictureGame[Domains]):
 
     def read_parts(self, source: object, val: object, encoding: str | None) -> tuple[Domains, Domains | None]:
         train = self.sample() if source is None else read_domains(source, "train", encoding)
-        parts = domain_parts(source) if isinstance(source, str | os.PathLike) else {}
-        for folder in parts.get("test", ()) if val is None else ():
-            train.notes.skip(folder.name, "not the training or the validation part")
-        val = parts.get("val") if val is None else val
+        if isinstance(source, str | os.PathLike):
+            parts = domain_parts(source)
+            own = parts.get("val", []) if val is None else []
+            for name in beside(source, parts["train"] + own):
+                train.notes.skip(name, "not the training or the validation part")
+            val = own or val
         return train, None if val is None else self.read(val, encoding)
 
     def hold_out(self, data: Domains) -> tuple[Domains, Domains]:

@@ -4,7 +4,6 @@ from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
-import numpy as np
 from torch import Tensor
 
 from hornbook.data.images.collection import read_collection
@@ -104,8 +103,3 @@ class Drawing(OnPictures, FromCodes[Pictures]):
             f"The generator has dropped classes: the judge seldom or never sees {', '.join(self._neglected[:10])}."
         )
         return super().collapse() + [dropped] * bool(self._neglected)
-
-
-def spread_over(items: list[Any], count: int) -> list[Any]:
-    """So many of the items, evenly spaced, and repeated if there are too few."""
-    return [items[index] for index in np.arange(count) * len(items) // count]
