@@ -67,3 +67,10 @@ def fill_backbone(settings: Settings, scale: Scale, usual: str, size: str, coars
 
 def _stages_to(stride: int, settings: Settings) -> int:
     return 1 + max(round(math.log2(stride / settings["stride"])), 0)
+
+
+def fill_published(settings: Settings, scale: Scale, paper: Settings, coarsest: int) -> None:
+    """A paper's settings, which name its `backbone`. If another was chosen, those of that backbone do not apply."""
+    same = settings.setdefault("backbone", paper["backbone"]) == paper["backbone"]
+    fill(settings, **{name: value for name, value in paper.items() if same or name not in BACKBONE})
+    fill_backbone(settings, scale, paper["backbone"], "paper", coarsest)

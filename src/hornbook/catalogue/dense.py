@@ -1,22 +1,11 @@
-"""What the recipes share of networks that draw maps over the whole picture: segmenters and pose models.
+"""What the recipes share of networks that draw maps over the whole picture: segmenters and pose models."""
 
-The detectors also take their published settings by `fill_published`.
-"""
-
-from hornbook.catalogue.backbones import BACKBONE, fill_backbone
 from hornbook.catalogue.descent import fill_descent
-from hornbook.catalogue.entry import Scale, fill
+from hornbook.catalogue.entry import Scale
 from hornbook.settings import Settings
 
 _FLOPS_A_SECOND = 3e11  # over a whole step, on two cores in bf16
 _RATE, _SHORT_RUN = 0.012, 150  # steps
-
-
-def fill_published(settings: Settings, scale: Scale, paper: Settings, coarsest: int) -> None:
-    """A paper's settings, which name its `backbone`. If another was chosen, those of that backbone do not apply."""
-    same = settings.setdefault("backbone", paper["backbone"]) == paper["backbone"]
-    fill(settings, **{name: value for name, value in paper.items() if same or name not in BACKBONE})
-    fill_backbone(settings, scale, paper["backbone"], "paper", coarsest)
 
 
 def fine_tuning_cost(scale: Scale) -> float:

@@ -3,8 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from hornbook.catalogue.backbones import fill_backbone
-from hornbook.catalogue.dense import fill_published
+from hornbook.catalogue.backbones import fill_backbone, fill_published
 from hornbook.catalogue.descent import fill_descent
 from hornbook.catalogue.detection import finish, usual_aspect, usual_side
 from hornbook.catalogue.entry import Scale, fill

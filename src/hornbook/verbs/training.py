@@ -178,8 +178,9 @@ def resume(
 
 
 def _open_folder(out: Path | None, record: Record, task: Task[Any]) -> RunFolder:
+    files = task.files()  # first, so that a failure leaves no folder
     folder = RunFolder.create(out, record.model)
-    for name, content in task.files().items():
+    for name, content in files.items():
         write(folder.path / name, content)
     folder.write_record(record)
     return folder

@@ -3,6 +3,7 @@ import torch
 from torch.nn import functional as F
 
 from hornbook.models.layers.attention import attend
+from hornbook.models.layers.convolution import ConvUnit
 from hornbook.models.layers.cross_entropy import cross_entropy
 from hornbook.models.layers.dropout import Dropout
 from hornbook.models.layers.linear import linear
@@ -41,3 +42,10 @@ def test_dropout_drops_its_share_and_keeps_the_mean(p):
     assert (dropped == 0).float().mean(0).tolist() == pytest.approx([p] * 4, abs=0.015)
     assert dropped.unique().tolist() == pytest.approx([0, 1 / (1 - p)])
     assert torch.equal(layer.eval()(x), x)
+
+
+def test_a_unit_learns_from_one_picture_of_one_cell():
+    unit, cell = ConvUnit(3, 4, 3, activation=None), torch.randn(1, 3, 1, 1)
+    (output := unit(cell)).sum().backward()
+    assert unit.conv.weight.grad.any()
+    torch.testing.assert_close(output, unit.eval()(cell))

@@ -4,8 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from hornbook.catalogue.backbones import fill_backbone
-from hornbook.catalogue.dense import fill_published
+from hornbook.catalogue.backbones import fill_backbone, fill_published
 from hornbook.catalogue.descent import fill_descent
 from hornbook.catalogue.detection import DETECTION, FINDING, RUNNER, TASK, finish, usual_aspect, usual_side
 from hornbook.catalogue.entry import OWN_MODEL, Entry, Recipe, Scale, fill

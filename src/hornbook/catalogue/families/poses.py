@@ -3,8 +3,8 @@
 import math
 from dataclasses import dataclass
 
-from hornbook.catalogue.backbones import BACKBONE, fill_backbone
-from hornbook.catalogue.dense import fill_muon, fill_published, fine_tuning_cost
+from hornbook.catalogue.backbones import BACKBONE, fill_backbone, fill_published
+from hornbook.catalogue.dense import fill_muon, fine_tuning_cost
 from hornbook.catalogue.descent import DESCENT, SIZE, fill_descent
 from hornbook.catalogue.detection import FINDING
 from hornbook.catalogue.entry import Entry, Recipe, Scale, fill

@@ -18,6 +18,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from hornbook.models.layers.pooling import GridAverage
 from hornbook.models.vision.backbone import Backbone
 
 
@@ -27,7 +28,7 @@ class FaceEmbedder(nn.Module):
         self.backbone, self.dense = backbone, dense
         width = backbone.widths[-1]
         self.size = dim if dense else width * grid**2
-        self.pool = nn.Sequential(nn.BatchNorm2d(width), nn.AdaptiveAvgPool2d(grid), nn.Flatten())
+        self.pool = nn.Sequential(nn.BatchNorm2d(width), GridAverage(grid), nn.Flatten())
         self.project = nn.Linear(width * grid**2, dim, bias=False)
         self.head = nn.Linear(dim, people, bias=False)
         """Each row is a known person's centre."""

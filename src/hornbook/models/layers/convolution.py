@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from torch import Tensor, nn
+from torch.nn import functional as F
 from torch.nn.utils import fuse_conv_bn_eval
 
 Module = TypeVar("Module", bound=nn.Module)
@@ -40,7 +41,12 @@ class ConvUnit(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         x = self.conv(x)
-        x = self.norm(x) if self.norm else x
+        if (
+            self.norm and self.norm.training and x.numel() == x.size(1)
+        ):  # one value of each channel has no spread of its own
+            x = F.batch_norm(x, self.norm.running_mean, self.norm.running_var, self.norm.weight, self.norm.bias)
+        elif self.norm:
+            x = self.norm(x)
         return self.activation(x) if self.activation else x
 
 

@@ -15,23 +15,18 @@ from torch.nn import functional as F
 
 from hornbook.models.layers.convolution import ConvUnit
 from hornbook.models.layers.dropout import Dropout
+from hornbook.models.layers.pooling import GridAverage
 from hornbook.models.segmentation.segmenter import Segmenter
 from hornbook.models.vision.backbone import Backbone
 
 GRIDS = (1, 2, 3, 6)
 
 
-class _Averages(nn.AdaptiveAvgPool2d):
-    def forward(self, input: Tensor) -> Tensor:
-        """MPS pools only a map whose sides the grid divides, so there the CPU does it."""
-        return super().forward(input.cpu() if input.is_mps else input).to(input.device)
-
-
 class Pyramid(nn.Module):
     def __init__(self, inputs: int, narrow: int) -> None:
         super().__init__()
         self.levels = nn.ModuleList(
-            nn.Sequential(_Averages(grid), ConvUnit(inputs, narrow, 1, norm=False)) for grid in GRIDS
+            nn.Sequential(GridAverage(grid), ConvUnit(inputs, narrow, 1, norm=False)) for grid in GRIDS
         )
 
     def forward(self, x: Tensor) -> Tensor:

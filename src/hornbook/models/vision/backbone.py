@@ -6,6 +6,7 @@ from typing import Self
 from torch import Tensor, nn
 
 from hornbook.models.layers.dropout import Dropout
+from hornbook.models.layers.pooling import GridAverage
 
 
 class Backbone(nn.Module):
@@ -90,7 +91,7 @@ def pooled_head(width: int, classes: int, dropout: float) -> nn.Module:
 def dense_head(width: int, grid: int, hidden: int, classes: int, dropout: float) -> nn.Module:
     """Three fully connected layers on a map of grid x grid cells, to which any other size is averaged."""
     return nn.Sequential(
-        nn.AdaptiveAvgPool2d(grid),
+        GridAverage(grid),
         nn.Flatten(),
         *(nn.Linear(width * grid**2, hidden), nn.ReLU(), Dropout(dropout)),
         *(nn.Linear(hidden, hidden), nn.ReLU(), Dropout(dropout)),
