@@ -91,3 +91,12 @@ def test_a_spot_in_a_window_is_where_its_coordinates_say(left, top, side):
     centre = [np.average(np.arange(64) + 0.5, weights=cut.sum(axis)) for axis in (0, 1)]
     np.testing.assert_allclose(centre, window.into([18, 16], frame), atol=0.1)
     np.testing.assert_allclose(window.out_of(centre, frame), [18, 16], atol=0.1)
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "places"),
+    [("", "0123", [0, 9, 1, 5]), ("abcd", "0123", [0, 9, 1, 5]), ("abcd", "wxyz", [0, 0, 0, 0])],
+)
+def test_numbered_joints_go_by_order_and_those_of_other_names_match_nothing(ours, theirs, places):
+    (scene,) = Skeleton.of(posed(list(ours))).scenes(posed(list(theirs)))
+    assert [x for x, _, _ in scene.things[0].keypoints] == places

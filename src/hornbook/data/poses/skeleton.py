@@ -60,9 +60,10 @@ class Skeleton:
 
         Joints are matched by name where both sides have names, and any class that has such joints counts as this one.
         """
-        count, theirs = len(self.joints), list(map(_plain, data.joints))
-        by_name = [theirs.index(name) if name in theirs else -1 for name in map(_plain, self.joints)]
-        order, length = (by_name, len(theirs)) if max(by_name) >= 0 else (list(range(count)), count)
+        ours, theirs = list(map(_plain, self.joints)), list(map(_plain, data.joints))
+        order, length = list(range(len(ours))), len(ours)
+        if ours != theirs and _are_names(ours) and _are_names(theirs):
+            order, length = [theirs.index(name) if name in theirs else -1 for name in ours], len(theirs)
 
         def fits(thing: Thing) -> bool:
             return len(thing.keypoints or []) == length and is_marked(thing)
@@ -82,6 +83,11 @@ def is_marked(thing: Thing) -> bool:
 
 def _plain(name: str) -> str:
     return re.sub(r"[\W_]", "", name.lower())
+
+
+def _are_names(joints: list[str]) -> bool:
+    """Mere numbers are not: one tool counts from 0, and another from 1."""
+    return len(set(joints)) == len(joints) and not all(map(str.isdecimal, joints))
 
 
 def _by_names(joints: list[str]) -> list[int] | None:

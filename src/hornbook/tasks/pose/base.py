@@ -173,8 +173,8 @@ class Pose(BackboneTask[Annotated]):
             picture, items = open_picture(source), []
             for window, sure in looks:
                 maps = fast(self.normalise.of(window.cut(picture, frame)[None]))[0]
-                people = self.model.decode(maps.to(torch.float32, memory_format=torch.contiguous_format)).double()
-                for joints in people.numpy(force=True):
+                maps = maps.to("cpu", torch.float32, memory_format=torch.contiguous_format)
+                for joints in self.model.decode(maps).double().numpy():
                     if np.count_nonzero(joints[:, 2]) >= min(_FEWEST_JOINTS, len(joints)):
                         joints[:, :2] = window.out_of(joints[:, :2], frame)
                         items.append(as_item(joints, skeleton.label, sure))
