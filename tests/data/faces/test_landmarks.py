@@ -32,6 +32,13 @@ LISTS = {
     "mtfl.txt": lines(lambda face: [*face.real, *face.imag, 1, 2, 2, 3], folder=" pictures\\"),
     "celeba.txt": ["6", " ".join(f"{part}_x {part}_y" for part in PARTS), *lines(in_turn, "  ", "")],
     "persons-left.txt": lines(lambda face: in_turn(face[[1, 0, 2, 4, 3]])),
+    "decimal-commas.txt": lines(lambda face: [str(value).replace(".", ",") for value in in_turn(face)], "\t"),
+    "pairs.txt": lines(lambda face: [f"{point.real},{point.imag}" for point in face]),
+    "quoted.txt": ['"' + line.replace(".png", '.png"') for line in lines(in_turn, ", ")],
+    "chinese.csv": [
+        "图片," + ",".join(f"{part}x,{part}y" for part in ("左眼", "右眼", "鼻子", "左嘴角", "右嘴角")),
+        *lines(in_turn, ","),
+    ],
     "bare.csv": lines(in_turn, ","),
     "numbered.csv": ["file,x1,x2,x3,x4,x5,y1,y2,y3,y4,y5", *lines(lambda face: [*face.real, *face.imag], ",")],
     "reordered.csv": [
@@ -61,3 +68,23 @@ def test_points_in_another_order_are_refused(folder):
     (folder / "landmarks.txt").write_text("\n".join(lines(lambda face: in_turn(face[[2, 0, 3, 1, 4]]))), "utf-8")
     with pytest.raises(HornbookError, match="do not look like faces"):
         read_marked(folder)
+
+
+def test_shares_of_the_picture_are_refused(folder):
+    (folder / "landmarks.txt").write_text("\n".join(lines(lambda face: in_turn(face / 48))), "utf-8")
+    with pytest.raises(HornbookError, match="in pixels"):
+        read_marked(folder)
+
+
+def test_a_table_with_too_few_columns_says_so(folder):
+    (folder / "landmarks.csv").write_text("\n".join(lines(lambda face: in_turn(face[:4]), ",")), "utf-8")
+    with pytest.raises(HornbookError, match="has 8 columns"):
+        read_marked(folder)
+
+
+def test_faces_in_memory_that_are_not_marked_are_listed():
+    points = np.stack([POINTS.real, POINTS.imag], 2)
+    points[1], points[4, 2] = 0, np.nan
+    marked = read_marked((PICTURES.sources[:6], points))
+    np.testing.assert_allclose(marked.points, POINTS[[0, 2, 3, 5]])
+    assert marked.notes.skipped == {"not five points": ["picture 1", "picture 4"]}
