@@ -2,7 +2,6 @@
 
 import os
 import threading
-from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,6 +9,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from hornbook.data.faces.gallery import Gallery
+from hornbook.data.images.decode import Unreadable, each, open_picture
+from hornbook.data.images.reader import read_pictures
+from hornbook.data.images.unlabelled import Unlabelled
 from hornbook.data.notes import Notes
 from hornbook.errors import HornbookError, unknown
 from hornbook.files import normalised
@@ -66,40 +68,33 @@ class Faces:
         A photo is used only if it shows exactly one face.
         """
         notes, new = Notes(), dict[str, list[list[float]]]()
-        for person, sources in _by_person(name, photos, notes):
+        for person, theirs in _by_person(name, photos, notes):
             if not person or person.lower() == UNKNOWN:
                 raise HornbookError(f"{person!r} cannot be a name: strangers are answered {UNKNOWN!r}.")
-            found = self._embed(sources)
-            notes += self.notes
-            faces = Counter(
-                photo for photo, _ in dict.fromkeys((row["input"], str(row["box"])) for row in found.rows())
-            )
-            for photo in (photo for photo, count in faces.items() if count > 1):
-                notes.skip(photo, "several faces; cut it down to one")
-            rows = [row["embedding"] for row in found.rows() if faces[row["input"]] == 1]
-            new |= {person: np.round(np.array(rows, float), 5).tolist()} if rows else {}
+            found = self.task.embeddings(theirs, self.detector)
+            if rows := _of_one_face(found):
+                new[person] = rows
+            notes += found.notes
         if not new:
             raise HornbookError(" ".join(["No one was enrolled.", *notes.lines()]))
         self.notes = notes
         with Gallery.changing(self.path, Gallery(str(self.run.path), self.fingerprint)) as gallery:
             gallery.check_made_by(self.fingerprint, self.path)
             for person, rows in new.items():
-                known = gallery.people.setdefault(person, [])
-                for row in rows:
-                    if not known or np.dot(known, row).max() < 0.9999:  # no photo twice
-                        known.append(row)
+                gallery.add(person, rows)
         return {person: len(gallery.people[person]) for person in new}
 
     def identify(self, photos: Any, *, out: Where | None = None) -> list[dict[str, Any]]:
         """For each face: its `input`, `box`, `similarity`, and as `prediction` an enrolled name or "unknown"."""
-        people = self._people()
+        photos, people = _listed(photos), self._people()
+        target = self.run.output(out, self.path, *photos)
         names = [name for name, rows in people.items() for _ in rows]
         enrolled = np.array([row for rows in people.values() for row in rows])
         found, threshold = self._embed(photos), self.task.threshold(self.rate, len(names))
         cosines = np.reshape(found.columns.pop("embedding"), (-1, enrolled.shape[1])) @ enrolled.T
         found.columns["prediction"] = [names[row.argmax()] if row.max() > threshold else UNKNOWN for row in cosines]
         found.columns["similarity"] = cosines.max(1).round(4).tolist()
-        if target := self.run.output(out, self.path, *_listed(photos)):
+        if target:
             found.save(target)
         return found.rows()
 
@@ -107,13 +102,9 @@ class Faces:
         """Whether a photo shows the person in an `other`, or the one enrolled as `name`: `same`, and by how much."""
         if (other is None) == (name is None):
             raise HornbookError("Give either a second photo or a name.")
-        if name is not None and (name := _tidy(name)) not in (people := self._people()):
-            raise unknown("person", name, people)
-        against = np.array([self._one_face(other)] if name is None else people[name])
-        similarity, threshold = (
-            float((against @ self._one_face(photo)).max()),
-            self.task.threshold(self.rate, len(against)),
-        )
+        against = np.array([self._one_face(other)] if name is None else self._enrolled(_tidy(name)))
+        similarity = float((against @ self._one_face(photo)).max())
+        threshold = self.task.threshold(self.rate, len(against))
         return {"same": similarity > threshold, "similarity": round(similarity, 4), "threshold": round(threshold, 4)}
 
     def forget(self, *names: str) -> None:
@@ -126,8 +117,13 @@ class Faces:
             raise HornbookError(f"No one is enrolled in {self.path}.")
         return gallery.people
 
-    def _embed(self, photos: Any) -> Predictions:
-        found = self.task.embeddings(_listed(photos), None, self.detector)
+    def _enrolled(self, name: str) -> list[list[float]]:
+        if name not in (people := self._people()):
+            raise unknown("person", name, people)
+        return people[name]
+
+    def _embed(self, photos: list[Any]) -> Predictions:
+        found = self.task.embeddings(Unlabelled.find(photos), self.detector)
         self.notes = found.notes
         return found
 
@@ -155,16 +151,36 @@ def _listed(photos: Any) -> list[Any]:
     return list(photos) if isinstance(photos, list | tuple | Iterator) else [photos]
 
 
-def _by_person(name: str | None, photos: Any, notes: Notes) -> list[tuple[str, list[Any]]]:
-    from hornbook.data.images.reader import read_pictures
-
+def _by_person(name: str | None, photos: Any, notes: Notes) -> list[tuple[str, Unlabelled]]:
+    """In a folder of people, a photo that cannot be read is only noted, even if it is someone's only one."""
     if name is not None:
-        return [(_tidy(name), _listed(photos))]
-    pictures, people = read_pictures(photos), dict[str, list[Any]]()
+        return [(_tidy(name), Unlabelled.find(_listed(photos)))]
+    pictures, people = read_pictures(photos), dict[str, Unlabelled]()
     notes.skipped |= pictures.notes.skipped
-    for label, source in zip(pictures.labels, pictures.sources, strict=True):
-        people.setdefault(_tidy(str(label)), []).append(source)
+    trials = each(lambda source: open_picture(source, least=1).size, pictures.sources)
+    for label, source, photo, trial in zip(pictures.labels, pictures.sources, pictures.names, trials, strict=True):
+        if isinstance(trial, Unreadable):
+            notes.skip(photo, str(trial))
+        else:
+            theirs = people.setdefault(_tidy(str(label)), Unlabelled())
+            theirs.sources.append(source)
+            theirs.names.append(photo)
     return list(people.items())
+
+
+def _of_one_face(found: Predictions) -> list[list[float]]:
+    """The embeddings from those photos that show only one face. The others join the notes."""
+    faces = dict[str, dict[str, Any]]()
+    for row in found.rows():
+        faces.setdefault(row["input"], {})[str(row["box"])] = row["embedding"]  # a photo may be named twice
+    rows = []
+    for photo, by_box in faces.items():
+        embedding, *others = by_box.values()
+        if others:
+            found.notes.skip(photo, "several faces; cut it down to one")
+        else:
+            rows.append(embedding.astype(float).round(5).tolist())
+    return rows
 
 
 def _detector(detector: "Run | Where", device: str | None) -> "Detector":

@@ -75,6 +75,27 @@ def test_forgetting_leaves_nothing_of_a_person(run, people, cli):
     assert people[0].name not in {row["prediction"] for row in faces.identify(people[0])}
 
 
+def test_a_damaged_photo_in_a_folder_of_people_is_listed(run, people):
+    for photo in [people[0] / "0.png", *people[1].iterdir()]:
+        photo.write_bytes(photo.read_bytes()[:200])
+    faces = hornbook.Faces(run)
+    assert faces.enrol(None, "people") == {people[0].name: 7} | {person.name: 8 for person in people[2:]}
+    assert len(faces.notes.skipped["damaged or cut short"]) == 9
+
+
+def test_forgetting_through_a_link_changes_the_gallery_itself(run, people):
+    hornbook.Faces(run).enrol("a", people[0])
+    Path("link.json").symlink_to("gallery.json")
+    hornbook.Faces(run, "link.json").forget("a")
+    assert json.loads(Path("gallery.json").read_bytes())["people"] == {}
+
+
+def test_a_score_on_people_who_were_trained_on_says_so(run):
+    known = run.parts[0].subset(range(16))
+    run.evaluate(known)
+    assert "2 of these people were trained on" in known.notes.lines()[0]
+
+
 def test_a_gallery_is_refused_by_another_model(run, people):
     hornbook.Faces(run).enrol("a", people[0])
     other = hornbook.Faces(hornbook.train("face", steps=1, **QUICK))
@@ -122,6 +143,25 @@ def test_an_aligner_travels_inside_the_run_and_writes_its_faces(people):
     shutil.rmtree(aligner.path)
     photo = sample_faces()[0].sources[0]
     np.testing.assert_allclose(hornbook.load(run.path).predict(photo), run.predict(photo), atol=1e-4)
+
+
+def test_a_resumed_run_aligns_with_its_own_aligner_when_the_cache_is_gone(people, monkeypatch):
+    aligner = hornbook.train("face-align", steps=2, **QUICK)
+    options = {"aligner": aligner.path, "detector": "none", "schedule": "constant", **QUICK}
+    whole, half = (hornbook.train("face", "people", steps=steps, **options) for steps in (2, 1))
+    monkeypatch.setenv("HORNBOOK_CACHE", "empty")
+    resumed = hornbook.resume(half.path, steps=2, quiet=True)
+    np.testing.assert_equal(resumed.task.weights(), whole.task.weights())
+
+
+def test_scoring_an_aligner_lists_the_pictures_that_cannot_be_read():
+    pictures, points = sample_faces()
+    Path("broken.png").write_bytes(b"")
+    data = [*pictures.sources[:9], "broken.png"], np.stack([points.real, points.imag], 2)[:10]
+    run = hornbook.train("face-align", data, steps=1, detector="none", **QUICK)
+    read = run.read(data)
+    assert run.evaluate(read) == run.evaluate(read)
+    assert list(read.notes.skipped.values()) == [["picture 9"]]
 
 
 def test_any_detectors_run_can_find_the_faces(run, people):

@@ -7,11 +7,13 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 import filelock
+import numpy as np
 
 from hornbook.errors import HornbookError
 from hornbook.files import reading_saved, replacing
 
 FORMAT = 1
+_SAME_PHOTO = 0.9999  # the cosine between two embeddings
 
 
 @dataclass
@@ -39,11 +41,20 @@ class Gallery:
         """The gallery at `path`, or else `new`. It is written back whole, and no other command changes it meanwhile."""
         if new is None:
             cls.read(path)  # or a mistyped path would be left with a lock file
+        path = path.resolve()  # or a link would be replaced, and the file behind it would keep those forgotten
         with filelock.FileLock(path.with_name(f".{path.name}.lock")):
             gallery = new if new and not path.exists() else cls.read(path)
             yield gallery
             with replacing(path, private=True) as partial:
                 partial.write_text(json.dumps(asdict(gallery), ensure_ascii=False), "utf-8", "backslashreplace")
+
+    def add(self, person: str, embeddings: list[list[float]]) -> None:
+        """A photo that they already have is not added again."""
+        known = self.people.setdefault(person, [])
+        every = np.array([*known, *embeddings])
+        for number in range(len(known), len(every)):
+            if (every[:number] @ every[number] < _SAME_PHOTO).all():
+                known.append(every[number].tolist())
 
     def check_made_by(self, fingerprint: str, path: Path) -> None:
         if fingerprint != self.fingerprint:

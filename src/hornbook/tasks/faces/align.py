@@ -18,10 +18,10 @@ from hornbook.data.faces.landmarks import Marked, read_marked
 from hornbook.data.faces.sample import sample_faces
 from hornbook.data.faces.views import COUNTERPARTS, LANDMARKS, TEMPLATE, Points, View
 from hornbook.data.images.cache import decode_once
-from hornbook.data.images.decode import Frame, Pixels, Unreadable, each, open_picture
+from hornbook.data.images.decode import Frame, Pixels, Unreadable, each, measure, open_picture
+from hornbook.data.images.unlabelled import Unlabelled
 from hornbook.engine.descent import Batches, Items, Objective
 from hornbook.engine.learner import Learner, Metrics
-from hornbook.errors import HornbookError
 from hornbook.files import require_empty, write
 from hornbook.tasks.faces.augment import jitter, relit
 from hornbook.tasks.faces.pipeline import DETECTORS, Aligner, Face, Pipeline, cut, whole
@@ -52,7 +52,7 @@ class _AlignedFaces(Predictions):
 
     def save(self, out: Path) -> None:
         """A name with no suffix is a folder, which gets each face centred and upright as well."""
-        if out.suffix:
+        if out.suffix and not out.is_dir():
             return super().save(out)
         require_empty(out)
         self.columns["file"] = [f"{n}-{Path(name).stem}.png" for n, name in enumerate(self.columns["input"], start=1)]
@@ -94,9 +94,7 @@ class FaceAlignment(BackboneTask[Marked]):
     def initialise(self, train: Marked, val: Marked) -> None:
         for part in (val, train):
             pixels, failures = self._surroundings(part)
-            for item, reason in failures.items():
-                part.notes.skip(part.pictures.names[item], reason)
-            part.notes.check_enough(len(pixels), part.pictures.origin)
+            part.leave_out(failures)
         train.notes.say(f"Training on {len(pixels):,} faces.")
         self.start_from_origin()
 
@@ -121,7 +119,8 @@ class FaceAlignment(BackboneTask[Marked]):
             return (self.model(batch[0]) - batch[1]).norm(dim=2).mean() / abs(TEMPLATE[1] - TEMPLATE[0])
 
         batches = Batches.shuffled(len(pixels), self.settings["batch_size"], self.setup.seed, load)
-        few = val.subset(np.arange(0, len(val.points), math.ceil(len(val.points) / _CHECKED)))
+        readable = np.delete(np.arange(len(val.points)), list(self._surroundings(val)[1]))
+        few = val.subset(readable[:: math.ceil(len(readable) / _CHECKED)])
         share = len(few.points) / len(val.points)
         return self.descent([Objective(self.model, loss)], batches, partial(self.evaluate, few), share, keep_best=False)
 
@@ -134,7 +133,8 @@ class FaceAlignment(BackboneTask[Marked]):
             boxes = [b for b in pipeline.boxes(image) if b[0] < middle.real < b[2] and b[1] < middle.imag < b[3]]
             return pipeline.face(image, (boxes or whole(image))[0]).landmarks
 
-        found = each(find, range(len(data.points)))
+        found = list(each(find, range(len(data.points))))
+        data.leave_out({item: str(error) for item, error in enumerate(found) if isinstance(error, Unreadable)})
         self._found = np.array([np.full(5, np.nan) if isinstance(points, Unreadable) else points for points in found])
         return _metrics(self._found, data)
 
@@ -150,7 +150,7 @@ class FaceAlignment(BackboneTask[Marked]):
 
         result = _AlignedFaces({"input": [], "box": [], "prediction": []}, one_each=False)
         pipeline = Pipeline(DETECTORS[self.settings["detector"]], self.aligner)
-        for name, faces in pipeline.search(inputs, encoding, use, result.notes):
+        for name, faces in pipeline.search(Unlabelled.find(inputs, encoding), use, result.notes):
             for face, picture in faces:
                 points = np.column_stack([face.landmarks.real, face.landmarks.imag]).round(2).tolist()
                 result.columns["input"].append(name)
@@ -184,14 +184,13 @@ def _errors(found: Points, truth: Points) -> NDArray[np.float64]:
 def _metrics(found: Points, data: Marked) -> Metrics:
     """`found` is NaN where a picture cannot be read."""
     errors = _errors(found, data.points)
-    if not len(errors := errors[np.isfinite(errors).all(1)]):
-        raise HornbookError(f"{data.pictures.origin}: none of the pictures can be read.")
+    errors = errors[np.isfinite(errors).all(1)]
     return {"landmark_error": float(errors.mean()), "pck": float((errors < _CLOSE).mean())}
 
 
 def _sizes(data: Marked) -> Points:
     """(pictures, 1): width + i height."""
-    sizes = each(lambda source: complex(*open_picture(source, 1).info["size"]), data.pictures.sources)
+    sizes = each(lambda source: complex(*measure(source)[0]), data.pictures.sources)
     return np.array([[complex(np.nan, np.nan) if isinstance(size, Unreadable) else size] for size in sizes])
 
 

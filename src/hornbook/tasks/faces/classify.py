@@ -7,6 +7,7 @@ import numpy as np
 import torch
 
 from hornbook.data.images.pictures import Pictures
+from hornbook.data.images.unlabelled import Unlabelled
 from hornbook.engine.descent import Items
 from hornbook.engine.learner import Metrics
 from hornbook.settings import Settings
@@ -52,7 +53,7 @@ class FaceClassification(FaceEmbedding):
         return majority_baseline(self._targets(train)[0], self._targets(val)[0])
 
     def predict(self, inputs: Sequence[Any], encoding: str | None) -> Predictions:
-        found = self.embeddings(inputs, encoding)
+        found = self.embeddings(Unlabelled.find(inputs, encoding))
         cosines = self._cosines(np.array(found.columns.pop("embedding"), np.float32).reshape(-1, self.model.size))
         found.columns["prediction"] = [self.schema["classes"][best] for best in cosines.argmax(1)]
         found.columns["similarity"] = cosines.max(1).astype(float).round(4).tolist()

@@ -1,6 +1,6 @@
 """Learning an embedding of faces from a folder for each person: what verifying and classifying share."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +16,8 @@ from hornbook.data.images.augment import erase
 from hornbook.data.images.decode import Pixels
 from hornbook.data.images.pictures import Decoded, Pictures
 from hornbook.data.images.reader import read_pictures, unwrapped
-from hornbook.engine.descent import Batches, Items, Objective, to_tensors
+from hornbook.data.images.unlabelled import Unlabelled
+from hornbook.engine.descent import Batches, Items, Objective
 from hornbook.engine.folder import RunFolder
 from hornbook.engine.learner import Arrays, Learner, Metrics
 from hornbook.errors import HornbookError
@@ -41,6 +42,7 @@ class FaceEmbedding(BackboneTask[Pictures]):
     model: FaceEmbedder
     alignment: FaceAlignment | None = None
     _frame: FaceFrame | None = None
+    _saved: RunFolder | None = None
 
     def sample(self) -> Pictures:
         return sample_faces()[0]
@@ -83,12 +85,24 @@ class FaceEmbedding(BackboneTask[Pictures]):
             raise HornbookError(f"aligner must be a run of face-align, and {folder.path} is not.")
         return folder
 
+    def restore(self, schema: dict[str, Any], folder: Path) -> None:
+        super().restore(schema, folder)
+        self._saved = RunFolder(folder)
+
     def build(self) -> None:
         self.model = self.construct(people=len(self.schema["classes"]))  # type: ignore[assignment]
         if saved := self.schema.get("aligner"):
             self.alignment = FaceAlignment(Setup("face-align", saved["settings"], FaceAligner, (), device="cpu"))
             self.alignment.schema = saved["schema"]
             self.alignment.build()
+            if self._saved and self._saved.has_weights:  # a resumed run cuts its faces before the loop loads weights
+                self._load_aligner(self._saved.read_weights())
+
+    def _load_aligner(self, weights: Arrays) -> None:
+        """From among the weights of a run of `face`."""
+        if self.alignment:
+            own = {name.removeprefix(_ALIGNER): array for name, array in weights.items() if name.startswith(_ALIGNER)}
+            self.alignment.load_weights(own)
 
     def example(self) -> tuple[Tensor, ...]:
         return (torch.zeros(1, self.settings["channels"], *[self.settings["image_size"]] * 2),)
@@ -99,8 +113,7 @@ class FaceEmbedding(BackboneTask[Pictures]):
 
     def load_weights(self, weights: Arrays) -> None:
         super().load_weights({name: array for name, array in weights.items() if not name.startswith(_ALIGNER)})
-        if self.alignment:
-            self.alignment.model.load_state_dict(to_tensors(weights, _ALIGNER))
+        self._load_aligner(weights)
 
     # Training
 
@@ -108,8 +121,8 @@ class FaceEmbedding(BackboneTask[Pictures]):
         self.start_from_origin()
         if self.alignment and "aligner" in self.settings:
             self.alignment.load_weights(self._aligner_folder().read_weights())
-        elif self.alignment and self.origin:
-            self.alignment.model.load_state_dict(to_tensors(self.origin.weights(), _ALIGNER))
+        elif self.origin:
+            self._load_aligner(self.origin.weights())
         self.faces(val)  # what has no face is listed before training starts
         count = len(self.faces(train).labels)
         train.notes.say(f"Training on {count:,} faces of {len(self.schema['classes']):,} people.")
@@ -159,14 +172,14 @@ class FaceEmbedding(BackboneTask[Pictures]):
         parts = [F.normalize(self.model(images) + self.model(images.flip(3))).cpu().numpy() for images in batches]
         return np.concatenate([np.empty((0, self.model.size), np.float32), *parts])
 
-    def embeddings(self, inputs: Sequence[Any], encoding: str | None, detector: Detector | None = None) -> Predictions:
+    def embeddings(self, photos: Unlabelled, detector: Detector | None = None) -> Predictions:
         """A row for each face: its `input`, its `box` and its `embedding`."""
 
         def use(image: Image.Image, face: Face) -> tuple[Face, Pixels]:
             return face, cut(image, face.view, self.settings["image_size"], self.settings["channels"])
 
         found = Predictions({"input": [], "box": [], "embedding": []}, one_each=False)
-        for name, faces in self.pipeline(detector).search(inputs, encoding, use, found.notes):
+        for name, faces in self.pipeline(detector).search(photos, use, found.notes):
             found.columns["input"] += [name] * len(faces)
             found.columns["box"] += [np.round(face.box, 1).tolist() for face, _ in faces]
             found.columns["embedding"] += list(self.embed(np.array([pixels for _, pixels in faces])))

@@ -1,9 +1,9 @@
 """From a photo to its faces: detect, then align."""
 
 import hashlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 import torch
@@ -92,7 +92,7 @@ class Pipeline:
         return self.face(image, (boxes or whole(image))[0])
 
     def search(
-        self, inputs: Sequence[Any], encoding: str | None, use: Callable[[Image.Image, Face], T], notes: Notes
+        self, photos: Unlabelled, use: Callable[[Image.Image, Face], T], notes: Notes
     ) -> Iterator[tuple[str, list[T]]]:
         """Each picture's name, and what `use` makes of each of its faces."""
 
@@ -100,13 +100,12 @@ class Pipeline:
             image = open_picture(source)
             return [use(image, self.face(image, box)) for box in self.boxes(image)]
 
-        found = Unlabelled.find(inputs, encoding)
-        for batch in found.worked(look, 1):
+        for batch in photos.worked(look, 1):
             for number, faces in batch.items():
                 if not faces:
-                    notes.skip(found.names[number], "no face was found")
-                yield found.names[number], faces
-        notes.skipped |= found.notes.skipped
+                    notes.skip(photos.names[number], "no face was found")
+                yield photos.names[number], faces
+        notes.skipped |= photos.notes.skipped
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,6 +7,7 @@ import numpy as np
 import torch
 
 from hornbook.data.images.pictures import Decoded, Pictures
+from hornbook.data.images.unlabelled import Unlabelled
 from hornbook.engine.descent import Items
 from hornbook.engine.learner import Metrics
 from hornbook.errors import HornbookError
@@ -60,8 +61,7 @@ class FaceVerification(FaceEmbedding):
         if len(items) > _MOST_PAIRED:
             rank = np.arange(len(items)) - np.searchsorted(people[items], people[items])
             items = items[rank < max(_MOST_PAIRED // (people.max() + 1), 4)][:_MOST_PAIRED]
-            if (remark := f"Pairs are made of {len(items):,} of the {len(people):,} faces.") not in data.notes.remarks:
-                data.notes.say(remark)
+            _say_once(data, f"Pairs are made of {len(items):,} of the {len(people):,} faces.")
         if not 1 < len(set(people[items])) < len(items):
             raise HornbookError(f"{data.origin}: pairs need two people or more, and two photos of at least one.")
         chosen = Decoded(faces.pixels[items], [faces.labels[i] for i in items], [faces.names[i] for i in items])
@@ -85,11 +85,13 @@ class FaceVerification(FaceEmbedding):
         faces, people = self._paired(val)
         embeddings, unseen = self.embed(faces.pixels), self._unseen(faces)
         table = thresholds(pair_scores(embeddings[unseen], people[unseen])[1])
-        self.model.get_buffer("thresholds").copy_(torch.from_numpy(table))
+        self.model.get_buffer("thresholds").copy_(torch.from_numpy(table).float())
         return pair_metrics(embeddings, people)
 
     def evaluate(self, data: Pictures) -> Metrics:
         faces, people = self._paired(data)
+        if known := set(map(str, faces.labels)) & set(self.schema["classes"]):
+            _say_once(data, f"By their names, {len(known):,} of these people were trained on: that flatters the score.")
         self._evaluated = self.embed(faces.pixels)
         return pair_metrics(self._evaluated, people, self.threshold())
 
@@ -100,7 +102,7 @@ class FaceVerification(FaceEmbedding):
         return pair_metrics(pixels / (np.linalg.norm(pixels, axis=1, keepdims=True) + 1e-6), people)
 
     def predict(self, inputs: Sequence[Any], encoding: str | None) -> Predictions:
-        found = self.embeddings(inputs, encoding)
+        found = self.embeddings(Unlabelled.find(inputs, encoding))
         found.columns["prediction"] = [row.astype(float).round(5).tolist() for row in found.columns.pop("embedding")]
         return found
 
@@ -123,6 +125,11 @@ class FaceVerification(FaceEmbedding):
             Figure("Pairs of validation faces", drawn(draw), caption=caption),
             Gallery("The hardest pairs", _hardest(faces, people, embeddings), caption=hard),
         ]
+
+
+def _say_once(data: Pictures, remark: str) -> None:
+    if remark not in data.notes.remarks:
+        data.notes.say(remark)
 
 
 def _hardest(faces: Decoded, people: Items, embeddings: Floats) -> list[tuple[bytes, str]]:
