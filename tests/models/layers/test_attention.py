@@ -63,7 +63,8 @@ def test_a_reordered_cache_equals_reading_afresh(steps):
         read = torch.cat([read, torch.randn(3, count, 8)], dim=1)
         cached = layer(read[:, -count:], cache, source=source, source_real=real)
         torch.testing.assert_close(cached, layer(read, source=source, source_real=real)[:, -count:])
-        cache.reorder(torch.tensor(rows))
+        cache.keep_rows(torch.tensor(rows))
+        cache.keep_sources(torch.tensor(rows))
         read, source, real = read[rows], source[rows], real[rows]
 
 

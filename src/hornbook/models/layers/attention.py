@@ -41,15 +41,15 @@ class KeyValueCache:
         self.keys[:, :, start:stop], self.values[:, :, start:stop] = keys, values
         return self.keys[:, :, :stop], self.values[:, :, :stop]
 
-    def reorder(self, rows: Tensor, source: bool = True) -> None:
-        """Go on with these rows of the batch, which may repeat, as the survivors of a beam search do.
-
-        Where each row stays with the source that it had, `source=False` saves copying that.
-        """
+    def keep_rows(self, rows: Tensor) -> None:
+        """Go on with these rows of the batch, which may repeat, as the survivors of a beam search do."""
         if self.length:
             self.keys, self.values = self.keys.index_select(0, rows), self.values.index_select(0, rows)
-        if source and self.source:
-            self.source = self.source[0].index_select(0, rows), self.source[1].index_select(0, rows)
+
+    def keep_sources(self, sources: Tensor) -> None:
+        """The same for the sources, which a search copies only when one of them drops out."""
+        if self.source:
+            self.source = self.source[0][sources], self.source[1][sources]
 
 
 def sinusoids(positions: Tensor, width: int) -> Tensor:

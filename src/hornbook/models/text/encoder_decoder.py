@@ -24,13 +24,13 @@ class Decoding:
         """Go on with these texts, which may repeat."""
         self.hidden = tuple(part.index_select(1, rows) for part in self.hidden)
         for cache in self.caches:
-            cache.reorder(rows, source=False)
+            cache.keep_rows(rows)
 
     def keep_sources(self, sources: Tensor) -> None:
         """Drop the other sources, once none of the rows is theirs."""
         self.source, self.real = self.source[sources], None if self.real is None else self.real[sources]
         for cache in self.caches:
-            cache.source = cache.source and (cache.source[0][sources], cache.source[1][sources])
+            cache.keep_sources(sources)
 
 
 class EncoderDecoder(nn.Module):
