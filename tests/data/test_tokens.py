@@ -71,3 +71,8 @@ def test_a_long_text_is_encoded_as_its_lines_are(kind):
 def test_a_corpus_is_stored_in_the_smallest_type():
     assert FITTED["char"].encode_corpus(Corpus.of([TEXT])).dtype == np.uint8
     assert FITTED["bpe"].encode_corpus(Corpus.of([TEXT])).dtype == np.uint16
+
+
+def test_chinese_is_cut_into_words_after_a_megabyte_of_english():
+    corpus = Corpus.of(["I like cats .\n" * 80_000, "我们喜欢北京的猫\n" * 8_000])
+    assert "北京" in fit_tokenizer("word", corpus).vocabulary

@@ -70,9 +70,8 @@ class Listed(Tokenizer):
     @staticmethod
     def commonest(tokens: Sequence[str], counts: Ids, most: int | None, min_count: int) -> list[str]:
         ranked = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts >= min_count)]
-        return [END, UNKNOWN, *(token for index in ranked.tolist() if (token := tokens[index]) not in (END, UNKNOWN))][
-            :most
-        ]
+        others = (token for index in ranked.tolist() if (token := tokens[index]) not in (END, UNKNOWN))
+        return [END, UNKNOWN, *others][:most]
 
     def _json(self, splitter: Any, decoder: Any = None, **more: object) -> str:
         tokenizer = tokenizers.Tokenizer(tokenizers.models.WordLevel({}, unk_token=UNKNOWN))

@@ -22,6 +22,7 @@ from hornbook.models.text.key_table import ABSENT, Keys, KeyTable
 
 _CHINESE = re.compile(f"[{HAN}\u3001-\u303f\uff01-\uff5e“”‘’…]")
 _PIECE = 1 << 18  # characters that one thread encodes at a time
+_GLIMPSES, _GLIMPSE = 16, 1 << 16  # stretches of a corpus; bytes in each
 _FNV_BASIS, _FNV_PRIME = np.uint64(0xCBF29CE484222325), np.uint64(0x100000001B3)
 
 
@@ -34,7 +35,7 @@ class Words(Listed):
 
     @classmethod
     def fit(cls, corpus: Corpus, most: int | None, min_count: int) -> Self:
-        segment = is_unspaced_chinese(next(corpus.chunks()))
+        segment = is_unspaced_chinese(_glimpse(corpus))
         words: list[str] = []
         known, counts = np.empty(0, np.int64), np.empty(0, np.int64)
         for utf8 in _batched(_spaced(chunk, segment) for chunk in corpus.chunks()):
@@ -76,6 +77,12 @@ class Words(Listed):
             joined = self.segment and _CHINESE.search(after[-1:] + word[0])
             yield word if joined or word == END or not after[-1:].strip() else " " + word
             after = word
+
+
+def _glimpse(corpus: Corpus) -> str:
+    """Stretches from all over it, since one language may follow another."""
+    starts = range(0, len(corpus.utf8), max(len(corpus.utf8) // _GLIMPSES, _GLIMPSE))
+    return b"".join(corpus.utf8[start : start + _GLIMPSE].tobytes() for start in starts).decode(errors="ignore")
 
 
 def _spaced(text: str, segment: bool) -> bytes:
