@@ -27,7 +27,11 @@ class BERTClassification(TunedClassification, BERTTask[Texts]):
         return [[self.tokenizer.first, *ids, self.tokenizer.separator] for ids in self.tokenizer.encode_each(texts)]
 
     def shortened(self, row: list[int]) -> list[int]:
-        return [*row[:-1][: self.settings["window"] - 1], row[-1]]
+        """Of two segments the longer is cut first, so that neither is lost."""
+        room, middle = self.settings["window"] - 1, row.index(self.tokenizer.separator)
+        first, second = row[:middle], row[middle:-1]  # [CLS] A, and [SEP] B if there is one
+        first = first[: max(room - len(second), room // 2)]
+        return [*first, *second[: room - len(first)], row[-1]]
 
     def build(self) -> None:
         body = self.build_body(self.schema["vocab_size"])

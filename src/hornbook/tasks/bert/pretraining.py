@@ -82,7 +82,7 @@ class BERTPretraining(OnRunningText, BERTTask[Corpus]):
 
     def _log_frequencies(self, corpus: Corpus) -> Tensor:
         counts = np.bincount(self.sentences(corpus).ids, minlength=self.schema["vocab_size"]) + 1
-        return torch.from_numpy(np.log(counts / counts.sum()))
+        return torch.from_numpy(np.log(counts / counts.sum())).float()
 
     def adopt(self, path: Path) -> None:
         sizes, self.tokenizer = read_bert_sizes(path), WordPieces.read(path / "tokenizer.json")
@@ -156,7 +156,7 @@ class BERTPretraining(OnRunningText, BERTTask[Corpus]):
         return metrics
 
     def baseline(self, train: Corpus, val: Corpus) -> Metrics:
-        logits = self._log_frequencies(train).float().to(self.hardware.device)
+        logits = self._log_frequencies(train).to(self.hardware.device)
         return self._score(
             self._exam(val),
             lambda ids, _, hidden: (logits.expand(int(hidden.sum()), -1), logits.new_zeros(len(ids), 2)),
