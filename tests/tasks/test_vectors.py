@@ -6,6 +6,7 @@ import pytest
 from scipy.stats import spearmanr
 
 import hornbook
+from hornbook.data.texts.quizzes import read_quiz
 from hornbook.errors import HornbookError
 from hornbook.tasks.vectors.passes import Passes
 
@@ -93,3 +94,10 @@ def test_two_sentences_are_enough_to_train_on():
 def test_threads_learn_as_well_as_one():
     one, three = (hornbook.train("cbow", LINES * 8, threads=count, **QUICK).metrics["loss"] for count in (1, 3))
     assert three == pytest.approx(one, rel=0.1)
+
+
+def test_two_tests_of_one_name_are_both_scored():
+    for folder in ("tests/de", "tests/en"):
+        Path(folder).mkdir(parents=True)
+        Path(folder, "rated.txt").write_text("king queen 8\nboy toy 1\n")
+    assert list(read_quiz("tests", None).ratings) == ["rated", "en/rated.txt"]

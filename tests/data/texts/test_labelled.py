@@ -4,7 +4,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from hornbook.data.texts.labelled import Layout, read_texts
+from hornbook.data.notes import Notes
+from hornbook.data.texts.labelled import Layout, read_texts, read_unlabelled
 from hornbook.data.texts.splitting import split, split_as_treebanks, usual_tokens
 from hornbook.errors import HornbookError
 
@@ -92,3 +93,19 @@ def test_marks_are_set_apart_from_words():
         "She does n't pay $ 3.50 , it 's U.S. law ..."
     )
     assert (usual_tokens(TEXTS[1:2]), usual_tokens(TEXTS)) == ("char", "word")
+
+
+@pytest.mark.parametrize("form", ["{1}\t{0}", "{0}\t{1}", "{0},{1}", "{0} {1}"])
+def test_no_label_is_read_as_text_when_predicting(form):
+    Path("a.txt").write_text(lines(form.format) * 3 + form.format("new", "a class of its own"), "utf-8")
+    read = read_unlabelled(Path("a.txt"), None, Layout(), LABELS, Notes())
+    assert [text for _, text in read] == [*TEXTS * 3, "a class of its own"]
+
+
+def test_two_columns_are_both_read_or_refused():
+    Path("a.tsv").write_text("It rains.\tThe street is wet.\t1\nIt is dry.\tThe street is wet.\t0\n" * 2)
+    read = read_texts("a.tsv", layout=Layout(["1+2"]))
+    assert (read.texts[0], read.layout.text) == ("It rains.\nThe street is wet.", ["1", "2"])
+    Path("b.csv").write_text("title\nIt rains.\n")
+    with pytest.raises(HornbookError, match="body"):
+        read_unlabelled(Path("b.csv"), None, Layout(["title", "body"]), ["0", "1"], Notes())

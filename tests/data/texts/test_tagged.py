@@ -2,7 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from hornbook.data.texts.tagged import read_tagged
+from hornbook.data.texts.glance import are_tagged
+from hornbook.data.texts.tagged import blocks, read_tagged, words_in
 from hornbook.errors import HornbookError
 
 WORDS, TAGS = [["I", "do", "n't", ","], ["#", "1"]], [["PRON", "AUX", "PART", "PUNCT"], ["SYM", "NUM"]]
@@ -57,3 +58,24 @@ def test_a_word_with_no_tag_is_refused_by_its_line():
     Path("a.txt").write_text("I PRON\ndo\nit PRON\n")
     with pytest.raises(HornbookError, match="line 2: 1 cells, where 2"):
         read_tagged("a.txt")
+
+
+def test_the_words_are_found_for_predicting_when_the_tag_stands_first():
+    text = "O\tshow\nO\tme\nB-FILM\tJaws\n\nO\twho\nO\tmade\nB-FILM\tUp\n"
+    assert are_tagged(text, either_order=True)
+    assert words_in(blocks(text)) == [["show", "me", "Jaws"], ["who", "made", "Up"]]
+
+
+@pytest.mark.parametrize("name", ["a.conllu", "c.tsv"])
+def test_a_folder_is_read_without_its_paperwork(name):
+    Path("bank").mkdir()
+    for file, content in {name: FILES[name], "LICENSE.txt": "Free.", "README.txt": "About."}.items():
+        Path("bank", file).write_text(content)
+    assert read_tagged("bank").sentences == WORDS
+
+
+def test_a_split_folder_inside_an_archive_is_scored_on_its_validation_part_alone():
+    Path("archive/bank").mkdir(parents=True)
+    Path("archive/bank/train.txt").write_text("we PRON\nfish VERB\n")
+    Path("archive/bank/dev.txt").write_text(FILES["b.txt"])
+    assert read_tagged("archive").sentences == WORDS

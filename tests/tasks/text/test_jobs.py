@@ -100,3 +100,10 @@ def test_an_earlier_run_gives_all_but_a_last_layer_that_does_not_fit():
     np.testing.assert_equal(other.task.weights()["tokens.weight"], first.task.weights()["tokens.weight"])
     with pytest.raises(HornbookError, match="fixes width at 32"):
         hornbook.train("rnn", (TEXTS, LABELS), width=8, **again)
+
+
+def test_a_column_is_refused_by_name_where_there_is_no_header():
+    write_csv("bare.csv", *((int(label == "positive"), text) for label, text in zip(LABELS, TEXTS, strict=True)))
+    with pytest.raises(HornbookError, match="no column 'stars'"):
+        hornbook.train("bow", "bare.csv", target="stars", quiet=True)
+    assert hornbook.train("bow", "bare.csv", target=1, text=2, quiet=True).predict("The soup was awful.") == 0

@@ -25,13 +25,17 @@ def from_table(table: Table, layout: Layout) -> Texts:
     if (tuple(columns), target) != (tuple(layout.text), layout.target):
         table.say(f"The texts are in {_listed(columns)}, and the labels in {_listed([target])}.")
     rows = zip((f"line {line}" for line in table.lines), _joined(table, columns), table.text(target), strict=True)
-    return Texts.of(rows, table.name, table.notes, Layout(columns, target) if table.named else layout)
+    if table.named:
+        layout = Layout(columns, target)
+    else:  # a guess holds for this file alone, since the next may have a header or another order
+        layout = Layout(columns if _asked_columns(table, layout) else (), target if layout.target == target else None)
+    return Texts.of(rows, table.name, table.notes, layout)
 
 
 def texts_in(source: object, encoding: str | None, layout: Layout) -> list[str]:
     """One for every row, so that predictions line up with the table."""
     table = read_sentences(source, encoding, [*layout.text, layout.target, "text"])
-    if table.frame.width == 1:
+    if table.frame.width == 1 and len(layout.text) < 2:
         return _joined(table, table.columns)
     return _joined(table, text_columns(table, layout, layout.target and table.find(layout.target)))
 
@@ -54,13 +58,20 @@ def target_column(table: Table, layout: Layout) -> str:
 
 def text_columns(table: Table, layout: Layout, target: str | None) -> list[str]:
     """Those that were named, or else the one with most words."""
-    if layout.text and (table.named or all(map(table.find, layout.text))):
-        names = layout.text if table.find(layout.text[0]) else layout.text[0].split("+") + list(layout.text[1:])
-        return [table.column(name.strip()) for name in names]
+    if asked := _asked_columns(table, layout):
+        return asked
     words = {name: _words(table.text(name)).sum() for name in table.columns if name != target}
     if not any(words.values()):
         raise HornbookError(f"{table.name} has no column of text. For a table of numbers, try logistic or knn.")
     return [max(words, key=words.__getitem__)]
+
+
+def _asked_columns(table: Table, layout: Layout) -> list[str]:
+    """`a+b` is two. With no header, one name that is not there is passed over: the texts can be found without it."""
+    names = [part.strip() for name in layout.text for part in ([name] if name in table.columns else name.split("+"))]
+    if len(names) == 1 and not table.named and not table.find(names[0]):
+        return []
+    return [table.column(name) for name in names]
 
 
 def has_classes(cells: pl.Series) -> bool:
@@ -88,7 +99,11 @@ def _words(cells: pl.Series) -> pl.Series:
 
 
 def _joined(table: Table, columns: Sequence[str]) -> list[str]:
-    return ["\n".join(filter(None, cells)) for cells in zip(*map(table.text, columns), strict=True)]
+    """Where there are several columns, a line end stands between them and nowhere else."""
+    texts = [table.text(name) for name in columns]
+    if len(texts) > 1:
+        texts = [cells.str.replace_all("\n", " ", literal=True) for cells in texts]
+    return ["\n".join(filter(None, cells)) for cells in zip(*texts, strict=True)]
 
 
 def _listed(columns: Sequence[str]) -> str:

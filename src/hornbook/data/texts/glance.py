@@ -10,7 +10,7 @@ from typing import Any
 from hornbook.data.folders import entries, find_parts
 from hornbook.data.tables import is_table
 from hornbook.data.texts.labelled import FASTTEXT_LABEL, Layout, Texts, unwrapped
-from hornbook.data.texts.tagged import Tagged, blocks, is_conllu
+from hornbook.data.texts.tagged import CONLL_SUFFIXES, Tagged, blocks, is_conllu, tag_stands_first
 from hornbook.errors import HornbookError
 from hornbook.files import normalised
 
@@ -55,18 +55,23 @@ def holds_tagged(source: Any, encoding: str | None) -> bool:
     if (path := _training_part(source)) is None:
         return False
     if path.is_dir():
-        return any(entry.suffix.lower() in (".conllu", ".conll") for entry in entries(path))
+        return any(entry.suffix.lower() in CONLL_SUFFIXES for entry in entries(path))
     return are_tagged(start_of(path, encoding))
 
 
-def are_tagged(text: str) -> bool:
-    """CoNLL-U, or blocks of lines with as many cells each, of which the first is a word and the last often recurs."""
+def are_tagged(text: str, either_order: bool = False) -> bool:
+    """CoNLL-U, or blocks of lines with as many cells each, of which the first is a word and the last often recurs.
+
+    Lines with the tag first could as well be short texts after their labels, so they count only with `either_order`.
+    """
     found = blocks(text[:_START])
     lines = [cells for block in found for _, cells in block][:-1]  # the last may be cut short
     if any(map(is_conllu, lines[:5])):
         return True
     if len(found) < 2 or len(lines) < 2 * len(found):
         return False
+    if either_order and tag_stands_first(found):
+        lines = [cells[::-1] for cells in lines]
     width, count = Counter(map(len, lines)).most_common(1)[0]
     words = sum(cells[0].isalpha() and len(cells[0]) < 30 for cells in lines)
     tags = {cells[-1] for cells in lines}

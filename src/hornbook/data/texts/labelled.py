@@ -18,6 +18,11 @@ from hornbook.files import NotText, normalised, read_text
 FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+)")
 
 _CELLS = re.compile(r"[^\t]*\t|\s*[^\s,;|]+[,;|]")  # a line that a tab, or a mark after its first word, cuts up
+_LABELLED_LINES = [
+    re.compile(r"(?P<label>[^\t]+)\t(?P<text>.+)"),
+    re.compile(r"(?P<text>.+)\t(?P<label>[^\t]+)"),
+    re.compile(r"(?P<label>[^\s,;|]+)[\s,;|](?P<text>.+)"),
+]
 _FEW_CLASSES = 20
 
 Row = tuple[str, str | None, str | None]
@@ -177,10 +182,17 @@ def read_unlabelled(
             return [(str(file), text) for file, text in read_documents(path, encoding, notes)]
         lines = [line for line in read_text(path, encoding).split("\n") if line.strip()]
         if not (layout.text and has_cells(lines)):
-            labelled = all(len(words := line.split()) > 1 and words[0] in classes for line in lines)
-            texts = (line.split(maxsplit=1)[1] if labelled else FASTTEXT_LABEL.sub("", line) for line in lines)
-            return [(text.strip(), text) for text in texts]
+            return [(text.strip(), text) for text in _without_labels(lines, set(classes))]
     return [(text, text) for text in texts_in(item, encoding, layout)]
+
+
+def _without_labels(lines: Sequence[str], classes: set[str]) -> list[str]:
+    """Lines are labelled if nearly all have a known class in the same place, since a few may be of a new one."""
+    for pattern in _LABELLED_LINES:
+        matches = [pattern.fullmatch(line.strip()) for line in lines]
+        if sum(match["label"] in classes for match in matches if match) >= 0.9 * len(lines):
+            return [match["text"] if match else line for match, line in zip(matches, lines, strict=True)]
+    return [FASTTEXT_LABEL.sub("", line) for line in lines]
 
 
 def is_one_text(item: object) -> bool:

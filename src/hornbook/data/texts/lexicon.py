@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 _BEGINNINGS, _ENDINGS = (3, 5), (2, 3)
-FEATURES = 2 + len(_BEGINNINGS) + len(_ENDINGS)
 
 
 class Lexicon:
@@ -30,7 +29,7 @@ class Lexicon:
         return cls(feature for feature, count in counts.most_common(most - 1) if count >= min_count)
 
     def encode(self, words: Sequence[str]) -> NDArray[np.int32]:
-        """(words, FEATURES)."""
+        """(words, features)."""
         place = dict(zip(dict.fromkeys(words), itertools.count()))
         ids = [[self.numbers.get(feature, 0) for feature in features_of(word)] for word in place]
         return np.array(ids, np.int32)[[place[word] for word in words]]

@@ -34,7 +34,7 @@ def read_quiz(source: object, encoding: str | None) -> Quiz | None:
     """A file or a folder of them; None if the source is running text."""
     if not isinstance(source, str | os.PathLike):
         return source if isinstance(source, Quiz) else None
-    files, quiz = files_under(existing(Path(source))), Quiz()
+    files, quiz = files_under(root := existing(Path(source))), Quiz()
     widths = {file: _width(start_of(file, encoding)) for file in files[:_GLANCE]}
     if len(files) > _GLANCE or 2 * sum(map(bool, widths.values())) < max(len(files), 1):
         return None
@@ -50,7 +50,8 @@ def read_quiz(source: object, encoding: str | None) -> Quiz | None:
         if width == 4:
             quiz.analogies += [cells for _, cells in rows]
         else:
-            quiz.ratings[file.stem] = [(a, b, float(rating.replace(",", "."))) for _, (a, b, rating) in rows]
+            name = file.stem if file.stem not in quiz.ratings else file.relative_to(root).as_posix()
+            quiz.ratings[name] = [(a, b, float(rating.replace(",", "."))) for _, (a, b, rating) in rows]
         quiz.notes.say(f"Read {len(rows):,} {'analogies' if width == 4 else 'rated pairs'} from {file}.")
     return quiz
 

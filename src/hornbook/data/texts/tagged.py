@@ -11,10 +11,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from hornbook.data.folders import existing, files_under, find_parts
+from hornbook.data.folders import files_under, find_parts
 from hornbook.data.notes import Notes
+from hornbook.data.texts.labelled import unwrapped
 from hornbook.errors import HornbookError, unknown
 from hornbook.files import normalised, read_text
+
+CONLL_SUFFIXES = (".conllu", ".conll")
 
 _CONLLU = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
 _CONLLU_ID = re.compile(r"\d+([-.]\d+)?")
@@ -52,12 +55,12 @@ def read_tagged(source: object, encoding: str | None = None, target: str | None 
         return source
     if not isinstance(source, str | os.PathLike):
         return _from_memory(source)
-    if parts := find_parts(path := existing(Path(source))):
+    if parts := find_parts(path := unwrapped(source)):
         return read_tagged(parts.get("val") or parts["test"], encoding, target)
     tagged, files = Tagged([], [], str(path)), files_under(path)
-    suffix = Counter(file.suffix for file in files).most_common(1)
+    chosen = set(_of_sentences(files) if path.is_dir() else files)
     for file in files:
-        if file.suffix != suffix[0][0] or (file != path and file.stem.upper() in ("README", "LICENSE")):
+        if file not in chosen:
             tagged.notes.skip(file.relative_to(path), "not a file of tagged sentences")
             continue
         for words, tags in _sentences(blocks(read_text(file, encoding)), str(file), target):
@@ -67,6 +70,15 @@ def read_tagged(source: object, encoding: str | None = None, target: str | None 
         raise HornbookError(f"{path} holds no tagged sentence.")
     tagged.notes.say(f"Read {len(tagged):,} sentences of {sum(map(len, tagged.tags)):,} words from {path}.")
     return tagged
+
+
+def _of_sentences(files: Sequence[Path]) -> list[Path]:
+    """Of a folder's files, those that are named as CoNLL, or else those of the commonest suffix."""
+    if named := [file for file in files if file.suffix.lower() in CONLL_SUFFIXES]:
+        return named
+    files = [file for file in files if file.stem.upper() not in ("README", "LICENSE", "LICENCE")]
+    commonest = dict(Counter(file.suffix for file in files).most_common(1))
+    return [file for file in files if file.suffix in commonest]
 
 
 def blocks(text: str) -> list[list[Line]]:
@@ -89,7 +101,15 @@ def words_in(found: Sequence[Sequence[Line]]) -> list[list[str]]:
     """The words alone, for a file whose tags may be blank."""
     if is_conllu(found[0][0][1]):
         return [[cells[1] for _, cells in block if cells[0].isdecimal() and len(cells) > 1] for block in found]
-    return [[cells[0] for _, cells in block] for block in found]
+    word = -1 if tag_stands_first(found) else 0
+    return [[cells[word] for _, cells in block] for block in found]
+
+
+def tag_stands_first(found: Sequence[Sequence[Line]]) -> bool:
+    """Whether there are two columns, and the first varies much less than the second."""
+    lines = [cells for block in found[:100] for _, cells in block]
+    pairs = [cells for cells in lines if len(cells) == 2]
+    return 2 * len(pairs) > len(lines) and 2 * len({first for first, _ in pairs}) < len({last for _, last in pairs})
 
 
 def _separator(lines: Sequence[str]) -> str | None:
@@ -102,9 +122,8 @@ def _separator(lines: Sequence[str]) -> str | None:
 
 def _cells(line: str, separator: str | None) -> list[str]:
     if separator in (",", ";") or (separator and _ALL_QUOTED.fullmatch(line)):
-        return [
-            cell.strip() for cell in next(csv.reader([line[: csv.field_size_limit()]], delimiter=str(separator)), [])
-        ]
+        reader = csv.reader([line[: csv.field_size_limit()]], delimiter=str(separator))
+        return [cell.strip() for cell in next(reader, [])]
     cells = line.rstrip().split(separator if "\t" in line else None)
     return [cell.strip() or cell for cell in cells]
 
@@ -115,7 +134,7 @@ def _sentences(found: Sequence[Sequence[Line]], name: str, target: str | None) -
     widths = Counter(len(cells) for block in found[:100] for _, cells in block)
     width, conllu = max(widths.most_common(1)[0][0], 2), any(is_conllu(cells) for _, cells in found[0][:5])
     word, tag = (1 if conllu else 0), _tag_column(target, width, conllu, name)
-    if width == 2 and target is None and 2 * _variety(found, 0) < _variety(found, -1):  # the tag stands first
+    if width == 2 and target is None and tag_stands_first(found):
         word, tag = 1, 0
     for block in found:
         lines = [line for line in block if len(line[1]) == width or not line[1][0].startswith("#")]
@@ -129,10 +148,6 @@ def _sentences(found: Sequence[Sequence[Line]], name: str, target: str | None) -
             lines = [line for line in lines if line[1][0].isdecimal()]
         if lines:
             yield [cells[word] for _, cells in lines], [cells[tag] for _, cells in lines]
-
-
-def _variety(found: Sequence[Sequence[Line]], column: int) -> int:
-    return len({cells[column] for block in found[:100] for _, cells in block})
 
 
 def _tag_column(target: str | None, width: int, conllu: bool, name: str) -> int:

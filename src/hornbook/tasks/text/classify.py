@@ -81,8 +81,12 @@ class TextClassification(Task[Texts]):
         from hornbook.data.tables.columns import spellings
         from hornbook.data.tables.table import IN_MEMORY
 
-        if {"text", "target"} & set(self.settings) and not (train.layout.text or train.layout.target):
-            raise HornbookError(f"{train.name} is not a table, so it has no columns: leave out text and --target.")
+        for name, column in (("text", train.layout.text), ("target", train.layout.target)):
+            if name in self.settings and not column:
+                raise HornbookError(
+                    f"{train.name} is not a table with a header, so it has no column {self.settings[name]!r}. "
+                    f"Leave out {name}, or for a table give the column's number."
+                )
         names = spellings(pl.Series(train.labels))
         if len(names) < 2:
             raise HornbookError(f"{train.name}: every training text has the label {names[0]!r}. Give other classes.")

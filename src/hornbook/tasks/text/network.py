@@ -28,8 +28,6 @@ _IGNORED = -100  # the target of padding, and of a word's later tokens
 
 
 class TextNetwork(NetworkTask[Data]):
-    pad = 0
-    """The id that fills a row after its end."""
     checked: ClassVar[int] = 1000
     """About the most texts in a check during training."""
     scored_at_once: ClassVar[int] = 4096
@@ -47,7 +45,7 @@ class TextNetwork(NetworkTask[Data]):
         """The loss is divided by a row's usual number of targets, so each counts alike in a batch of any length."""
 
         def load(items: Items, step: int) -> tuple[Tensor, ...]:
-            return self.tensors(*rows.padded(items, self.pad), targets(items))
+            return self.tensors(*rows.padded(items), targets(items))
 
         def loss(batch: tuple[Tensor, ...]) -> Tensor:
             ids, lengths, wanted = batch
@@ -66,7 +64,7 @@ class TextNetwork(NetworkTask[Data]):
         group, count = self.setup.group, len(rows.values if each_token else rows)
         scores = np.zeros((count, len(self.schema["classes"])), np.float32)
         for items in list(by_length(rows.lengths, self.scored_at_once))[group.rank :: group.size]:
-            batch = self.logits(*self.tensors(*rows.padded(items, self.pad))).float().log_softmax(-1).cpu().numpy()
+            batch = self.logits(*self.tensors(*rows.padded(items))).float().log_softmax(-1).cpu().numpy()
             if each_token:
                 places, real = rows.places(items)
                 scores[places[real]] = batch[real]

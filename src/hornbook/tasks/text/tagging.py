@@ -34,7 +34,7 @@ Array = NDArray[Any]
 Sentences = Sequence[Sequence[str]]
 
 MOST_TAGS = 2000
-_SHOWN = 8  # sentences
+_SHOWN, _SHOWN_WORDS = 8, 60  # sentences; words of each
 
 
 class Spaced(list[str]):
@@ -156,7 +156,7 @@ class Tagging(Task[Tagged]):
         sentences: list[list[str]] = []
         for text in (read_text(file, encoding) for file in files_under(existing(Path(item)))):
             lines = (split_as_treebanks(line, self.schema["characters"]) for line in text.split("\n"))
-            sentences += words_in(blocks(text)) if are_tagged(text) else filter(None, lines)
+            sentences += words_in(blocks(text)) if are_tagged(text, either_order=True) else filter(None, lines)
         return sentences
 
     def sections(self, train: Tagged, val: Tagged) -> "list[Section]":
@@ -165,9 +165,8 @@ class Tagging(Task[Tagged]):
         (true, names), predicted = self.labels(val), self._named(self._evaluated, val.sentences)
         pieces = []
         for index in range(0, len(val), len(val) // _SHOWN + 1):
-            for word, tag, guess in list(zip(val.sentences[index], val.tags[index], predicted[index], strict=True))[
-                :60
-            ]:
+            words = zip(val.sentences[index], val.tags[index], predicted[index], strict=True)
+            for word, tag, guess in itertools.islice(words, _SHOWN_WORDS):
                 pieces += [(f"{word}/{guess}", 0.7 * (guess != tag), f"true: {tag}"), (" ", 0.0, "")]
             pieces.append(("\n\n", 0.0, ""))
         caption = "From the validation part. A shaded word has the wrong tag, and its tooltip gives the true one."
