@@ -1,12 +1,14 @@
 import json
 from pathlib import Path
 
+import pandas as pd
 import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hornbook.data.dialogues import holds_dialogues, read_dialogues, sample_dialogues
+from hornbook.data.dialogues import holds_dialogues, read_dialogues
+from hornbook.data.sample_dialogues import sample_dialogues
 from hornbook.errors import HornbookError
 
 PAIRS = [("你好", "你好吗"), ("Add 2, 3", "5"), ("Why?", 'He said "no"')]
@@ -70,7 +72,8 @@ def test_an_input_and_a_system_message_join_the_prompt():
     records = [{"instruction": "Reverse", "input": "ab", "output": "ba"}, {"messages": [*talk, message("user", "c")]}]
     data = read_dialogues(records)
     assert data.conversations == [("Reverse\n\nab", "ba"), ("Be brief.\n\na", "b", "a", "b")]
-    assert data.exchanges()[-1] == (("Be brief.\n\na", "b", "a"), "b")
+    assert data.exchanges(5)[-1] == (("Be brief.\n\na", "b", "a"), "b")
+    assert data.exchanges(1)[-1] == (("a",), "b")
 
 
 def test_what_cannot_be_used_is_counted_or_refused():
@@ -103,3 +106,29 @@ def test_validation_is_on_new_prompts():
     train, val = sample_dialogues().split(seed=0)
     assert 3 < len(train) / len(val) < 5
     assert not {turns[0] for turns in train.conversations} & {turns[0] for turns in val.conversations}
+
+
+def test_a_split_folder_is_scored_on_its_validation_part_alone():
+    Path("archive/talks").mkdir(parents=True)
+    saved("archive/talks/train.tsv", FILES["pairs.tsv"])
+    saved("archive/talks/val.tsv", "Hi\tHello\n")
+    assert read_dialogues("archive").conversations == [("Hi", "Hello")]
+
+
+def test_prompts_and_replies_as_two_lists():
+    prompts, replies = map(list, zip(*PAIRS, strict=True))
+    assert read_dialogues((prompts, replies)).conversations == PAIRS
+    with pytest.raises(HornbookError, match="same length"):
+        read_dialogues((prompts, replies[1:]))
+
+
+def test_a_column_of_texts_called_messages_is_no_conversation():
+    assert not holds_dialogues(saved("spam.csv", "label,messages\nspam,Win a prize now\nham,See you at six\n"))
+
+
+def test_messages_in_a_frame_or_a_parquet_file():
+    records = [{"messages": [message("user", prompt), message("assistant", reply)]} for prompt, reply in PAIRS]
+    pl.DataFrame(records).write_parquet("talks.parquet")
+    for source in ("talks.parquet", pl.DataFrame(records), pd.DataFrame(records)):
+        assert holds_dialogues(source)
+        assert read_dialogues(source).conversations == PAIRS

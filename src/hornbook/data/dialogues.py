@@ -5,9 +5,9 @@ import hashlib
 import io
 import json
 import os
-import random
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -15,9 +15,10 @@ from typing import Any
 import numpy as np
 
 from hornbook.data import splits
-from hornbook.data.folders import existing, files_under
+from hornbook.data.folders import existing, files_under, find_parts
 from hornbook.data.notes import Notes
 from hornbook.data.tables import RECORDS, SUFFIXES, is_table
+from hornbook.data.texts.labelled import unwrapped
 from hornbook.errors import HornbookError
 from hornbook.files import normalised, read_text
 
@@ -61,9 +62,10 @@ class Dialogues:
     def fingerprint(self) -> str:
         return hashlib.sha256(json.dumps(self.conversations).encode()).hexdigest()
 
-    def exchanges(self) -> list[tuple[Turns, str]]:
-        """Each reply, after the turns that led to it."""
-        return [(turns[:at], turns[at]) for turns in self.conversations for at in range(1, len(turns), 2)]
+    def exchanges(self, most: int) -> list[tuple[Turns, str]]:
+        """Each reply, after at `most` so many of the turns that led to it."""
+        replies = ((turns, at) for turns in self.conversations for at in range(1, len(turns), 2))
+        return [(turns[max(at - most, 0) : at], turns[at]) for turns, at in replies]
 
     def split(self, seed: int) -> tuple["Dialogues", "Dialogues"]:
         """A fifth is held out. Conversations that open alike stay together, so that validation is on new prompts."""
@@ -76,9 +78,14 @@ class Dialogues:
 
 
 def read_dialogues(source: object, encoding: str | None = None) -> Dialogues:
-    """A file, a folder of files, a table in memory, or a list of records or of sequences of turns."""
+    """A file, a folder of files, a table in memory, a list of records or of turns, or (prompts, replies).
+
+    A folder that is already split gives its validation part, or failing that its test part.
+    """
     if isinstance(source, Dialogues):
         return source
+    if isinstance(source, str | os.PathLike) and (parts := find_parts(unwrapped(source))):
+        return read_dialogues(parts.get("val") or parts["test"], encoding)
     notes, conversations = Notes(), list[Turns]()
     name = str(source) if isinstance(source, str | os.PathLike) else "the data"
     for place, record in _records(source, encoding, notes):
@@ -99,20 +106,24 @@ def holds_dialogues(source: object, encoding: str | None = None) -> bool:
     if isinstance(source, Dialogues):
         return True
     try:
-        files: Sequence[object] = (
-            files_under(existing(Path(source))) if isinstance(source, str | os.PathLike) else [source]
-        )
-        record = (
-            next(iter(_records(source, encoding, Notes())))[1] if 2 * sum(map(is_table, files)) >= len(files) else None
-        )
+        files: list[Any] = files_under(existing(Path(source))) if isinstance(source, str | os.PathLike) else [source]
+        if 2 * sum(map(is_table, files)) < len(files):
+            return False
+        _, record = next(iter(_records(source, encoding, Notes())))
     except (HornbookError, StopIteration):
         return False
-    return isinstance(record, Mapping) and _names_a_conversation(record)
+    if not isinstance(record, Mapping):
+        return False
+    lists = (name for name, value in record.items() if isinstance(value, list | tuple))
+    return _names_a_pair(record) or _any_named(lists, _LISTS)
 
 
-def _names_a_conversation(names: Iterable[object]) -> bool:
-    found = {str(name).strip().lower() for name in names}
-    return bool(found & {*_LISTS} or (found & {*_PROMPTS} and found & {*_REPLIES}))
+def _names_a_pair(names: Collection[object]) -> bool:
+    return _any_named(names, _PROMPTS) and _any_named(names, _REPLIES)
+
+
+def _any_named(names: Iterable[object], usual: Sequence[str]) -> bool:
+    return any(str(name).strip().lower() in usual for name in names)
 
 
 # From a source to records
@@ -124,10 +135,19 @@ def _records(source: object, encoding: str | None, notes: Notes) -> Records:
         for file in _files(path, notes):
             within = "" if file == path else f"{file.relative_to(path)} "
             yield from ((within + place, record) for place, record in _file(file, encoding, notes))
+    elif isinstance(source, tuple) and len(source) == 2 and not isinstance(source[0], tuple | Mapping | str):
+        yield from _records(_zipped(*source), encoding, notes)
     elif isinstance(source, list | tuple):
         yield from ((f"item {number}", record) for number, record in enumerate(source, start=1))
     else:
         yield from _table(source, encoding, notes)
+
+
+def _zipped(prompts: Any, replies: Any) -> list[tuple[object, object]]:
+    try:
+        return list(zip(prompts, replies, strict=True))
+    except (TypeError, ValueError):
+        raise HornbookError("A pair (prompts, replies) must be two lists of the same length.") from None
 
 
 def _files(path: Path, notes: Notes) -> list[Path]:
@@ -145,9 +165,9 @@ def _file(path: Path, encoding: str | None, notes: Notes) -> Records:
     text = read_text(path, encoding)
     if path.suffix.lower() in RECORDS or re.match(r'\s*(\[\s*)?\{\s*"', text):
         return _json(path, text)
-    return (
-        _rows(_tabbed(text), notes) if "\t" in text or path.suffix.lower() != ".tsv" else _table(path, encoding, notes)
-    )
+    if path.suffix.lower() == ".tsv" and "\t" not in text:
+        return _table(path, encoding, notes)
+    return _rows(_tabbed(text), notes)
 
 
 def _json(path: Path, text: str) -> Records:
@@ -181,18 +201,35 @@ def _tabbed(text: str) -> list[tuple[int, Sequence[str | None]]]:
 def _table(source: object, encoding: str | None, notes: Notes) -> Records:
     from hornbook.data.tables.reading import read_table
 
+    if records := _nested(source):
+        return _records(records, encoding, notes)
     table = read_table(source, encoding)
     rows = list(zip(table.lines.tolist(), zip(*map(table.text, table.columns), strict=True), strict=True))
     # Among columns of sentences, the first pair is easily taken for a header.
-    header = table.named and (isinstance(source, Path) or _names_a_conversation(table.columns))
+    header = table.named and (isinstance(source, Path) or _names_a_pair(table.columns))
     return _rows([(rows[0][0] - 1, table.columns)] * header + rows, notes)
+
+
+def _nested(source: Any) -> list[dict[str, Any]]:
+    """The rows of a frame or a Parquet file that has a column such as `messages`, whose lists a table would flatten."""
+    import polars as pl
+
+    if isinstance(source, Path) and source.suffix.lower() == ".parquet":
+        with suppress(pl.exceptions.PolarsError):  # the reader of tables will say what is wrong
+            source = pl.read_parquet(source, glob=False)
+    if not _any_named(getattr(source, "columns", ()), _LISTS):
+        return []
+    if isinstance(source, pl.DataFrame):
+        return source.to_dicts()
+    rows = source.to_dict("records") if hasattr(source, "iloc") else []
+    return [{name: list(cell) if isinstance(cell, np.ndarray) else cell for name, cell in row.items()} for row in rows]
 
 
 def _rows(rows: Sequence[tuple[int, Sequence[str | None]]], notes: Notes) -> Records:
     """Cells by the names in a header, if one names a prompt and a reply; else the first two of each row."""
     rows = [(line, cells) for line, cells in rows if any(cell and cell.strip() for cell in cells)]
     for index, (_, names) in enumerate(rows[:10]):
-        if _names_a_conversation(names):
+        if _names_a_pair(names):
             for line, _ in rows[:index]:
                 notes.skip(f"line {line}", "above the header")
             below = (row for row in rows[index + 1 :] if row[1] != names)
@@ -263,27 +300,3 @@ def _checked(turns: Sequence[str]) -> Turns:
     if not answered or not all(answered):
         raise ValueError("no prompt or no reply")
     return answered
-
-
-def sample_dialogues() -> Dialogues:
-    """Generated small talk, in which the right reply depends on the prompt and sometimes on an earlier turn."""
-    rng = random.Random(0)
-    names = ["Ada", "Alan", "Grace", "Hao", "Mei", "Omar", "Rosa", "Tom"]
-    colours = ["red", "green", "blue", "black", "white", "yellow"]
-    things = ["hat", "boat", "door", "kite", "cup", "coat", "lamp", "bike"]
-
-    def conversation() -> Turns:
-        name, colour, thing = rng.choice(names), rng.choice(colours), rng.choice(things)
-        opening = f"I am {name}, and I have a {colour} {thing}.", f"Hello, {name}. I like your {thing}."
-        question = rng.choice(
-            [
-                ("Who am I?", f"You are {name}."),
-                ("What do I have?", f"You have a {thing}."),
-                ("What colour is it?", f"It is {colour}."),
-                ("Goodbye.", f"Goodbye, {name}."),
-            ]
-        )
-        return (*opening, *question)
-
-    conversations = list(dict.fromkeys(conversation() for _ in range(800)))
-    return Dialogues(conversations, Notes([f"Read the built-in sample: {len(conversations)} generated conversations."]))

@@ -4,7 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Protocol, runtime_checkable
 
-from hornbook.data.dialogues import Dialogues, holds_dialogues, read_dialogues, sample_dialogues
+from hornbook.data.dialogues import Dialogues, holds_dialogues, read_dialogues
+from hornbook.data.sample_dialogues import sample_dialogues
+from hornbook.data.texts.labelled import unwrapped
 from hornbook.files import normalised
 from hornbook.settings import Settings
 from hornbook.tasks.outputs import Request
@@ -25,6 +27,9 @@ class OnDialogues(Task[Dialogues]):
 
     def read(self, source: object, encoding: str | None) -> Dialogues:
         return read_dialogues(source, encoding)
+
+    def read_parts(self, source: object, val: object, encoding: str | None) -> tuple[Dialogues, Dialogues | None]:
+        return super().read_parts(unwrapped(source), val, encoding)
 
     def hold_out(self, data: Dialogues) -> tuple[Dialogues, Dialogues]:
         return data.split(self.setup.seed)

@@ -169,7 +169,7 @@ class Chat(OnDialogues, GPTTask[Dialogues]):
     def sections(self, train: Dialogues, val: Dialogues) -> "list[Section]":
         from hornbook.report.page import Table
 
-        exchanges, request = val.exchanges(), Request(n=_SHOWN_TOKENS, temperature=0)
+        exchanges, request = val.exchanges(2 * self.settings["history"] + 1), Request(n=_SHOWN_TOKENS, temperature=0)
         rows = [
             [" / ".join(turns)[-300:], "".join(self.reply(turns, request)), reply[:300]]
             for turns, reply in exchanges[:: -(-len(exchanges) // _SHOWN)]

@@ -24,19 +24,20 @@ class Chat(OnDialogues, WritingFromText[Dialogues]):
     keeps_end = True
 
     def source_texts(self, data: Dialogues) -> list[str]:
-        return [self._joined(turns) for turns, _ in data.exchanges()]
+        return [self._joined(turns) for turns, _ in data.exchanges(self.schema["turns"])]
 
     def _joined(self, turns: Sequence[str]) -> str:
         return END.join(map(one_line, turns[-self.schema["turns"] :]))
 
     def references(self, data: Dialogues) -> list[list[str]]:
-        return [[one_line(reply)] for _, reply in data.exchanges()]
+        return [[one_line(reply)] for turns in data.conversations for reply in turns[1::2]]
 
     def texts_in(self, path: Path, encoding: str | None) -> list[str]:
         return read_lines(path, encoding)
 
     def prepare(self, train: Dialogues) -> dict[str, Any]:
-        self.schema["turns"] = max(map(len, train.conversations)) - 1
+        most = (self.settings["max_length"] + 1) // 2  # that can be read, since a turn has a token and a line end
+        self.schema["turns"] = min(max(map(len, train.conversations)) - 1, most)
         return super().prepare(train)
 
     def monitor(self) -> str | None:

@@ -59,9 +59,8 @@ class WritingFromText(Writing[Data]):
     def prepare(self, train: Data) -> dict[str, Any]:
         self.fit_tokenizer([*self.source_texts(train), *(text for texts in self.references(train) for text in texts)])
         examples = self.examples(train)
-        tokens = (
-            int(examples.targets.lengths.sum() + examples.sources.lengths.sum()) // 2
-        )  # each passes half of the model
+        # Each token passes through half of the model.
+        tokens = int(examples.targets.lengths.sum() + examples.sources.lengths.sum()) // 2
         return {"tokens": tokens, "examples": len(examples.targets), "vocab_size": len(self.tokenizer)}
 
     def build(self) -> None:
