@@ -15,6 +15,11 @@ class NotText(HornbookError):
     """A file holds something other than text."""
 
 
+def as_path(name: str | os.PathLike[str]) -> Path:
+    """With ~ as the home folder. pathlib's own way raises on a name such as ~notes.txt."""
+    return Path(os.path.expanduser(name))  # noqa: PTH111
+
+
 def read_text(path: Path, encoding: str | None = None) -> str:
     """A file's text, `normalised`. The encoding is detected unless it is given."""
     import chardet

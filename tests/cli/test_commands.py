@@ -125,3 +125,17 @@ def test_the_shell_completes_verbs_models_and_options(typed, offered):
     }
     done = subprocess.run([sys.executable, "-m", "hornbook"], env=os.environ | asking, capture_output=True, text=True)
     assert sorted(done.stdout.split()) == offered.split()
+
+
+def test_a_name_may_start_with_a_tilde(cli, book):
+    assert cli("train", "ngram", book.rename("~book.txt"), "--out", "~run").status == 0
+    assert cli("predict", "~run", "~sic", "--out", "~scores.csv").status == 0
+    assert Path("~scores.csv").exists()
+
+
+def test_a_split_folder_is_scored_on_its_validation_part(cli, story):
+    Path("text").mkdir()
+    Path("text/train.txt").write_text(story)
+    Path("text/valid.txt").write_text("the fox sees a cat\n" * 5)
+    trained = cli("train", "ngram", "text", "--json").json
+    assert cli("evaluate", trained["run"], "text", "--json").json["metrics"] == trained["metrics"]

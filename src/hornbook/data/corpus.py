@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from hornbook.data.folders import existing, files_under
+from hornbook.data.folders import existing, files_under, find_parts
 from hornbook.data.notes import Notes
 from hornbook.data.spool import spool
 from hornbook.errors import HornbookError
@@ -68,11 +68,16 @@ class Corpus:
 
 
 def read_corpus(source: object, encoding: str | None = None) -> Corpus:
-    """Read a file, every text file under a folder in order of name, or strings that are each a line or a document."""
+    """Read a file, every text file under a folder in order of name, or strings that are each a line or a document.
+
+    Of a folder that is already split, this is the validation part, or else the test part.
+    """
     if isinstance(source, Corpus):
         return source
     if isinstance(source, str | os.PathLike):
         path, notes = existing(Path(source)), Notes()
+        if parts := find_parts(path):
+            path = parts.get("val") or parts["test"]
         return Corpus.of(_texts_under(path, encoding, notes), notes)
     texts = list(source) if isinstance(source, Iterable) else []
     if not all(isinstance(text, str) for text in texts) or not any(text.strip() for text in texts):

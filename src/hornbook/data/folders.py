@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from hornbook.errors import HornbookError
+from hornbook.files import as_path
 
 _CLUTTER = {"__MACOSX", "__pycache__", "Thumbs.db", "desktop.ini"}
 _PARTS = {"train": "train", "training": "train", "test": "test", "testing": "test"}
@@ -12,7 +13,7 @@ _PART = re.compile(rf"(?<![a-z])({'|'.join(_PARTS)})(?![a-z])")
 
 
 def existing(source: str | Path) -> Path:
-    path = Path(source).expanduser()
+    path = as_path(source)
     if not is_on_disk(path):
         raise HornbookError(f"{str(source)[:200]}: no such file or folder.")
     return path

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from hornbook.data.folders import is_on_disk
 from hornbook.errors import HornbookError
-from hornbook.files import parse_json, read_text, reading_saved, require_empty, write
+from hornbook.files import as_path, parse_json, read_text, reading_saved, require_empty, write
 
 Arrays = dict[str, NDArray[Any]]
 
@@ -22,7 +22,7 @@ _FILES = ["config.json", "model.safetensors", "tokenizer.json"]  # plain data on
 
 def locate(reference: str | Path) -> Path:
     """The local file or folder that a reference names, downloaded first if it is a hub id."""
-    path = Path(reference).expanduser()
+    path = as_path(reference)
     if is_on_disk(path):
         return path
     # A mistyped run under an existing folder, such as runs/gpt-9, is not sent to the hub.

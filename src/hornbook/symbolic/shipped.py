@@ -4,15 +4,15 @@ import os
 from pathlib import Path
 
 from hornbook.errors import HornbookError
-from hornbook.files import read_text
+from hornbook.files import as_path, read_text
 
 
 def file_or_example(name: str | Path, examples: Path) -> Path:
     """What the user has under this name, or else the file in `examples` that has it as its stem."""
-    path = os.path.expanduser(name)  # noqa: PTH111 (pathlib raises on an unknown user, and on a name that is too long)
+    path = as_path(name)
     built_in = {example.stem: example for example in sorted(examples.iterdir())}
-    if os.path.exists(path):  # noqa: PTH110
-        return Path(path)
+    if name and os.path.exists(path):  # noqa: PTH110 (pathlib raises on a name that is too long)
+        return path
     if str(name).lower() not in built_in:
         raise HornbookError(f"{str(name)[:200]}: no such file. The built-in examples are: {', '.join(built_in)}.")
     return built_in[str(name).lower()]

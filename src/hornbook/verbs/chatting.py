@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 from hornbook.data.folders import existing, is_on_disk
 from hornbook.errors import HornbookError, unknown
+from hornbook.files import as_path
 
 if TYPE_CHECKING:
     from hornbook.verbs.run import Run, Where
@@ -46,7 +47,7 @@ def chat(
         file = files.pop(option)
         _refuse(files | drawing | {"device": device}, f"{partner} takes --{option}, not")
         return begin(file, encoding)
-    if isinstance(partner, str) and not is_on_disk(Path(partner).expanduser()) and not {"/", os.sep} & set(partner):
+    if isinstance(partner, str) and not is_on_disk(as_path(partner)) and not {"/", os.sep} & set(partner):
         raise unknown("run or chat partner", partner, _PARTNERS)
     _refuse(files, "A run takes no")
     return _trained(partner, drawing, device)

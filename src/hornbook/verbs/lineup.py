@@ -3,12 +3,12 @@
 import os
 import re
 import shlex
-from pathlib import Path
 from typing import Any
 
 from hornbook.data.folders import is_on_disk
 from hornbook.engine.budget import parse_seconds
 from hornbook.errors import HornbookError, unknown
+from hornbook.files import as_path
 from hornbook.settings import Setting, parse
 from hornbook.symbolic.games import mcts, minimax
 from hornbook.symbolic.games.game import AnyGame
@@ -48,9 +48,9 @@ def player(who: Any, game: AnyGame, move_time: str | float | None, seed: str) ->
     if kind.lower() in _BUILT_IN:
         make, accepted = _BUILT_IN[kind.lower()]
         return make(name, _limit(name, options, accepted) or usual, seed)
-    if not is_on_disk(folder := os.path.expanduser(kind)):  # noqa: PTH111 (pathlib raises on an unknown user)
+    if not kind or not is_on_disk(folder := as_path(kind)):
         raise unknown("player", kind[:200], [*_BUILT_IN, "a run folder", "uci:COMMAND", "gtp:COMMAND"])
-    return _trained(Path(folder), name, game, _limit(name, options, _SIMULATED) or usual, seed)
+    return _trained(folder, name, game, _limit(name, options, _SIMULATED) or usual, seed)
 
 
 def _limit(name: str, options: str, accepted: dict[str, Setting]) -> Limit:

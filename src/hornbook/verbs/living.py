@@ -5,7 +5,7 @@ from pathlib import Path
 
 from hornbook.engine.budget import parse_seconds
 from hornbook.errors import HornbookError
-from hornbook.files import read_text, write
+from hornbook.files import as_path, read_text, write
 from hornbook.symbolic.deadline import Deadline, OutOfTime
 from hornbook.symbolic.life import pictures, rle
 from hornbook.symbolic.life.pattern import Cell, Pattern
@@ -53,7 +53,7 @@ def life(
     except OutOfTime:
         raise GaveUp(f"Gave up after {deadline.elapsed:.0f} s. Allow more with --time, or run fewer steps.") from None
     if out is not None:
-        write(Path(out).expanduser(), pictures.gif(history) if suffix == ".gif" else rle.written(history[-1]))
+        write(as_path(out), pictures.gif(history) if suffix == ".gif" else rle.written(history[-1]))
     if on_frames:
         on_frames(history)
     return history[-1]

@@ -9,7 +9,7 @@ from typing import Any
 
 from hornbook.data.games.positions import read_positions
 from hornbook.errors import HornbookError
-from hornbook.files import write
+from hornbook.files import as_path, write
 from hornbook.settings import Setting
 from hornbook.symbolic.deadline import Deadline
 from hornbook.symbolic.games import formats, known
@@ -86,7 +86,7 @@ def _unfinished(source: str | Path | None, game: AnyGame, komi: float | None, en
 def _saver(game: AnyGame, out: str | Path | None) -> Callable[[Match], None]:
     if out is None:
         return lambda match: None
-    path, writers = Path(out).expanduser(), formats.writers(game)
+    path, writers = as_path(out), formats.writers(game)
     if path.suffix.lower() not in writers:
         raise HornbookError(f"Cannot write {path}. Give a name that ends in {' or '.join(writers)}.")
     if path.exists():

@@ -3,7 +3,6 @@
 import os
 import threading
 from collections.abc import Iterator
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,7 +13,7 @@ from hornbook.data.images.reader import read_pictures
 from hornbook.data.images.unlabelled import Unlabelled
 from hornbook.data.notes import Notes
 from hornbook.errors import HornbookError, unknown
-from hornbook.files import normalised
+from hornbook.files import as_path, normalised
 from hornbook.settings import Setting
 from hornbook.tasks.outputs import Predictions
 
@@ -52,7 +51,7 @@ class Faces:
         from hornbook.verbs.run import load
 
         self.rate = None if false_accept is None else _RATE.parse("false_accept", false_accept)
-        self.run, self.path = load(run, device=device), Path(gallery).expanduser()
+        self.run, self.path = load(run, device=device), as_path(gallery)
         if not isinstance(self.run.task, FaceVerification):
             raise HornbookError(
                 f"{self.run.path} is not a run of face for --task verify. Train one on a folder a person."
@@ -137,7 +136,7 @@ class Faces:
 
 def forget(gallery: Where, *names: str) -> None:
     """Remove all that a gallery holds of these people. It needs no model."""
-    with Gallery.changing(Path(gallery).expanduser()) as changed:
+    with Gallery.changing(as_path(gallery)) as changed:
         for name in dict.fromkeys(map(_tidy, names)):
             if changed.people.pop(name, None) is None:
                 raise unknown("person", name, changed.people)

@@ -11,6 +11,7 @@ from hornbook.data.hub import format_of, locate
 from hornbook.engine.folder import Record, RunFolder
 from hornbook.engine.learner import Metrics
 from hornbook.errors import HornbookError, unknown
+from hornbook.files import as_path
 from hornbook.settings import Settings, canonical, defaults, parse
 from hornbook.tasks.outputs import Predictions, Request
 from hornbook.tasks.task import Task
@@ -117,7 +118,7 @@ class Run:
         """A path to write to, which is none of the inputs, the training data, or the run's own files."""
         if out is None:
             return None
-        path = Path(out).expanduser()
+        path = as_path(out)
         sources = [*inputs, self.record.data.get("train"), self.record.data.get("val"), self.path]
         sources += [self.path / name for name in RunFolder.FILES]
         if path.exists() and any(isinstance(s, str | Path) and is_on_disk(s) and path.samefile(s) for s in sources):

@@ -7,13 +7,14 @@ from pathlib import Path
 
 from hornbook.data.folders import is_on_disk
 from hornbook.errors import HornbookError
+from hornbook.files import as_path
 
 
 def reference(source: object) -> str | None:
     """How to find a source again from any folder; None for data in memory."""
     if not isinstance(source, str | os.PathLike):
         return None
-    path = Path(source).expanduser()
+    path = as_path(source)
     return str(path.resolve()) if is_on_disk(path) else str(source)
 
 
@@ -25,7 +26,7 @@ def title_of(source: object) -> str:
 
 def output_folder(out: str | os.PathLike[str] | None, *sources: object) -> Path | None:
     """--out as a path. Neither it nor the default, `runs`, may lie inside the data."""
-    path = None if out is None else Path(out).expanduser()
+    path = None if out is None else as_path(out)
     for source in sources:
         if (where := reference(source)) and (path or Path("runs")).resolve().is_relative_to(where):
             raise HornbookError(

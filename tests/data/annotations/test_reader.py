@@ -369,3 +369,9 @@ def test_pictures_that_share_a_file_of_labels_are_not_taken_for_background():
 def test_all_the_numbers_of_a_map_are_encoded_as_each_would_be_alone(shape):
     numbers = np.random.default_rng(0).integers(4, size=shape)
     assert masks.encode_each(numbers) == {number: masks.encode(numbers == number) for number in np.unique(numbers)}
+
+
+def test_keypoints_in_memory_may_be_only_x_and_y():
+    target = {"boxes": [[1, 1, 7, 7]], "labels": ["fish"], "keypoints": [[[2, 3], [4, 5]]]}
+    (scene,) = read_annotated([(np.zeros((8, 8), np.uint8), target)], marks="keypoints").scenes
+    assert scene.things[0].keypoints == [[2, 3, 2], [4, 5, 2]]

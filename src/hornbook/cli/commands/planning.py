@@ -1,6 +1,5 @@
 """plan."""
 
-from pathlib import Path
 from time import perf_counter
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,7 +8,7 @@ from typer import Argument, Option
 from hornbook.cli import options as o
 from hornbook.cli.app import STARTED, app
 from hornbook.cli.output import print_json, say
-from hornbook.files import write
+from hornbook.files import as_path, write
 
 if TYPE_CHECKING:
     from hornbook.symbolic.planning.strips import Outcome
@@ -36,7 +35,7 @@ def plan(
     outcome = planning.plan(domain, problem, time=time, optimal=optimal, encoding=encoding, started=STARTED)
     text = "\n".join([*outcome.plan, f"; {_verdict(outcome, optimal)}"])
     if out:
-        write(Path(out).expanduser(), text + "\n")
+        write(as_path(out), text + "\n")
     if json:
         fields = {name: getattr(outcome, name) for name in ("status", "plan", "cost", "states", "ran_out_of")}
         print_json(fields | {"seconds": round(perf_counter() - STARTED, 2)})

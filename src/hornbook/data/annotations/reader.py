@@ -20,6 +20,7 @@ from hornbook.data.images.reader import is_dataset, picture_of
 from hornbook.data.masks.instances import read_instances
 from hornbook.data.notes import Notes
 from hornbook.errors import HornbookError
+from hornbook.files import as_path
 
 FORMATS: list[Callable[[Part, Marks], Annotated | None]] = [read_coco, read_voc, read_yolo, read_lsp, read_instances]
 """In the order in which they are tried. Each gives None if the files are not its kind.
@@ -57,7 +58,7 @@ def read_annotated_parts(
 
 def holds_annotations(source: object) -> bool:
     """At a glance: whether this is a folder of pictures of which a format's files speak."""
-    if not isinstance(source, str | os.PathLike) or not is_on_disk(path := Path(source).expanduser()):
+    if not isinstance(source, str | os.PathLike) or not is_on_disk(path := as_path(source)):
         return isinstance(source, Annotated)
     files = files_under(path)
     stems = {file.stem for file in files if file.suffix.lower() in SUFFIXES}
@@ -110,6 +111,7 @@ def _things(target: Any) -> list[Thing]:
     boxes, labels = as_array(target["boxes"]).astype(float).reshape(-1, 4), as_array(target["labels"]).tolist()
     outlines = [encode(mask > 0) for mask in as_array(target["masks"])] if "masks" in target else [None] * len(boxes)
     joints = as_array(target["keypoints"]).tolist() if "keypoints" in target else [None] * len(boxes)
+    joints = [own and [[*joint, 2][:3] for joint in own] for own in joints]  # with only x and y, a joint is visible
     return [
         Thing(class_name(label), tuple(box), False, outline, keypoints)
         for label, box, outline, keypoints in zip(labels, boxes.tolist(), outlines, joints, strict=True)

@@ -16,7 +16,7 @@ from hornbook.data.images.published import is_named, read_digits, read_named
 from hornbook.data.notes import Notes
 from hornbook.data.tables import is_table
 from hornbook.errors import HornbookError
-from hornbook.files import normalised
+from hornbook.files import as_path, normalised
 
 
 def read_pictures(
@@ -45,7 +45,7 @@ def read_pictures(
 
 def unwrapped(source: Any) -> Any:
     """The folder inside a folder that holds nothing else, as unpacking an archive leaves it; or the source itself."""
-    if _is_path(source) and (path := Path(source).expanduser()).is_dir():
+    if _is_path(source) and (path := as_path(source)).is_dir():
         inside = entries(path)
         if len(inside) == 1 and inside[0].is_dir() and any(entry.is_dir() for entry in entries(inside[0])):
             return inside[0] if inside[0].is_symlink() else unwrapped(inside[0])
@@ -54,13 +54,13 @@ def unwrapped(source: Any) -> Any:
 
 def is_published_split(source: object) -> bool:
     """Whether this is a set by name or of IDX files, whose test part serves for validation."""
-    return is_named(source) or (_is_path(source) and len(find_idx(Path(str(source)).expanduser())) == 2)
+    return is_named(source) or (_is_path(source) and len(find_idx(as_path(str(source)))) == 2)
 
 
 def holds_pictures(source: object) -> bool:
     """At a glance."""
     if _is_path(source):
-        path = Path(str(source)).expanduser()
+        path = as_path(str(source))
         found = [file.suffix.lower() in SUFFIXES for file in _a_few_files(path)]
         return bool(find_idx(path)) or 2 * sum(found) > len(found)
     if isinstance(source, tuple) and len(source) == 2 and not isinstance(source[0], str):
@@ -170,7 +170,7 @@ def _plain_labels(origin: str, labels: Sequence[Any]) -> list[Label]:
 
 
 def _is_path(source: object) -> bool:
-    return isinstance(source, str | os.PathLike) and is_on_disk(os.path.expanduser(source))  # noqa: PTH111
+    return isinstance(source, str | os.PathLike) and source != "" and is_on_disk(as_path(source))
 
 
 def is_dataset(source: object) -> bool:

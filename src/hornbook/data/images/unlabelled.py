@@ -15,6 +15,7 @@ from hornbook.data.images.reader import is_dataset, picture_files, picture_of
 from hornbook.data.notes import Notes
 from hornbook.data.tables import is_table
 from hornbook.errors import HornbookError
+from hornbook.files import as_path
 
 
 @dataclass
@@ -38,7 +39,7 @@ class Unlabelled:
             for source in [item] if several is None else several:
                 is_path = isinstance(source, str | os.PathLike)
                 found.names.append(str(source) if is_path else f"picture {len(found.sources)}")
-                found.sources.append(Path(source).expanduser() if is_path else source)
+                found.sources.append(as_path(source) if is_path else source)
         return found
 
     def _several(self, item: Any, encoding: str | None) -> Sequence[Source] | Pixels | None:

@@ -12,6 +12,7 @@ from hornbook.data.masks.layout import WHOLE, Pairs, choose_part, find_pairs
 from hornbook.data.masks.masked import Masked
 from hornbook.data.notes import Notes
 from hornbook.errors import HornbookError
+from hornbook.files import as_path
 
 
 def read_masked(source: object, encoding: str | None = None) -> Masked:
@@ -51,7 +52,7 @@ def read_masked_parts(source: object, encoding: str | None, with_val: bool) -> t
 def holds_masks(source: object) -> bool:
     if not isinstance(source, str | os.PathLike):
         return isinstance(source, Masked)
-    return any(pairs.masks for pairs in find_pairs(Path(source).expanduser()).values())
+    return any(pairs.masks for pairs in find_pairs(as_path(source)).values())
 
 
 def _mask_images(path: Path, encoding: str | None) -> dict[str, Pairs]:

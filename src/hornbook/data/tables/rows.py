@@ -4,7 +4,6 @@ import csv
 import itertools
 import os
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,6 +14,7 @@ from hornbook.data.tables.frames import from_memory
 from hornbook.data.tables.reading import read_table
 from hornbook.data.tables.table import Table
 from hornbook.errors import HornbookError
+from hornbook.files import as_path
 
 
 def read_rows(inputs: Sequence[Any], width: int, encoding: str | None) -> tuple[list[Table], bool]:
@@ -40,7 +40,7 @@ def _as_row(item: Any, width: int) -> dict[Any, Any] | list[Any] | None:
     if isinstance(item, os.PathLike):
         return None
     if isinstance(item, str):
-        return None if is_table(item) or is_on_disk(Path(item).expanduser()) else _typed_row(item)
+        return None if is_table(item) or is_on_disk(as_path(item)) else _typed_row(item)
     if hasattr(item, "iloc") and item.ndim == 1 and width > 1 and item.index.dtype.kind not in "iu":
         return item.to_dict()
     if isinstance(item, Mapping):

@@ -9,6 +9,7 @@ from hornbook.data.folders import entries
 from hornbook.data.pairs import Direction, Pairs, pair_parts, read_pairs, read_sources
 from hornbook.data.sample_pairs import sample_pairs
 from hornbook.engine.learner import Metrics
+from hornbook.files import as_path
 from hornbook.settings import Settings
 from hornbook.tasks.writing.from_text import WritingFromText
 from hornbook.tasks.writing.scores import text_scores
@@ -38,7 +39,7 @@ class Translation(WritingFromText[Pairs]):
         train = self.sample() if source is None else read_pairs(source, self.direction, encoding)
         parts = pair_parts(source)
         used = parts.get("train", []) + (parts.get("val", []) if val is None else [])
-        for entry in entries(Path(str(source)).expanduser()) if parts else []:
+        for entry in entries(as_path(str(source))) if parts else []:
             if entry not in used:
                 train.notes.skip(entry.name, "not the training or the validation part")
         val = source if val is None and "val" in parts else val
