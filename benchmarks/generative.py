@@ -1,6 +1,6 @@
 """The races of the generative models. Usage: python benchmarks/generative.py [RACE...] [--fresh]
 
-HORNBOOK_BENCHMARK_SEEDS lists the seeds (0,1,2), and HORNBOOK_BENCHMARK_SHARE scales the budgets of time (1).
+HORNBOOK_BENCHMARK_SEEDS lists the seeds (0,1,2).
 Each run keeps its report, with its sample sheets, under .results/runs.
 """
 
@@ -27,14 +27,13 @@ from hornbook.verbs.latent import latent
 FASHION = Path("/usr/share/datasets/fashion-mnist")  # Debian's dataset-fashion-mnist
 HORSES = DATA / "vision" / "horse2zebra"
 SEEDS = [int(seed) for seed in os.environ.get("HORNBOOK_BENCHMARK_SEEDS", "0,1,2").split(",")]
-SHARE = float(os.environ.get("HORNBOOK_BENCHMARK_SHARE", 1))
 SAMPLES = 5000
 UNSEEN = [("red", "circle"), ("green", "square"), ("blue", "triangle")]
 
 
 def train(model, *data, seconds, seed):
     """The run, and the seconds that the whole command took."""
-    result = race.train(model, *data, "--time", round(seconds * SHARE), "--seed", seed)
+    result = race.train(model, *data, "--time", seconds, "--seed", seed)
     return hornbook.load(result.output["run"]), result.seconds
 
 
@@ -71,32 +70,27 @@ def samples(run, count=SAMPLES, **condition):
 
 
 def dcgan():
-    """Fashion-MNIST: a plain DCGAN for five minutes, and ours in a third of that"""
+    """Fashion-MNIST: a plain DCGAN for five minutes, and ours in a fifth of that"""
     real = read_pictures(FASHION).sources[:SAMPLES]
     for name, pixels in (
         ("training pictures", real),
         ("noise", np.random.default_rng(0).integers(256, size=real.shape)),
     ):
         yield {"tool": name, "seed": "", "s": "", **judged(pixels.astype(np.uint8))}
+    for name, switches in (("plain", []), ("fast", ["fast"])):
+        result = peer("torch_dcgan.py", FASHION, 300, 0, RESULTS / "samples" / name, *switches)
+        best = min((judged(np.load(file)) for file in result.output["samples"]), key=lambda s: s["frechet_distance"])
+        yield {"tool": f"torch, {name}", "seed": 0, "s": result.output["training"], **best}
     for seed in SEEDS:
-        for name, switches in (("plain", []), ("fast", ["fast"]))[: 1 + (SHARE >= 1)]:
-            seconds = round(300 * SHARE)
-            result = peer(
-                "torch_dcgan.py", FASHION, seconds, seed, RESULTS / "samples" / f"{name}-{seconds}-{seed}", *switches
-            )
-            best = min(
-                (judged(np.load(file)) for file in result.output["samples"]), key=lambda s: s["frechet_distance"]
-            )
-            yield {"tool": f"torch, {name}", "seed": seed, "s": result.output["training"], **best}
-        run, seconds = train("dcgan", FASHION, seconds=100, seed=seed)
+        run, seconds = train("dcgan", FASHION, seconds=60, seed=seed)
         yield {"tool": "hornbook", "seed": seed, "s": seconds, **judged(samples(run))}
 
 
 def cgan():
-    """Fashion-MNIST: how often an independent classifier sees the class that was asked for, after three minutes"""
+    """Fashion-MNIST: how often an independent classifier sees the class that was asked for, after two minutes"""
     judge, _ = fashion_judge()
     for seed in SEEDS:
-        run, seconds = train("cgan", FASHION, seconds=180, seed=seed)
+        run, seconds = train("cgan", FASHION, seconds=120, seed=seed)
         drawn = {name: samples(run, SAMPLES // 10, label=name) for name in judge.classes}
         agreed = [judge.verdicts(judge.features(pixels)).count(name) / len(pixels) for name, pixels in drawn.items()]
         row = {"seed": seed, "s": seconds, "agreement": float(np.mean(agreed)), "worst class": min(agreed)}
@@ -141,7 +135,7 @@ def text_gan():
     unseen = [f"a {colour} {shape}" for colour, shape in UNSEEN]
     shown = [pair for pair in zip(data.pictures.sources, data.captions, strict=True) if pair[1][1] not in unseen]
     for seed in SEEDS:
-        run, seconds = counted("text-gan", shown, 1500, seed, size="tiny")
+        run, seconds = counted("text-gan", shown, 3000, seed, size="small")
         every = [f"a {colour} {shape}" for colour in COLOURS for shape in SHAPES]
         for name, prompts in (("seen", [prompt for prompt in every if prompt not in unseen]), ("unseen", unseen)):
             seen = [
