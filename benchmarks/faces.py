@@ -35,7 +35,7 @@ def against_a_plain_loop(ours, epochs, metric):
 
 def verification():
     """trained on ORL's 30 people, and scored on the other 10"""
-    for epochs, weights in ((100, []), (15, ["--weights", "timm/resnet18.a1_in1k"])):
+    for epochs, weights in ((100, []), (25, ["--weights", "timm/resnet18.a1_in1k"])):
         ours = uncached(race.train, "face", ORL / "train", "--val", ORL / "test", "--epochs", epochs, *weights)
         yield from ({"weights": bool(weights), **row} for row in against_a_plain_loop(ours, epochs, "auc"))
 
