@@ -7,8 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-import torch
+from safetensors import SafetensorError
+from safetensors.torch import load, save
 from torch import Tensor
 
 from hornbook.cores import usable_cores
@@ -36,13 +36,13 @@ class Search:
 
     def _recalled(self, picture: Pixels) -> Tensor:
         how = repr([self, picture.shape, _VERSION, opencv().__version__])
-        path = cache_folder() / "proposals" / f"{hashlib.sha256(how.encode() + picture.tobytes()).hexdigest()}.npy"
-        with contextlib.suppress(OSError, ValueError, EOFError):
-            return torch.from_numpy(np.load(path))
+        path = cache_folder() / "proposals" / hashlib.sha256(how.encode() + picture.tobytes()).hexdigest()
+        with contextlib.suppress(OSError, SafetensorError):  # np.load parses Python, which in threads can fail on 3.11
+            return load(path.read_bytes())["boxes"]
         boxes = self._searched(picture)
         with contextlib.suppress(OSError):  # a cache with no room costs only time
             path.parent.mkdir(parents=True, exist_ok=True)
             with tempfile.TemporaryDirectory(dir=path.parent) as own:  # another thread may have the same picture
-                np.save(written := Path(own, path.name), boxes.numpy())
+                (written := Path(own, path.name)).write_bytes(save({"boxes": boxes.contiguous()}))
                 written.replace(path)
         return boxes
