@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import race
+from images import RESNET_18
 from race import DATA, main, timed
 
 import hornbook
@@ -35,15 +36,24 @@ def against_a_plain_loop(ours, epochs, metric):
 
 def verification():
     """trained on ORL's 30 people, and scored on the other 10"""
-    for epochs, weights in ((100, []), (25, ["--weights", "timm/resnet18.a1_in1k"])):
+    for epochs, weights in ((100, []), (25, ["--weights", RESNET_18])):
         ours = uncached(race.train, "face", ORL / "train", "--val", ORL / "test", "--epochs", epochs, *weights)
         yield from ({"weights": bool(weights), **row} for row in against_a_plain_loop(ours, epochs, "auc"))
+
+
+def cut_out():
+    """the same at three seeds, with each picture taken as one face, which ORL's are"""
+    for weights in ([], ["--weights", RESNET_18]):
+        for seed in range(3):
+            options = ["--val", ORL / "test", "--set", "detector=none", "--seed", seed, *weights]
+            ours = uncached(race.train, "face", ORL / "train", *options)
+            yield {"weights": bool(weights), "seed": seed, **ours.output["metrics"], "s": ours.seconds}
 
 
 def open_set():
     """24 people train and 6 set the threshold; by turns, 5 test people enrol one photo and 5 are strangers"""
     people = sorted((ORL / "test").iterdir())
-    for weights in (None, "timm/resnet18.a1_in1k"):
+    for weights in (None, RESNET_18):
         result = uncached(race.train, "face", ORL / "train", *(["--weights", weights] if weights else []))
         run, answers = hornbook.load(result.output["run"]), {True: [], False: []}
         for known in (people[:5], people[5:]):
@@ -79,4 +89,4 @@ def alignment():
 
 
 if __name__ == "__main__":
-    main(verification, open_set, alignment)
+    main(verification, cut_out, open_set, alignment)
