@@ -41,15 +41,6 @@ def verification():
         yield from ({"weights": bool(weights), **row} for row in against_a_plain_loop(ours, epochs, "auc"))
 
 
-def cut_out():
-    """the same at three seeds, with each picture taken as one face, which ORL's are"""
-    for weights in ([], ["--weights", RESNET_18]):
-        for seed in range(3):
-            options = ["--val", ORL / "test", "--set", "detector=none", "--seed", seed, *weights]
-            ours = uncached(race.train, "face", ORL / "train", *options)
-            yield {"weights": bool(weights), "seed": seed, **ours.output["metrics"], "s": ours.seconds}
-
-
 def open_set():
     """24 people train and 6 set the threshold; by turns, 5 test people enrol one photo and 5 are strangers"""
     people = sorted((ORL / "test").iterdir())
@@ -89,4 +80,4 @@ def alignment():
 
 
 if __name__ == "__main__":
-    main(verification, cut_out, open_set, alignment)
+    main(verification, open_set, alignment)

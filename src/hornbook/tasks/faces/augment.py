@@ -32,3 +32,12 @@ def relit(images: Tensor) -> Tensor:
     images = images.lerp(F.conv2d(images, box, padding=1, groups=len(box)), blur.clamp(min=-0.5))
     light = 0.5 * brightness + 0.4 * slope * torch.linspace(-1, 1, images.size(3), device=images.device)
     return torch.addcmul(light, images, (0.35 * contrast).exp()).contiguous(memory_format=torch.channels_last)
+
+
+def views(images: Tensor) -> list[Tensor]:
+    """The faces and their mirror images, each also from nearer and from further, since no box is exact."""
+    side, margin = images.size(3), max(images.size(3) // 16, 1)
+    near, far = (
+        F.interpolate(F.pad(images, [pad] * 4, "replicate"), side, mode="bilinear") for pad in (-margin, margin)
+    )
+    return [view for some in (images, near, far) for view in (some, some.flip(3))]

@@ -24,7 +24,7 @@ from hornbook.errors import HornbookError
 from hornbook.models.faces.aligner import FaceAligner
 from hornbook.models.faces.embedder import FaceEmbedder, arcface_loss, triplet_loss
 from hornbook.tasks.faces.align import FaceAlignment
-from hornbook.tasks.faces.augment import jitter, relit
+from hornbook.tasks.faces.augment import jitter, relit, views
 from hornbook.tasks.faces.pairs import Floats
 from hornbook.tasks.faces.pipeline import DETECTORS, Detector, Face, FaceFrame, Pipeline, cut, fingerprint
 from hornbook.tasks.images.backbones import BackboneTask
@@ -166,10 +166,10 @@ class FaceEmbedding(BackboneTask[Pictures]):
 
     @torch.no_grad()
     def embed(self, pixels: Any) -> Floats:
-        """(faces, size). Each is the mean direction of a face and its mirror image."""
+        """(faces, size). Each is the mean direction of several views of a face."""
         self.model.eval()
         batches = (self.normalise.of(pixels[at : at + _AT_ONCE]) for at in range(0, len(pixels), _AT_ONCE))
-        parts = [F.normalize(self.model(images) + self.model(images.flip(3))).cpu().numpy() for images in batches]
+        parts = [F.normalize(torch.stack([*map(self.model, views(images))]).sum(0)).cpu().numpy() for images in batches]
         return np.concatenate([np.empty((0, self.model.size), np.float32), *parts])
 
     def embeddings(self, photos: Unlabelled, detector: Detector | None = None) -> Predictions:
