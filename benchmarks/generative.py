@@ -135,7 +135,7 @@ def text_gan():
     unseen = [f"a {colour} {shape}" for colour, shape in UNSEEN]
     shown = [pair for pair in zip(data.pictures.sources, data.captions, strict=True) if pair[1][1] not in unseen]
     for seed in SEEDS:
-        run, seconds = counted("text-gan", shown, 3000, seed, size="small")
+        run, seconds = counted("text-gan", shown, 1500, seed, size="tiny")
         every = [f"a {colour} {shape}" for colour in COLOURS for shape in SHAPES]
         for name, prompts in (("seen", [prompt for prompt in every if prompt not in unseen]), ("unseen", unseen)):
             seen = [

@@ -181,7 +181,7 @@ ENTRIES = [
             "text_gan:TextGAN",
             Ladder(
                 {"code": 100, "width": 128, "batch_size": 64, "image_size": 64},
-                {"code": 64, "matching": 1.0},
+                {"code": 64, "matching": 3.0},
                 work=1.5,
                 mirror=False,
             ),

@@ -19,6 +19,7 @@ from hornbook.models.generative.cgan import MEANING, Conditional, mismatch
 from hornbook.models.generative.game import Batch
 
 PADDING = 0
+_CONTEXT = 0.2  # a word must mean much the same in any sentence, or a new sentence would mean nothing
 
 
 class SentenceEncoder(nn.Module):
@@ -31,7 +32,7 @@ class SentenceEncoder(nn.Module):
 
     def forward(self, tokens: Tensor) -> Tensor:
         words = self.embedding(tokens)  # (batch, length, meaning)
-        states = words + self.lstm(words)[0]  # each word, and what those before it make of it
+        states = words + _CONTEXT * self.lstm(words)[0]  # each word, and what those before it make of it
         return F.layer_norm((states * (tokens != PADDING)[:, :, None]).sum(1), (MEANING,))
 
 
@@ -52,7 +53,7 @@ class TextGAN(Conditional):
         side: int = 64,
         code: int = 100,
         width: int = 64,
-        matching: float = 1.0,
+        matching: float = 3.0,
         loss: str = "non-saturating",
     ) -> None:
         super().__init__(SentenceEncoder(vocab_size), channels, side, code, width, matching, loss)
