@@ -45,7 +45,7 @@ def together(tmp_path_factory):
 
 @pytest.mark.parametrize("name", NETWORKS)
 def test_two_processes_end_with_one_model_and_its_metrics(together, name):
-    run = hornbook.load(together / name, device="cpu")
+    run = hornbook.load(together / name, device="cpu", precision="fp32")
     for rank in range(2):
         np.testing.assert_equal(dict(np.load(together / f"{name}.{rank}.npz")), run.task.weights())
     assert run.evaluate() == pytest.approx(run.metrics, rel=1e-4, abs=1e-4)

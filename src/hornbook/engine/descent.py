@@ -20,6 +20,7 @@ from hornbook.engine.optimisers import SCHEDULES, make_optimisers
 from hornbook.settings import Settings
 
 Items = NDArray[np.int64]
+_RUNNING = ("running_mean", "running_var")
 
 
 @dataclass(frozen=True)
@@ -144,7 +145,19 @@ class Descent(Learner):
         load = lru_cache(maxsize=self.rounds)(lambda index: self.batches.load(*cuts[index][:2]))
         share = self.group.size / sum(map(len, batches.values()))
         pieces = [(partial(load, index), size * share) for index, (_, _, size) in enumerate(cuts)]
-        return {descender.name: descender.step(pieces, progress) for descender in self.descenders}
+        losses = {descender.name: descender.step(pieces, progress) for descender in self.descenders}
+        if self.group.size > 1:
+            self._pool_statistics()
+        return losses
+
+    def _pool_statistics(self) -> None:
+        """Each process's batch normalisation has seen only its own pieces. They must all hold one model."""
+        learning = [layer for layer in self.model.modules() if layer.training]
+        if own := [
+            tensor for layer in learning for name, tensor in layer.named_buffers(recurse=False) if name in _RUNNING
+        ]:
+            torch.distributed.all_reduce(total := torch.cat(own))
+            torch._foreach_copy_(own, (total / self.group.size).split([*map(len, own)]))
 
     def _cut(self, items: Items) -> list[tuple[Items, int]]:
         """This process's pieces of a batch, and for how many items each counts."""

@@ -45,15 +45,12 @@ class Averaged(Descent):
         def load_two_or_more(items: Items, step: int) -> Batch:
             return load(np.resize(items, max(len(items), 2)))  # batch normalisation cannot take one alone
 
-        def agreed_score() -> Metrics:
-            return setup.group.gather(score())[0]  # each process has running statistics of its own
-
         monitor = task.headline if settings["patience"] else None
         super().__init__(
             players,
             [Objective(module, loss, f"{name}_loss") for name, (module, loss) in players.players().items()],
             Batches.shuffled(count, settings["batch_size"], setup.seed, load_two_or_more),
-            Validation(agreed_score, share, monitor, settings["checks"], settings["patience"]),
+            Validation(score, share, monitor, settings["checks"], settings["patience"]),
             settings=settings,
             hardware=task.hardware,
             group=setup.group,
