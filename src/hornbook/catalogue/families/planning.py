@@ -26,6 +26,6 @@ ENTRIES = [
         "Cells live and die by their neighbours, on a grid with no edge.",
         'Gardner, The Fantastic Combinations of John Conway\'s New Solitaire Game "Life" (1970)',
         "hornbook.symbolic.life.hashlife",
-        commands={"simulate": "hornbook life gun --steps 300 --animate"},
+        commands={"simulate": "hornbook life gun --steps 300"},
     ),
 ]

@@ -78,7 +78,7 @@ class FaceVerification(FaceEmbedding):
                 "The threshold is set on people who are not trained on, and the validation part has fewer than two. "
                 "Name the training folder alone, or use --task classify."
             )
-        doubt = " With so few, the true rate may be several times as high." * (strangers < _FEW_PEOPLE)
+        doubt = " With so few, the true rate may be many times as high." * (strangers < _FEW_PEOPLE)
         val.notes.say(f"The false-accept rate is measured on {strangers:,} people who are not trained on.{doubt}")
 
     def check(self, val: Pictures) -> Metrics:
