@@ -1,6 +1,6 @@
 """Judging embeddings by the pairs among them, and choosing the similarity at which two faces count as one person."""
 
-from statistics import NormalDist
+import math
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,13 +20,18 @@ def pair_scores(embeddings: Floats, people: NDArray[np.int64]) -> tuple[Floats, 
     return scores[same], scores[~same]
 
 
-def thresholds(impostors: Floats) -> Floats:
+def thresholds(impostors: Floats, people: int) -> Floats:
     """For each of `RATES`, a cosine that no more than that share of pairs of two people exceed.
 
     A few people's pairs say nothing of rare look-alikes, so it is never below the tail of a normal fitted to them.
+    Photos of the same two people tell much the same, so that normal is known only as well as there are pairs of people.
     """
+    from scipy.special import stdtrit
+
+    known = math.comb(max(people, 6), 2)  # any more caution, and nobody would be recognised
+    deviations = -stdtrit(known - 1, RATES) * math.sqrt(1 + 1 / known)  # Student's interval of prediction
     spread = np.arctanh(impostors.clip(-0.9999, 0.9999))
-    fitted = np.tanh(spread.mean() - spread.std() * np.array([NormalDist().inv_cdf(rate) for rate in RATES]))
+    fitted = np.tanh(spread.mean() + spread.std() * deviations)
     return np.maximum(np.quantile(impostors, 1 - RATES, method="higher"), fitted)
 
 

@@ -84,7 +84,7 @@ class FaceVerification(FaceEmbedding):
     def check(self, val: Pictures) -> Metrics:
         faces, people = self._paired(val)
         embeddings, unseen = self.embed(faces.pixels), self._unseen(faces)
-        table = thresholds(pair_scores(embeddings[unseen], people[unseen])[1])
+        table = thresholds(pair_scores(embeddings[unseen], people[unseen])[1], len(set(people[unseen])))
         self.model.get_buffer("thresholds").copy_(torch.from_numpy(table).float())
         return pair_metrics(embeddings, people)
 
