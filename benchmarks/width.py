@@ -43,7 +43,7 @@ _INPUTS = {
     "faces": (g.portraits, 100, 3000),
     "align": (g.landmarks, 100, 3000),
 }
-_ONLY_GENERATE = ("gan", "dcgan", "cgan", "text-gan", "cogan")
+_PROMPTS = dict.fromkeys(["gan", "dcgan", "cgan", "cogan"]) | {"text-gan": "a red disc"}  # of those that only generate
 
 
 def _jobs():
@@ -62,7 +62,7 @@ def _jobs():
         for count in counts:
             data, new = _files(write, count)
             steps = STEPS if stepped or package == "vectors" else None
-            yield entry.name, recipe.task, count, steps, data, None if entry.name in _ONLY_GENERATE else new
+            yield entry.name, recipe.task, count, steps, data, None if entry.name in _PROMPTS else new
 
 
 def _files(write, count):
@@ -86,6 +86,7 @@ def _by_commands(out, model, task, steps, data, new):
         if new
         else ["generate", f"{out}/run", "--out", f"{out}/new"]
     )
+    use += ["--prompt", prompt] if (prompt := _PROMPTS.get(model)) else []
     done = {
         "train": hornbook("train", model, *options),
         "evaluate": hornbook("evaluate", f"{out}/run"),
@@ -109,7 +110,7 @@ def _by_python(out, model, task, steps, data, new):
     marked(library.train(model, data, task=task, steps=steps, out=f"{out}/run", quiet=True))
     run = marked(library.load(f"{out}/run"))
     marked(run.evaluate())
-    marked(run.predict(Path(new) if data else new) if new else run.generate(out=f"{out}/new"))
+    marked(run.predict(Path(new) if data else new) if new else run.generate(_PROMPTS.get(model), out=f"{out}/new"))
     return {f"{verb} s": marks[n + 1] - marks[n] for n, verb in enumerate(("train", "load", "evaluate", "use"))}
 
 
@@ -129,10 +130,12 @@ def python():
 
 
 def symbolic():
-    """the other systems, each on the example that `explain` gives. Those that talk are told to quit"""
+    """the other systems, each on the example that `explain` gives. Those that ask are told "unknown", 50 times"""
     for entry in catalogue.entries():
         for command in entry.commands.values():
-            result = timed("sh", "-c", f"echo quit | {shlex.quote(str(HORNBOOK))} {command.partition(' ')[2]}")
+            result = timed(
+                "sh", "-c", f"yes unknown | head -50 | {shlex.quote(str(HORNBOOK))} {command.partition(' ')[2]}"
+            )
             yield {"system": entry.name, "s": result.seconds, "peak MB": result.megabytes}
 
 

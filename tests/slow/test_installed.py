@@ -26,7 +26,9 @@ def installed(tmp_path_factory):
 
     def run(*arguments):
         command = [folder / "bin" / "hornbook", *arguments]
-        return subprocess.run(command, input="quit\n", capture_output=True, text=True, env=environment, timeout=120)
+        return subprocess.run(
+            command, input="unknown\n" * 50, capture_output=True, text=True, env=environment, timeout=120
+        )
 
     return run
 

@@ -15,7 +15,8 @@ SAVED = sorted(path.parent for path in Path(__file__).parent.glob("format-*/*/ru
 
 @pytest.mark.parametrize("folder", SAVED, ids=lambda path: f"{path.parent.name}/{path.name}")
 def test_a_saved_run_scores_as_it_did_and_a_network_trains_on(folder, story):
-    run = hornbook.load(shutil.copytree(folder, "run"), device="cpu")
+    precision = "fp32" if "--precision fp32" in (folder / "run.json").read_text("utf-8") else None
+    run = hornbook.load(shutil.copytree(folder, "run"), device="cpu", precision=precision)
     data = [story] if run.record.data["in_memory"] else None
     scores = run.evaluate(run.task.read_split(data, None, None)[1])
     assert scores == pytest.approx(run.metrics, rel=0.02, abs=0.01)
