@@ -7,13 +7,14 @@ scoring, the report, loading and prediction. HORNBOOK_BENCHMARK_MODELS names som
 import json
 import os
 import shlex
+import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
 import generated as g
-from race import HORNBOOK, RESULTS, hornbook, main, timed
+from race import HORNBOOK, RESULTS, hornbook, main, timed, train
 
 from hornbook import catalogue
 
@@ -139,8 +140,21 @@ def symbolic():
             yield {"system": entry.name, "s": result.seconds, "peak MB": result.megabytes}
 
 
+def busy():
+    """seconds for the same steps, alone and beside a program that keeps one core busy"""
+    for model in ("gpt", "yolov2"):
+        options = (model, "--size", "small", "--steps", 300)
+        row = {"model": model, "alone": train(*options).seconds}
+        with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as other:
+            try:
+                row |= {"with --time": train(*options, "--time", "5m").seconds, "without": train(*options).seconds}
+            finally:
+                other.kill()
+        yield row
+
+
 if __name__ == "__main__":
     if sys.argv[-1].startswith("["):
         print(json.dumps(_by_python(*json.loads(sys.argv[-1]))))
     else:
-        main(commands, python, symbolic)
+        main(commands, python, symbolic, busy)
