@@ -60,6 +60,12 @@ def lines(folder, count):
     return _text(folder / "text.txt", (" ".join(_words(12)) for _ in range(count))), _sentences(folder, count)
 
 
+def gaps(folder, count):
+    return lines(folder, count)[0], _text(
+        folder / "new.txt", (" ".join([*_words(9), "[MASK]"]) for _ in range(count // 10))
+    )
+
+
 def classes(folder, count):
     x = _rng.normal(size=(count, 20)).round(4)
     rows = ([*row, _COLOURS[int(row[:3].argmax())]] for row in x)

@@ -23,7 +23,7 @@ STEPS = 10
 _INPUTS = {
     "language": (g.lines, 1000, 150_000),
     "vectors": (g.lines, 1000, 150_000),
-    "pretrain": (g.lines, 1000, 150_000),
+    "pretrain": (g.gaps, 1000, 150_000),
     "tables": (g.numbers, 1000, 200_000),
     "tables classify": (g.classes, 1000, 200_000),
     "simulate": (g.numbers, 1000, 200_000),

@@ -25,6 +25,7 @@ from hornbook.models.regions.sampling import Sample
 from hornbook.models.vision.backbone import Backbone
 
 _EVEN_THE_FAINTEST = Keep(least_score=0)
+_AT_ONCE = 128  # masks. Many small pictures may hold thousands, whose maps would take gigabytes
 
 
 class MaskRCNN(FasterRCNN):
@@ -90,5 +91,7 @@ class MaskRCNN(FasterRCNN):
         judged = zip(*self.examine(maps, self.propose(maps, images)), strict=True)
         found = [keep(boxes, scores, *images.shape[2:]) for boxes, scores in judged]
         regions, labels = numbered([each.boxes for each in found]), torch.cat([each.labels for each in found])
-        masks = self.mask_logits(maps, regions, labels).sigmoid().split([len(each.labels) for each in found])
+        pieces = zip(regions.split(_AT_ONCE), labels.split(_AT_ONCE), strict=True)
+        logits = torch.cat([self.mask_logits(maps, *piece) for piece in pieces])
+        masks = logits.sigmoid().split([len(each.labels) for each in found])
         return [replace(each, masks=own) for each, own in zip(found, masks, strict=True)]
