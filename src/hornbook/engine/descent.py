@@ -1,7 +1,7 @@
 """Learning by gradient descent: precision, accumulation, clipping, schedules, and several processes."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
@@ -189,6 +189,12 @@ class Descent(Learner):
             optimiser.load_state_dict(optimiser.state_dict() | {"state": by_weight})
         memory = to_tensors(state, f"memory/{self.group.rank}/")
         self.memory.update({name: tensor.to(self.hardware.device) for name, tensor in memory.items()})
+
+
+def settle_norms(norms: Iterable[nn.BatchNorm1d | nn.BatchNorm2d], step: int) -> None:
+    """Before each step: or the statistics of a short run would still lean on their starting values."""
+    for norm in norms:
+        norm.momentum = max(0.1, 1 / (step + 1))
 
 
 def to_arrays(tensors: dict[str, Tensor], prefix: str = "") -> Arrays:

@@ -9,7 +9,7 @@ import torch
 from numpy.typing import NDArray
 from torch import nn
 
-from hornbook.engine.descent import Batches, Descent, Items, Objective, to_arrays, to_tensors
+from hornbook.engine.descent import Batches, Descent, Items, Objective, settle_norms, to_arrays, to_tensors
 from hornbook.engine.learner import Arrays, Metrics, Validation
 from hornbook.models.generative.game import Batch, Generative
 from hornbook.tasks.network import NetworkTask
@@ -58,8 +58,7 @@ class Averaged(Descent):
         )
 
     def step(self, number: int, progress: float) -> Metrics:
-        for norm in self.norms:  # or the statistics of a short run would still lean on their starting values
-            norm.momentum = max(0.1, 1 / (number + 1))
+        settle_norms(self.norms, number)
         self.taken, self.progress = number + 1, progress
         losses = super().step(number, progress)
         torch._foreach_lerp_(self.slow, self.quick, 1 / (1 + self.reach * number))

@@ -10,6 +10,7 @@ import torch
 from torch import nn
 
 from hornbook.data.images.pictures import Survey
+from hornbook.engine.descent import settle_norms
 from hornbook.errors import HornbookError
 from hornbook.models.vision.backbone import Backbone
 from hornbook.tasks.images.inputs import Normalise
@@ -100,10 +101,7 @@ class BackboneTask(NetworkTask[Data]):
         return super().construct(**arguments).to(memory_format=torch.channels_last)
 
     def settle_norms(self, step: int) -> None:
-        """Before each step: or the statistics of a short run would still lean on their starting values."""
-        for layer in self.model.modules():
-            if isinstance(layer, nn.BatchNorm2d):
-                layer.momentum = max(0.1, 1 / (step + 1))
+        settle_norms((layer for layer in self.model.modules() if isinstance(layer, nn.BatchNorm2d)), step)
 
     def start_from_origin(self) -> bool:
         """Take the backbone of --weights, and from a run of this model all else that fits. True if that was all of it.

@@ -15,7 +15,7 @@ from hornbook.data.images.decode import Frame
 from hornbook.data.images.pictures import Decoded, Label, Pictures
 from hornbook.data.images.reader import holds_pictures
 from hornbook.data.images.unlabelled import Unlabelled
-from hornbook.engine.descent import Batches, Items, Objective, to_tensors
+from hornbook.engine.descent import Batches, Items, Objective, settle_norms, to_tensors
 from hornbook.engine.hardware import keep_freed_memory
 from hornbook.engine.learner import Learner, Metrics
 from hornbook.errors import HornbookError
@@ -178,8 +178,7 @@ class ImageClassification(OnPictures, NetworkTask[Pictures]):
         norms = [layer for layer in module.modules() if ours and isinstance(layer, nn.BatchNorm2d)]
 
         def load(items: Items, step: int) -> tuple[Tensor, Tensor]:
-            for norm in norms:  # or the statistics of a short run would still lean on their starting values
-                norm.momentum = max(0.1, 1 / (step + 1))
+            settle_norms(norms, step)
             x = frozen.batch(items) if frozen else augmented(self.normalise.of(data.pixels[items]), settings)
             return torch.empty_like(x, memory_format=layout).copy_(x), targets[items]
 
