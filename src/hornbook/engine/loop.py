@@ -120,8 +120,7 @@ class Loop:
                 f"Go on with: hornbook resume {self.folder.path} --time {math.ceil(3 * (began + closing))}s"
             )
         while at.progress < 1:
-            if at.leg_seconds:
-                sharing.adapt()
+            sharing.adapt(exactly=not at.leg_seconds)
             self._step()
             now, stop = self.group.largest(self._elapsed(), interrupted.is_set())
             by_time = begun + (1 - begun) * (now - began) / max(deadline - closing - began, 1e-9)
