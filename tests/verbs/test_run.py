@@ -88,3 +88,11 @@ def test_a_subclass_is_trained_by_its_parents_recipe(book, small):
     ours, theirs = (hornbook.train(model, book, steps=5, **small) for model in (Unchanged, "gpt"))
     assert isinstance(ours.model, Unchanged)
     assert ours.metrics == theirs.metrics
+
+
+def test_a_run_trained_in_float32_stays_in_it_unless_told(book, small, monkeypatch):
+    monkeypatch.setattr("hornbook.engine.hardware._has_bf16", lambda device: True)
+    run = hornbook.train("gpt", book, steps=2, precision="fp32", **small)
+    assert not hornbook.load(run.path).task.hardware.bf16
+    assert not hornbook.resume(run.path, steps=3, quiet=True).task.hardware.bf16
+    assert hornbook.load(run.path, precision="auto").task.hardware.bf16

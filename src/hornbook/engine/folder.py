@@ -35,6 +35,8 @@ class Record:
     status: str = "training"
     """"training" until it is "finished" or has "failed"."""
     seed: int = 0
+    float32: bool = False
+    """Whether that precision was asked for. Then it holds wherever the run is used, so that its metrics repeat."""
     own_model: str | None = None
     """The name of the user's class, where one stood for the model."""
     data: dict[str, Any] = field(default_factory=dict)

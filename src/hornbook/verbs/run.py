@@ -159,6 +159,7 @@ def reopen(folder: RunFolder, own: object, **options: Any) -> tuple[Record, Task
         raise HornbookError(
             f"{folder.path} holds no code, and is of your own module. In Python, pass model={record.own_model}."
         )
+    options["precision"] = options.get("precision") or ("fp32" if record.float32 else None)
     entry = catalogue.find(record.model)
     recipe = choose_recipe(entry, record.task, given=record.settings)
     task = Choice(entry, recipe, own).task(record.settings, seed=record.seed, **options)

@@ -103,6 +103,7 @@ def train_candidate(
         task.settings,
         task.schema,
         seed=setup.seed,
+        float32=setup.precision in ("fp32", "float32"),
         own_model=choice.own_name,
         data={
             "train": reference(data),
