@@ -12,6 +12,7 @@ import re
 import time
 import tracemalloc
 import warnings
+from contextlib import nullcontext
 from functools import cache
 from pathlib import Path
 
@@ -110,13 +111,14 @@ def _seconds(work):
     return time.perf_counter() - start, result
 
 
-def _on_fashion(theirs, ours, job, **measures):
+def _on_fashion(theirs, ours, job, state, **measures):
     for dtype in ("float32", "float64"):
         train, test = _fashion("train", dtype), _fashion("t10k", dtype)
         row = {"numbers": dtype}
-        for side, model in (("peer", theirs), ("our", ours)):
+        for side, model, within in (("peer", theirs, nullcontext), ("our", ours, state)):
             job(clone(model), *((X[:600], y[:600]) for X, y in (train, test)))  # compiles, and starts the threads
-            row[f"{side} s"], result = _seconds(lambda: job(model, train, test))
+            with within():
+                row[f"{side} s"], result = _seconds(lambda: job(model, train, test))
             row |= {f"{side} {name}": f"{measure(result, train, test):.6g}" for name, measure in measures.items()}
         yield row | {"ratio": row["peer s"] / row["our s"]}
 
@@ -125,23 +127,24 @@ def _fit(model, train, test):
     return model.fit(*train)
 
 
-def knn():
+def knn(state=nullcontext):
     """5 nearest neighbours on Fashion-MNIST: fit, and predict the 10,000 test pictures"""
     return _on_fashion(
         neighbors.KNeighborsClassifier(),
         KNNClassifier(),
         lambda model, train, test: model.fit(*train).predict(test[0]),
+        state,
         accuracy=lambda predicted, train, test: np.mean(predicted == test[1]),
     )
 
 
-def kmeans():
+def kmeans(state=nullcontext):
     """100 clusters of Fashion-MNIST, from one start"""
     models = (kind(100, random_state=0) for kind in (cluster.KMeans, KMeans))
-    return _on_fashion(*models, _fit, inertia=lambda model, train, test: model.inertia_)
+    return _on_fashion(*models, _fit, state, inertia=lambda model, train, test: model.inertia_)
 
 
-def softmax():
+def softmax(state=nullcontext):
     """softmax regression on Fashion-MNIST, each at its defaults; both minimise the same objective"""
 
     def objective(model, train, test):
@@ -151,6 +154,7 @@ def softmax():
         linear_model.LogisticRegression(),
         LogisticRegression(),
         _fit,
+        state,
         accuracy=lambda model, train, test: model.score(*test),
         objective=objective,
     )

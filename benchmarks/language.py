@@ -2,13 +2,12 @@
 
 import gzip
 import math
-import os
 import re
 import statistics
 import tempfile
 import time
+from contextlib import nullcontext
 from pathlib import Path
-from unittest import mock
 
 from race import DATA, HORNBOOK, PEERS, RESULTS, main, peer, timed, train
 
@@ -46,21 +45,6 @@ def gpt_long():
     yield _gpt("shakespeare", 1)
 
 
-def gpt_without_bf16():
-    """the same in a quarter of the peer's time, with both sides held to AVX2 as on an older processor"""
-    path = TEXT / "shakespeare" / "input.txt"
-    with mock.patch.dict(os.environ, ONEDNN_MAX_CPU_ISA="AVX2", ATEN_CPU_CAPABILITY="avx2"):
-        theirs = peer("hf_gpt.py", path)
-        ours = train("gpt", path, "--tokens", "char", "--time", int(theirs.seconds / 4))
-    yield {
-        "peer loss": theirs.output["loss"],
-        "peer s": theirs.seconds,
-        "our loss": ours.output["metrics"]["loss"],
-        "our s": ours.seconds,
-        "ratio": theirs.seconds / ours.seconds,
-    }
-
-
 def _lstm(seconds):
     ours = train("lstm", PTB[0], "--val", PTB[1], "--tokens", "word", "--time", seconds)
     return versus("ptb", "perplexity", peer("torch_lstm.py", *PTB[:2]), peer("torch_lstm.py", *PTB[:2], "bf16"), ours)
@@ -88,7 +72,7 @@ def gcide():
     return paths
 
 
-def _race_kenlm(work, text, val):
+def versus_kenlm(work, text, val, state=nullcontext):
     import hornbook
 
     with tempfile.TemporaryDirectory(dir=RESULTS) as folder:
@@ -98,7 +82,8 @@ def _race_kenlm(work, text, val):
         score = [PEERS / "python", Path(__file__).parent / "peers" / "kenlm_score.py"]
         theirs, scoring = timed(*score, binary, val).output, timed(*score, binary, text).output["scoring"]
 
-        ours = train("ngram", text, "--val", val, "--tokens", "word", "--set", "order=5")
+        with state():
+            ours = train("ngram", text, "--val", val, "--tokens", "word", "--set", "order=5")
         run, lines, times = hornbook.load(ours.output["run"]), text.read_text().splitlines(), []
         for _ in range(3):
             start = time.perf_counter()
@@ -125,8 +110,8 @@ def ngram():
     copies = [RESULTS / path.name for path in (PTB[0], PTB[2])]
     for source, copy in zip((PTB[0], PTB[2]), copies, strict=True):
         copy.write_text(source.read_text().replace("<unk>", "UNK"))  # lmplz refuses a text that holds <unk>
-    yield _race_kenlm("ptb", *copies)
-    yield _race_kenlm("dict-gcide", *gcide())
+    yield versus_kenlm("ptb", *copies)
+    yield versus_kenlm("dict-gcide", *gcide())
 
 
 def footprint():
@@ -147,4 +132,4 @@ def footprint():
 
 
 if __name__ == "__main__":
-    main(gpt, gpt_long, gpt_without_bf16, lstm, lstm_long, ngram, footprint)
+    main(gpt, gpt_long, lstm, lstm_long, ngram, footprint)

@@ -8,6 +8,7 @@ import json
 import os
 import re
 import time
+from contextlib import nullcontext
 from pathlib import Path
 
 from race import DATA, PEERS, RESULTS, hornbook, main, peer, timed
@@ -29,7 +30,7 @@ def _validate(plans):
     timed(PEERS / "python", Path(__file__).parent / "peers" / "check_plans.py", RESULTS / "plans.json")
 
 
-def _versus(planner, ours):
+def _versus(planner, ours, state=nullcontext):
     """A row for each domain, and one for all. `ours` gives the seconds, the cost and the plan."""
     rows, plans = [], []
     for domain, problems in _domains():
@@ -37,7 +38,8 @@ def _versus(planner, ours):
         row |= dict.fromkeys(("peer solved", "we solved", "peer s", "our s", "peer cost", "our cost"), 0)
         for problem in problems:
             theirs = peer("planners.py", planner, LIMIT, domain, problem).output
-            seconds, cost, plan = ours(domain, problem)
+            with state():
+                seconds, cost, plan = ours(domain, problem)
             row["peer s"] += theirs["seconds"]
             row["our s"] += seconds
             row["peer solved"] += theirs["cost"] is not None
@@ -66,9 +68,9 @@ def _in_process(domain, problem, limit=LIMIT, optimal=False):
     return time.perf_counter() - start, outcome.cost, outcome.plan
 
 
-def pyperplan():
+def pyperplan(state=nullcontext):
     """a command for each problem, against pyperplan (greedy, FF); costs are summed where both found a plan"""
-    return _versus("pyperplan", _by_command)
+    return _versus("pyperplan", _by_command, state)
 
 
 def downward():

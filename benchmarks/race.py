@@ -11,7 +11,8 @@ import os
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -73,6 +74,16 @@ def peer(script: str, *arguments: object) -> Result:
         PEER_RESULTS.mkdir(parents=True, exist_ok=True)
         memo.write_text(json.dumps(asdict(result)))
     return Result(**json.loads(memo.read_text()))
+
+
+@contextmanager
+def busy_core() -> Iterator[None]:
+    """Another program fills one core meanwhile."""
+    with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as other:
+        try:
+            yield
+        finally:
+            other.kill()
 
 
 def main(*races: Callable[[], Iterable[Row]]) -> None:

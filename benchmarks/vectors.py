@@ -1,5 +1,6 @@
 """Word vectors against gensim. Usage: python benchmarks/vectors.py [RACE...] [--fresh]"""
 
+from contextlib import nullcontext
 from pathlib import Path
 
 from language import TEXT, gcide
@@ -9,12 +10,13 @@ QUESTIONS = TEXT / "word-vectors" / "questions-words.txt"
 DIMENSIONS = 112
 
 
-def _race(model):
+def versus_gensim(model, state=nullcontext):
     """Both sides read the same text five times, and gensim scores both."""
     (text, val), saved = gcide(), RESULTS / f"gensim-{model}.kv"
     theirs = peer("gensim_train.py", text, model, DIMENSIONS, saved)
     train(model, "--steps", 1, "--set", f"dim={DIMENSIONS}")  # so that the loop is compiled and in numba's cache
-    ours = train(model, text, "--val", val, "--epochs", 5, "--set", f"dim={DIMENSIONS}")
+    with state():
+        ours = train(model, text, "--val", val, "--epochs", 5, "--set", f"dim={DIMENSIONS}")
     exported = Path(ours.output["run"], "vectors.txt")
     hornbook("export", ours.output["run"], "--format", "word2vec", "--out", exported)
     return {
@@ -29,12 +31,12 @@ def _race(model):
 
 def skipgram():
     """skip-gram on dict-gcide"""
-    yield _race("skipgram")
+    yield versus_gensim("skipgram")
 
 
 def cbow():
     """CBOW on dict-gcide"""
-    yield _race("cbow")
+    yield versus_gensim("cbow")
 
 
 if __name__ == "__main__":

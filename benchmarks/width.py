@@ -7,14 +7,13 @@ scoring, the report, loading and prediction. HORNBOOK_BENCHMARK_MODELS names som
 import json
 import os
 import shlex
-import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
 import generated as g
-from race import HORNBOOK, RESULTS, hornbook, main, timed, train
+from race import HORNBOOK, RESULTS, busy_core, hornbook, main, timed, train
 
 from hornbook import catalogue
 
@@ -48,22 +47,24 @@ _PROMPTS = dict.fromkeys(["gan", "dcgan", "cgan", "cogan"]) | {"text-gan": "a re
 
 
 def _jobs():
-    """Each model on its first task, at each size: the model, the task, the count, the steps and the two inputs."""
-    wanted = os.environ.get("HORNBOOK_BENCHMARK_MODELS", "")
-    for entry in catalogue.entries():
-        if not entry.recipes or (wanted and entry.name not in wanted.split(",")):
-            continue
-        recipe = entry.recipes[0]
-        package, stepped = recipe.runner.split(".")[2], "batch_size" in recipe.settings and "checks" in recipe.settings
-        if package == "games":  # the input is a board
-            yield entry.name, recipe.task, "", 2, None, "pass" if entry.name == "alphago" else "B2"
-            continue
-        keys = (f"{package} {recipe.task}", *[package] * (recipe.task == "classify"), recipe.task, package)
-        write, *counts = next(_INPUTS[key] for key in keys if key in _INPUTS)
-        for count in counts:
-            data, new = _files(write, count)
-            steps = STEPS if stepped or package == "vectors" else None
-            yield entry.name, recipe.task, count, steps, data, None if entry.name in _PROMPTS else new
+    """Each model on each of its tasks, at each size: the model, the task, the count, the steps and the two inputs."""
+    for entry in _entries():
+        for recipe in entry.recipes:
+            package, stepped = recipe.runner.split(".")[2], {"batch_size", "checks"} <= set(recipe.settings)
+            if package == "games":  # the input is a board
+                yield entry.name, recipe.task, "", 2, None, "pass" if entry.name == "alphago" else "B2"
+                continue
+            keys = (f"{package} {recipe.task}", *[package] * (recipe.task == "classify"), recipe.task, package)
+            write, *counts = next(_INPUTS[key] for key in keys if key in _INPUTS)
+            for count in counts:
+                data, new = _files(write, count)
+                steps, draws = STEPS if stepped or package == "vectors" else None, entry.name in _PROMPTS
+                yield entry.name, recipe.task, count, steps, data, None if draws and recipe.task != "simulate" else new
+
+
+def _entries():
+    wanted = os.environ.get("HORNBOOK_BENCHMARK_MODELS")
+    return [entry for entry in catalogue.entries() if not wanted or entry.name in wanted.split(",")]
 
 
 def _files(write, count):
@@ -77,7 +78,12 @@ def _files(write, count):
 def _each(measure):
     for model, task, count, *job in _jobs():
         with tempfile.TemporaryDirectory(dir=RESULTS) as os.environ["HORNBOOK_CACHE"]:
-            yield {"model": model, "items": count, **measure(os.environ["HORNBOOK_CACHE"], model, task, *job)}
+            yield {
+                "model": model,
+                "task": task,
+                "items": count,
+                **measure(os.environ["HORNBOOK_CACHE"], model, task, *job),
+            }
 
 
 def _by_commands(out, model, task, steps, data, new):
@@ -142,14 +148,11 @@ def symbolic():
 
 def busy():
     """seconds for the same steps, alone and beside a program that keeps one core busy"""
-    for model in ("gpt", "yolov2"):
+    for model in ("gpt", "lstm", "resnet", "yolov2", "dcgan"):
         options = (model, "--size", "small", "--steps", 300)
         row = {"model": model, "alone": train(*options).seconds}
-        with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as other:
-            try:
-                row |= {"with --time": train(*options, "--time", "5m").seconds, "without": train(*options).seconds}
-            finally:
-                other.kill()
+        with busy_core():
+            row |= {"with --time": train(*options, "--time", "5m").seconds, "without": train(*options).seconds}
         yield row
 
 
