@@ -76,6 +76,15 @@ def test_leaves_a_complete_folder_of_plain_data(case):
     assert (record["format"], record["status"], record["metrics"]) == (1, "finished", case.run.metrics)
 
 
+def test_a_setting_is_used_as_given_or_refused(case):
+    record = case.brief.record
+    given = {name: value for name, value in case.few.items() if name not in ("steps", "epochs")}
+    assert {name: record.settings[name] for name in given} == given
+    name = max(record.settings, key=len)
+    with pytest.raises(hornbook.HornbookError, match=f"Did you mean '?{name}"):
+        case.train(case.few | {name + name[-1]: record.settings[name]})
+
+
 def test_a_moved_run_gives_the_same_results(case, tmp_path):
     loaded = hornbook.load(shutil.copytree(case.run.path, tmp_path / "别处 moved"))
     assert_close(loaded.evaluate(), case.run.metrics)

@@ -24,7 +24,7 @@ def torchrun(*arguments):
 @pytest.mark.parametrize(("model", "batch_size"), [("lstm", 5), ("gpt", 1)])
 def test_two_processes_train_and_resume_as_one_does(book, model, batch_size):
     """Five rows do not divide between two, and one row leaves a process with nothing."""
-    settings = {"layers": 1, "width": 32, "dropout": 0, "batch_size": batch_size, "optimizer": "sgd", "accumulate": 2}
+    settings = {"layers": 1, "width": 32, "dropout": 0.1, "batch_size": batch_size, "optimizer": "sgd", "accumulate": 2}
     hardware = {"device": "cpu", "precision": "fp32", "quiet": True}
     alone = hornbook.train(model, book, steps=10, out="one", **hardware, **settings)
     together = torchrun(
@@ -34,5 +34,13 @@ def test_two_processes_train_and_resume_as_one_does(book, model, batch_size):
         alone, together = hornbook.resume(alone, steps=15, **hardware), torchrun("resume", "two", "--steps=15")
     assert together["run"] == "two"
     assert together["metrics"] == pytest.approx(alone.metrics, rel=1e-4)
+    for name, weight in hornbook.load("two").task.weights().items():
+        np.testing.assert_allclose(weight, alone.task.weights()[name], atol=1e-4)
+
+
+def test_batch_normalisation_and_random_views_span_the_processes():
+    settings = {"size": "tiny", "batch_size": 7, "optimizer": "sgd", "lr": 0.003, "checks": 1}
+    alone = hornbook.train("resnet", steps=3, device="cpu", precision="fp32", quiet=True, **settings)
+    torchrun("train", "resnet", "--steps=3", "--out=two", *(f"--set={k}={v}" for k, v in settings.items()))
     for name, weight in hornbook.load("two").task.weights().items():
         np.testing.assert_allclose(weight, alone.task.weights()[name], atol=1e-4)

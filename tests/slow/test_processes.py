@@ -2,8 +2,6 @@
 
 import json
 import os
-import pkgutil
-import runpy
 import shutil
 import subprocess
 import sys
@@ -12,43 +10,61 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
+from recipes import NETWORKS, RECIPES, options_of
+from threadpoolctl import threadpool_limits
+from torch.optim.optimizer import register_optimizer_step_pre_hook
 
 import hornbook
-from hornbook import catalogue
-from hornbook.tasks.network import NetworkTask
 
 TORCHRUN = [sys.executable, "-m", "torch.distributed.run"]
-CASES = Path(__file__).parent.parent / "contract" / "cases"
-NETWORKS = {
-    f"{entry.name}.{recipe.task}": recipe.runner.split(".")[2]
-    for entry in catalogue.entries()
-    for recipe in entry.recipes
-    if issubclass(pkgutil.resolve_name(recipe.runner), NetworkTask)
-}
 
 
-def train(name, out):
-    model, task = name.split(".")
-    options = runpy.run_path(str(CASES / f"{NETWORKS[name]}.py"))["options"](model, task)
-    options["steps"] = min(options["steps"], 12)
-    return hornbook.train(model, task=task, out=out, device="cpu", precision="fp32", quiet=True, **options)
+def train(name, out, on_step):
+    """A few steps on odd batches, with all their random draws. `on_step` is given the gradients of each update."""
+    options = options_of(name) | {"steps": 3, "optimizer": "sgd", "lr": 0.003, "batch_size": 7, "checks": 1}
+    options |= {"dropout": 0.1} if "dropout" in RECIPES[name].settings else {}
+
+    def hook(optimiser, *_):
+        on_step([w.grad for group in optimiser.param_groups for w in group["params"] if w.grad is not None])
+
+    with register_optimizer_step_pre_hook(hook):
+        return hornbook.train(out=out, device="cpu", precision="fp32", **options)
 
 
 @pytest.fixture(scope="module")
-def together(tmp_path_factory):
-    """One job trains them all. Each process saves its own weights beside the run."""
+def together(tmp_path_factory, request):
+    """One job trains all that were selected. Each process saves its own weights beside the run."""
     folder = tmp_path_factory.mktemp("together")
     launch = [*TORCHRUN, "--standalone", "--local-addr=127.0.0.1", "--nproc-per-node=2", __file__]
-    subprocess.run(launch, cwd=folder, timeout=1200, check=True)
+    names = [item.callspec.params["name"] for item in request.session.items if "together" in item.fixturenames]
+    subprocess.run([*launch, *names], cwd=folder, timeout=1200, check=True)
     return folder
 
 
 @pytest.mark.parametrize("name", NETWORKS)
-def test_two_processes_end_with_one_model_and_its_metrics(together, name):
-    run = hornbook.load(together / name, device="cpu", precision="fp32")
+def test_two_processes_have_the_gradients_and_metrics_of_one(together, name):
+    """Each update is then made from their gradients, since rounding would grow from step to step."""
+    shared, errors = iter(np.load(together / f"{name}.gradients.npz").values()), []
+
+    def compare(gradients):
+        one, two = flat(gradients), torch.from_numpy(next(shared))
+        errors.append(((two - one).norm() / one.norm()).item())
+        for gradient, theirs in zip(gradients, two.split([each.numel() for each in gradients]), strict=True):
+            gradient.copy_(theirs.view(gradient.shape))
+
+    with threadpool_limits(1):  # as under torchrun
+        alone = train(name, "alone", compare)
+    run = hornbook.load(together / name)
+    assert np.median(errors) < 1e-4, errors
+    assert max(errors) < 0.01, errors  # rounding may tip a ReLU
+    assert run.metrics == pytest.approx(alone.metrics, rel=1e-3, abs=1e-3)
     for rank in range(2):
         np.testing.assert_equal(dict(np.load(together / f"{name}.{rank}.npz")), run.task.weights())
-    assert run.evaluate() == pytest.approx(run.metrics, rel=1e-4, abs=1e-4)
+
+
+def flat(tensors):
+    return torch.cat([tensor.flatten() for tensor in tensors])
 
 
 @pytest.fixture
@@ -85,7 +101,7 @@ def test_a_job_on_two_hosts_resumes_after_one_is_killed(hosts, book):
             for rank, host in enumerate(hosts)
         ]
 
-    settings = {"layers": 1, "width": 32, "dropout": 0, "batch_size": 8, "optimizer": "sgd", "lr": 0.01}
+    settings = {"layers": 1, "width": 32, "dropout": 0.1, "batch_size": 8, "optimizer": "sgd", "lr": 0.01}
     nodes = launch("train", "gpt", book, "--steps=600", "--out=two", *(f"--set={k}={v}" for k, v in settings.items()))
     while nodes[1].poll() is None and not Path("two/history.csv").exists():
         time.sleep(0.01)
@@ -100,5 +116,9 @@ def test_a_job_on_two_hosts_resumes_after_one_is_killed(hosts, book):
 
 
 if __name__ == "__main__":
-    for name in NETWORKS:
-        np.savez(f"{name}.{os.environ['RANK']}.npz", **train(name, name).task.weights())
+    for name in sys.argv[1:]:
+        gradients = []
+        run = train(name, name, lambda some, kept=gradients: kept.append(flat(some)))
+        np.savez(f"{name}.{os.environ['RANK']}.npz", **run.task.weights())
+        if os.environ["RANK"] == "0":
+            np.savez(f"{name}.gradients.npz", *gradients)

@@ -1,11 +1,11 @@
 """Learning by gradient descent: precision, accumulation, clipping, schedules, and several processes."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass, field
-from functools import lru_cache, partial
-from typing import Any
+from dataclasses import dataclass, field, replace
+from functools import cache, lru_cache, partial
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -16,11 +16,12 @@ from torch.nn.parallel import DistributedDataParallel
 from hornbook.engine.group import Group
 from hornbook.engine.hardware import Hardware, keep_freed_memory
 from hornbook.engine.learner import Arrays, Learner, Metrics, Validation
+from hornbook.engine.norms import PooledNorms
 from hornbook.engine.optimisers import SCHEDULES, make_optimisers
+from hornbook.models.layers.piece import Piece
 from hornbook.settings import Settings
 
 Items = NDArray[np.int64]
-_RUNNING = ("running_mean", "running_var")
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class Batches:
     items: Callable[[int], Items]
     """The items of a step, the same in every process."""
     load: Callable[[Items, int], Any]
-    """Some of those items, and the step, to the batch that a loss takes. torch's generator is seeded for it."""
+    """Some of those items, and the step, to the batch that a loss takes. Its random draws come from `chance`."""
 
     @classmethod
     def shuffled(cls, count: int, batch_size: int, seed: int, load: Callable[[Items, int], Any]) -> "Batches":
@@ -55,7 +56,7 @@ class Objective:
 
     module: nn.Module
     loss: Callable[[Any], Tensor]
-    """A batch to its mean loss."""
+    """A batch to its mean loss over the items. For any other mean, see `models/layers/piece.py`."""
     name: str = "loss"
     settings: Settings = field(default_factory=dict)
     """Where its optimiser differs from the run's settings."""
@@ -72,6 +73,14 @@ class _Loss(nn.Module):
         return self.loss(batch)
 
 
+class _Round(NamedTuple):
+    """One round of accumulation: this process's piece, how to load it, and the weight of its loss."""
+
+    piece: Piece
+    load: Callable[[], Any]
+    weight: float
+
+
 class _Descender:
     """The optimisers of one objective."""
 
@@ -83,14 +92,14 @@ class _Descender:
         if group.size > 1:
             self.loss = DistributedDataParallel(self.loss, find_unused_parameters=True)
 
-    def step(self, pieces: Sequence[tuple[Callable[[], Any], float]], progress: float) -> float:
-        """One update from the weighted sum of the pieces' losses. Each piece is loaded when its turn comes."""
+    def step(self, rounds: Sequence[_Round], progress: float) -> float:
+        """One update from the weighted sum of the rounds' losses. Each is loaded when its turn comes."""
         total = 0.0
-        for number, (load, weight) in enumerate(pieces, start=1):
-            batch = load()
-            waits = number < len(pieces) and isinstance(self.loss, DistributedDataParallel)
-            with self.loss.no_sync() if waits else nullcontext():  # type: ignore[operator]
-                with self.hardware.autocast():
+        for number, (piece, load, weight) in enumerate(rounds, start=1):
+            waits = number < len(rounds) and isinstance(self.loss, DistributedDataParallel)
+            with piece.in_hand(), self.loss.no_sync() if waits else nullcontext():  # type: ignore[operator]
+                batch = load()
+                with self.hardware.autocast(), PooledNorms() if piece.size > 1 else nullcontext():
                     loss = self.loss(batch) * weight
                 loss.backward(inputs=self.weights)
             total += loss.item()
@@ -106,7 +115,7 @@ class _Descender:
 
 
 class Descent(Learner):
-    """Each batch is cut into one piece for each process and round of accumulation, so neither changes the update.
+    """Each batch is cut into rounds of accumulation, and each round is dealt among the processes.
 
     Under the optimiser "gd", a step spans all the batches of an epoch: full-batch descent in one batch's memory.
 
@@ -132,6 +141,7 @@ class Descent(Learner):
         self.hardware, self.group, self.seed = hardware, group, seed
         self.span = batches.per_epoch if settings["optimizer"] == "gd" else 1
         self.steps_per_epoch, self.rounds = batches.per_epoch // self.span, settings["accumulate"]
+        self.replayed = len(objectives) > 1 and self.span == 1  # each player gets the very same batch
         self.memory = {} if memory is None else memory
         self.descenders = [_Descender(objective, settings, hardware, group) for objective in objectives]
         self.optimisers = [optimiser for descender in self.descenders for optimiser in descender.optimisers]
@@ -141,30 +151,20 @@ class Descent(Learner):
         if not self.model.training:
             self.model.train()
         batches = {batch: self.batches.items(batch) for batch in range(number * self.span, (number + 1) * self.span)}
-        cuts = [(cut, batch, size) for batch, items in batches.items() for cut, size in self._cut(items)]
-        load = lru_cache(maxsize=self.rounds)(lambda index: self.batches.load(*cuts[index][:2]))
-        share = self.group.size / sum(map(len, batches.values()))
-        pieces = [(partial(load, index), size * share) for index, (_, _, size) in enumerate(cuts)]
-        losses = {descender.name: descender.step(pieces, progress) for descender in self.descenders}
-        if self.group.size > 1:
-            self._pool_statistics()
-        return losses
-
-    def _pool_statistics(self) -> None:
-        """Each process's batch normalisation has seen only its own pieces. They must all hold one model."""
-        learning = [layer for layer in self.model.modules() if layer.training]
-        if own := [
-            tensor for layer in learning for name, tensor in layer.named_buffers(recurse=False) if name in _RUNNING
-        ]:
-            torch.distributed.all_reduce(total := torch.cat(own))
-            torch._foreach_copy_(own, (total / self.group.size).split([*map(len, own)]))
-
-    def _cut(self, items: Items) -> list[tuple[Items, int]]:
-        """This process's pieces of a batch, and for how many items each counts."""
-        mine = np.array_split(items, self.group.size)[self.group.rank]
-        if not len(mine):  # DDP averages over the processes, and needs a backward pass even from one with no item.
-            return [(items[:1], 0)]
-        return [(cut, len(cut)) for cut in np.array_split(mine, min(self.rounds, len(mine)))]
+        cuts = [
+            (cut, batch)
+            for batch, items in batches.items()
+            for cut in np.array_split(items, min(self.rounds, len(items)))
+        ]
+        count, rounds = sum(map(len, batches.values())), []
+        for index, (cut, batch) in enumerate(cuts):
+            piece = Piece(np.random.default_rng([self.seed, number, index, 1]), len(cut))
+            if len(cut) >= self.group.size:  # or else each process takes them all
+                piece = replace(piece, rank=self.group.rank, size=self.group.size)
+            mine = cut[piece.rank :: piece.size]
+            load = partial(self.batches.load, mine, batch)
+            rounds.append(_Round(piece, cache(load) if self.replayed else load, len(mine) * piece.size / count))
+        return {descender.name: descender.step(rounds, progress) for descender in self.descenders}
 
     def state(self) -> Arrays:
         state = to_arrays(self.model.state_dict(), "model/")
@@ -189,12 +189,6 @@ class Descent(Learner):
             optimiser.load_state_dict(optimiser.state_dict() | {"state": by_weight})
         memory = to_tensors(state, f"memory/{self.group.rank}/")
         self.memory.update({name: tensor.to(self.hardware.device) for name, tensor in memory.items()})
-
-
-def settle_norms(norms: Iterable[nn.BatchNorm1d | nn.BatchNorm2d], step: int) -> None:
-    """Before each step: or the statistics of a short run would still lean on their starting values."""
-    for norm in norms:
-        norm.momentum = max(0.1, 1 / (step + 1))
 
 
 def to_arrays(tensors: dict[str, Tensor], prefix: str = "") -> Arrays:

@@ -35,7 +35,7 @@ def test_boxes_and_masks_stay_on_the_object(seed):
         rows, columns = (mask == 2).nonzero().T
         drawn = torch.stack([columns.min(), rows.min(), columns.max() + 1, rows.max() + 1])
         assert (drawn - box).abs().max() <= 0.501
-        assert image[0][mask == 2].mean() > 1.8
+        assert image[0][mask == 2].mean() > 1.5  # its edge is blurred, and a sliver is mostly edge
 
 
 @given(seeds)

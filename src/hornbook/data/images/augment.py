@@ -11,6 +11,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from hornbook.models.layers import chance
+
 
 @dataclass(frozen=True)
 class Warp:
@@ -41,13 +43,14 @@ class Warp:
         Moves are by whole pixels, so that with no zoom and no turn a small picture is not blurred.
         """
         size = torch.tensor([width, height], dtype=torch.float32)
-        scale = shrink * (zoom * shrink) ** -torch.rand(count, 1)
-        angle = math.radians(degrees) * (2 * torch.rand(count) - 1)
+        near, turn, sides, place = chance.uniform(count, 6).split([1, 1, 2, 2], 1)
+        scale = shrink * (zoom * shrink) ** -near
+        angle = math.radians(degrees) * (2 * turn[:, 0] - 1)
         linear = torch.stack([angle.cos(), -angle.sin(), angle.sin(), angle.cos()], 1).mul(scale).view(count, 2, 2)
         for axis in [0] * mirror + [1] * flip:
-            linear[:, :, axis] *= torch.randint(2, (count, 1)) * 2 - 1
+            linear[:, :, axis] *= (sides[:, axis, None] - 0.5).sign()
         reach = (size * (shift + (1 - scale).abs() / 2)).round()
-        move = (torch.rand(count, 2) * (2 * reach + 1)).floor() - reach
+        move = (place * (2 * reach + 1)).floor() - reach
         origin = size / 2 + move - linear @ (size / 2)
         return cls(torch.cat([linear, origin[:, :, None]], 2), height, width)
 
@@ -95,14 +98,15 @@ class Warp:
 def tint(images: Tensor, strength: float) -> Tensor:
     """Change the contrast and the brightness of normalised pictures, and by a third as much each channel's own."""
     count, channels = images.shape[:2]
-    noise = (2 * torch.rand(2, count, 1, 1, 1) - 1) + (2 * torch.rand(2, count, channels, 1, 1) - 1) / 3
-    gain, offset = (strength * noise).to(images.device)
+    common, own = (2 * chance.uniform(count, 2, 1 + channels, 1, 1) - 1).split([1, channels], 2)
+    gain, offset = (strength * (common + own / 3)).to(images.device).unbind(1)
     return torch.addcmul(offset, images, gain.exp())
 
 
 def erase(images: Tensor, share: float) -> Tensor:
     """Blank a square, `share` of a side across, in half of the pictures (DeVries and Taylor's Cutout, 2017)."""
     count, _, height, width = images.shape
-    rows, columns = ((torch.arange(n) - n * torch.rand(count, 1)).abs() < share * n / 2 for n in (height, width))
-    hidden = (rows & (torch.rand(count, 1) < 0.5))[:, None, :, None] & columns[:, None, None, :]
+    y, x, coin = chance.uniform(count, 3, 1).unbind(1)
+    rows, columns = ((torch.arange(n) - n * at).abs() < share * n / 2 for n, at in ((height, y), (width, x)))
+    hidden = (rows & (coin < 0.5))[:, None, :, None] & columns[:, None, None, :]
     return images.masked_fill(hidden.to(images.device), 0.0)

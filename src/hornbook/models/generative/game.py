@@ -7,6 +7,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from hornbook.models.layers import chance
+
 
 def _unchanged(pictures: Tensor) -> Tensor:
     return pictures
@@ -42,7 +44,7 @@ class Generative(nn.Module):
         raise NotImplementedError
 
     def noise(self, batch: Batch) -> Tensor:
-        return torch.randn(len(batch.real), self.code, device=batch.real.device)
+        return chance.normal(len(batch.real), self.code).to(batch.real.device)
 
 
 @dataclass(frozen=True)

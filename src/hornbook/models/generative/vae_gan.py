@@ -17,6 +17,7 @@ from torch.nn import functional as F
 from hornbook.models.generative.game import RULES, Batch, Players
 from hornbook.models.generative.networks import Reader
 from hornbook.models.generative.vae import VAE
+from hornbook.models.layers import chance
 
 
 class VAEGAN(VAE):
@@ -42,7 +43,7 @@ class VAEGAN(VAE):
 
     def autoencoder_loss(self, batch: Batch) -> Tensor:
         (bound, again), fake = self.bound(batch), self(self.noise(batch))
-        batch.keep(torch.cat([again[::2], fake[1::2]]))
+        batch.keep(torch.where(chance.spared(0.5, len(fake), 1, 1, 1).to(fake.device), again, fake))
         with torch.no_grad():
             wanted = self.discriminator.features(batch.real)
         error = bound / batch.real[0].numel() + F.mse_loss(self.discriminator.features(again), wanted)

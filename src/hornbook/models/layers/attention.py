@@ -185,10 +185,13 @@ class Block(nn.Module):
         if source is not None:
             x = self._residual(x, self.cross_norm, lambda x: self.cross(x, source, cache, source_real))
         x = x if wanted is None else x[wanted]
-        return self._residual(x, self.feed_norm, lambda x: self.contract(self.activation(self.expand(x))))
+        return self._residual(x, self.feed_norm, lambda x: self.contract(self.activation(self.expand(x))), wanted)
 
-    def _residual(self, x: Tensor, norm: nn.Module, layer: Callable[[Tensor], Tensor]) -> Tensor:
-        return x + self.dropout(layer(norm(x))) if self.norm_first else norm(x + self.dropout(layer(x)))
+    def _residual(
+        self, x: Tensor, norm: nn.Module, layer: Callable[[Tensor], Tensor], picked: Tensor | None = None
+    ) -> Tensor:
+        change = self.dropout(layer(norm(x) if self.norm_first else x), picked)
+        return x + change if self.norm_first else norm(x + change)
 
     def start_as_identity(self) -> None:
         """Zero the layers that write into the residual stream. A stack of such blocks learns in fewer steps."""

@@ -8,6 +8,8 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 from torch.nn.utils import fuse_conv_bn_eval
 
+from hornbook.models.layers.piece import divided
+
 Module = TypeVar("Module", bound=nn.Module)
 
 
@@ -41,9 +43,8 @@ class ConvUnit(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         x = self.conv(x)
-        if (
-            self.norm and self.norm.training and x.numel() == x.size(1)
-        ):  # one value of each channel has no spread of its own
+        alone = x.numel() == x.size(1) and not divided()  # one value of each channel has no spread of its own
+        if self.norm and self.norm.training and alone:
             x = F.batch_norm(x, self.norm.running_mean, self.norm.running_var, self.norm.weight, self.norm.bias)
         elif self.norm:
             x = self.norm(x)

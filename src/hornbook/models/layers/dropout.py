@@ -3,17 +3,22 @@
 import torch
 from torch import Tensor, nn
 
+from hornbook.models.layers import chance
+
 
 class Dropout(nn.Dropout):
     """Zeroes each activation with probability p, and scales the rest by 1 / (1 - p).
 
     On a CPU torch draws a random number for each activation, in one thread, which can take a quarter of a training
-    step. Here one 64-bit draw serves four.
+    step. `chance` is far quicker. On an accelerator torch's own is, and there each process makes its own draws.
     """
 
-    def forward(self, x: Tensor) -> Tensor:
+    def forward(self, x: Tensor, picked: Tensor | None = None) -> Tensor:
+        """The rows of `x` are the items of the batch, or else the places in it where `picked` is True."""
         if not (self.training and 0 < self.p < 1 and x.device.type == "cpu"):
             return super().forward(x)
-        draws = torch.empty(x.numel() // 4 + 1, dtype=torch.int64).random_(-(2**63), None).view(torch.int16)
-        kept = draws[: x.numel()].view(x.shape) >= int(self.p * 2**16) - 2**15
+        if picked is None:
+            kept = chance.spared(self.p, *x.shape)
+        else:
+            kept = chance.spared(self.p, *picked.shape, *x.shape[1:])[picked]
         return x * kept.view(torch.uint8).to(x.dtype).div_(1 - self.p)

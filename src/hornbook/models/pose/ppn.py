@@ -19,6 +19,7 @@ from torch.nn import functional as F
 from torchvision.ops import batched_nms
 
 from hornbook.models.detection.boxes import centred, cornered, stretched
+from hornbook.models.layers import piece
 from hornbook.models.pose.grouping import group
 from hornbook.models.pose.poser import Limbs, People, Poser, Stage
 from hornbook.models.vision.backbone import Backbone
@@ -90,7 +91,7 @@ class PPN(Poser):
         links = F.binary_cross_entropy_with_logits(
             limbs[starting].float() + _RARE, true_limbs[starting].float(), reduction="sum"
         )
-        return (there + boxes.sum() + links / 2) / responsible.sum().clamp(min=1)
+        return piece.mean(there + boxes.sum() + links / 2, responsible.sum())
 
     def decode(self, maps: Tensor) -> Tensor:
         (parts, limbs), (starts, ends) = self._split(maps), self.ends

@@ -10,6 +10,7 @@ from hornbook.models.detection.boxes import decode
 from hornbook.models.detection.detector import Detections, Detector, Keep, Truth
 from hornbook.models.layers.convolution import ConvUnit
 from hornbook.models.layers.linear import Linear
+from hornbook.models.layers.piece import mean
 from hornbook.models.layers.skips import Skips
 from hornbook.models.regions.pooling import Pooling, numbered
 from hornbook.models.regions.sampling import Sample
@@ -102,11 +103,6 @@ def quiet(head: nn.Linear | nn.Conv2d) -> nn.Module:
     nn.init.normal_(head.weight, std=0.01)
     nn.init.zeros_(head.bias)
     return head
-
-
-def mean(losses: Tensor) -> Tensor:
-    """Zero if there are none, as in a batch with no object."""
-    return losses.sum() / max(losses.numel(), 1)
 
 
 def box_loss(offsets: Tensor, wanted: Tensor) -> Tensor:

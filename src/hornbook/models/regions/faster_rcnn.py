@@ -19,8 +19,10 @@ from hornbook.models.detection.anchors import by_anchor, cluster_shapes, grid_an
 from hornbook.models.detection.boxes import decode, encode
 from hornbook.models.detection.detector import Truth
 from hornbook.models.detection.matching import match
+from hornbook.models.layers import chance
 from hornbook.models.layers.convolution import ConvUnit
-from hornbook.models.regions.detector import Proposals, box_loss, mean, quiet
+from hornbook.models.layers.piece import mean
+from hornbook.models.regions.detector import Proposals, box_loss, quiet
 from hornbook.models.regions.fast_rcnn import FastRCNN
 from hornbook.models.regions.sampling import Sample, balanced
 from hornbook.models.vision.backbone import Backbone
@@ -58,9 +60,9 @@ class RegionProposalNetwork(nn.Module):
 
     def losses(self, anchors: Tensor, outputs: Tensor, truths: list[Truth]) -> dict[str, Tensor]:
         objects, background, wanted = [], [], []
-        for number, truth in enumerate(truths):
+        for number, (truth, rng) in enumerate(zip(truths, chance.generators(len(truths)), strict=True)):
             matches = match(anchors, truth, _BACKGROUND, _OBJECT, best_too=True)
-            shown, empty = balanced(matches, _ANCHORS_DRAWN)
+            shown, empty = balanced(matches, _ANCHORS_DRAWN, rng)
             objects.append(shown + number * len(anchors))
             background.append(empty + number * len(anchors))
             wanted.append(encode(truth.boxes[matches[shown]], anchors[shown]))

@@ -12,13 +12,16 @@ point in each bin, which the paper finds as good as four. Below the size `paper`
 
 from dataclasses import replace
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from hornbook.models.detection.detector import Detections, Keep, Truth
+from hornbook.models.layers import chance
 from hornbook.models.layers.convolution import ConvUnit
-from hornbook.models.regions.detector import Proposals, mean, quiet
+from hornbook.models.layers.piece import mean
+from hornbook.models.regions.detector import Proposals, quiet
 from hornbook.models.regions.faster_rcnn import FasterRCNN
 from hornbook.models.regions.pooling import Pooling, RoIAlign, numbered
 from hornbook.models.regions.sampling import Sample
@@ -65,10 +68,13 @@ class MaskRCNN(FasterRCNN):
 
     def region_losses(self, shared: Tensor, sample: Sample, truths: list[Truth]) -> dict[str, Tensor]:
         wanted = self.true_masks(sample, truths)
-        outlined = wanted.flatten(1).any(1).nonzero()[:, 0]  # an object may have been given only a box
-        # Always as many, some twice if need be: each new shape of batch has its convolutions compiled anew.
-        count = len(truths) * -(-self.regions // 4) if len(outlined) else 0
-        chosen = outlined[torch.randperm(len(outlined))[torch.arange(count) % max(len(outlined), 1)]]
+        outlined = wanted.flatten(1).any(1)  # an object may have been given only a box
+        drawn, count = [], -(-self.regions // 4)
+        for number, rng in enumerate(chance.generators(len(truths))):
+            own = (outlined & (sample.objects[:, 0] == number)).nonzero()[:, 0]
+            # Always as many, some twice if need be: each new shape of batch has its convolutions compiled anew.
+            drawn.append(own[np.resize(rng.permutation(len(own)), count if len(own) else 0)])
+        chosen = torch.cat(drawn)
         logits = self.mask_logits(shared, sample.objects[chosen], sample.labels[chosen])
         loss = mean(F.binary_cross_entropy_with_logits(logits, wanted[chosen].float(), reduction="none"))
         return super().region_losses(shared, sample, truths) | {"mask": loss}

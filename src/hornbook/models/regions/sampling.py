@@ -4,25 +4,27 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import torch
+from numpy.random import Generator
 from torch import Tensor
 from torch.nn import functional as F
 
 from hornbook.models.detection.detector import Truth
 from hornbook.models.detection.matching import BACKGROUND, match
+from hornbook.models.layers import chance
 from hornbook.models.regions.pooling import numbered
 
 _OBJECT = 0.5  # the IoU from which a region counts as an object
 
 
-def balanced(matches: Tensor, count: int) -> tuple[Tensor, Tensor]:
+def balanced(matches: Tensor, count: int, rng: Generator) -> tuple[Tensor, Tensor]:
     """The places of some objects and some background among `matches`: `count` in all, and at most half objects."""
-    objects = _drawn(matches >= 0, (count + 1) // 2)
-    return objects, _drawn(matches == BACKGROUND, count - len(objects))
+    objects = _drawn(matches >= 0, (count + 1) // 2, rng)
+    return objects, _drawn(matches == BACKGROUND, count - len(objects), rng)
 
 
-def _drawn(eligible: Tensor, most: int) -> Tensor:
+def _drawn(eligible: Tensor, most: int, rng: Generator) -> Tensor:
     places = eligible.nonzero()[:, 0]
-    return places[torch.randperm(len(places))[:most]]
+    return places[rng.choice(len(places), min(most, len(places)), replace=False)]
 
 
 @dataclass(frozen=True)
@@ -40,10 +42,10 @@ class Sample:
     def draw(cls, proposals: Sequence[Tensor], truths: Sequence[Truth], count: int) -> "Sample":
         """`count` regions a picture. The true boxes join the proposals, so that no object is left without a region."""
         objects, background, things = [], [], []
-        for proposed, truth in zip(proposals, truths, strict=True):
+        for proposed, truth, rng in zip(proposals, truths, chance.generators(len(truths)), strict=True):
             boxes = torch.cat([truth.boxes, proposed])
             matches = match(boxes, truth, _OBJECT, _OBJECT)
-            shown, empty = balanced(matches, count)
+            shown, empty = balanced(matches, count, rng)
             objects.append(boxes[shown])
             background.append(boxes[empty])
             things.append(matches[shown])

@@ -15,6 +15,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from hornbook.models.layers import chance
 from hornbook.models.layers.cells import BothWays, lstm_layers, rnn_layers
 from hornbook.models.layers.dropout import Dropout
 
@@ -49,7 +50,7 @@ class Reader(nn.Module):
         """Ids (B, T, features), the word's own first and 0 for none, to (B, classes) or (B, T, classes)."""
         if self.training and self.word_dropout:
             ids = ids.clone()
-            ids[..., 0] *= torch.rand(ids.shape[:2], device=ids.device) >= self.word_dropout
+            ids[..., 0] *= chance.spared(self.word_dropout, *ids.shape[:2]).to(ids.device)
         words = self.norm(self.tokens(ids).sum(2))  # (B, T, dim)
         states = self.core(self.dropout(words), lengths)  # (B, T, directions x width)
         if not self.each_word:

@@ -18,6 +18,7 @@ from hornbook.data.tokens.wordpiece import WordPieces
 from hornbook.engine.descent import Batches, Items, Objective
 from hornbook.engine.learner import Arrays, Learner, Metrics
 from hornbook.errors import HornbookError
+from hornbook.models.layers import piece
 from hornbook.models.layers.cross_entropy import cross_entropy
 from hornbook.models.text.bert import Pretraining, hide
 from hornbook.tasks.bert.base import BERTTask
@@ -119,7 +120,8 @@ class BERTPretraining(OnRunningText, BERTTask[Corpus]):
 
         def loss(batch: Puzzles) -> Tensor:
             words, follows = self.model(batch.shown, batch.segments, batch.hidden)
-            return cross_entropy(words, batch.original[batch.hidden]) + F.cross_entropy(follows, batch.random)
+            guessing = piece.mean(cross_entropy(words, batch.original[batch.hidden]) * len(words), len(words))
+            return guessing + F.cross_entropy(follows, batch.random)
 
         count = math.ceil(len(self.sentences(train).ids) / room)
         batches, exam = Batches.shuffled(count, self.settings["batch_size"], seed, load), self._exam(val)

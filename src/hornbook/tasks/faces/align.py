@@ -23,6 +23,7 @@ from hornbook.data.images.unlabelled import Unlabelled
 from hornbook.engine.descent import Batches, Items, Objective
 from hornbook.engine.learner import Learner, Metrics
 from hornbook.files import require_empty, write
+from hornbook.models.layers import chance
 from hornbook.tasks.faces.augment import jitter, relit
 from hornbook.tasks.faces.pipeline import DETECTORS, Aligner, Face, Pipeline, cut, whole
 from hornbook.tasks.images.backbones import BackboneTask
@@ -110,7 +111,7 @@ class FaceAlignment(BackboneTask[Marked]):
 
         def load(items: Items, step: int) -> tuple[Tensor, Tensor]:
             self.settle_norms(step)
-            looseness = torch.where(torch.rand(len(items)) < 0.5, 1.1, 0.4)  # the first level's views, or later ones'
+            looseness = torch.where(chance.spared(0.5, len(items)), 1.1, 0.4)  # views of the first level, or of later
             warp = jitter(looseness, side, _CONTEXT)
             images = relit(warp.images(self.normalise.of(pixels[items])))
             return images, (warp.keypoints(points[items], COUNTERPARTS)[:, 0, :, :2] / side).to(images.device)

@@ -9,9 +9,11 @@ import torch
 from numpy.typing import NDArray
 from torch import nn
 
-from hornbook.engine.descent import Batches, Descent, Items, Objective, settle_norms, to_arrays, to_tensors
+from hornbook.engine.descent import Batches, Descent, Items, Objective, to_arrays, to_tensors
 from hornbook.engine.learner import Arrays, Metrics, Validation
+from hornbook.engine.norms import settle_norms
 from hornbook.models.generative.game import Batch, Generative
+from hornbook.models.layers.piece import divided
 from hornbook.tasks.network import NetworkTask
 
 Film = dict[int, NDArray[Any]]
@@ -43,7 +45,7 @@ class Averaged(Descent):
         )
 
         def load_two_or_more(items: Items, step: int) -> Batch:
-            return load(np.resize(items, max(len(items), 2)))  # batch normalisation cannot take one alone
+            return load(items if len(items) > 1 or divided() else items.repeat(2))  # batch normalisation needs two
 
         monitor = task.headline if settings["patience"] else None
         super().__init__(

@@ -20,6 +20,7 @@ from hornbook.engine.descent import Items
 from hornbook.engine.learner import Learner, Metrics
 from hornbook.errors import HornbookError
 from hornbook.models.generative.game import Batch
+from hornbook.models.layers import chance
 from hornbook.tasks.generative.averaged import Averaged
 from hornbook.tasks.generative.game import Game
 from hornbook.tasks.generative.judge import Judge
@@ -138,7 +139,7 @@ class PictureGame(Game[Data]):
 
     def real(self, pixels: Pixels) -> Tensor:
         if self.settings["mirror"]:
-            pixels = np.where(torch.rand(len(pixels), 1, 1, 1).numpy() < 0.5, pixels, pixels[:, :, ::-1])
+            pixels = np.where(chance.spared(0.5, len(pixels), 1, 1, 1).numpy(), pixels, pixels[:, :, ::-1])
         return self.tensor(pixels)
 
     def _view(self, pictures: Tensor) -> Tensor:

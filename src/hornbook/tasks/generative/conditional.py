@@ -22,6 +22,7 @@ from hornbook.engine.progress import Display
 from hornbook.errors import HornbookError, unknown
 from hornbook.files import normalised
 from hornbook.models.generative.text_gan import PADDING
+from hornbook.models.layers import chance
 from hornbook.tasks.generative.drawing import Drawing, FromCodes
 from hornbook.tasks.outputs import Request
 from hornbook.tasks.task import Task
@@ -147,7 +148,7 @@ class ByCaption(FromCodes[Captioned]):
         tokens = self.tokens([caption for some in captions for caption in some]).to(self.hardware.device)
         counts = torch.tensor([len(some) for some in captions])
         firsts = counts.cumsum(0) - counts
-        return lambda items: (tokens[firsts[items] + torch.randint(1 << 30, (len(items),)) % counts[items]],)
+        return lambda items: (tokens[firsts[items] + chance.integers(1 << 30, len(items)) % counts[items]],)
 
     def _wanted(self, data: Captioned, count: int) -> tuple[list[int], list[str]]:
         """So many of the pictures that are scored, by their places among those, and the first caption of each."""

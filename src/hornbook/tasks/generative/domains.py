@@ -17,6 +17,7 @@ from hornbook.data.images.unlabelled import Unlabelled
 from hornbook.data.notes import Notes
 from hornbook.engine.descent import Items
 from hornbook.engine.learner import Metrics
+from hornbook.models.layers import chance
 from hornbook.tasks.generative.base import PictureGame
 from hornbook.tasks.generative.coding import rmse
 from hornbook.tasks.generative.drawing import FromCodes
@@ -59,7 +60,7 @@ class TwoDomains(PictureGame[Domains]):
     def given(self, train: Domains) -> Callable[[Items], tuple[Tensor, ...]]:
         """Pictures of B, drawn at random, so that files that happen to be in pairs teach nothing."""
         pixels = train.b.decoded(self.frame).pixels
-        return lambda items: (self.real(pixels[torch.randint(len(pixels), (len(items),)).numpy()]),)
+        return lambda items: (self.real(pixels[chance.integers(len(pixels), len(items)).numpy()]),)
 
 
 class Coupling(TwoDomains, FromCodes[Domains]):

@@ -16,6 +16,7 @@ from hornbook.engine.descent import Items
 from hornbook.engine.learner import Learner, Metrics
 from hornbook.errors import HornbookError
 from hornbook.models.generative.game import Batch
+from hornbook.models.layers import chance
 from hornbook.settings import Settings
 from hornbook.tasks.generative.averaged import Averaged
 from hornbook.tasks.generative.drawing import Drawing
@@ -80,7 +81,7 @@ class Simulation(Game[Table], TableTask):
     def _view(self, points: Tensor) -> Tensor:
         """Noise bridges the gaps between clusters, which a generator could not otherwise cross. It fades away."""
         spread = self.settings["blur"] * max(1 - self._learner.progress / _BLURRED, 0)
-        return points + spread * torch.randn_like(points)
+        return points + spread * chance.normal(*points.shape).to(points)
 
     def learner(self, train: Table, val: Table) -> Learner:
         count, load = self.loader(train)

@@ -10,7 +10,7 @@ import torch
 from torch import nn
 
 from hornbook.data.images.pictures import Survey
-from hornbook.engine.descent import settle_norms
+from hornbook.engine.norms import settle_norms
 from hornbook.errors import HornbookError
 from hornbook.models.vision.backbone import Backbone
 from hornbook.tasks.images.inputs import Normalise

@@ -15,9 +15,10 @@ from hornbook.data.images.decode import Frame
 from hornbook.data.images.pictures import Decoded, Label, Pictures
 from hornbook.data.images.reader import holds_pictures
 from hornbook.data.images.unlabelled import Unlabelled
-from hornbook.engine.descent import Batches, Items, Objective, settle_norms, to_tensors
+from hornbook.engine.descent import Batches, Items, Objective, to_tensors
 from hornbook.engine.hardware import keep_freed_memory
 from hornbook.engine.learner import Learner, Metrics
+from hornbook.engine.norms import settle_norms
 from hornbook.errors import HornbookError
 from hornbook.models.vision.backbone import Backbone
 from hornbook.settings import Settings

@@ -12,6 +12,8 @@ from hornbook.data.images.pictures import Decoded
 from hornbook.engine.descent import Items
 from hornbook.engine.hardware import Hardware
 from hornbook.errors import HornbookError
+from hornbook.models.layers import chance
+from hornbook.models.layers.piece import Piece
 from hornbook.models.vision.backbone import Backbone
 from hornbook.settings import Settings
 from hornbook.tasks.images.inference import Fast, batch_size
@@ -49,8 +51,7 @@ class Frozen:
         if size * count * one.nbytes > self.hardware.memory / 2:
             raise HornbookError(f"{size} views of every picture do not fit in memory. Use fewer, or --set views=0.")
         kept = one.new_empty(size, count, *one.shape[1:])
-        with torch.random.fork_rng([]):
-            torch.default_generator.manual_seed(self.seed)
+        with Piece(np.random.default_rng(self.seed)).in_hand():  # the same views, whichever step asks first
             for view, start in np.ndindex(size, -(-count // self.at_once)):
                 items = slice(start * self.at_once, (start + 1) * self.at_once)
                 images = self._view(self.normalise.of(self.data.pixels[items]), view)
@@ -66,7 +67,7 @@ class Frozen:
         _ = self._checked_maps  # made now, or the loop would take its cost for that of every check
         if not self.settings["views"]:
             return self.front(augmented(self.normalise.of(self.data.pixels[items]), self.settings))
-        return self.views[torch.randint(len(self.views), (len(items),)), torch.from_numpy(items)].permute(0, 3, 1, 2)
+        return self.views[chance.integers(len(self.views), len(items)), torch.from_numpy(items)].permute(0, 3, 1, 2)
 
     def check(self) -> Tensor:
         """The logits of the `checked` pictures."""

@@ -34,17 +34,17 @@ class RecurrentLanguageModelling(NeuralLanguageModelling):
         ids, rows, window = self.encoded(train), self.settings["batch_size"], self.settings["window"]
         carried: dict[str, Tensor] = {}  # each part of the state, as (layers, rows, width)
 
-        def load(items: Items, step: int) -> tuple[slice, Tensor]:
-            return slice(items[0], items[-1] + 1), self.windows(ids, items * len(ids) // rows + step * window)
+        def load(items: Items, step: int) -> tuple[Items, Tensor]:
+            return items, self.windows(ids, items * len(ids) // rows + step * window)
 
-        def loss(batch: tuple[slice, Tensor]) -> Tensor:
+        def loss(batch: tuple[Items, Tensor]) -> Tensor:
             mine, windows = batch
-            state = tuple(carried[name][:, mine].clone() for name in sorted(carried))
+            state = tuple(carried[name][:, mine] for name in sorted(carried))
             features, state = self.model.features(windows[:, :-1], state or None)
             for number, part in enumerate(state):
                 if str(number) not in carried:
                     carried[str(number)] = torch.zeros(len(part), rows, part.size(2), device=part.device)
-                carried[str(number)][:, mine] = part.detach()
+                carried[str(number)][:, mine] = part.detach().float()
             return self.cross_entropy(features, windows[:, 1:])
 
         batches = Batches(math.ceil(len(ids) / (rows * window)), lambda step: np.arange(rows), load)

@@ -1,0 +1,79 @@
+"""Batch normalisation as training needs it: settled early, and over the whole of a batch that processes share."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+from torch.overrides import TorchFunctionMode
+
+
+def settle_norms(norms: Iterable[nn.BatchNorm1d | nn.BatchNorm2d], step: int) -> None:
+    """Before each step: or the statistics of a short run would still lean on their starting values."""
+    for norm in norms:
+        norm.momentum = max(0.1, 1 / (step + 1))
+
+
+class PooledNorms(TorchFunctionMode):
+    """Within this, every batch normalisation takes its statistics from all the processes.
+
+    torch's SyncBatchNorm does the same, but refuses a CPU, and would replace the layers of the user's model.
+    """
+
+    def __torch_function__(self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        kwargs = kwargs or {}
+        if func is not F.batch_norm or not kwargs["training"]:
+            return func(*args, **kwargs)
+        x, running_mean, running_var = args
+        mean, variance, count = _statistics(x.detach())
+        if running_mean is not None and count > 1:
+            running_mean.lerp_(mean, kwargs["momentum"])
+            running_var.lerp_(variance * count / (count - 1), kwargs["momentum"])
+        return _Normalise.apply(x, kwargs["weight"], kwargs["bias"], mean, variance, kwargs["eps"], max(count, 1))
+
+
+def _statistics(x: Tensor) -> tuple[Tensor, Tensor, float]:
+    """Each channel's mean and variance over all the processes, and the number of its values."""
+    sums = x.new_zeros(3, x.size(1), dtype=torch.float64)
+    if x.numel():
+        mean, variance = (each.double() for each in torch.batch_norm_update_stats(x.float(), None, None, 0.0))
+        sums = torch.stack([mean, variance + mean**2, torch.ones_like(mean)]) * (x.numel() // x.size(1))
+    torch.distributed.all_reduce(sums)
+    mean, square = sums[:2] / sums[2].clamp(min=1)
+    return mean.float(), (square - mean**2).clamp(min=0).float(), sums[2, 0].item()
+
+
+class _Normalise(torch.autograd.Function):
+    """y = weight x' + bias, with x' = (x - mean) / spread. Through the mean and the spread, every x moves every y:
+
+    dx = weight / spread (dy - E[dy] - x' E[dy x'])
+    """
+
+    @staticmethod
+    def forward(
+        ctx: Any,
+        x: Tensor,
+        weight: Tensor | None,
+        bias: Tensor | None,
+        mean: Tensor,
+        variance: Tensor,
+        eps: float,
+        count: float,
+    ) -> Tensor:
+        ctx.save_for_backward(x, weight, mean, (variance + eps).rsqrt())
+        ctx.count = count
+        return F.batch_norm(x, mean, variance, weight, bias, eps=eps)
+
+    @staticmethod
+    def backward(ctx: Any, dy: Tensor) -> tuple[Tensor | None, ...]:
+        x, weight, mean, sharpness = ctx.saved_tensors
+        others, each = [0, *range(2, x.ndim)], (-1, *[1] * (x.ndim - 2))
+        normalised, dy = (x - mean.view(each)).mul_(sharpness.view(each)), dy.float()
+        own = (dy * normalised).sum(others), dy.sum(others)
+        torch.distributed.all_reduce(sums := torch.stack(own))
+        slope, level = (sums / ctx.count).view(2, *each)
+        gain = (sharpness if weight is None else sharpness * weight).view(each)
+        dx = normalised.mul_(-slope).add_(dy).sub_(level).mul_(gain).to(x.dtype)
+        wanted = (part if needed else None for part, needed in zip(own, ctx.needs_input_grad[1:3], strict=True))
+        return dx, *wanted, None, None, None, None

@@ -1,0 +1,21 @@
+"""Every recipe of the catalogue, and the options under which `tests/contract` trains it."""
+
+import pkgutil
+import runpy
+from pathlib import Path
+
+from hornbook import catalogue
+from hornbook.tasks.network import NetworkTask
+
+RECIPES = {
+    f"{entry.name}.{recipe.task}.{recipe.runner.split('.')[2]}": recipe
+    for entry in catalogue.entries()
+    for recipe in entry.recipes
+}
+NETWORKS = [name for name, recipe in RECIPES.items() if issubclass(pkgutil.resolve_name(recipe.runner), NetworkTask)]
+
+
+def options_of(name):
+    model, task, package = name.split(".")
+    case = runpy.run_path(str(Path(__file__).parent.parent / "contract" / "cases" / f"{package}.py"))
+    return {"model": model, "task": task, "quiet": True, **case["options"](model, task)}
