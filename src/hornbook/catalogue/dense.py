@@ -1,6 +1,7 @@
 """What the recipes share of networks that draw maps over the whole picture: segmenters and pose models."""
 
 from hornbook.catalogue.descent import fill_descent
+from hornbook.catalogue.detection import stages_within, training_flops
 from hornbook.catalogue.entry import Scale
 from hornbook.settings import Settings
 
@@ -10,8 +11,7 @@ _RATE, _SHORT_RUN = 0.012, 150  # steps
 
 def fine_tuning_cost(scale: Scale) -> float:
     """Seconds for one pixel, with the stages of --weights up to a stride of 4 frozen, and those beyond 16 left out."""
-    stages = [(weights / stride**2, stride) for weights, _, stride in scale.facts["stages"] if stride <= 16]
-    return sum(2 * work * (3 if stride > 4 else 1) for work, stride in stages) / _FLOPS_A_SECOND
+    return training_flops(scale, stages_within(scale, 16), stages_within(scale, 4)) / _FLOPS_A_SECOND
 
 
 def fill_muon(settings: Settings, scale: Scale, steps: float) -> None:

@@ -46,6 +46,17 @@ def usual_aspect(scale: Scale) -> float:
     return round(min(max(scale.facts["width"] / scale.facts["height"], 1 / 16), 16), 3)
 
 
+def training_flops(scale: Scale, stages: int, frozen: int) -> float:
+    """For one pixel, in the first `stages` of --weights. One that learns costs three times as much as a frozen one."""
+    used = enumerate(scale.facts["stages"][:stages])
+    return sum((2 if stage < frozen else 6) * weights / stride**2 for stage, (weights, _, stride) in used)
+
+
+def stages_within(scale: Scale, coarsest: int) -> int:
+    """Those of --weights up to a stride."""
+    return sum(stride <= coarsest for *_, stride in scale.facts["stages"])
+
+
 def finish(settings: Settings, scale: Scale, cost: float) -> Budget:
     """Complete the budget, at `cost` seconds a picture, and augment in step with the passes that it holds."""
     pictures = scale.facts["pictures"]

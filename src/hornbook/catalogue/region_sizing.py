@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from hornbook.catalogue.backbones import fill_backbone, fill_published
 from hornbook.catalogue.descent import fill_descent
-from hornbook.catalogue.detection import finish, usual_aspect, usual_side
+from hornbook.catalogue.detection import finish, training_flops, usual_aspect, usual_side
 from hornbook.catalogue.entry import Scale, fill
 from hornbook.catalogue.picture_sizing import seconds
 from hornbook.engine.budget import Budget
@@ -113,8 +113,7 @@ def _cost(settings: Settings, scale: Scale) -> float:
     aspect, features = settings.get("aspect", usual_aspect(scale)), settings["features"]
     per_pixel = _PIXEL_COST * features**1.5 * (2 if settings.get("map_stride", 4) <= 4 else 1)
     if scale.pretrained:
-        for stage, (weights, _, stride) in enumerate(scale.facts["stages"][: settings["stages"]]):
-            per_pixel += (2 if stage < settings["frozen"] else 6) * weights / stride**2 / _FLOPS_A_SECOND
+        per_pixel += training_flops(scale, settings["stages"], settings["frozen"]) / _FLOPS_A_SECOND
     if "crop_size" in settings:
         return _PICTURE_COST + settings["regions"] * settings["crop_size"] ** 2 * per_pixel
     pooled = settings["regions"] * features * (settings["grid"] ** 2 + settings.get("mask_size", 0) ** 2 / 2)

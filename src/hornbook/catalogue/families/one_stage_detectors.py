@@ -6,7 +6,17 @@ from dataclasses import dataclass, replace
 
 from hornbook.catalogue.backbones import fill_backbone, fill_published
 from hornbook.catalogue.descent import fill_descent
-from hornbook.catalogue.detection import DETECTION, FINDING, RUNNER, TASK, finish, usual_aspect, usual_side
+from hornbook.catalogue.detection import (
+    DETECTION,
+    FINDING,
+    RUNNER,
+    TASK,
+    finish,
+    stages_within,
+    training_flops,
+    usual_aspect,
+    usual_side,
+)
 from hornbook.catalogue.entry import OWN_MODEL, Entry, Recipe, Scale, fill
 from hornbook.catalogue.picture_sizing import seconds
 from hornbook.engine.budget import Budget
@@ -36,7 +46,7 @@ class OneStage:
 
         aspect = usual_aspect(scale)
         area, side = min(aspect, 1 / aspect), usual_side(scale)
-        trained = _trained_cost(scale) if scale.pretrained else 0
+        trained = training_flops(scale, stages_within(scale, 16), frozen=0) / _FLOPS_A_SECOND if scale.pretrained else 0
         while side > 128 and seconds(scale) / (area * side**2 * (_SIZES["tiny"][2] + trained)) < _LEAST_VIEWS:
             side -= 32
         pixels = area * settings.setdefault("image_size", side) ** 2
@@ -50,13 +60,6 @@ class OneStage:
         fill_backbone(settings, scale, "darknet", size, coarsest)
         fill_descent(settings, "muon", self.lr / (4 if scale.pretrained else 1), 0.1)
         return finish(settings, scale, pixels * (cost * (2 if coarsest < 16 else 1) + trained))
-
-
-def _trained_cost(scale: Scale) -> float:
-    """Seconds a pixel, in the stages of --weights up to a stride of 16."""
-    return (
-        sum(6 * weights / stride**2 for weights, _, stride in scale.facts["stages"] if stride <= 16) / _FLOPS_A_SECOND
-    )
 
 
 def _stride_for(settings: Settings, scale: Scale) -> int:
