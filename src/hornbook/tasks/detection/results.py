@@ -51,7 +51,7 @@ class Findings(Predictions):
     def save(self, out: Path) -> None:
         """A table with a row for each object, COCO's results, or a folder of both with the annotated pictures."""
         if out.suffix.lower() == ".csv" and not out.is_dir():
-            write_csv(out, ["input", "prediction", "score", "left", "top", "right", "bottom"], self._table())
+            write_csv(out, ["input", "prediction", "score", *self.measures], self._table())
         elif out.suffix.lower() == ".json" and not out.is_dir():
             write(out, "[\n" + ",\n".join(json.dumps(result, ensure_ascii=False) for result in self._coco()) + "\n]\n")
         elif out.is_dir() or not (out.exists() or out.suffix[1:].isalpha()):
@@ -76,10 +76,20 @@ class Findings(Predictions):
     def drawn(self, picture: Any, found: Found) -> Any:
         return annotated(picture, found, list(self.class_ids))
 
+    @property
+    def measures(self) -> list[str]:
+        """The table's columns after the score."""
+        return ["left", "top", "right", "bottom"]
+
+    def numbers(self, item: Item) -> list[float]:
+        """Its score and its `measures`."""
+        return [round(item["score"], 4), *_rounded(item["box"])]
+
     def _table(self) -> Iterator[list[object]]:
+        blank = [""] * (2 + len(self.measures))
         for name, found in zip(self.columns["input"], self.columns["prediction"], strict=True):
-            rows = [[item["label"], round(item["score"], 4), *_rounded(item["box"])] for item in found]
-            yield from ([name, *row] for row in rows or [[""] * 6])
+            rows = [[item["label"], *self.numbers(item)] for item in found]
+            yield from ([name, *row] for row in rows or [blank])
 
     def _coco(self) -> Iterator[Item]:
         for name, found, number in zip(

@@ -1,6 +1,6 @@
 """Finding the joints of everyone in a picture. This is the bottom-up way: the network sees the whole of it at once."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -189,10 +189,12 @@ class Pose(BackboneTask[Annotated]):
         shares = group.gather(list(map(find, (scene.source for scene in mine), self.looks(mine, labelled=True))))
         return [shares[number % group.size][number // group.size] for number in range(len(scenes))]
 
+    def _sure(self, found: Iterable[Found]) -> list[Found]:
+        return [items.surer_than(self.settings.get("confidence", 0)) for items in found]
+
     def metrics(self, scenes: Sequence[Scene], found: Sequence[Found]) -> tuple[Metrics, NDArray[np.int64]]:
         """PCK counts only the people whom `predict` would give. Average precision ranks them all."""
-        sure = [items.surer_than(self.settings.get("confidence", 0)) for items in found]
-        tallies = correct_joints(scenes, sure, self.skeleton, self.settings["tolerance"])
+        tallies = correct_joints(scenes, self._sure(found), self.skeleton, self.settings["tolerance"])
         by_oks = score(scenes, found, "keypoints", most=_MOST_PEOPLE, sigmas=self.skeleton.sigmas).metrics
         pck = float(tallies[0].sum() / max(tallies[1].sum(), 1))
         return {"pck": pck, "map50": by_oks["map50"], "map": by_oks["map"]}, tallies
@@ -200,7 +202,7 @@ class Pose(BackboneTask[Annotated]):
     def evaluate(self, data: Annotated) -> Metrics:
         found = self.survey(scenes := self.scenes(data))
         metrics, tallies = self.metrics(scenes, found)
-        self._evaluated = scenes, [items.surer_than(self.settings.get("confidence", 0)) for items in found], tallies
+        self._evaluated = scenes, self._sure(found), tallies
         return metrics
 
     def baseline(self, train: Annotated, val: Annotated) -> Metrics:
@@ -219,9 +221,8 @@ class Pose(BackboneTask[Annotated]):
         sizes = {n: size for batch in given.worked(_size, 1) for n, size in batch.items()}
         scenes = [Scene(given.names[n], given.sources[n], height, width, []) for n, (width, height) in sizes.items()]
         found = map(find, (scene.source for scene in scenes), self.looks(scenes, labelled=False))
-        people = [items.surer_than(self.settings.get("confidence", 0)) for items in found]
         return Poses(
-            {"input": [scene.name for scene in scenes], "prediction": people},
+            {"input": [scene.name for scene in scenes], "prediction": self._sure(found)},
             given.one_each,
             given.notes,
             [scene.source for scene in scenes],

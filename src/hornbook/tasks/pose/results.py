@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,6 @@ from numpy.typing import NDArray
 from PIL import Image, ImageDraw
 
 from hornbook.data.poses.skeleton import Skeleton
-from hornbook.data.spreadsheet import write_csv
 from hornbook.tasks.detection.drawing import class_colour
 from hornbook.tasks.detection.results import Findings, Found, Item
 
@@ -31,16 +29,12 @@ def as_item(joints: NDArray[np.float64], label: str, sure: float = 1.0) -> Item:
 class Poses(Findings):
     skeleton: Skeleton = field(kw_only=True)
 
-    def save(self, out: Path) -> None:
-        """As for a detector, but a table has each joint's place and confidence in place of the box."""
-        if out.suffix.lower() != ".csv" or out.is_dir():
-            return super().save(out)
-        header = [f"{joint} {value}" for joint in self.skeleton.joints for value in ("x", "y", "confidence")]
-        rows: list[list[object]] = []
-        for name, found in zip(self.columns["input"], self.columns["prediction"], strict=True):
-            people = [[item["label"], *np.round([item["score"], *item["keypoints"]], 3).tolist()] for item in found]
-            rows += [[name, *person] for person in people or [[""] * (2 + len(header))]]
-        return write_csv(out, ["input", "prediction", "score", *header], rows)
+    @property
+    def measures(self) -> list[str]:
+        return [f"{joint} {value}" for joint in self.skeleton.joints for value in ("x", "y", "confidence")]
+
+    def numbers(self, item: Item) -> list[float]:
+        return np.round([item["score"], *item["keypoints"]], 3).tolist()
 
     def drawn(self, picture: Any, found: Found) -> Any:
         return with_skeletons(picture, (item["keypoints"] for item in found), self.skeleton)
