@@ -375,3 +375,31 @@ def test_keypoints_in_memory_may_be_only_x_and_y():
     target = {"boxes": [[1, 1, 7, 7]], "labels": ["fish"], "keypoints": [[[2, 3], [4, 5]]]}
     (scene,) = read_annotated([(np.zeros((8, 8), np.uint8), target)], marks="keypoints").scenes
     assert scene.things[0].keypoints == [[2, 3, 2], [4, 5, 2]]
+
+
+@pytest.mark.parametrize("missing", [[np.nan, np.nan], [np.nan, 3, 2], [3, 3, np.nan], [3, 3, -1]])
+def test_a_joint_that_is_left_out_as_nan_or_minus_one_is_not_marked(missing):
+    person = {"boxes": [[0, 0, 9, 9]], "labels": ["a"], "keypoints": [[[4, 5, 2][: len(missing)], missing]]}
+    (scene,) = read_annotated([(np.zeros((9, 9), np.uint8), person)], marks="keypoints").scenes
+    assert [flag for *_, flag in scene.things[0].keypoints] == [2, 0]
+
+
+def test_the_joints_are_named_by_the_commonest_category():
+    pictures("set", "ad")
+    content = coco("set/poses.json", "ad", order=-1)
+    for category in content["categories"]:
+        category["keypoints"] = [f"{category['name']} tip"]
+    put("set/poses.json", content)
+    assert read_annotated("set").joints == ["猫 tip"]
+
+
+@pytest.mark.parametrize("written", [float, str])
+def test_cocos_whole_numbers_may_be_written_as_fractions_or_as_text(written):
+    pictures("set", "ad")
+    content = coco("set/poses.json", "ad")
+    for annotation in content["annotations"]:
+        annotation |= {key: written(annotation[key]) for key in ("image_id", "category_id")}
+    content["categories"][0] |= {"keypoints": ["nose", "tail"], "skeleton": [[written(1), written(2)]]}
+    put("set/poses.json", content)
+    data = read_annotated("set")
+    assert (objects_of(data), repr(data.limbs)) == (only("ad"), "[(0, 1)]")

@@ -46,3 +46,18 @@ def test_a_picture_that_cannot_be_decoded_takes_its_objects_with_it(tmp_path):
     assert framed.scenes == scenes
     np.testing.assert_equal(framed.pixels[1], scenes[1].source)
     assert "lost.jpg" in data.notes.lines()[0]
+
+
+@given(arrays(bool, (4, 6, 5)), st.sampled_from([(6, 5), (3, 4), (11, 7)]))
+def test_layered_outlines_are_those_decoded_one_by_one(drawn, size):
+    outlines = [*map(masks.encode, drawn[:2]), [[1, 1, 4, 1, 3, 5]], masks.encode(drawn[2, :3]), masks.encode(drawn[3])]
+    expected = np.zeros(size, int)
+    for number, outline in enumerate(outlines, start=1):
+        expected[masks.decode(outline, (6, 5), size)] = number
+    np.testing.assert_equal(masks.layered(outlines, (6, 5), size), expected)
+
+
+def test_the_held_out_part_has_objects_even_if_few_pictures_do():
+    empty = [Scene(f"empty {number}", None, 9, 9, []) for number in range(17)]
+    shown = [Scene(f"cat {number}", None, 9, 9, [Thing("cat", (0, 0, 5, 5))]) for number in range(3)]
+    assert [part.counts["cat"] for part in Annotated("", empty + shown).hold_out(0)] == [2, 1]

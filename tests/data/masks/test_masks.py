@@ -182,8 +182,15 @@ def test_class_files(text, values):
 
 
 def test_a_table_of_classes_goes_by_its_columns_names():
-    Path("class_dict.csv").write_text("My classes\n\nB;G;R;Name;Remarks\n0;0;0;sky;\n3.0;2;1;=1+1;rare\n")
+    Path("class_dict.csv").write_text("My classes\n\nB;G;R;Name;Remarks\n0;0;0;sky;\n3.0;2E+00;1;=1+1;rare\n")
     assert read_class_file(Path("class_dict.csv")).names == {0: "sky", int(colour_values([1, 2, 3])): "=1+1"}
+
+
+@pytest.mark.parametrize("row", [",1", "road,", "road,1.5", "road,one"])
+def test_a_row_of_classes_without_a_name_or_a_whole_number_is_refused(row):
+    Path("classes.csv").write_text(f"name,value\nsky,0\n{row}\n")
+    with pytest.raises(HornbookError, match="line 3"):
+        read_class_file(Path("classes.csv"))
 
 
 def test_what_cannot_be_used_is_listed_with_its_reason():
@@ -266,3 +273,14 @@ def test_cvats_masks_give_objects_their_classes_and_its_lists_split_them():
     assert (len(train), len(val)) == (2, 1)
     assert "Left out 1 pictures of no part." in train.notes.lines()
     assert [len(part) for part in read_annotated_parts("set", None, marks="masks")] == [2, 1]
+
+
+def test_a_part_that_is_not_used_is_named():
+    for part in ("train", "val"):
+        for folder in (f"masked/{part}/images", f"masked/{part}/masks", f"outlined/{part}"):
+            Path(folder).mkdir(parents=True)
+            Image.new("L", (8, 8)).save(f"{folder}/a.png")
+        Path(f"outlined/{part}/a.txt").write_text("0 0 0 1 0 1 1" if part == "train" else "not read")
+    Path("masked/val/masks/a.png").unlink()
+    assert "a picture with no mask" in read_masked_parts("masked", None, with_val=True)[0].notes.skipped
+    assert "The val part" in read_masked_parts("outlined", None, with_val=False)[0].notes.remarks[0]

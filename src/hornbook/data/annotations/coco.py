@@ -1,5 +1,6 @@
 """COCO's JSON: boxes, polygons, run lengths, crowds and keypoints."""
 
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -36,31 +37,40 @@ def _load(file: Path, encoding: str | None) -> Any:
 
 
 def _add(content: dict[str, Any], file: Path, part: Part, data: Annotated) -> None:
-    labels = {str(kind["id"]): class_name(kind["name"]) or str(kind["id"]) for kind in content["categories"]}
-    used = {str(annotation.get("category_id")) for annotation in content.get("annotations", [])}
-    # Roboflow adds an unused category 0, which often has the name of a real one.
-    for category in sorted(content["categories"], key=lambda category: str(category["id"]) not in used):
-        data.ids.setdefault(labels[str(category["id"])], category["id"])
-        if category.get("keypoints") and not data.joints:
-            data.joints, limbs = list(map(str, category["keypoints"])), category.get("skeleton") or []
+    labels = {_id(kind["id"]): class_name(kind["name"]) or _id(kind["id"]) for kind in content["categories"]}
+    used = Counter(_id(annotation.get("category_id")) for annotation in content.get("annotations", []))
+    orders: dict[str, list[int]] = {}
+    # The commonest first. Roboflow adds an unused category 0, which often has the name of a real one.
+    for category in sorted(content["categories"], key=lambda category: -used[_id(category["id"])]):
+        data.ids.setdefault(labels[_id(category["id"])], category["id"])
+        joints = list(map(str, category.get("keypoints") or []))
+        if joints != data.joints and sorted(joints) == sorted(data.joints):
+            orders[_id(category["id"])] = list(map(joints.index, data.joints))
+        elif joints and not data.joints:
+            data.joints, limbs = joints, [list(map(int, limb)) for limb in category.get("skeleton") or []]
             first = 0 if any(0 in limb for limb in limbs) else 1
             data.limbs = [(start - first, end - first) for start, end in limbs]
 
-    scenes = {str(image["id"]): _scene(image, file, part) for image in content["images"]}
+    scenes = {_id(image["id"]): _scene(image, file, part) for image in content["images"]}
     if len(scenes) < len(content["images"]):
         raise HornbookError(f"{file} gives one id to several images, so their objects cannot be told apart.")
     for number, annotation in enumerate(content.get("annotations", []), start=1):
         place = f"{part.name(file)}, annotation {annotation.get('id', number)}"
-        if (picture := str(annotation["image_id"])) not in scenes:
+        if (picture := _id(annotation["image_id"])) not in scenes:
             part.flaws.skip(place, "its image_id is not among the images")
-        elif (category := str(annotation.get("category_id"))) not in labels:
+        elif (category := _id(annotation.get("category_id"))) not in labels:
             part.flaws.skip(place, "its category_id is not among the categories")
         elif scene := scenes[picture]:
             try:
-                scene.things.append(_thing(annotation, labels[category]))
-            except (KeyError, TypeError, ValueError, OverflowError):
+                scene.things.append(_thing(annotation, labels[category], orders.get(category)))
+            except (LookupError, TypeError, ValueError, OverflowError):
                 part.flaws.skip(place, "its bbox, segmentation or keypoints cannot be read")
     data.scenes += filter(None, scenes.values())
+
+
+def _id(written: object) -> str:
+    """The same as 7, 7.0 or "7": a table's column of ids turns to fractions once it has a gap."""
+    return str(written).removesuffix(".0")
 
 
 def _scene(image: dict[str, Any], file: Path, part: Part) -> Scene | None:
@@ -71,14 +81,15 @@ def _scene(image: dict[str, Any], file: Path, part: Part) -> Scene | None:
     return None
 
 
-def _thing(annotation: dict[str, Any], label: str) -> Thing:
+def _thing(annotation: dict[str, Any], label: str, order: list[int] | None) -> Thing:
+    """`order` is given if its category lists the set's joints in an order of its own."""
     outline, joints = _outline(annotation.get("segmentation")), annotation.get("keypoints")
     if annotation.get("bbox") or not outline:
         left, top, width, height = map(float, annotation["bbox"])
         box = left, top, left + width, top + height
     else:
         box = masks.bounds(outline)
-    keypoints = np.array(joints, float).reshape(-1, 3).tolist() if joints else None
+    keypoints = np.array(joints, float).reshape(-1, 3)[order or slice(None)].tolist() if joints else None
     return Thing(label, box, _is_crowd(annotation), outline, keypoints)
 
 

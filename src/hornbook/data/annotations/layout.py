@@ -19,7 +19,8 @@ YAML = (".yaml", ".yml")
 _OF_YOLO = re.compile(r"""(?m)(^|[{,])[ "']*(names|train)["' ]*:""")
 _ANNOTATIONS = (".json", ".xml", ".txt")
 # Folders that only part the pictures from their labels.
-_PLAIN = {"images", "image", "imgs", "img", "jpegimages", "labels", "label", "annotations", "annotation", "xml", "xmls"}
+_PLAIN = {"images", "image", "imgs", "img", "jpegimages"}
+_PLAIN |= {"labels", "label", "annotations", "annotation", "xml", "xmls", "json", "jsons"}
 # Lists of pictures. One that is in several belongs to the last, so nothing that trains also validates.
 _LISTS = {"trainval": "train", "test": "test", "validation": "val", "valid": "val", "val": "val", "train": "train"}
 
@@ -123,8 +124,15 @@ class Layout:
         return {file: part for file in files if (part := self._named(file))}
 
     def _named(self, file: Path) -> str | None:
-        names = file.parts[len(self.root.parts) : None if file.suffix.lower() == ".json" else -1]
+        of_a_part = file.suffix.lower() == ".json" and not self._has_json_for_each
+        names = file.parts[len(self.root.parts) : None if of_a_part else -1]
         return next(filter(None, (part_of(Path(name)) for name in reversed(names))), None)
+
+    @cached_property
+    def _has_json_for_each(self) -> bool:
+        """As from LabelMe, where `test_1.json` is named after a picture, and not after a part."""
+        files = [file for file in self.files if file.suffix.lower() == ".json"]
+        return 2 * sum(bool(self.index.nearest(file)) for file in files) > len(files)
 
     def _by_lists(self) -> dict[Path, str]:
         """Pascal VOC's ImageSets/Main, or Darknet's train.txt and val.txt."""

@@ -1,6 +1,8 @@
 """An object's outline, kept as COCO keeps it: polygons, or the lengths of the runs of pixels down the columns."""
 
 from collections import defaultdict
+from collections.abc import Sequence
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -17,7 +19,7 @@ Outline = list[list[float]] | Rle
 Size = tuple[int, int]
 """(height, width)."""
 
-_MOST_PIXELS = 1 << 28
+MOST_PIXELS = 1 << 28
 
 
 def encode(mask: Mask) -> Rle:
@@ -38,7 +40,7 @@ def checked(counts: list[int] | str, size: list[int]) -> Rle:
     """Run lengths from a file, compressed or not. The library would trust runs that overflow their picture."""
     height, width = map(int, size)
     runs = _runs(counts) if isinstance(counts, str) else list(map(int, counts))
-    if min(runs) < 0 or sum(runs) != height * width or not (min(height, width) > 0 and height * width < _MOST_PIXELS):
+    if min(runs) < 0 or sum(runs) != height * width or not (min(height, width) > 0 and height * width < MOST_PIXELS):
         raise ValueError("the runs do not fill the picture")
     return _plain(coco.frPyObjects({"size": [height, width], "counts": runs}, height, width))
 
@@ -65,10 +67,37 @@ def as_rle(outline: Outline, picture: Size) -> Rle:
 
 def decode(outline: Outline, picture: Size, size: Size) -> Mask:
     """The outline's pixels, with the picture stretched to `size`."""
-    if isinstance(outline, list):
-        scale = np.divide(size, picture)[::-1]
-        outline = as_rle([(np.reshape(polygon, (-1, 2)) * scale).ravel().tolist() for polygon in outline], size)
-    return resized(coco.decode(outline).view(bool), *size)
+    return resized(coco.decode(_drawn(outline, picture, size)).view(bool), *size)
+
+
+def layered(outlines: Sequence[Outline], picture: Size, size: Size) -> NDArray[np.int32]:
+    """The last outline that covers each pixel, counted from 1, or 0. Each costs only its own area."""
+    layers = {size: np.zeros(size[0] * size[1], np.int32)}  # one for each size at which there are runs
+    for number, outline in enumerate(outlines, start=1):
+        rle = _drawn(outline, picture, size)
+        if (own := (rle["size"][0], rle["size"][1])) not in layers:
+            layers[own] = np.zeros(own[0] * own[1], np.int32)
+        layer, edges = layers[own], list(accumulate(_runs(rle["counts"])))
+        for start, stop in zip(edges[::2], edges[1::2], strict=False):
+            layer[start:stop] = number
+    return np.max([resized(layer.reshape(own, order="F"), *size) for own, layer in layers.items()], 0)
+
+
+def _drawn(outline: Outline, picture: Size, size: Size) -> Rle:
+    """Polygons at `size`. Runs stay at their own."""
+    if isinstance(outline, dict):
+        return outline
+    scale = np.divide(size, picture)[::-1]
+    return as_rle([(np.reshape(polygon, (-1, 2)) * scale).ravel().tolist() for polygon in outline], size)
+
+
+def union(outlines: Sequence[Outline], picture: Size) -> Outline | None:
+    """Polygons, if all are. None if there are none."""
+    polygons = [polygon for outline in outlines if isinstance(outline, list) for polygon in outline]
+    if not (runs := [outline for outline in outlines if isinstance(outline, dict)]):
+        return polygons or None
+    near = [np.nan_to_num(polygon).clip(-max(picture), 2 * max(picture)).tolist() for polygon in polygons]
+    return _plain(coco.merge([*runs, *(as_rle([polygon], picture) for polygon in near)]))
 
 
 def area(rle: Rle) -> int:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from hornbook.data.annotations.coco import read_coco
+from hornbook.data.annotations.labelme import read_labelme
 from hornbook.data.annotations.layout import Layout, Part
 from hornbook.data.annotations.lsp import read_lsp
 from hornbook.data.annotations.masks import encode
@@ -22,7 +23,14 @@ from hornbook.data.notes import Notes
 from hornbook.errors import HornbookError
 from hornbook.files import as_path
 
-FORMATS: list[Callable[[Part, Marks], Annotated | None]] = [read_coco, read_voc, read_yolo, read_lsp, read_instances]
+FORMATS: list[Callable[[Part, Marks], Annotated | None]] = [
+    read_coco,
+    read_voc,
+    read_yolo,
+    read_lsp,
+    read_instances,
+    read_labelme,
+]
 """In the order in which they are tried. Each gives None if the files are not its kind.
 
 A reader `take`s its pictures from the part, and lists what it cannot use in `lost` and `flaws`. It gives each scene the
@@ -43,17 +51,25 @@ def read_annotated_parts(
 ) -> tuple[Annotated, Annotated | None]:
     """The training part, and the validation part if it is given or the set has one. A test part is never read."""
     given = None if val is None else read_annotated(val, encoding, marks)
+    train, own = read_own_parts(source, encoding, marks, with_val=given is None)
+    return train, own if given is None else given
+
+
+def read_own_parts(
+    source: object, encoding: str | None, marks: Marks, with_val: bool
+) -> tuple[Annotated, Annotated | None]:
+    """The training part, and the validation part if it is wanted and there is one."""
     if not isinstance(source, str | os.PathLike):
-        return read_annotated(source, encoding, marks), given
+        return read_annotated(source, encoding, marks), None
     layout = Layout(existing(Path(source)), encoding)
     train, names = _read(layout.part("train"), marks), set(layout.parts.values())
-    for name in sorted(names - {"train"} - ({"val"} if given is None else set())):
+    for name in sorted(names - {"train"} - ({"val"} if with_val else set())):
         train.notes.say(f"The {name} part of {source} is not used.")
     if any(picture in layout.parts for picture in layout.pictures):
         for picture in layout.pictures:
             if picture not in layout.parts:
                 train.notes.skip(picture.name, "in none of the parts")
-    return train, _read(layout.part("val"), marks) if given is None and "val" in names else given
+    return train, _read(layout.part("val"), marks) if with_val and "val" in names else None
 
 
 def holds_annotations(source: object) -> bool:
@@ -62,8 +78,12 @@ def holds_annotations(source: object) -> bool:
         return isinstance(source, Annotated)
     files = files_under(path)
     stems = {file.stem for file in files if file.suffix.lower() in SUFFIXES}
-    labelled = any(file.suffix.lower() in (".xml", ".txt") and file.stem in stems for file in files)
-    return labelled or any("instances" in file.name or "coco" in file.name for file in files if file.suffix == ".json")
+    if any(file.suffix.lower() in (".xml", ".txt") and file.stem in stems for file in files):
+        return True
+    jsons = [file for file in files if file.suffix == ".json"]
+    beside = next((file for file in jsons if file.stem in stems), None)
+    is_labelme = beside is not None and b'"shapes"' in beside.read_bytes()
+    return is_labelme or any("instances" in file.name or "coco" in file.name for file in jsons)
 
 
 def _read(whole: Part, marks: Marks) -> Annotated:
@@ -83,7 +103,7 @@ def _read(whole: Part, marks: Marks) -> Annotated:
         raise HornbookError(f"{whole.origin} has boxes, but no {marks}. Export it again with them, as COCO or YOLO.")
     raise HornbookError(
         f"{whole.origin} has no pictures with annotations that can be read. Name the folder that holds both, "
-        "exported as COCO JSON, Pascal VOC XML, YOLO text, or mask images in a folder called masks."
+        "exported as COCO JSON, Pascal VOC XML, YOLO text, LabelMe JSON, or mask images in a folder called masks."
     )
 
 

@@ -27,6 +27,8 @@ Box = tuple[float, float, float, float]
 Marks = Literal["boxes", "masks", "keypoints"]
 """What a task needs of each object."""
 
+MOST_JOINTS = 1000  # of one skeleton. Finding its limbs takes time in their square
+
 
 def class_name(written: object) -> str:
     """The same however its spaces and accents were typed. Empty if there is none."""
@@ -69,15 +71,15 @@ class Scene:
 
     def instance_map(self, height: int, width: int) -> NDArray[np.int32]:
         """The number of the thing that each pixel shows, or -1. Where outlines overlap, the smaller lies on top."""
-        numbers, boxes = np.full((height, width), -1, np.int32, order="F"), self.boxes(height, width)
-        for number in np.argsort(-(boxes[:, 2:] - boxes[:, :2]).prod(1), kind="stable"):
-            if outline := self.things[number].outline:
-                np.copyto(numbers, number, where=masks.decode(outline, (self.height, self.width), (height, width)))
-        return np.ascontiguousarray(numbers)
+        boxes = self.boxes(height, width)
+        order = np.argsort(-(boxes[:, 2:] - boxes[:, :2]).prod(1), kind="stable").tolist()
+        outlines = {number: outline for number in order if (outline := self.things[number].outline)}
+        layered = masks.layered(list(outlines.values()), (self.height, self.width), (height, width))
+        return np.array([-1, *outlines], np.int32)[np.ascontiguousarray(layered)]
 
-    def class_map(self, index: Mapping[str, int], background: int = 0) -> NDArray[np.int64]:
-        """Each pixel's class, at full size."""
-        classes = np.array([*(index[thing.label] for thing in self.things), background])
+    def class_map(self, index: Mapping[str, int]) -> NDArray[np.int64]:
+        """Each pixel's class, at full size. What no outline covers is 0."""
+        classes = np.array([*(index[thing.label] for thing in self.things), 0])
         return classes[self.instance_map(self.height, self.width)]
 
 
@@ -144,5 +146,7 @@ class Annotated:
             for scene in self.scenes
         ]
         train, val = splits.hold_out(rarest, seed)
+        if not self.subset(val).counts:  # the pictures with no objects were dealt first, and took every place
+            train, val = splits.hold_out([f"0{label}" if label else "1" for label in rarest], seed)
         self.notes.say(f"Held out {len(val):,} of {len(self):,} pictures for validation.")
         return self.subset(train, self.notes), self.subset(val)

@@ -8,10 +8,10 @@ from numpy.typing import ArrayLike, NDArray
 from hornbook.data.annotations import masks
 from hornbook.data.annotations.scenes import Annotated, Scene, Thing
 from hornbook.data.images.decode import Unreadable, each, measure
+from hornbook.data.masks.values import same_proportions
 from hornbook.data.notes import Notes
 
 _UNKNOWN, _SHARES = 0, (1, 1)  # sizes that a reader gives its scenes
-_SAME_SHAPE = 0.02  # in the ratio of width to height
 # For each EXIF orientation that lays a picture on its side: whether x and y run backwards, once they are swapped.
 _BACKWARDS = {5: (False, False), 6: (True, False), 7: (True, True), 8: (False, True)}
 
@@ -29,7 +29,7 @@ def settled(data: Annotated, lost: Notes, flaws: Notes) -> Annotated:
         if orientation in _BACKWARDS and (scene.width, scene.height) == (height, width) != (width, height):
             scene = _turned(scene, _BACKWARDS[orientation])  # the tool showed the picture as it is stored
         if (scene.height, scene.width) not in (_SHARES, (height, width)):
-            if abs(scene.width * height / (scene.height * width) - 1) > _SAME_SHAPE:
+            if not same_proportions((scene.width, scene.height), (width, height)):
                 sizes = f"{width} x {height}, not {scene.width} x {scene.height}"
                 lost.skip(f"{scene.name} is {sizes}", "not the shape that its annotation gives")
                 continue
@@ -78,6 +78,7 @@ def _moved(thing: Thing, matrix: NDArray[np.float64], shift: ArrayLike, size: ND
         outline = [move(polygon).clip(-size, 2 * size).ravel().tolist() for polygon in outline]
     if keypoints:
         joints = np.array(keypoints)
-        keypoints = np.column_stack([move(joints[:, :2]), joints[:, 2]]).tolist()
+        known = np.isfinite(joints).all(1) & (joints[:, 2] >= 0)  # NaN and -1 are other tools' ways to leave one out
+        keypoints = np.column_stack([move(joints[:, :2]), np.where(known, joints[:, 2], 0)]).tolist()
     box = (left, top, right, bottom) if np.isfinite(thing.box).all() else (0, 0, 0, 0)
     return thing._replace(box=box, outline=outline, keypoints=keypoints)

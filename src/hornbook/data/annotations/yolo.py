@@ -6,6 +6,7 @@ A line is a class's number and then a box (centre, width, height), the points of
 import math
 import os
 import re
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -14,13 +15,12 @@ import numpy as np
 
 from hornbook.data.annotations import masks
 from hornbook.data.annotations.layout import Layout, Part
-from hornbook.data.annotations.scenes import Annotated, Marks, Scene, Thing, class_name
+from hornbook.data.annotations.scenes import MOST_JOINTS, Annotated, Marks, Scene, Thing, class_name
 from hornbook.errors import HornbookError
 from hornbook.files import NotText, read_text
 
 _NAMES = re.compile(r"(?i)_?(classes|labels)\.txt|.*\.(names|labels)")
 _NOT_LABELS = re.compile(r"(?i)_?(classes|labels|readme.*|licen[cs]e|train|trainval|val|valid|validation|test)\.txt")
-_MOST_JOINTS = 10_000
 _SLACK = 0.5  # beyond the picture. Coordinates that go further are pixels
 
 Row = tuple[str, list[float]]
@@ -100,24 +100,25 @@ def _label(number: int, names: dict[str, str]) -> str:
 
 
 def _joints(layout: Layout, rows: list[list[float]], data: Annotated) -> tuple[int, int] | None:
-    """The number of joints and of values for each. With no `kpt_shape`, every third value must be a flag."""
+    """The number of joints and of values for each. With no `kpt_shape`, most rows must be of one length, and have
+    a flag as every third value."""
     config = layout.config[1]
     if "kpt_shape" not in config:
-        lengths = {len(row) - 5 for row in rows}
-        flagged = len(lengths) == 1 and min(lengths) % 3 == 0 and all(set(row[7::3]) <= {0, 1, 2} for row in rows)
-        return (min(lengths) // 3, 3) if flagged and min(lengths) else None
+        flagged = Counter(len(row) - 5 for row in rows if len(row) % 3 == 2 and set(row[7::3]) <= {0, 1, 2})
+        return next(((length // 3, 3) for length, count in flagged.items() if length and 2 * count > len(rows)), None)
     try:
         count, each = map(int, config["kpt_shape"])
         data.counterparts = list(map(int, config["flip_idx"])) if config.get("flip_idx") else None
         named = config.get("kpt_names") or []
         data.joints = list(map(str, next(iter(named.values())) if isinstance(named, dict) else named))
-        if each not in (2, 3) or not 0 <= count <= _MOST_JOINTS:
+        if each not in (2, 3) or not 0 <= count <= MOST_JOINTS:
             raise ValueError
         if sorted(data.counterparts or range(count)) != list(range(count)):
             raise ValueError
     except (TypeError, ValueError) as error:
         raise HornbookError(
-            f"{layout.given}: in its YAML file, kpt_shape must be like [17, 3], and flip_idx must list each joint once."
+            f"{layout.given}: in its YAML file, kpt_shape must be like [17, 3], with at most {MOST_JOINTS:,} joints, "
+            "and flip_idx must list each joint once."
         ) from error
     return count, each
 

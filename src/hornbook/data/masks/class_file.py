@@ -84,9 +84,21 @@ def _rows(path: Path, encoding: str | None) -> dict[int, str]:
         return {}
     if any(colour) and not all(colour):
         raise HornbookError(f"{path} needs all of the columns r, g and b.")
-    numbers = [table.text(column).str.strip_suffix(".0") for column in (colour if all(colour) else [value]) if column]
-    rows = zip(table.lines.tolist(), *numbers, table.text(name), strict=True)
-    return {line: " ".join(" ".join(cell or "?" for cell in cells).split()) for line, *cells in rows}
+    numbers = [table.text(column) for column in (colour if all(colour) else [value]) if column]
+    lines = {}
+    for line, label, *cells in zip(table.lines.tolist(), table.text(name), *numbers, strict=True):
+        try:
+            lines[line] = " ".join([*map(_whole, cells), *label.split()])
+        except (AttributeError, TypeError, ValueError):
+            raise HornbookError(f"{path}, line {line}: a class needs a name, and whole numbers as its value.") from None
+    return lines
+
+
+def _whole(cell: str) -> str:
+    """A spreadsheet may have written 128 as 128.0 or 1.28E+02."""
+    if not (number := float(cell)).is_integer():
+        raise ValueError
+    return str(int(number))
 
 
 def _value(match: re.Match[str]) -> int:

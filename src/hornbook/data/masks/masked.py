@@ -12,10 +12,8 @@ import numpy as np
 from hornbook.data.images.decode import Source, Unreadable, each, open_picture
 from hornbook.data.images.pictures import Pictures
 from hornbook.data.masks.class_file import ClassFile
-from hornbook.data.masks.values import open_mask, tally
+from hornbook.data.masks.values import open_mask, same_proportions, tally
 from hornbook.data.notes import Notes
-
-_SAME_SHAPE = 0.02  # the most by which the proportions of a mask may differ from its picture's
 
 
 @dataclass(frozen=True)
@@ -39,7 +37,7 @@ class Example:
             values, colours = open_mask(mask)
         except Unreadable as error:
             raise Unreadable(f"its mask: {error}") from error
-        if abs(values.shape[1] * height / (values.shape[0] * width) - 1) > _SAME_SHAPE:
+        if not same_proportions(values.shape[::-1], (width, height)):
             raise Unreadable("its mask has other proportions")
         pixels = tally(values)
         palette = None if colours is None else {value: int(colours[value]) for value in pixels}

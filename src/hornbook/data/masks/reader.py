@@ -37,16 +37,18 @@ def read_masked_parts(source: object, encoding: str | None, with_val: bool) -> t
         chosen = choose_part(parts, "train")
         train, val = read_pairs(chosen, path, encoding), parts.get("val") if with_val else None
         for name, pairs in parts.items():
-            if pairs is not chosen and pairs is not val and pairs.masks:
+            if pairs is not chosen and not pairs.masks:
+                train.notes += pairs.notes
+            elif pairs is not chosen and pairs is not val:
                 train.notes.say(
                     f"Left out {len(pairs.masks):,} pictures of {'no' if name == WHOLE else 'the ' + name} part."
                 )
         return train, read_pairs(val, path, encoding) if val and val is not chosen and val.masks else None
-    from hornbook.data.annotations.reader import read_annotated_parts
+    from hornbook.data.annotations.reader import read_own_parts
     from hornbook.data.masks.drawn import drawn
 
-    outlined, own = read_annotated_parts(path, None, encoding, "masks")
-    return drawn(outlined), drawn(own) if own and with_val else None
+    outlined, own = read_own_parts(path, encoding, "masks", with_val)
+    return drawn(outlined), drawn(own) if own else None
 
 
 def holds_masks(source: object) -> bool:

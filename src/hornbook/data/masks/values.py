@@ -1,5 +1,6 @@
 """The values in a mask image, exactly as they were saved: nothing is scaled, blended or guessed."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -73,6 +74,11 @@ def tally(values: NDArray[Any]) -> dict[int, int]:
     present, index = np.unique(flat[starts], return_inverse=True)
     counts = np.bincount(index, np.diff(starts, append=len(flat))).astype(np.int64)
     return dict(zip(present.tolist(), counts.tolist(), strict=True))
+
+
+def same_proportions(size: Sequence[int], other: Sequence[int]) -> bool:
+    """To within what rounding leaves when a picture is resized."""
+    return abs(size[0] * other[1] / (size[1] * other[0]) - 1) <= 0.02
 
 
 def resized(mask: NDArray[Any], height: int, width: int) -> NDArray[Any]:

@@ -3,11 +3,13 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.spatial.distance import cdist
 
-from hornbook.data.annotations.scenes import Annotated, Scene, Thing
+from hornbook.data.annotations.scenes import MOST_JOINTS, Annotated, Scene, Thing
 from hornbook.errors import HornbookError
 
 _SIDE = re.compile(r"(?i:left|right)|[左右]|(?<![A-Za-z])[LRlr](?![a-z])")
@@ -36,6 +38,8 @@ class Skeleton:
         if not posed:
             raise HornbookError(f"{data.origin} has no keypoints that are marked. Check that they were exported.")
         label, count = Counter((thing.label, len(thing.keypoints or [])) for thing in posed).most_common(1)[0][0]
+        if count > MOST_JOINTS:
+            raise HornbookError(f"{data.origin} has {count:,} joints to a {label}, and the most is {MOST_JOINTS:,}.")
         named = len(set(data.joints)) == len(data.joints) == count
         joints = data.joints if named else [str(number) for number in range(1, count + 1)]
         poses = np.array([thing.keypoints for thing in posed if len(thing.keypoints or []) == count])
@@ -99,15 +103,22 @@ def _by_names(joints: list[str]) -> list[int] | None:
 
 def _connected(limbs: list[list[int]], poses: NDArray[np.float64]) -> list[list[int]]:
     """The limbs, and as many more as join all the joints: those that are shortest on average (Kruskal, 1956)."""
-    poses = poses[:: -(-len(poses) // 500)]
-    marked = (poses[:, :, None, 2] > 0) & (poses[:, None, :, 2] > 0)
-    lengths = np.linalg.norm(poses[:, :, None, :2] - poses[:, None, :, :2], axis=3) * marked
-    lengths /= lengths.max((1, 2), keepdims=True).clip(min=1e-9)
-    means = np.where(marked.any(0), lengths.sum(0) / marked.sum(0).clip(min=1), 2)
-    shortest = np.column_stack(np.unravel_index(np.argsort(means, axis=None, kind="stable"), means.shape)).tolist()
-    piece, joined = np.arange(len(means)), list[list[int]]()
-    for number, (one, other) in enumerate([*limbs, *shortest]):
+    means = _mean_lengths(poses[:: -(-len(poses) // 500)])
+    shortest = (divmod(int(pair), len(means)) for pair in np.argsort(means, axis=None, kind="stable"))
+    piece, joined = list(range(len(means))), list[list[int]]()
+    for number, (one, other) in enumerate(chain(limbs, shortest)):
         if piece[one] != piece[other] or (number < len(limbs) and [one, other] not in joined):
             joined.append([one, other])
-            piece[piece == piece[other]] = piece[one]
+            piece = [piece[one] if own == piece[other] else own for own in piece]
     return joined
+
+
+def _mean_lengths(poses: NDArray[np.float64]) -> NDArray[np.float64]:
+    """(joints, joints), as shares of each pose's longest. 2 for a pair that is never marked together."""
+    total, count = np.zeros((2, poses.shape[1], poses.shape[1]))
+    for pose in poses:
+        marked = np.outer(pose[:, 2] > 0, pose[:, 2] > 0)
+        lengths = cdist(pose[:, :2], pose[:, :2]) * marked
+        total += lengths / max(lengths.max(), 1e-9)
+        count += marked
+    return np.where(count > 0, total / count.clip(min=1), 2)

@@ -13,8 +13,8 @@ def find_pictures(inputs: Sequence[Any], encoding: str | None) -> tuple[Unlabell
     """A COCO file gives its own pictures and ids. Otherwise names that are all numbers are the ids, as in COCO."""
     if len(inputs) == 1 and isinstance(inputs[0], str | os.PathLike) and Path(inputs[0]).suffix.lower() == ".json":
         data = read_annotated(inputs[0], encoding)
-        pictures = data.pictures
-        return Unlabelled(pictures.sources, pictures.names, data.notes, one_each=False), [s.id for s in data.scenes]
+        ids: list[object] = [number if scene.id is None else scene.id for number, scene in enumerate(data.scenes, 1)]
+        return Unlabelled(data.pictures.sources, data.pictures.names, data.notes, one_each=False), ids
     given = Unlabelled.find(inputs, encoding)
     numbers = {int(stem): None for name in given.names if (stem := Path(name).stem).isdecimal()}
     return given, list(numbers if len(numbers) == len(given.names) else range(1, len(given.names) + 1))

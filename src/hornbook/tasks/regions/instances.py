@@ -28,9 +28,10 @@ class MaskFindings(Findings):
         stems = unique_stems(self.columns["input"])
         for stem, source, found in zip(stems, self.sources, self.columns["prediction"], strict=True):
             width, height = open_picture(source, 1).info["size"]
-            numbers = np.zeros((height, width), np.uint8 if len(found) < 256 else np.uint16)
-            for number, item in reversed(list(enumerate(found, start=1))):
-                numbers[masks.decode(item["segmentation"], (height, width), (height, width))] = number
+            layered = masks.layered(
+                [item["segmentation"] for item in reversed(found)], (height, width), (height, width)
+            )
+            numbers = np.array([0, *range(len(found), 0, -1)], np.uint8 if len(found) < 256 else np.uint16)[layered]
             Image.fromarray(numbers).save(file := io.BytesIO(), "PNG")
             write(out / "masks" / f"{stem}.png", file.getvalue())
 

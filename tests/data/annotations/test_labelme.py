@@ -1,0 +1,81 @@
+import base64
+import io
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from hornbook.data.annotations.reader import holds_annotations, read_annotated, read_annotated_parts
+from hornbook.data.masks.legend import IGNORED, Legend
+from hornbook.data.masks.reader import read_masked
+from hornbook.errors import HornbookError
+
+
+def labelled(stem, *shapes, folder=None):
+    file = Path(folder or Path(stem).parent, f"{Path(stem).name}.json")
+    for parent in (Path(stem).parent, file.parent):
+        parent.mkdir(parents=True, exist_ok=True)
+    Image.new("RGB", (40, 20)).save(f"{stem}.jpg")
+    content = {"version": "5.5.0", "shapes": shapes, "imagePath": "..\\old.jpg", "imageHeight": 20, "imageWidth": 40}
+    file.write_text(json.dumps(content, ensure_ascii=False), "utf-8")
+
+
+def shape(label, kind, *points, **more):
+    return {"label": label, "shape_type": kind, "points": points, "group_id": None} | more
+
+
+def square(label, left, top, side, **more):
+    right, bottom = left + side, top + side
+    return shape(label, "polygon", [left, top], [right, top], [right, bottom], [left, bottom], **more)
+
+
+def test_each_kind_of_shape_has_its_box_and_its_pixels():
+    Image.fromarray(np.tri(3, 4, dtype=np.uint8)).save(png := io.BytesIO(), "PNG")
+    painted = shape("d", "mask", [30, 1], [33, 3], mask=base64.b64encode(png.getvalue()).decode(), group_id=1)
+    pieces = [square("c", 0, 10, 2, group_id=1), square("c", 4, 10, 3, group_id=1), square("c", 8, 10, 1)]
+    drawn = [shape("猫", "rectangle", [9, 8], [2, 1]), shape("b", "circle", [20, 10], [23, 14])]
+    labelled("set/a", *drawn, *pieces, painted, square("d", 36, 1, 2, group_id=1))
+    (scene,) = read_annotated("set").scenes
+    assert [thing.label for thing in scene.things] == ["猫", "b", "c", "c", "d"]
+    boxes = [(2, 1, 9, 8), (15, 5, 25, 15), (0, 10, 7, 13), (8, 10, 9, 11), (30, 1, 38, 4)]
+    np.testing.assert_allclose([thing.box for thing in scene.things], boxes)
+    assert np.bincount(scene.instance_map(20, 40).ravel() + 1)[1:] == pytest.approx([0, 78.5, 13, 1, 10], rel=0.05)
+    assert holds_annotations("set")
+
+
+def test_ignored_regions_and_holes_are_no_objects():
+    labelled("set/a", square("cat", 0, 0, 10), square("_background_", 2, 2, 2), square("__ignore__", 20, 0, 5))
+    assert read_annotated("set").counts == {"cat": 1}
+    legend = Legend.of(data := read_masked("set"))
+    assert legend.classes == ["background", "cat"]
+    assert legend.pixels(data)[[1, IGNORED]].tolist() == [96, 25]
+
+
+def test_what_cannot_be_used_is_listed_and_points_are_no_fault():
+    points = [shape("eye", "point", [1, 1])] * 9
+    labelled("set/a", square("cat", 0, 0, 9), square("cat", 9, 9, 9), shape("cat", "polygon", [1, 1]), *points)
+    labelled("set/b", square("cat", 0, 0, 9))
+    labelled("set/c")
+    Path("set/c.json").write_text('{"shapes": [')
+    Image.new("RGB", (9, 9)).save("set/d.jpg")
+    for data in (read_annotated("set"), read_masked("set")):
+        assert len(data) == 2
+        firsts = sorted(things[0] for things in data.notes.skipped.values())
+        assert firsts == ["a.json, shape 3", "a.json, shape 4", "c.json", "d.jpg"]
+
+
+def test_folders_make_the_parts_and_a_pictures_name_does_not():
+    for part, stem in [("train", "test_1"), ("train", "val"), ("val", "train")]:
+        labelled(f"set/{part}/images/{stem}", square("cat", 0, 0, 9), folder=f"set/{part}/json")
+    parts = read_annotated_parts("set", None)
+    assert [[Path(scene.name).stem for scene in part.scenes] for part in parts] == [["test_1", "val"], ["train"]]
+
+
+def test_another_tools_file_beside_each_picture_is_no_annotation():
+    labelled("set/a")
+    Path("set/a.json").write_text('{"taken": "2020"}')
+    assert not holds_annotations("set")
+    with pytest.raises(HornbookError, match="no pictures with annotations"):
+        read_annotated("set")
