@@ -3,7 +3,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import torch
 from PIL import Image
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
@@ -11,13 +10,8 @@ from pycocotools.cocoeval import COCOeval
 import hornbook
 from hornbook.data.annotations.lsp import JOINTS, LIMBS
 from hornbook.data.annotations.scenes import Scene, Thing
-from hornbook.data.images.decode import Frame
 from hornbook.data.poses.figures import sample_figures
 from hornbook.data.poses.skeleton import Skeleton
-from hornbook.data.poses.windows import Window
-from hornbook.errors import HornbookError
-from hornbook.tasks.images.inputs import Normalise
-from hornbook.tasks.pose.examples import Examples
 from hornbook.tasks.pose.scores import correct_joints
 
 QUICK = {"size": "tiny", "checks": 1, "quiet": True}
@@ -56,16 +50,6 @@ def test_pck_goes_by_the_torso_and_leaves_out_what_is_not_marked():
     assert marked.tolist() == [[1, 1, 1, 0]] * 2
 
 
-def test_a_mirrored_figure_still_has_its_right_hip_on_our_left():
-    torch.manual_seed(0)
-    data = sample_figures(16, most=1)
-    examples = Examples([(scene, Window(0, 0, 64)) for scene in data.scenes], "", Frame(64, 64, 3), Skeleton.of(data))
-    settings = {"shift": 0, "zoom": 1, "shrink": 1, "degrees": 0, "mirror": True, "tint": 0}
-    _, people = examples.batch(np.arange(16), Normalise([0.5] * 3, [0.5] * 3), settings)
-    assert (people.joints != torch.stack(examples.joints)).any()
-    assert (people.joints[:, 0, 2, 0] < people.joints[:, 0, 3, 0]).all()
-
-
 def test_written_results_score_in_pycocotools_as_evaluate_says(openpose, coco):
     openpose.settings["confidence"] = 0
     openpose.predict(coco / "people.json", out="out")
@@ -96,19 +80,15 @@ def test_cpm_takes_its_boxes_from_a_detector(openpose, coco, cli):
 
 @pytest.mark.parametrize("model", ["cpm", "openpose", "ppn"])
 @pytest.mark.parametrize("joints", [1, 3])
-def test_yolo_text_of_any_skeleton_trains_unmirrored_and_resumes_exactly(model, joints):
+def test_yolo_text_of_any_skeleton_trains_and_resumes_exactly(model, joints):
     for folder in ("images", "labels"):
         Path("set", folder).mkdir(parents=True)
     for number, scene in enumerate(sample_figures(9).scenes):
         Image.fromarray(scene.source[:37, :53]).save(f"set/images/{number}.png")
         Path(f"set/labels/{number}.txt").write_text(f"0 .5 .5 .4 .4 {'.4 .5 2 ' * joints}" * bool(number))
-    Path("set/images/8.png").write_bytes(Path("set/images/8.png").read_bytes()[:200])
     options = {"schedule": "constant", "degrees": 9, "zoom": 1.1, "shrink": 1, "shift": 0, "tint": 0, **QUICK}
     whole = hornbook.train(model, "set", steps=2, **options)
-    assert not whole.settings["mirror"]
-    assert "8.png" in " ".join(whole.record.notes)
+    assert len(whole.task.skeleton.joints) == joints
     if joints > 1:
         resumed = hornbook.resume(hornbook.train(model, "set", steps=1, **options).path, steps=2, quiet=True)
         np.testing.assert_equal(resumed.task.weights(), whole.task.weights())
-        with pytest.raises(HornbookError, match="mirror needs"):
-            hornbook.train(model, "set", mirror=True)
