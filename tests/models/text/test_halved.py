@@ -1,7 +1,7 @@
 import torch
 
 from hornbook.models.text.gpt import GPT
-from hornbook.models.text.halved import Halved
+from hornbook.models.text.halved import Halved, halved
 from hornbook.models.text.language_model import Reader
 
 
@@ -12,7 +12,15 @@ def test_half_weights_give_nearly_the_same_logits_and_leave_the_model_alone():
         torch.nn.init.normal_(weight, std=0.3)
     ids = torch.randint(50, (1, 12))
     exact, reader = model(ids)[0], Reader(Halved(model))
-    halved = torch.stack([reader.feed(ids[0, :4].tolist()), *(reader.feed([token]) for token in ids[0, 4:].tolist())])
-    assert 0 < (halved - exact[3:]).abs().max() < 0.01
-    torch.testing.assert_close(halved[0].max(), exact[3].max())  # a prompt and the top logits take the full weights
+    logits = torch.stack([reader.feed(ids[0, :4].tolist()), *(reader.feed([token]) for token in ids[0, 4:].tolist())])
+    assert 0 < (logits - exact[3:]).abs().max() < 0.01
+    torch.testing.assert_close(logits[0].max(), exact[3].max())  # a prompt and the top logits take the full weights
     assert torch.equal(model(ids)[0], exact)
+
+
+def test_the_copy_is_kept_until_the_weights_change():
+    model = GPT(50, context=16, layers=1, heads=2, width=16)
+    first = halved(model)
+    assert halved(model) is first
+    model.load_state_dict(GPT(50, context=16, layers=1, heads=2, width=16).state_dict())
+    assert torch.equal(halved(model).head.halved[0], model.tokens.weight.half())

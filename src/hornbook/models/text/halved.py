@@ -6,6 +6,7 @@ processor of the last ten years widens them as it goes.
 
 import copy
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from torch import Tensor, nn
 from torch.nn import functional as F
@@ -48,3 +49,14 @@ class Halved(LanguageModel):
         top = logits.topk(min(_RECOMPUTED, len(logits))).indices
         logits[top] = self.model.tokens.weight[top] @ features
         return logits
+
+
+_MADE: WeakKeyDictionary[GPT, tuple[object, Halved]] = WeakKeyDictionary()
+
+
+def halved(model: GPT) -> Halved:
+    """The copy is kept for the next text, for as long as the model lives and its weights stay as they are."""
+    stamp = [(weight.data_ptr(), weight._version) for weight in model.parameters()]
+    if model not in _MADE or _MADE[model][0] != stamp:
+        _MADE[model] = stamp, Halved(model)
+    return _MADE[model][1]

@@ -14,11 +14,12 @@ from hornbook.data.corpus import Corpus
 from hornbook.data.tokens import Tokenizer
 from hornbook.data.tokens.base import Ids
 from hornbook.engine.descent import Batches, Items, Objective
+from hornbook.engine.hardware import keep_freed_memory
 from hornbook.engine.learner import Arrays, Learner, Metrics
 from hornbook.errors import HornbookError
 from hornbook.models.layers.cross_entropy import cross_entropy
 from hornbook.models.text.gpt import GPT
-from hornbook.models.text.halved import Halved
+from hornbook.models.text.halved import halved
 from hornbook.models.text.language_model import LanguageModel, Plain, Reader
 from hornbook.tasks.inheriting import inherit_settings
 from hornbook.tasks.language.drawing import Feed
@@ -124,6 +125,7 @@ class NeuralLanguageModelling(LanguageModelling, NetworkTask[Corpus]):
 
         Spans of like length share a batch. The padding comes after each, where no real position can see it.
         """
+        keep_freed_memory()
         self.model.eval()
         group, scores = self.setup.group, np.zeros(len(ids), np.float32)
         spans = spans[np.argsort(spans[:, 0] - spans[:, 1], kind="stable")][group.rank :: group.size]
@@ -154,6 +156,6 @@ def continuation(network: LanguageModel, task: NetworkTask[Any], context: int | 
     """A large GPT writes with 16-bit weights, unless float32 was asked for."""
     exact = task.setup.precision not in (None, "auto") and not task.hardware.bf16
     if type(network) is GPT and task.parameter_count() >= _LEAST_HALVED and not exact:
-        network = Halved(network)
+        network = halved(network)
     reader = Reader(network.eval(), context)
     return lambda tokens: reader.feed(tokens).cpu().numpy()
