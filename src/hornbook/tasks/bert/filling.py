@@ -1,7 +1,8 @@
 """Looking at what a BERT has learnt: its guesses for a [MASK], and where its heads attend."""
 
+import itertools
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 import torch
@@ -21,6 +22,10 @@ if TYPE_CHECKING:
 
 _MASK = re.compile(r"[\[【［<]mask[]】］>]", re.IGNORECASE)  # also as a Chinese keyboard or RoBERTa's users write it
 _ALTERNATIVES, _PICTURED = 4, 20
+_AT_ONCE, _LOGITS_AT_ONCE = 2048, 1 << 22  # tokens; numbers
+
+_Guess = tuple[float, list[str]]
+"""The probability of the likeliest token, and the few likeliest tokens."""
 
 
 def fill_masks(model: Pretraining, tokenizer: WordPieces, texts: Sequence[str], reach: int) -> Predictions:
@@ -29,31 +34,43 @@ def fill_masks(model: Pretraining, tokenizer: WordPieces, texts: Sequence[str], 
     texts = [_MASK.sub("[MASK]", normalised(text)) for text in texts]
     if texts and not any("[MASK]" in text for text in texts):
         raise HornbookError('Write [MASK] for each word to fill in, as in "Paris is the [MASK] of France."')
-    for text, ids in zip(texts, tokenizer.encode_each(texts), strict=True):
+    encoded = tokenizer.encode_each(texts)
+    guesses = iter(_guesses(model.eval(), tokenizer, [row for ids in encoded for row in _rows(tokenizer, ids, reach)]))
+    for text, ids in zip(texts, encoded, strict=True):
         probability, others = 1.0, list[str]()
-        for chances in _chances(model.eval(), tokenizer, ids, reach):
-            top = chances.topk(min(1 + _ALTERNATIVES, int((chances > 0).sum())))
-            best, *rest = tokenizer.tokens(top.indices.tolist())
+        for chance, (best, *rest) in itertools.islice(guesses, ids.count(tokenizer.mask)):
             before, _, after = text.partition("[MASK]")
             text = before.rstrip(" ") + best[2:] + after if best.startswith("##") else before + best + after
-            probability, others = probability * top.values[0].item(), [*others, ", ".join(rest)]
+            probability, others = probability * chance, [*others, ", ".join(rest)]
         row = {"prediction": text, "probability": probability, "alternatives": "; ".join(others)}
         for name, value in row.items():
             predictions.columns[name].append(value)
     return predictions
 
 
-@torch.inference_mode()
-def _chances(model: Pretraining, tokenizer: WordPieces, ids: list[int], reach: int) -> list[torch.Tensor]:
-    """For each [MASK], the probability of each token."""
-    room, chances = reach - 2, []
+def _rows(tokenizer: WordPieces, ids: list[int], reach: int) -> Iterator[tuple[list[int], int]]:
+    """For each [MASK], the row that is read and its place in it."""
+    room = reach - 2
     for place in (place for place, token in enumerate(ids) if token == tokenizer.mask):
         start = max(0, min(place - room // 2, len(ids) - room))
-        row = torch.tensor([[tokenizer.first, *ids[start : start + room], tokenizer.separator]])
-        hidden = torch.arange(row.size(1))[None] == place - start + 1
-        logits = model(row.to(model.word_bias.device), hidden=hidden.to(model.word_bias.device))[0][0]
-        chances.append(logits.softmax(0)[: len(tokenizer)].cpu().index_fill(0, torch.tensor(tokenizer.special), 0))
-    return chances
+        yield [tokenizer.first, *ids[start : start + room], tokenizer.separator], place - start + 1
+
+
+@torch.inference_mode()
+def _guesses(model: Pretraining, tokenizer: WordPieces, rows: Sequence[tuple[list[int], int]]) -> list[_Guess]:
+    """Rows of one length share a batch, so there is no padding."""
+    device, found = model.word_bias.device, dict[int, _Guess]()
+    special, count = torch.tensor(tokenizer.special), min(1 + _ALTERNATIVES, len(tokenizer) - len(tokenizer.special))
+    lengths = torch.tensor([len(ids) for ids, _ in rows])
+    for length in lengths.unique().tolist():
+        size = max(1, min(_AT_ONCE // length, _LOGITS_AT_ONCE // len(tokenizer)))
+        for batch in (part.tolist() for part in torch.where(lengths == length)[0].split(size)):
+            ids, places = (torch.tensor(part, device=device) for part in zip(*(rows[n] for n in batch), strict=True))
+            logits = model(ids, hidden=torch.arange(length, device=device) == places[:, None])[0]  # (rows, vocabulary)
+            top = logits.softmax(1)[:, : len(tokenizer)].cpu().index_fill(1, special, -1).topk(count)
+            for number, chance, tokens in zip(batch, top.values[:, 0].tolist(), top.indices.tolist(), strict=True):
+                found[number] = chance, tokenizer.tokens(tokens)
+    return [found[number] for number in range(len(rows))]
 
 
 def attention_picture(body: BERT, tokenizer: WordPieces, ids: list[int]) -> "Section":
