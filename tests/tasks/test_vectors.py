@@ -101,3 +101,10 @@ def test_two_tests_of_one_name_are_both_scored():
         Path(folder).mkdir(parents=True)
         Path(folder, "rated.txt").write_text("king queen 8\nboy toy 1\n")
     assert list(read_quiz("tests", None).ratings) == ["rated", "en/rated.txt"]
+
+
+def test_rated_pairs_may_have_a_title_and_a_separator_at_the_end():
+    Path("a.csv").write_text("sep=;\nLikeness\n\na;b;mean;\nking;queen;8,5;\nboy;toy;1E-1;\n")
+    quiz = read_quiz("a.csv", None)
+    assert quiz.ratings == {"a": [("king", "queen", 8.5), ("boy", "toy", 0.1)]}
+    assert len(quiz.notes.skipped["a title or a header"]) == 3

@@ -9,11 +9,12 @@ from pathlib import Path
 from hornbook.data.folders import existing, files_under
 from hornbook.data.notes import Notes
 from hornbook.data.texts.glance import start_of
+from hornbook.data.texts.tagged import Line
 from hornbook.errors import HornbookError
 from hornbook.files import read_text
 
-_RATING = re.compile(r"[-+]?\d*[.,]?\d+")
-_GLANCE = 50  # lines
+_RATING = re.compile(r"[-+]?\d*[.,]?\d+([eE][-+]?\d{1,2})?")
+_GLANCE, _MOST_ABOVE = 50, 5  # lines
 
 Pair = tuple[str, str, float]
 
@@ -42,7 +43,9 @@ def read_quiz(source: object, encoding: str | None) -> Quiz | None:
         if not width:
             quiz.notes.skip(file.name, "neither analogies nor rated pairs")
             continue
-        rows = _rows(read_text(file, encoding))
+        above, rows = _rows(read_text(file, encoding))
+        for number, _ in above:
+            quiz.notes.skip(f"{file.name}, line {number}", "a title or a header")
         for number, cells in rows:
             if _kind(cells) != width:
                 wanted = "four words" if width == 4 else "two words and a number"
@@ -56,16 +59,17 @@ def read_quiz(source: object, encoding: str | None) -> Quiz | None:
     return quiz
 
 
-def _rows(text: str) -> list[tuple[int, list[str]]]:
-    """Without comments, the names of sections, and a header above rated pairs."""
+def _rows(text: str) -> tuple[list[Line], list[Line]]:
+    """What stands above rated pairs, and the rest. Comments and the names of sections are in neither."""
     lines = ((number, line.strip()) for number, line in enumerate(text.split("\n"), start=1))
     rows = [(number, _cells(line)) for number, line in lines if line.strip(",;") and not line.startswith(("#", ":"))]
-    return rows[1:] if len(rows) > 1 and _kind(rows[1][1]) == 3 != _kind(rows[0][1]) else rows
+    first = next((at for at, (_, cells) in enumerate(rows[: _MOST_ABOVE + 1]) if _kind(cells) == 3), 0)
+    return rows[:first], rows[first:]
 
 
 def _cells(line: str) -> list[str]:
     separator = next((mark for mark in "\t;," if line.count(mark) > 1), None)
-    return [cell.strip('" ') for cell in line.split(separator)]
+    return [cell.strip('" ') for cell in line.rstrip(separator).split(separator)]
 
 
 def _kind(cells: list[str]) -> int:
@@ -77,7 +81,7 @@ def _kind(cells: list[str]) -> int:
 
 def _width(start: str) -> int:
     """Analogies have a line such as `: capitals` above them, without which they could be a poem."""
-    kinds = [_kind(cells) for _, cells in _rows(start)[:_GLANCE]]
+    kinds = [_kind(cells) for _, cells in _rows(start)[1][:_GLANCE]]
     for width in (3, 4) if re.search(r"(?m)^: ?\S", start) else (3,):
         if kinds.count(width) >= max(int(0.8 * len(kinds)), 1):
             return width
