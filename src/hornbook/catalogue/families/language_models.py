@@ -17,6 +17,7 @@ def token_settings(default: str) -> dict[str, Setting]:
     }
 
 
+GATE = Setting(str, "the gates' activation", "sigmoid", choices=("sigmoid", "hard-sigmoid", "tanh", "relu"))
 _NETWORK = {
     **token_settings("char"),
     "window": Setting(int, "tokens in each row of a batch", least=1, most=1 << 16),
@@ -24,7 +25,7 @@ _NETWORK = {
 }
 _SHAPE = {
     "layers": Setting(int, "stacked layers", least=1, most=256),
-    "width": Setting(int, "the size of a token's vector", least=1),
+    "width": Setting(int, "the size of a token's vector", least=1, most=1 << 16),
     "dropout": DROPOUT,
 }
 STACK = {
@@ -154,14 +155,7 @@ ENTRIES = [
         "Gates guard a memory cell, so that gradients reach far back.",
         "Hochreiter and Schmidhuber, Long Short-Term Memory",
         "hornbook.models.text.recurrent",
-        (
-            _recurrent(
-                "LSTM",
-                gate=Setting(
-                    str, "the gates' activation", "sigmoid", choices=("sigmoid", "hard-sigmoid", "tanh", "relu")
-                ),
-            ),
-        ),
+        (_recurrent("LSTM", gate=GATE),),
     ),
     Entry(
         "gpt",

@@ -5,6 +5,7 @@ from functools import partial
 
 from hornbook.catalogue.descent import DESCENT, DROPOUT, SIZE, fill_descent
 from hornbook.catalogue.entry import Entry, Recipe, Scale, fill
+from hornbook.catalogue.families.language_models import GATE
 from hornbook.engine.budget import Budget
 from hornbook.settings import Setting, Settings
 
@@ -168,8 +169,5 @@ MORE = {
         _bag("BayesClassification", "bayes_on_words", "one-hot", smoothing=Setting(float, "added to each count", 1.0))
     ],
     "rnn": _readers("RNNReader"),
-    "lstm": _readers(
-        "LSTMReader",
-        gate=Setting(str, "the gates' activation", "sigmoid", choices=("sigmoid", "hard-sigmoid", "tanh", "relu")),
-    ),
+    "lstm": _readers("LSTMReader", gate=GATE),
 }

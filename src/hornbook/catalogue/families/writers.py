@@ -28,7 +28,11 @@ _DIRECTION = {
     "target": Setting(str, "the side to translate into"),
 }
 _LAYERS = Setting(int, "stacked layers, in the encoder and again in the decoder", least=1, most=64)
-_SHAPE = {"layers": _LAYERS, "width": Setting(int, "the size of a token's vector", least=2), "dropout": DROPOUT}
+_SHAPE = {
+    "layers": _LAYERS,
+    "width": Setting(int, "the size of a token's vector", least=2, most=1 << 16),
+    "dropout": DROPOUT,
+}
 
 _TRANSFORMERS = Ladder(
     {
