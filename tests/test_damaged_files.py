@@ -10,6 +10,7 @@ import struct
 from contextlib import suppress
 from datetime import datetime
 from importlib import import_module
+from operator import attrgetter
 from pathlib import Path
 
 import numpy as np
@@ -17,12 +18,18 @@ import polars as pl
 import pytest
 import xlsxwriter
 from PIL import Image
+from scipy.io import savemat
 
 import hornbook
+from hornbook.data.corpus import Corpus
 from hornbook.data.images.decode import Unreadable
 from hornbook.data.notes import Notes
+from hornbook.data.tokens import fit_tokenizer, read_tokenizer
+from hornbook.data.tokens.wordpiece import WordPieces
 from hornbook.errors import HornbookError
 from hornbook.files import read_text
+from hornbook.models.text.bert import BERT, Pretraining
+from hornbook.models.text.gpt import GPT
 
 ROUNDS = 40
 SECONDS = 10  # of the processor, for one small file
@@ -84,7 +91,7 @@ def picture(kind, mode="RGB"):
 
 def code(name):
     module, function = name.split(":")
-    return getattr(import_module(f"hornbook.{module}"), function)
+    return attrgetter(function)(import_module(f"hornbook.{module}"))
 
 
 def of_text(name, *others):
@@ -137,6 +144,48 @@ def weights(*names):
     return import_module("safetensors.numpy").save({name: np.zeros((2, 2), np.float32) for name in names})
 
 
+def tokens(path):
+    tokenizer = read_tokenizer(path)
+    ids, _ = tokenizer.encode_lines(["a cat 猫", "", "b"])
+    assert ids.max() < len(tokenizer)
+    return tokenizer.decode(range(len(tokenizer)))
+
+
+def pieces(path):
+    tokenizer = WordPieces.read(path, 50)
+    (ids,) = tokenizer.encode_each(["a cat 猫 [MASK]"])
+    assert max(ids, default=0) < 50
+    return tokenizer.tokens(range(len(tokenizer)))
+
+
+def published(path):
+    return hornbook.predict(path.parent, "a [MASK]")
+
+
+def bert_weights():
+    state = Pretraining(BERT(50, context=8, layers=1, heads=1, width=2, feed=2)).state_dict()
+    names = code("data.bert:_theirs")
+    parts = {
+        theirs: part.numpy()
+        for ours, tensor in state.items()
+        for theirs, part in zip(names(ours), tensor.chunk(len(names(ours))), strict=True)
+    }
+    return import_module("safetensors.numpy").save(parts)
+
+
+def gpt2_weights():
+    state = GPT(len(TOKENIZERS["bpe"]), context=2, layers=1, heads=1, width=2).state_dict()
+    turned, names = code("data.gpt2:_turned"), code("data.gpt2:_names")(1)
+    parts = {theirs: turned(ours, state[ours].numpy()).copy() for ours, theirs in names.items()}
+    return import_module("safetensors.numpy").save(parts)
+
+
+def wordnet(path):
+    pytest.importorskip("nltk")
+    net = code("symbolic.knowledge.wordnet:WordNet")(path.parent)
+    return net.types("cats"), net.synonyms("cat"), list(net.entries()), [net.parts(s) for s in net.senses("cat")]
+
+
 TABLE = b'day,name,price\n2020-01-01,"a, b",1.5\n2020-01-02,c,2\n2020-01-03,d,4\n2020-01-04,e,3\n'
 FRAME = pl.DataFrame({"a": [1, 2, 3], "b": ["x", "y", None]})
 SGF = b"(;GM[1]SZ[5]KM[7.5]HA[0]RE[B+2.5]AB[aa:ab];W[cc];B[dd](;W[bc];B[])(;W[cb]))"
@@ -158,6 +207,24 @@ GPT2 = {"n_positions": 2, "n_layer": 1, "n_head": 1, "n_embd": 2, "activation_fu
 TIMM = {"input_size": [3, 8, 8], "mean": [0.5] * 3, "std": [0.5] * 3, "crop_pct": 0.9}
 CHAT = {"messages": [{"role": "user", "content": "Is it 1?"}, {"role": "assistant", "content": "It is 2."}]}
 POSE = b"0 0.5 0.5 0.4 0.4 0.5 0.5 2 0.6 0.6 2\n"
+TOKENIZERS = {kind: fit_tokenizer(kind, Corpus.of(["a cat a cat"])) for kind in ("char", "word", "bpe")}
+PIECES = WordPieces.fit(Corpus.of(["a cat a cat"]), 20, 1).to_json().encode()
+BERT_CONFIG = {
+    "model_type": "bert",
+    "vocab_size": 50,
+    "max_position_embeddings": 8,
+    "hidden_size": 2,
+    "hidden_act": "gelu",
+}
+BERT_CONFIG |= {"num_hidden_layers": 1, "num_attention_heads": 1, "intermediate_size": 2}
+GALLERY = {"run": "a", "fingerprint": "b", "people": {"Ada": [[0.6, 0.8], [1, 0]], "Mei": [[0, 1]]}, "format": 1}
+JOINTS = written(lambda file: savemat(file, {"joints": np.ones((14, 3, 1))}))
+JOINTS = b"MATLAB 5.0 MAT-file".ljust(116) + JOINTS[116:]  # without the date
+NOUNS = b"00000000 03 n 01 pet 0 000 | an animal".ljust(63) + b"\n"
+NOUNS += b"00000064 03 n 01 cat 0 001 @ 00000000 n 0000 | a small pet\n"
+WORDNET = {f"{kind}.{part}": b"" for kind in ("data", "index") for part in ("verb", "adj", "adv")}
+WORDNET |= {f"{part}.exc": b"" for part in ("noun", "verb", "adj", "adv")}
+WORDNET |= {"data.noun": NOUNS, "index.noun": b"cat n 1 0 1 0 00000064\npet n 1 0 1 0 00000000\n"}
 ANNOTATED = of_folder("annotations.reader:read_annotated", "utf-8")
 TABLES = of_file("tables.reading:read_table", "utf-8")
 PICTURE = of_file("images.decode:open_picture")
@@ -201,11 +268,22 @@ READERS = {
     "dialogues": (of_file("dialogues:read_dialogues", "utf-8"), "a.jsonl", jsonl(CHAT, CHAT)),
     "word2vec": (of_file("word2vec:read_word2vec"), "a.vec", b"2 2\ncat 0.5 1\ndog 2 0.25\n"),
     "word2vec binary": (of_file("word2vec:read_word2vec"), "a.bin", b"2 2\ncat 12345678\ndog 12345678\n"),
+    "prompts": (of_file("dialogues:read_prompts", "utf-8"), "a.jsonl", jsonl(CHAT, {"prompt": "Is it 3?"})),
+    **{f"{kind} tokens": (tokens, "tokenizer.json", one.to_json().encode()) for kind, one in TOKENIZERS.items()},
+    "word pieces": (pieces, "tokenizer.json", PIECES),
     "gpt2": (
-        of_folder("gpt2:read_gpt2"),
+        published,
         "config.json",
-        jsonl(GPT2),
-        ("model.safetensors", weights(*code("data.gpt2:_names")(1).values())),
+        jsonl(GPT2 | {"model_type": "gpt2"}),
+        ("model.safetensors", gpt2_weights()),
+        ("tokenizer.json", TOKENIZERS["bpe"].to_json().encode()),
+    ),
+    "bert": (
+        published,
+        "config.json",
+        jsonl(BERT_CONFIG),
+        ("model.safetensors", bert_weights()),
+        ("tokenizer.json", PIECES),
     ),
     "timm": (
         of_folder("timm:read_timm"),
@@ -223,6 +301,17 @@ READERS = {
     "captions": (of_file("images.captions:read_captioned", "utf-8"), "c.txt", b'a.png#0\tA cat.\na.png,"1 cat"\n'),
     "coco captions": (of_file("images.captions:read_captioned", "utf-8"), "c.json", jsonl(COCO)),
     "landmarks": (of_file("faces.landmarks:read_marked", "utf-8"), "a.txt", b"a.png 2 2 6 2 4 4 3 6 5 6\n"),
+    "gallery": (of_file("faces.gallery:Gallery.read"), "gallery.json", jsonl(GALLERY)),
+    "lsp": (
+        of_folder("annotations.reader:read_annotated", None, "keypoints"),
+        "lsp/joints.mat",
+        JOINTS,
+        ("lsp/im1.png", picture("png")),
+    ),
+    **{
+        f"wordnet {name}": (wordnet, name, WORDNET[name], *(pair for pair in WORDNET.items() if pair[0] != name))
+        for name in ("data.noun", "index.noun")
+    },
     "coco": (ANNOTATED, "coco.json", jsonl(COCO)),
     "voc": (ANNOTATED, "a.xml", VOC),
     "yolo": (ANNOTATED, "a.txt", b"0 0.5 0.5 0.4 0.4\n1 0.1 0.1 0.9 0.1 0.5 0.9\n"),
@@ -250,6 +339,7 @@ def test_a_damaged_file_is_read_or_refused(name, tmp_path, hurry):
     """After a failure, the file that caused it is in the test's folder."""
     read, file, valid, *others = READERS[name]
     for other, content in [(file, valid), ("a.png", picture("png")), *others]:
+        (tmp_path / other).parent.mkdir(exist_ok=True)
         (tmp_path / other).write_bytes(content)
     read(tmp_path / file)
     for content in damaged(valid, random.Random(name)):
@@ -267,6 +357,10 @@ def test_a_damaged_file_is_read_or_refused(name, tmp_path, hurry):
         ("idx", IDX, struct.pack(">4I", 0x803, 0, 2**32 - 1, 2**32 - 1)),
         ("gpt2", b'"n_layer": 1', b'"n_layer": 9999999'),
         ("gpt2", b'"n_embd": 2', b'"n_embd": 9999999'),
+        ("bert", b'"num_hidden_layers": 1', b'"num_hidden_layers": 9999999'),
+        ("word tokens", b'"cat"', b'"c t"'),
+        ("char tokens", b'"<unk>": 1', b'"<unk>": 99'),
+        ("word pieces", b'"unk_token":"[UNK]"', b'"unk_token":"x"'),
         ("timm", b'"num_classes": 2', b'"num_classes": 999999999999'),
         ("tptp", b"cnf", b"include('%b').\ncnf" % (b"x" * 5000)),
     ],

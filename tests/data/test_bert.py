@@ -70,7 +70,7 @@ def test_a_bert_without_heads_serves_only_as_weights(publish):
     ("change", "message"),
     [
         ({"hidden_act": "relu"}, "hidden_act = relu is not supported"),
-        ({"hidden_size": None}, "gives no hidden_size"),
+        ({"hidden_size": None}, "hidden_size in config.json must be"),
         ({"num_hidden_layers": 3}, "layer.2.* is missing"),
         ({"intermediate_size": 32}, "do not fit"),
     ],

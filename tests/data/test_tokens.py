@@ -76,3 +76,11 @@ def test_a_corpus_is_stored_in_the_smallest_type():
 def test_chinese_is_cut_into_words_after_a_megabyte_of_english():
     corpus = Corpus.of(["I like cats .\n" * 80_000, "我们喜欢北京的猫\n" * 8_000])
     assert "北京" in fit_tokenizer("word", corpus).vocabulary
+
+
+def test_a_tokenizer_saved_to_cut_and_pad_reads_a_text_as_it_is():
+    saved = tokenizers.Tokenizer.from_str(FITTED["bpe"].to_json())
+    saved.enable_truncation(3)
+    saved.enable_padding(length=3)
+    loaded = FITTED["bpe"].from_json(json.loads(saved.to_str()))
+    assert [loaded.decode(loaded.encode(text)) for text in ("a", TEXT)] == ["a", TEXT]

@@ -22,7 +22,7 @@ Entry = tuple[float, list[str], float]  # log10 probability, words, log10 back-o
 
 def write_arpa(model: NGram, vocabulary: list[str], path: Path) -> None:
     """Blanks, which part the words of the format, are written as `<U+0020>`; so is the `<` of a literal `<s>`."""
-    words = [_RESERVED.sub(lambda match: f"<U+{ord(match[0]):04X}>", token) for token in vocabulary]
+    words = list(map(_escaped, vocabulary))
     words[model.end] = "</s>"
     with replacing(path) as partial, partial.open("w", encoding="utf-8", newline="\n") as file:
         file.write("\\data\\\n")
@@ -44,7 +44,7 @@ def write_arpa(model: NGram, vocabulary: list[str], path: Path) -> None:
 
 
 def read_arpa(path: Path) -> tuple[NGram, list[str]]:
-    """The model and its vocabulary of words."""
+    """The model and its vocabulary of words, in which a control character is escaped as in writing."""
     unigrams, *longer = _sections(path)
     listed = {words[0]: (prob, backoff) for prob, words, backoff in unigrams}
     line_end = (listed.pop("</s>", (_NEVER, 0.0))[0], listed.pop("<s>", (_NEVER, 0.0))[1])
@@ -70,7 +70,11 @@ def read_arpa(path: Path) -> tuple[NGram, list[str]]:
             raise HornbookError(f"{path}: a {n}-gram is listed twice.")
         model.levels.append(Level(table, *_natural([(prob, backoff) for prob, _, backoff in entries])))
     model.levels[-1].log_backoff = np.empty(0, np.float32)
-    return model, list(listed)
+    return model, [END, *map(_escaped, list(listed)[1:])]
+
+
+def _escaped(token: str) -> str:
+    return _RESERVED.sub(lambda match: f"<U+{ord(match[0]):04X}>", token)
 
 
 def _natural(weights: list[tuple[float, float]]) -> Iterator[np.ndarray]:

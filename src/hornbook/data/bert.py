@@ -7,7 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from hornbook.data.hub import Arrays, read_config, read_tensors, require_assumed, write_published
+from hornbook.data.hub import (
+    Arrays,
+    read_config,
+    read_tensors,
+    reading_published,
+    require_assumed,
+    size,
+    write_published,
+)
 from hornbook.data.tokens.wordpiece import SPECIAL, WordPieces
 from hornbook.errors import HornbookError
 
@@ -18,6 +26,7 @@ _SIZES = {
     "width": "hidden_size",
     "feed": "intermediate_size",
 }
+_RANGES = {"context": (8, 1 << 16), "layers": (1, 256)}
 _ASSUMED = {
     "hidden_act": "gelu",
     "layer_norm_eps": 1e-12,
@@ -57,10 +66,9 @@ def read_bert_sizes(folder: Path) -> dict[str, Any]:
     """The arguments of `BERT`."""
     config = read_config(folder)
     require_assumed(folder, config, _ASSUMED)
-    sizes = _SIZES | {"vocab_size": "vocab_size"}
-    if wrong := [key for key in sizes.values() if type(config.get(key)) is not int or config[key] < 1]:
-        raise HornbookError(f"{folder} is not a BERT that Hornbook can read: its config.json gives no {wrong[0]}.")
-    return {ours: config[theirs] for ours, theirs in sizes.items()}
+    with reading_published(folder, "a BERT"):
+        sizes = _SIZES | {"vocab_size": "vocab_size"}
+        return {ours: size(theirs, config[theirs], *_RANGES.get(ours, ())) for ours, theirs in sizes.items()}
 
 
 def read_bert(folder: Path, names: Iterable[str]) -> Arrays:

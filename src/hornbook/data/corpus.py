@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from hornbook.data.folders import existing, files_under, find_parts
 from hornbook.data.notes import Notes
 from hornbook.data.spool import spool
+from hornbook.data.texts.labelled import unwrapped
 from hornbook.errors import HornbookError
 from hornbook.files import NotText, normalised, read_text
 
@@ -76,7 +77,7 @@ def read_corpus(source: object, encoding: str | None = None) -> Corpus:
         return source
     if isinstance(source, str | os.PathLike):
         path, notes = existing(Path(source)), Notes()
-        if parts := find_parts(path):
+        if parts := find_parts(unwrapped(path)):
             path = parts.get("val") or parts["test"]
         return Corpus.of(_texts_under(path, encoding, notes), notes)
     texts = list(source) if isinstance(source, Iterable) else []

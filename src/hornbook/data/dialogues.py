@@ -6,7 +6,7 @@ import io
 import json
 import os
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -19,33 +19,26 @@ from hornbook.data.folders import existing, files_under, find_parts
 from hornbook.data.notes import Notes
 from hornbook.data.tables import RECORDS, SUFFIXES, is_table
 from hornbook.data.texts.labelled import unwrapped
+from hornbook.data.texts.lines import read_lines
+from hornbook.data.turns import (
+    LISTS,
+    PROMPTS,
+    REPLIES,
+    Turns,
+    answered,
+    any_named,
+    conversations_in,
+    is_message,
+    names_a_pair,
+    unanswered,
+)
 from hornbook.errors import HornbookError
-from hornbook.files import normalised, read_text
-
-Turns = tuple[str, ...]
-"""The user's and the assistant's turns by turns, the user's first."""
+from hornbook.files import read_text
 
 Records = Iterable[tuple[str, Any]]
 """Each record, after the place where it stands."""
 
-_PROMPTS = ("instruction", "prompt", "question", "query", "user", "human", "q", "问题", "问", "指令", "input")
-_DETAILS = ("input", "context", "输入")
-_REPLIES = (
-    "output",
-    "response",
-    "reply",
-    "answer",
-    "completion",
-    "assistant",
-    "bot",
-    "a",
-    "回答",
-    "答案",
-    "答",
-    "输出",
-)
-_LISTS = ("messages", "conversations", "instances")
-_ROLES = {"system": 0, "developer": 0, "user": 0, "human": 0, "assistant": 1, "gpt": 1, "bot": 1, "model": 1}
+_JSON = re.compile(r'\s*(\[\s*)?\{\s*"')
 _FORMS = 'Give a prompt and its reply with a tab between, or JSON with "instruction" and "output", or with "messages".'
 
 
@@ -90,7 +83,7 @@ def read_dialogues(source: object, encoding: str | None = None) -> Dialogues:
     name = str(source) if isinstance(source, str | os.PathLike) else "the data"
     for place, record in _records(source, encoding, notes):
         try:
-            conversations += [_checked(turns) for turns in _conversations(record)]
+            conversations += [answered(turns) for turns in conversations_in(record)]
         except ValueError as reason:
             notes.skip(place, str(reason))
     try:
@@ -99,6 +92,23 @@ def read_dialogues(source: object, encoding: str | None = None) -> Dialogues:
         raise HornbookError(f"{error} {_FORMS}") from None
     notes.remarks.insert(0, f"Read {len(conversations):,} conversations from {name}.")
     return Dialogues(conversations, notes)
+
+
+def read_prompts(path: Path, encoding: str | None) -> list[Turns]:
+    """What there is to reply to: each line of a plain file, or each conversation up to the user's last turn."""
+    from hornbook.data.tables.sentences import is_tabbed
+
+    if not (is_table(path) or is_tabbed(text := read_text(path, encoding)) or _JSON.match(text)):
+        return [(line,) for line in read_lines(path, encoding)]
+    prompts = []
+    for place, record in _file(path, encoding, Notes(), one_side=True):
+        try:
+            if isinstance(record, Mapping) and not any_named(record, PROMPTS + LISTS):
+                raise ValueError(f"nothing is called {', '.join(PROMPTS[:3])} or messages")
+            prompts += [unanswered(turns) for turns in conversations_in(record)]
+        except ValueError as reason:
+            raise HornbookError(f"{path}, {place}: {reason}. {_FORMS}") from None
+    return prompts
 
 
 def holds_dialogues(source: object, encoding: str | None = None) -> bool:
@@ -115,18 +125,7 @@ def holds_dialogues(source: object, encoding: str | None = None) -> bool:
     if not isinstance(record, Mapping):
         return False
     lists = (name for name, value in record.items() if isinstance(value, list | tuple))
-    return _names_a_pair(record) or _any_named(lists, _LISTS)
-
-
-def _names_a_pair(names: Collection[object]) -> bool:
-    return _any_named(names, _PROMPTS) and _any_named(names, _REPLIES)
-
-
-def _any_named(names: Iterable[object], usual: Sequence[str]) -> bool:
-    return any(str(name).strip().lower() in usual for name in names)
-
-
-# From a source to records
+    return names_a_pair(record) or any_named(lists, LISTS)
 
 
 def _records(source: object, encoding: str | None, notes: Notes) -> Records:
@@ -159,15 +158,16 @@ def _files(path: Path, notes: Notes) -> list[Path]:
     return chosen
 
 
-def _file(path: Path, encoding: str | None, notes: Notes) -> Records:
+def _file(path: Path, encoding: str | None, notes: Notes, one_side: bool = False) -> Records:
+    """With `one_side`, a header need not name both the prompt and the reply."""
     if path.suffix.lower() in SUFFIXES and path.suffix.lower() not in (*RECORDS, ".tsv"):
-        return _table(path, encoding, notes)
+        return _table(path, encoding, notes, one_side)
     text = read_text(path, encoding)
-    if path.suffix.lower() in RECORDS or re.match(r'\s*(\[\s*)?\{\s*"', text):
+    if path.suffix.lower() in RECORDS or _JSON.match(text):
         return _json(path, text)
     if path.suffix.lower() == ".tsv" and "\t" not in text:
-        return _table(path, encoding, notes)
-    return _rows(_tabbed(text), notes)
+        return _table(path, encoding, notes, one_side)
+    return _rows(_tabbed(text), notes, one_side)
 
 
 def _json(path: Path, text: str) -> Records:
@@ -182,7 +182,7 @@ def _json(path: Path, text: str) -> Records:
         except RecursionError:
             raise HornbookError(f"{path}, line {line}: nested too deeply for a conversation.") from None
         line += text.count("\n", at, start)
-        if isinstance(value, list) and value and not isinstance(value[0], str) and not _is_message(value[0]):
+        if isinstance(value, list) and value and not isinstance(value[0], str) and not is_message(value[0]):
             yield from ((f"record {number}", record) for number, record in enumerate(value, start=1))
         else:
             yield f"line {line}", value
@@ -198,16 +198,17 @@ def _tabbed(text: str) -> list[tuple[int, Sequence[str | None]]]:
         return [(number, line.split("\t")) for number, line in enumerate(text.split("\n"), start=1)]
 
 
-def _table(source: object, encoding: str | None, notes: Notes) -> Records:
+def _table(source: object, encoding: str | None, notes: Notes, one_side: bool = False) -> Records:
     from hornbook.data.tables.reading import read_table
 
     if records := _nested(source):
         return _records(records, encoding, notes)
     table = read_table(source, encoding)
+    notes.skipped = (notes + table.notes).skipped
     rows = list(zip(table.lines.tolist(), zip(*map(table.text, table.columns), strict=True), strict=True))
     # Among columns of sentences, the first pair is easily taken for a header.
-    header = table.named and (isinstance(source, Path) or _names_a_pair(table.columns))
-    return _rows([(rows[0][0] - 1, table.columns)] * header + rows, notes)
+    header = table.named and (isinstance(source, Path) or names_a_pair(table.columns))
+    return _rows([(rows[0][0] - 1, table.columns)] * header + rows, notes, one_side)
 
 
 def _nested(source: Any) -> list[dict[str, Any]]:
@@ -217,7 +218,7 @@ def _nested(source: Any) -> list[dict[str, Any]]:
     if isinstance(source, Path) and source.suffix.lower() == ".parquet":
         with suppress(pl.exceptions.PolarsError):  # the reader of tables will say what is wrong
             source = pl.read_parquet(source, glob=False)
-    if not _any_named(getattr(source, "columns", ()), _LISTS):
+    if not any_named(getattr(source, "columns", ()), LISTS):
         return []
     if isinstance(source, pl.DataFrame):
         return source.to_dicts()
@@ -225,78 +226,18 @@ def _nested(source: Any) -> list[dict[str, Any]]:
     return [{name: list(cell) if isinstance(cell, np.ndarray) else cell for name, cell in row.items()} for row in rows]
 
 
-def _rows(rows: Sequence[tuple[int, Sequence[str | None]]], notes: Notes) -> Records:
+def _rows(rows: Sequence[tuple[int, Sequence[str | None]]], notes: Notes, one_side: bool) -> Records:
     """Cells by the names in a header, if one names a prompt and a reply; else the first two of each row."""
     rows = [(line, cells) for line, cells in rows if any(cell and cell.strip() for cell in cells)]
     for index, (_, names) in enumerate(rows[:10]):
-        if _names_a_pair(names):
+        if names_a_pair(names) or (one_side and not index and any_named(names, PROMPTS + REPLIES)):
             for line, _ in rows[:index]:
                 notes.skip(f"line {line}", "above the header")
             below = (row for row in rows[index + 1 :] if row[1] != names)
-            return [(f"line {line}", dict(zip(names, cells, strict=False))) for line, cells in below]
+            return [
+                (f"line {line}", dict(zip(names, [*cells, *[None] * len(names)], strict=False)))
+                for line, cells in below
+            ]
     if len(filled := sorted({at for _, cells in rows for at, cell in enumerate(cells) if cell})) > 2:
         notes.say("No header names the prompt and the reply, so they are the first two columns; the rest is not read.")
     return [(f"line {line}", [cells[at] for at in filled[:2] if at < len(cells)]) for line, cells in rows]
-
-
-# From a record to turns. A ValueError says why one cannot be used.
-
-
-def _conversations(record: object) -> Iterator[Sequence[str]]:
-    if isinstance(record, list | tuple):
-        yield _messages(record) if any(map(_is_message, record)) else list(map(_text, record))
-        return
-    if not isinstance(record, Mapping):
-        raise ValueError("not a record or a list of turns")
-    fields = {str(name).strip().lower(): value for name, value in record.items()}
-    if listed := fields.pop("messages", None) or fields.pop("conversations", None):
-        yield _messages(listed)
-    elif isinstance(instances := fields.pop("instances", None), list) and instances:
-        for instance in instances:
-            yield from _conversations(fields | instance if isinstance(instance, dict) else None)
-    else:
-        prompt = [_taken(fields, names) for names in (("system",), _PROMPTS, _DETAILS)]
-        earlier = [_text(turn) for pair in _list(fields.get("history") or []) for turn in _list(pair)]
-        yield [*earlier, "\n\n".join(filter(None, prompt)), _taken(fields, _REPLIES)]
-
-
-def _taken(fields: dict[str, object], names: Sequence[str]) -> str:
-    return next((_text(fields.pop(name)) for name in names if name in fields), "")
-
-
-def _is_message(value: object) -> bool:
-    return isinstance(value, Mapping) and ("role" in value or "from" in value)
-
-
-def _messages(messages: object) -> list[str]:
-    """Messages in a row from one side are one turn, and so a system message opens the user's."""
-    turns = [""]
-    for message in _list(messages):
-        side = _ROLES.get(str(message.get("role", message.get("from"))).lower()) if _is_message(message) else None
-        if side is None:
-            raise ValueError("a message that is not the system's, the user's or the assistant's")
-        turns += [""] * (side == len(turns) % 2)
-        turns[-1] = f"{turns[-1]}\n\n{_text(message.get('content', message.get('value')))}".strip()
-    return turns
-
-
-def _list(value: object) -> Sequence[Any]:
-    if not isinstance(value, list | tuple):
-        raise ValueError("turns that are not in a list")
-    return value
-
-
-def _text(value: object) -> str:
-    if isinstance(value, list) and all(isinstance(part, Mapping) and "text" in part for part in value):
-        return "\n".join(_text(part["text"]) for part in value)
-    if not isinstance(value, str | int | float | None):
-        raise ValueError("a turn that is not text")
-    return "" if value is None else normalised(str(value).encode(errors="replace").decode()).strip()
-
-
-def _checked(turns: Sequence[str]) -> Turns:
-    """Without a last turn that nobody answered."""
-    answered = tuple(turns[: len(turns) // 2 * 2])
-    if not answered or not all(answered):
-        raise ValueError("no prompt or no reply")
-    return answered

@@ -16,6 +16,7 @@ from hornbook.data import splits
 from hornbook.data.folders import entries, existing, part_of
 from hornbook.data.notes import Notes
 from hornbook.data.tables import is_table
+from hornbook.data.texts.lines import read_lines
 from hornbook.errors import HornbookError
 from hornbook.files import normalised, read_text
 
@@ -118,14 +119,19 @@ def read_sources(path: Path, direction: Direction, encoding: str | None = None) 
 
     if not _is_table(path, encoding):
         return read_lines(path, encoding)
-    table = read_sentences(path, encoding, [direction.source])
-    column = _column(table, direction.source or "") or _sentences_first(table)[0]
-    return table.text(column).fill_null("").to_list()
-
-
-def read_lines(path: Path, encoding: str | None) -> list[str]:
-    text = read_text(path, encoding)
-    return text.removesuffix("\n").split("\n") if text else []
+    table = read_sentences(path, encoding, [direction.source, direction.target])
+    column = _column(table, direction.source or "")
+    if (
+        not column
+        and direction.source
+        and table.named
+        and (len(table.columns) > 1 or table.find(direction.target or ""))
+    ):
+        raise HornbookError(
+            f"{path} has no column {direction.source!r}. Name the one to translate with --set source=NAME: "
+            f"{', '.join(table.columns[:10])}."
+        )
+    return table.text(column or _sentences_first(table)[0]).fill_null("").to_list()
 
 
 def pair_parts(source: object) -> dict[str, list[Path]]:

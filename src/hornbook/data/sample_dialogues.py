@@ -2,8 +2,9 @@
 
 import random
 
-from hornbook.data.dialogues import Dialogues, Turns
+from hornbook.data.dialogues import Dialogues
 from hornbook.data.notes import Notes
+from hornbook.data.turns import Turns
 
 
 def sample_dialogues() -> Dialogues:

@@ -4,9 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Protocol, runtime_checkable
 
-from hornbook.data.dialogues import Dialogues, holds_dialogues, read_dialogues
+from hornbook.data.dialogues import Dialogues, holds_dialogues, read_dialogues, read_prompts
 from hornbook.data.sample_dialogues import sample_dialogues
 from hornbook.data.texts.labelled import unwrapped
+from hornbook.data.texts.lines import gather
+from hornbook.data.turns import Turns
 from hornbook.files import normalised
 from hornbook.settings import Settings
 from hornbook.tasks.outputs import Request
@@ -33,6 +35,10 @@ class OnDialogues(Task[Dialogues]):
 
     def hold_out(self, data: Dialogues) -> tuple[Dialogues, Dialogues]:
         return data.split(self.setup.seed)
+
+    def unanswered(self, inputs: Sequence[object], encoding: str | None) -> list[Turns]:
+        """The conversations that `predict` replies to. A string is a prompt."""
+        return [(one,) if isinstance(one, str) else one for one in gather(inputs, encoding, read_prompts)]
 
 
 @runtime_checkable

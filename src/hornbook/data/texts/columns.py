@@ -35,9 +35,10 @@ def from_table(table: Table, layout: Layout) -> Texts:
 def texts_in(source: object, encoding: str | None, layout: Layout) -> list[str]:
     """One for every row, so that predictions line up with the table."""
     table = read_sentences(source, encoding, [*layout.text, layout.target, "text"])
-    if table.frame.width == 1 and len(layout.text) < 2:
+    target = layout.target and table.find(layout.target)
+    if table.frame.width == 1 and len(layout.text) < 2 and not (target and table.named):
         return _joined(table, table.columns)
-    return _joined(table, text_columns(table, layout, layout.target and table.find(layout.target)))
+    return _joined(table, text_columns(table, layout, target))
 
 
 def target_column(table: Table, layout: Layout) -> str:

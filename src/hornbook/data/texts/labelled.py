@@ -12,6 +12,7 @@ from typing import Any
 from hornbook.data.folders import entries, existing, files_under, find_parts, is_on_disk
 from hornbook.data.notes import Notes
 from hornbook.data.tables import is_table
+from hornbook.data.texts.lines import read_lines
 from hornbook.errors import HornbookError
 from hornbook.files import NotText, normalised, read_text
 
@@ -23,7 +24,7 @@ _LABELLED_LINES = [
     re.compile(r"(?P<text>.+)\t(?P<label>[^\t]+)"),
     re.compile(r"(?P<label>[^\s,;|]+)[\s,;|](?P<text>.+)"),
 ]
-_FEW_CLASSES = 20
+_FEW_CLASSES, _SURELY_LABELLED = 20, 20  # classes; lines
 
 Row = tuple[str, str | None, str | None]
 """Where an example stood, its text and its label."""
@@ -180,17 +181,30 @@ def read_unlabelled(
             raise HornbookError(f"Give texts as strings, a table, a file or a folder, not {type(item).__name__}.")
         if (path := existing(Path(item))).is_dir() or layout.documents:
             return [(str(file), text) for file, text in read_documents(path, encoding, notes)]
-        lines = [line for line in read_text(path, encoding).split("\n") if line.strip()]
-        if not (layout.text and has_cells(lines)):
-            return [(text.strip(), text) for text in _without_labels(lines, set(classes))]
+        if not _has_columns(lines := read_lines(path, encoding), layout.text):
+            if (texts := _without_labels(lines, set(classes), bool(layout.text))) != lines:
+                notes.say(f"The lines of {path} hold labels, which are not read as text.")
+            return [(text.strip(), text) for text in texts]
     return [(text, text) for text in texts_in(item, encoding, layout)]
 
 
-def _without_labels(lines: Sequence[str], classes: set[str]) -> list[str]:
-    """Lines are labelled if nearly all have a known class in the same place, since a few may be of a new one."""
-    for pattern in _LABELLED_LINES:
+def _has_columns(lines: Sequence[str], names: Sequence[str]) -> bool:
+    """A comma after the first word is common in prose, so it makes no table unless a column's name stands above."""
+    if not (names and has_cells(lines)):
+        return False
+    cells = {cell.strip('" ').lower() for line in lines[:30] for cell in re.split("[,;|]", line)}
+    return any("\t" in cell for cell in cells) or any(name.isdecimal() or name.lower() in cells for name in names)
+
+
+def _without_labels(lines: Sequence[str], classes: set[str], from_table: bool) -> list[str]:
+    """Lines are labelled if nearly all have a known class in the same place, since a few may be of a new one.
+
+    A few texts may all open with a class's name, as `good film` does. After training on a table, that is no label.
+    """
+    filled = sum(bool(line.strip()) for line in lines)
+    for pattern in _LABELLED_LINES[: 2 if from_table and filled < _SURELY_LABELLED else None]:
         matches = [pattern.fullmatch(line.strip()) for line in lines]
-        if sum(match["label"] in classes for match in matches if match) >= 0.9 * len(lines):
+        if sum(match["label"] in classes for match in matches if match) >= 0.9 * filled:
             return [match["text"] if match else line for match, line in zip(matches, lines, strict=True)]
     return [FASTTEXT_LABEL.sub("", line) for line in lines]
 

@@ -16,6 +16,8 @@ Ids = NDArray[np.integer]
 
 END, UNKNOWN = "\n", "<unk>"
 
+_COUNTED_AT_ONCE = 1 << 22
+
 
 class Tokenizer(ABC):
     kind: ClassVar[str]
@@ -67,6 +69,11 @@ class Listed(Tokenizer):
 
     end, unknown = 0, 1
 
+    def __init__(self, vocabulary: list[str]) -> None:
+        if vocabulary[:2] != [END, UNKNOWN]:
+            raise ValueError(f"its first tokens are not the line end and {UNKNOWN}")
+        self.vocabulary = vocabulary
+
     @staticmethod
     def commonest(tokens: Sequence[str], counts: Ids, most: int | None, min_count: int) -> list[str]:
         ranked = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts >= min_count)]
@@ -85,6 +92,21 @@ class Listed(Tokenizer):
             **more,
         }
         return json.dumps(saved, ensure_ascii=False)
+
+
+def tally(ids: Ids, size: int) -> NDArray[np.int64]:
+    """How often each of `size` tokens occurs. `bincount` widens what it is given, so it gets a part at a time."""
+    counts = np.zeros(size, np.int64)
+    for start in range(0, len(ids), _COUNTED_AT_ONCE):
+        counts += np.bincount(ids[start : start + _COUNTED_AT_ONCE], minlength=size)
+    return counts
+
+
+def in_order(numbers: dict[str, int]) -> list[str]:
+    """A saved vocabulary as a list."""
+    if sorted(numbers.values()) != list(range(len(numbers))):
+        raise ValueError("its tokens are not numbered 0, 1, 2 and so on")
+    return sorted(numbers, key=numbers.__getitem__)
 
 
 def in_pieces(text: str, size: int) -> Iterator[str]:

@@ -10,7 +10,7 @@ from tokenizers import decoders, models, pre_tokenizers, trainers
 
 from hornbook.data.corpus import Corpus
 from hornbook.data.spool import spool
-from hornbook.data.tokens.base import END, Ids, Tokenizer, in_pieces
+from hornbook.data.tokens.base import END, Ids, Tokenizer, in_order, in_pieces
 from hornbook.errors import HornbookError
 
 _BYTES = 256
@@ -24,9 +24,7 @@ class BytePairs(Tokenizer):
     unknown = None
 
     def __init__(self, tokenizer: tokenizers.Tokenizer) -> None:
-        self._tokenizer = tokenizer
-        numbers = tokenizer.get_vocab()
-        self.vocabulary = sorted(numbers, key=numbers.__getitem__)
+        self._tokenizer, self.vocabulary = whole(tokenizer), in_order(tokenizer.get_vocab())
         (self.end,) = self.encode(END).tolist()
 
     @classmethod
@@ -52,20 +50,30 @@ class BytePairs(Tokenizer):
     def to_json(self) -> str:
         return self._tokenizer.to_str()
 
-    def _encode_each(self, texts: Iterable[str]) -> list[list[int]]:
-        valid = [text.encode(errors="replace").decode() for text in texts]
-        return [encoding.ids for encoding in self._tokenizer.encode_batch_fast(valid, add_special_tokens=False)]
-
     def encode(self, text: str) -> Ids:
-        return spool(map(np.array, self._encode_each(in_pieces(text, _PIECE))), np.int32)
+        return spool(map(np.array, encode_each(self._tokenizer, in_pieces(text, _PIECE))), np.int32)
 
     def encode_lines(self, texts: Sequence[str]) -> tuple[Ids, Ids]:
-        lines = [[*ids, self.end] for ids in self._encode_each(texts)]  # GPT-2 has tokens of several line ends
+        # Apart, since GPT-2 has tokens of several line ends.
+        lines = [[*ids, self.end] for ids in encode_each(self._tokenizer, texts)]
         return np.concatenate(lines), np.cumsum([0, *map(len, lines[:-1])])
 
     def pieces(self, ids: Iterable[int], after: str = "") -> Iterator[str]:
         stream = decoders.DecodeStream(skip_special_tokens=False)
         return (stream.step(self._tokenizer, int(token)) or "" for token in ids)  # None until a character is whole
+
+
+def whole(tokenizer: tokenizers.Tokenizer) -> tokenizers.Tokenizer:
+    """One saved after fine-tuning may be set to cut or pad each text. One that fails on a new word fails here."""
+    tokenizer.no_padding()
+    tokenizer.no_truncation()
+    tokenizer.encode("A new word: \U0010fffd\u2603")
+    return tokenizer
+
+
+def encode_each(tokenizer: tokenizers.Tokenizer, texts: Iterable[str]) -> list[list[int]]:
+    valid = [text.encode(errors="replace").decode() for text in texts]
+    return [encoding.ids for encoding in tokenizer.encode_batch_fast(valid, add_special_tokens=False)]
 
 
 def sampled(corpus: Corpus) -> Iterator[str]:

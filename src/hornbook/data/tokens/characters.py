@@ -8,14 +8,14 @@ import numpy as np
 from tokenizers import Regex, decoders, pre_tokenizers
 
 from hornbook.data.corpus import Corpus
-from hornbook.data.tokens.base import UNKNOWN, Ids, Listed
+from hornbook.data.tokens.base import UNKNOWN, Ids, Listed, in_order
 
 
 class Characters(Listed):
     kind = "char"
 
     def __init__(self, vocabulary: list[str]) -> None:
-        self.vocabulary = vocabulary
+        super().__init__(vocabulary)
         self._shown = ["\ufffd" if token == UNKNOWN else token for token in vocabulary]
         self._by_code = np.full(sys.maxunicode + 1, self.unknown, np.int32)
         for number, token in enumerate(vocabulary):
@@ -33,8 +33,7 @@ class Characters(Listed):
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> Self:
-        vocabulary = saved["model"]["vocab"]
-        return cls(sorted(vocabulary, key=vocabulary.get))
+        return cls(in_order(saved["model"]["vocab"]))
 
     def to_json(self) -> str:
         return self._json(pre_tokenizers.Split(Regex(r"[\s\S]"), "isolated"), decoders.Fuse())

@@ -7,7 +7,7 @@ import tokenizers
 from tokenizers import decoders, models, normalizers, pre_tokenizers, processors, trainers
 
 from hornbook.data.corpus import Corpus
-from hornbook.data.tokens.bpe import sampled
+from hornbook.data.tokens.bpe import encode_each, sampled, whole
 from hornbook.errors import HornbookError
 from hornbook.files import reading_saved
 
@@ -18,9 +18,7 @@ class WordPieces:
     """It gives no text back exactly, so it is not one of the language models' tokenizers."""
 
     def __init__(self, tokenizer: tokenizers.Tokenizer) -> None:
-        tokenizer.no_padding()
-        tokenizer.no_truncation()
-        self._tokenizer = tokenizer
+        self._tokenizer, self._size = whole(tokenizer), max(tokenizer.get_vocab().values()) + 1  # numbers may have gaps
         self.special = [number for token in SPECIAL.values() if (number := tokenizer.token_to_id(token)) is not None]
         if len(self.special) < len(SPECIAL):
             raise HornbookError(f"A BERT's tokenizer must have the tokens {', '.join(SPECIAL.values())}.")
@@ -44,25 +42,27 @@ class WordPieces:
         return cls(tokenizer)
 
     @classmethod
-    def read(cls, path: Path) -> "WordPieces":
+    def read(cls, path: Path, vocab_size: int) -> "WordPieces":
+        """`vocab_size` is that of the model which it serves."""
         with reading_saved(path):
-            return cls(tokenizers.Tokenizer.from_buffer(path.read_bytes()))
+            pieces = cls(tokenizers.Tokenizer.from_buffer(path.read_bytes()))
+        if len(pieces) > vocab_size:
+            raise HornbookError(f"{path} has more tokens than its model. Restore it from a copy.")
+        return pieces
 
     def to_json(self) -> str:
         return self._tokenizer.to_str()
 
     def encode_each(self, texts: Iterable[str]) -> list[list[int]]:
         """Without the [CLS] before and the [SEP] after."""
-        valid = [text.encode(errors="replace").decode() for text in texts]
-        encodings = self._tokenizer.encode_batch_fast(valid, add_special_tokens=False)
-        return [encoding.ids for encoding in encodings]
+        return encode_each(self._tokenizer, texts)
 
     def tokens(self, ids: Sequence[int]) -> list[str]:
         """As the vocabulary spells them: a piece that continues a word begins with ##."""
         return [self._tokenizer.id_to_token(int(number)) or SPECIAL["unk"] for number in ids]
 
     def __len__(self) -> int:
-        return self._tokenizer.get_vocab_size()
+        return self._size
 
 
 def _assembled(vocabulary: dict[str, int]) -> tokenizers.Tokenizer:

@@ -16,7 +16,7 @@ from tokenizers import Regex, pre_tokenizers
 
 from hornbook.cores import usable_cores
 from hornbook.data.corpus import Corpus
-from hornbook.data.tokens.base import END, Ids, Listed, in_pieces
+from hornbook.data.tokens.base import END, Ids, Listed, in_order, in_pieces
 from hornbook.data.tokens.chinese import HAN, is_unspaced_chinese, segmented
 from hornbook.models.text.key_table import ABSENT, Keys, KeyTable
 
@@ -30,8 +30,11 @@ class Words(Listed):
     kind = "word"
 
     def __init__(self, vocabulary: list[str], segment: bool = False) -> None:
-        self.vocabulary, self.segment = vocabulary, segment
-        self._table = KeyTable(_scan(" ".join(vocabulary).encode())[0])
+        super().__init__(vocabulary)
+        self.segment = segment
+        self._table, _ = KeyTable.number(keys := _scan(" ".join(vocabulary).encode())[0])
+        if not len(vocabulary) == len(keys) == len(self._table):
+            raise ValueError("a word of its vocabulary is empty, or holds a blank")
 
     @classmethod
     def fit(cls, corpus: Corpus, most: int | None, min_count: int) -> Self:
@@ -52,8 +55,7 @@ class Words(Listed):
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> Self:
-        vocabulary = saved["model"]["vocab"]
-        return cls(sorted(vocabulary, key=vocabulary.get), saved["model"]["segment_chinese"])
+        return cls(in_order(saved["model"]["vocab"]), saved["model"]["segment_chinese"])
 
     def to_json(self) -> str:
         blanks = pre_tokenizers.Split(Regex("[\\x00-\\x09\\x0b-\\x20\u00a0\u3000]+"), "removed")
@@ -61,7 +63,6 @@ class Words(Listed):
         return self._json(splitter, segment_chinese=self.segment)
 
     def encode(self, text: str) -> Ids:
-        self._table.index()
         pieces = list(in_pieces(text, _PIECE)) or [""]
         with ThreadPoolExecutor(usable_cores()) as pool:
             ids = np.concatenate(list((pool.map if len(pieces) > 1 else map)(self._find, pieces)))

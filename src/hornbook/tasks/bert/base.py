@@ -25,7 +25,7 @@ class BERTTask(Tuning[Data]):
         self.schema["vocab_size"] = self.origin.schema["vocab_size"] if self.origin else len(self.tokenizer)
 
     def restore(self, schema: dict[str, Any], folder: Path) -> None:
-        self.schema, self.tokenizer = schema, WordPieces.read(folder / "tokenizer.json")
+        self.schema, self.tokenizer = schema, WordPieces.read(folder / "tokenizer.json", schema["vocab_size"])
 
     def before_the_blocks(self) -> list[nn.Module]:
         return [self.body.norm]

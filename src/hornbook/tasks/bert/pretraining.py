@@ -14,7 +14,8 @@ from torch.nn import functional as F
 from hornbook.data.bert import read_bert, read_bert_sizes
 from hornbook.data.corpus import Corpus
 from hornbook.data.sentence_pairs import MARKS, Ints, Sentences
-from hornbook.data.tokens.wordpiece import WordPieces
+from hornbook.data.texts.lines import all_strings, gather, read_lines
+from hornbook.data.tokens.base import tally
 from hornbook.engine.descent import Batches, Items, Objective
 from hornbook.engine.learner import Arrays, Learner, Metrics
 from hornbook.errors import HornbookError
@@ -22,7 +23,6 @@ from hornbook.models.layers.cross_entropy import cross_entropy
 from hornbook.models.text.bert import Pretraining, hide
 from hornbook.tasks.bert.base import BERTTask
 from hornbook.tasks.bert.filling import attention_picture, fill_masks
-from hornbook.tasks.language.modelling import texts_of
 from hornbook.tasks.language.reading import OnRunningText
 from hornbook.tasks.outputs import Predictions
 from hornbook.tasks.task import Setup
@@ -81,14 +81,12 @@ class BERTPretraining(OnRunningText, BERTTask[Corpus]):
         super().initialise(train, val)
 
     def _log_frequencies(self, corpus: Corpus) -> Tensor:
-        counts = np.bincount(self.sentences(corpus).ids, minlength=self.schema["vocab_size"]) + 1
+        counts = tally(self.sentences(corpus).ids, self.schema["vocab_size"]) + 1
         return torch.from_numpy(np.log(counts / counts.sum())).float()
 
     def adopt(self, path: Path) -> None:
-        sizes, self.tokenizer = read_bert_sizes(path), WordPieces.read(path / "tokenizer.json")
-        self.schema = {"vocab_size": sizes.pop("vocab_size"), "pretrained": True}
-        if len(self.tokenizer) > self.schema["vocab_size"]:
-            raise HornbookError(f"{path}: its tokenizer has more tokens than its model.")
+        sizes = read_bert_sizes(path)
+        self.restore({"vocab_size": sizes.pop("vocab_size"), "pretrained": True}, path)
         self.settings |= sizes | {"window": min(sizes["context"], _PUBLISHED_WINDOW)}
         self.build()
         self.take(weights := read_bert(path, names := self.model.eval().state_dict()))
@@ -170,10 +168,10 @@ class BERTPretraining(OnRunningText, BERTTask[Corpus]):
 
     def predict(self, inputs: Sequence[Any], encoding: str | None) -> Predictions:
         self._require_head()
-        texts = [text for item in inputs for text in texts_of(item, encoding)]
+        texts = gather(inputs, encoding, read_lines)
         reach = self.body.context if self.schema.get("pretrained") else self.settings["window"]
         predictions = fill_masks(self.model, self.tokenizer, texts, reach)
-        predictions.one_each = all(isinstance(item, str) for item in inputs)
+        predictions.one_each = all_strings(inputs)
         return predictions
 
     def exporters(self) -> dict[str, Callable[[Path], None]]:

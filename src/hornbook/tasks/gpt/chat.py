@@ -19,6 +19,7 @@ from torch.nn import functional as F
 from hornbook.data.buckets import Buckets, Ragged, by_length
 from hornbook.data.dialogues import Dialogues
 from hornbook.data.gpt2 import write_gpt2
+from hornbook.data.texts.lines import all_strings
 from hornbook.engine.descent import Batches, Items, Objective
 from hornbook.engine.learner import Learner, Metrics
 from hornbook.files import normalised
@@ -27,7 +28,7 @@ from hornbook.models.text.gpt import GPT
 from hornbook.tasks.conversation import OnDialogues
 from hornbook.tasks.gpt.base import GPTTask
 from hornbook.tasks.language.drawing import draw, streamed
-from hornbook.tasks.language.modelling import texts_of, token_metrics
+from hornbook.tasks.language.modelling import token_metrics
 from hornbook.tasks.language.neural import continuation
 from hornbook.tasks.outputs import Predictions, Request, Text
 
@@ -152,10 +153,10 @@ class Chat(OnDialogues, GPTTask[Dialogues]):
         return streamed("", self.reply([normalised(request.prompt or "").strip()], request), request)
 
     def predict(self, inputs: Sequence[Any], encoding: str | None) -> Predictions:
-        """The likeliest reply to each prompt. A string is a prompt; a Path holds one on each line."""
-        prompts = [text for item in inputs for text in texts_of(item, encoding)]
-        replies = [str(self.generate(Request(prompt, temperature=0))) for prompt in prompts]
-        return Predictions({"input": prompts, "prediction": replies}, all(isinstance(item, str) for item in inputs))
+        """The likeliest reply to each prompt."""
+        asked, request = self.unanswered(inputs, encoding), Request(temperature=0)
+        replies = ["".join(self.reply([normalised(turn).strip() for turn in turns], request)) for turns in asked]
+        return Predictions({"input": [turns[-1] for turns in asked], "prediction": replies}, all_strings(inputs))
 
     def exporters(self) -> dict[str, Callable[[Path], None]]:
         def export(folder: Path) -> None:

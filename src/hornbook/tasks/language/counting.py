@@ -9,6 +9,7 @@ from hornbook.data.tokens.base import Ids
 from hornbook.data.tokens.words import Words
 from hornbook.engine.learner import Arrays, Learner, OneStep
 from hornbook.errors import HornbookError
+from hornbook.files import reading_saved
 from hornbook.models.text.key_table import KeyTable
 from hornbook.models.text.ngram import Level, NGram
 from hornbook.tasks.language.modelling import Floats, LanguageModelling
@@ -50,13 +51,16 @@ class CountedLanguageModelling(LanguageModelling):
         }
 
     def load_weights(self, weights: Arrays) -> None:
+        if len(weights["1/keys"]) != self.model.vocab_size:
+            raise HornbookError("The saved weights do not fit this run's vocabulary.")
         levels = ([weights[f"{n}/{part}"] for part in _PARTS] for n in range(1, self.model.order + 1))
         self.model.levels = [Level(KeyTable(keys), log_prob, log_backoff) for keys, log_prob, log_backoff in levels]
 
     def adopt(self, path: Path) -> None:
         self.model, vocabulary = read_arpa(path)
         self.settings |= {"tokens": "word", "order": self.model.order}
-        self.use_tokenizer(Words(vocabulary))
+        with reading_saved(path):
+            self.use_tokenizer(Words(vocabulary))
 
     def exporters(self) -> dict[str, Callable[[Path], None]]:
         return {"arpa": lambda path: write_arpa(self.model, self.tokenizer.vocabulary, path)}

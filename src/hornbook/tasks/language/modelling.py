@@ -12,12 +12,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hornbook.data.corpus import Corpus
-from hornbook.data.folders import existing, files_under
+from hornbook.data.texts.lines import all_strings, gather, read_lines
 from hornbook.data.tokens import Tokenizer, fit_tokenizer, read_tokenizer
-from hornbook.data.tokens.base import UNKNOWN, Ids
+from hornbook.data.tokens.base import UNKNOWN, Ids, tally
 from hornbook.engine.learner import Metrics
 from hornbook.errors import HornbookError
-from hornbook.files import normalised, read_text
+from hornbook.files import normalised
 from hornbook.settings import Settings
 from hornbook.tasks.language.drawing import Feed, Floats, draw, streamed
 from hornbook.tasks.language.reading import OnRunningText
@@ -32,7 +32,6 @@ MOST_WORDS = 20_000
 
 _USUAL_LENGTH, _USUAL_TEMPERATURE = 300, 0.8
 _SHOWN_TOKENS = 240
-_COUNTED_AT_ONCE = 1 << 22
 
 
 class LanguageModelling(OnRunningText):
@@ -69,9 +68,7 @@ class LanguageModelling(OnRunningText):
         return ids
 
     def counts(self, corpus: Corpus) -> Ids:
-        ids = self.encoded(corpus)
-        parts = (ids[start : start + _COUNTED_AT_ONCE] for start in range(0, len(ids), _COUNTED_AT_ONCE))
-        return np.sum([np.bincount(part, minlength=len(self.tokenizer)) for part in parts], axis=0)
+        return tally(self.encoded(corpus), len(self.tokenizer))
 
     def prepare(self, train: Corpus) -> dict[str, Any]:
         if not self.schema:
@@ -112,15 +109,15 @@ class LanguageModelling(OnRunningText):
 
     def predict(self, inputs: Sequence[Any], encoding: str | None) -> Predictions:
         """Each text's natural log-probability as a whole line. A string is a text; a Path holds one on each line."""
-        all_strings = all(issubclass(kind, str) for kind in set(map(type, inputs)))
-        texts = list(inputs) if all_strings else [text for item in inputs for text in texts_of(item, encoding)]
+        one_each = all_strings(inputs)
+        texts = list(inputs) if one_each else gather(inputs, encoding, read_lines)
         columns: dict[str, list[Any]] = {"input": texts, "prediction": [], "tokens": [], "unknown": []}
         if texts:
             ids, starts = self.tokenizer.encode_lines(list(map(normalised, texts)))
             columns["prediction"] = np.add.reduceat(self.log_probs(ids, starts), starts, dtype=np.float64).tolist()
             columns["tokens"] = np.diff(starts, append=len(ids)).tolist()
             columns["unknown"] = np.add.reduceat(self._unknown(ids), starts, dtype=np.int64).tolist()
-        return Predictions(columns, one_each=all_strings)
+        return Predictions(columns, one_each)
 
     def generate(self, request: Request) -> Text:
         request.refuse(self.setup.model, "label")
@@ -172,12 +169,3 @@ def token_metrics(nats: float, tokens: int, size: int) -> Metrics:
 def marks_unknown_words(corpus: Corpus) -> bool:
     """Whether the text has had its rare words replaced already, as the Penn Treebank has."""
     return UNKNOWN in next(corpus.chunks()).split()
-
-
-def texts_of(item: object, encoding: str | None) -> list[str]:
-    if isinstance(item, str):
-        return [item]
-    if not isinstance(item, Path):
-        raise HornbookError(f"A model of text takes strings, or the lines of a Path, not {type(item).__name__}.")
-    texts = (read_text(file, encoding) for file in files_under(existing(item)))
-    return [line for text in texts if text for line in text.removesuffix("\n").split("\n")]

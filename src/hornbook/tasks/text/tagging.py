@@ -12,15 +12,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hornbook.data import splits
-from hornbook.data.folders import existing, files_under
 from hornbook.data.texts.glance import are_tagged, holds_tagged
 from hornbook.data.texts.labelled import unwrapped
+from hornbook.data.texts.lines import gather, read_lines
 from hornbook.data.texts.samples import sample_tagged
 from hornbook.data.texts.splitting import split_as_treebanks
 from hornbook.data.texts.tagged import Tagged, blocks, read_tagged, words_in
 from hornbook.engine.learner import Metrics
 from hornbook.errors import HornbookError
-from hornbook.files import normalised, read_text, write
+from hornbook.files import normalised, write
 from hornbook.settings import Settings
 from hornbook.tasks.classification import classification_metrics, classification_sections
 from hornbook.tasks.outputs import Predictions
@@ -147,17 +147,22 @@ class Tagging(Task[Tagged]):
         return TaggedPredictions(columns, not any(isinstance(item, os.PathLike) for item in inputs))
 
     def _sentences(self, item: object, encoding: str | None) -> Iterable[list[str]]:
-        if isinstance(item, str):
-            return [split_as_treebanks(normalised(item), self.schema["characters"])]
         if isinstance(item, list | tuple) and all(isinstance(word, str) for word in item):
             return [list(map(normalised, item))]
-        if not isinstance(item, os.PathLike):
-            raise HornbookError(f"A tagger takes strings, lists of words or a Path, not {type(item).__name__}.")
-        sentences: list[list[str]] = []
-        for text in (read_text(file, encoding) for file in files_under(existing(Path(item)))):
-            lines = (split_as_treebanks(line, self.schema["characters"]) for line in text.split("\n"))
-            sentences += words_in(blocks(text)) if are_tagged(text, either_order=True) else filter(None, lines)
-        return sentences
+        return [
+            split_as_treebanks(normalised(one), self.schema["characters"]) if isinstance(one, str) else one
+            for one in gather([item], encoding, self._lines_or_words)
+        ]
+
+    def _lines_or_words(self, path: Path, encoding: str | None) -> Sequence[str | list[str]]:
+        """Two columns of which one holds the run's own tags are tagged words, however few, and in any script."""
+        lines = read_lines(path, encoding)
+        found, tags = blocks(text := "\n".join(lines)), set(self.schema["classes"])
+        rows = [cells for block in found for _, cells in block]
+        for word, tag in ((0, 1), (1, 0)):
+            if sum(len(cells) == 2 and cells[tag] in tags for cells in rows) > 0.9 * len(rows):
+                return [[cells[word % len(cells)] for _, cells in block] for block in found]
+        return words_in(found) if are_tagged(text, either_order=True) else lines
 
     def sections(self, train: Tagged, val: Tagged) -> "list[Section]":
         from hornbook.report.page import Shaded

@@ -11,17 +11,18 @@ import numpy as np
 
 from hornbook.cores import usable_cores
 from hornbook.data.corpus import Corpus, read_corpus, sample_corpus
-from hornbook.data.folders import existing
 from hornbook.data.notes import Notes
+from hornbook.data.texts.labelled import unwrapped
+from hornbook.data.texts.lines import all_strings, gather, read_lines
 from hornbook.data.texts.quizzes import Quiz, read_quiz
 from hornbook.data.texts.splitting import words_alone
 from hornbook.data.tokens import Tokenizer, fit_tokenizer, read_tokenizer
-from hornbook.data.tokens.base import END, UNKNOWN, Ids
+from hornbook.data.tokens.base import END, UNKNOWN, Ids, tally
 from hornbook.data.tokens.words import Words
 from hornbook.data.word2vec import read_word2vec, write_word2vec
 from hornbook.engine.learner import Arrays, Learner, Metrics, Validation
 from hornbook.errors import HornbookError
-from hornbook.files import normalised, read_text
+from hornbook.files import normalised
 from hornbook.models.text.word2vec import Word2Vec
 from hornbook.models.text.word_vectors import WordVectors
 from hornbook.tasks.inheriting import fix_settings
@@ -63,7 +64,7 @@ class Embedding(Task[Corpus | Quiz]):
         return read_quiz(source, encoding) or read_corpus(source, encoding)
 
     def read_parts(self, source: object, val: object, encoding: str | None) -> tuple[Any, Any]:
-        parts = super().read_parts(source, val, encoding)
+        parts = super().read_parts(unwrapped(source), val, encoding)
         for given, part in zip((source, val), parts, strict=True):
             if isinstance(part, Quiz):
                 raise HornbookError(f"{given} is a test of word vectors. Train on running text, then evaluate on this.")
@@ -107,8 +108,7 @@ class Embedding(Task[Corpus | Quiz]):
         self.model = self.construct(words=self.tokenizer.vocabulary[_SPECIAL:])
 
     def initialise(self, train: Any, val: Any) -> None:
-        ids, size = self.encoded(train), len(self.tokenizer)
-        counts = sum(np.bincount(ids[at : at + _AT_ONCE], minlength=size) for at in range(0, len(ids), _AT_ONCE))
+        counts = tally(self.encoded(train), len(self.tokenizer))
         self.model.use_counts(np.maximum(counts, 1)[_SPECIAL:])
         self.model.randomise(np.random.default_rng(self.setup.seed))
         if self._origin is not None:
@@ -187,7 +187,9 @@ class Embedding(Task[Corpus | Quiz]):
 
     def predict(self, inputs: Sequence[Any], encoding: str | None) -> Predictions:
         """The nearest words to a word, or to a sum such as `king - man + woman`. A Path holds one on each line."""
-        queries, notes = [query for item in inputs for query in _queries(item, encoding)], Notes()
+        # A word may happen to name a folder, as `data` does.
+        items = [str(item) if isinstance(item, Path) and item.is_dir() else item for item in inputs]
+        queries, notes = gather(items, encoding, read_lines), Notes()
         found = [self._nearest(normalised(query).strip(), notes) for query in queries]
         columns: dict[str, list[Any]] = {
             "input": queries,
@@ -195,7 +197,7 @@ class Embedding(Task[Corpus | Quiz]):
             "similarity": [near[0][1] if near else None for near in found],
             "next nearest": [" ".join(word for word, _ in near[1:]) for near in found],
         }
-        return Predictions(columns, all(isinstance(item, str) for item in inputs), notes)
+        return Predictions(columns, all_strings(inputs), notes)
 
     def _nearest(self, query: str, notes: Notes) -> list[tuple[str, float]]:
         terms = [("", query)] if query in self.model else _TERM.findall(query)
@@ -205,13 +207,3 @@ class Embedding(Task[Corpus | Quiz]):
             return []
         plus, minus = ([word for sign, word in terms if (sign in ("", "+")) == added] for added in (True, False))
         return self.model.nearest(plus, minus)
-
-
-def _queries(item: object, encoding: str | None) -> list[str]:
-    if isinstance(item, str):
-        return [item]
-    if not isinstance(item, Path):
-        raise HornbookError(f"Word vectors take words as strings, or the lines of a Path, not {type(item).__name__}.")
-    if existing(item).is_dir():  # a word that happens to name a folder, such as `data`
-        return [str(item)]
-    return [line for line in read_text(item, encoding).split("\n") if line.strip()]

@@ -3,12 +3,11 @@
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import Any
 
 from hornbook.data.dialogues import Dialogues
 from hornbook.data.notes import Notes
-from hornbook.data.pairs import one_line, read_lines
+from hornbook.data.pairs import one_line
 from hornbook.data.tokens.base import END
 from hornbook.engine.learner import Metrics
 from hornbook.tasks.conversation import OnDialogues
@@ -32,8 +31,8 @@ class Chat(OnDialogues, WritingFromText[Dialogues]):
     def references(self, data: Dialogues) -> list[list[str]]:
         return [[one_line(reply)] for turns in data.conversations for reply in turns[1::2]]
 
-    def texts_in(self, path: Path, encoding: str | None) -> list[str]:
-        return read_lines(path, encoding)
+    def asked(self, inputs: Sequence[Any], encoding: str | None) -> list[tuple[str, str]]:
+        return [(turns[-1], self._joined(turns)) for turns in self.unanswered(inputs, encoding)]
 
     def prepare(self, train: Dialogues) -> dict[str, Any]:
         most = (self.settings["max_length"] + 1) // 2  # that can be read, since a turn has a token and a line end

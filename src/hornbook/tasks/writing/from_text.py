@@ -1,6 +1,5 @@
 """Writing from a source that is itself a text, in the same vocabulary."""
 
-import os
 from abc import abstractmethod
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,11 +9,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from hornbook.data.folders import existing, files_under
 from hornbook.data.notes import Notes
-from hornbook.data.pairs import one_line
+from hornbook.data.texts.lines import all_strings
 from hornbook.data.tokens.base import END
-from hornbook.errors import HornbookError
 from hornbook.files import write
 from hornbook.models.layers.attention import watching
 from hornbook.models.text.encoder_decoder import EncoderDecoder
@@ -46,8 +43,8 @@ class WritingFromText(Writing[Data]):
     def source_texts(self, data: Data) -> list[str]: ...
 
     @abstractmethod
-    def texts_in(self, path: Path, encoding: str | None) -> list[str]:
-        """The inputs that a file holds for `predict`."""
+    def asked(self, inputs: Sequence[Any], encoding: str | None) -> list[tuple[str, str]]:
+        """The texts that the inputs of `predict` hold: each as it was given, and as a source."""
 
     def sources(self, data: Data) -> Sources:
         return self.sources_of(self.source_texts(data), data.notes)
@@ -71,18 +68,14 @@ class WritingFromText(Writing[Data]):
 
     def predict(self, inputs: Sequence[Any], encoding: str | None) -> Predictions:
         """A string is one text, and a Path holds many. A blank one stays blank, so that the lines of a file line up."""
-        texts, notes = [text for item in inputs for text in self._texts(item, encoding)], Notes()
-        filled = list(filter(None, map(one_line, texts)))
+        asked, notes = self.asked(inputs, encoding), Notes()
+        filled = [source for _, source in asked if source]
         written = iter(self.write(self.sources_of(filled, notes)) if filled else [])
-        columns = {"input": texts, "prediction": [next(written) if one_line(text) else "" for text in texts]}
-        return Lines(columns, all(isinstance(item, str) for item in inputs), notes)
-
-    def _texts(self, item: object, encoding: str | None) -> list[str]:
-        if isinstance(item, str):
-            return [item]
-        if not isinstance(item, os.PathLike):
-            raise HornbookError(f"{self.setup.model} takes strings, or the Path of a file, not {type(item).__name__}.")
-        return [text for file in files_under(existing(Path(item))) for text in self.texts_in(file, encoding)]
+        columns = {
+            "input": [text for text, _ in asked],
+            "prediction": [next(written) if source else "" for _, source in asked],
+        }
+        return Lines(columns, all_strings(inputs), notes)
 
     def sections(self, train: Data, val: Data) -> "list[Section]":
         from hornbook.report.page import Table

@@ -1,13 +1,15 @@
 """Translating a sentence."""
 
+from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from hornbook.data.dialogues import holds_dialogues
 from hornbook.data.folders import entries
-from hornbook.data.pairs import Direction, Pairs, pair_parts, read_pairs, read_sources
+from hornbook.data.pairs import Direction, Pairs, one_line, pair_parts, read_pairs, read_sources
 from hornbook.data.sample_pairs import sample_pairs
+from hornbook.data.texts.labelled import unwrapped
+from hornbook.data.texts.lines import gather
 from hornbook.engine.learner import Metrics
 from hornbook.files import as_path
 from hornbook.settings import Settings
@@ -36,6 +38,7 @@ class Translation(WritingFromText[Pairs]):
         return read_pairs(source, replace(self.direction, insists=False), encoding, "val")
 
     def read_parts(self, source: object, val: object, encoding: str | None) -> tuple[Pairs, Pairs | None]:
+        source = unwrapped(source)
         train = self.sample() if source is None else read_pairs(source, self.direction, encoding)
         parts = pair_parts(source)
         used = parts.get("train", []) + (parts.get("val", []) if val is None else [])
@@ -54,8 +57,9 @@ class Translation(WritingFromText[Pairs]):
     def references(self, data: Pairs) -> list[list[str]]:
         return [[target] for target in data.targets]
 
-    def texts_in(self, path: Path, encoding: str | None) -> list[str]:
-        return read_sources(path, self.direction, encoding)
+    def asked(self, inputs: Sequence[Any], encoding: str | None) -> list[tuple[str, str]]:
+        texts = gather(inputs, encoding, lambda path, encoding: read_sources(path, self.direction, encoding))
+        return [(text, one_line(text)) for text in texts]
 
     def prepare(self, train: Pairs) -> dict[str, Any]:
         self.settings["source"], self.settings["target"] = train.sides
