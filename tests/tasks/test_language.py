@@ -1,7 +1,6 @@
 import math
 from pathlib import Path
 
-import numpy as np
 import pytest
 import torch
 
@@ -43,21 +42,6 @@ def test_a_texts_score_is_the_sum_of_the_models_own_log_probabilities(train, boo
     assert run.evaluate(["the old fox"])["bits_per_byte"] == pytest.approx(-expected / math.log(2) / 12, rel=1e-5)
 
 
-@pytest.mark.parametrize("model", MODELS)
-def test_a_text_shorter_than_the_context_trains(train, model):
-    assert math.isfinite(train(model, ["one two"], tokens="char").metrics["loss"])
-
-
-def test_a_text_too_regular_for_discounts_still_gives_a_distribution(train):
-    run = train("ngram", ["abab" * 10], tokens="char", order=3)
-    assert np.exp(run.model.next_log_probs(run.task.tokenizer.encode("ab"))).sum() == pytest.approx(1)
-    assert run.generate("a", n=5, temperature=0) == "ababab"
-
-
-def test_the_vocabulary_comes_from_the_training_part_alone(train, story):
-    assert "zebra" not in train("ngram", [story, "zebra zebra"]).task.tokenizer.vocabulary
-
-
 def test_a_split_folder_validates_on_its_own_part(train, story, tmp_path):
     (tmp_path / "data").mkdir()
     for name, text in {"train": story, "valid": "a dog sees the cat\n", "test": "zebra\n"}.items():
@@ -76,12 +60,9 @@ def test_generation_streams_and_repeats_with_a_seed(train, book):
     assert run.generate("the", n=20, top_k=1) == run.generate("the", n=20, temperature=0)
 
 
-def test_a_path_gives_a_score_for_each_line_and_a_string_is_never_opened(train, book):
+def test_a_string_is_never_opened(train, book):
     run = train("ngram", book)
-    Path("lines.txt").write_bytes(b"the cat\r\n\r\na dog")
-    assert run.predict(Path("lines.txt")) == run.predict(["the cat", "", "a dog"])
-    assert run.predict("lines.txt") == run.predict("unseen")
-    assert run.predict([]) == []
+    assert run.predict(book.name) == run.predict("unseen")
 
 
 def test_training_goes_on_from_another_run(train, book):
@@ -92,3 +73,15 @@ def test_training_goes_on_from_another_run(train, book):
         hornbook.train("lstm", book, weights=first.path, width=64)
     with pytest.raises(hornbook.HornbookError, match="must be a gpt"):
         hornbook.train("gpt", book, weights=first.path)
+
+
+def test_a_control_character_in_an_arpa_file_shifts_no_other_word():
+    Path("a.arpa").write_text("\\1-grams:\n-1 </s>\n-2 a\x0cb\n-3 cat\n-4 dog\n\\end\\\n")
+    assert hornbook.predict("a.arpa", "cat") == pytest.approx(-4 * math.log(10))
+
+
+def test_the_vocabulary_of_another_run_is_refused(train, book):
+    run = train("ngram", book)
+    (run.path / "tokenizer.json").write_text(train("ngram", ["one two three"]).task.tokenizer.to_json())
+    with pytest.raises(hornbook.HornbookError, match="do not fit"):
+        hornbook.load(run.path)

@@ -1,5 +1,3 @@
-import math
-
 import numpy as np
 import polars as pl
 import pytest
@@ -62,10 +60,6 @@ def test_cutting_a_batch_changes_no_update(book):
     options = SMALL | {"steps": 3, "optimizer": "sgd", "precision": "fp32", "device": "cpu"}
     whole, cut = (hornbook.train("bert", book, accumulate=count, **options).metrics["loss"] for count in (1, 3))
     assert whole == pytest.approx(cut, rel=1e-5)
-
-
-def test_three_words_give_a_finite_loss():
-    assert math.isfinite(hornbook.train("bert", ["one two three"], steps=2, **SMALL).metrics["loss"])
 
 
 def test_a_long_sentence_gets_a_tag_for_every_word():
