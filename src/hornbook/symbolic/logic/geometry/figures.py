@@ -49,7 +49,7 @@ def _solved(chain: Chain, rng: random.Random, reach: int) -> list[Any] | None:
     for point in chain.points:
         own = [link for link in chain.links if link.point == point]
         for _ in range(20 if len(own) == 1 else 1):  # a point on a circle needs an x within the circle's reach
-            if all(_solve(link.polynomial, link.variable, values, rng) for link in own):
+            if all(_solve(link.polynomial, link.index, values, rng) for link in own):
                 break
             values[chain.ring.index(chain.points[point].x)] = _NUMBERS.mpf(rng.randint(-4 * reach, 4 * reach)) / 4
         else:
@@ -57,12 +57,12 @@ def _solved(chain: Chain, rng: random.Random, reach: int) -> list[Any] | None:
     return values
 
 
-def _solve(polynomial: Polynomial, variable: Polynomial, values: list[Any], rng: random.Random) -> bool:
+def _solve(polynomial: Polynomial, variable: int, values: list[Any], rng: random.Random) -> bool:
     powers = range(polynomial.degree(variable), -1, -1)
     coefficients = [_at(polynomial.coeff_wrt(variable, power), values) for power in powers]
     if abs(coefficients[0]) < _ZERO or not (roots := _real_roots(coefficients)):
         return False
-    values[polynomial.ring.index(variable)] = rng.choice(roots)
+    values[variable] = rng.choice(roots)
     return True
 
 

@@ -17,10 +17,13 @@ _LONGEST_SHOWN = 12
 
 def prove(construction: Construction, deadline: Deadline) -> list[Outcome]:
     outcomes = []
+    prepared: tuple[Chain, list[Figure]] | None = None
     for number, (claim, share) in enumerate(shares(construction.claims, deadline), 1):
         name = f"goal {number}"
         try:
-            outcomes.append(_decide(construction, name, claim, share))
+            chain, drawn = prepared = prepared or _prepared(construction, share)
+            chain.deadline = share
+            outcomes.append(_decide(chain, drawn, name, claim))
         except OutOfTime:
             outcomes.append(Outcome(name, written(claim), Status.GAVE_UP, OUT_OF_TIME))
         except TooLarge:
@@ -29,9 +32,14 @@ def prove(construction: Construction, deadline: Deadline) -> list[Outcome]:
     return outcomes
 
 
-def _decide(construction: Construction, name: str, claim: Term, deadline: Deadline) -> Outcome:
-    chain, text = Chain(construction, deadline), written(claim)
-    drawn = list(islice(figures(construction, chain, deadline), _FIGURES))
+def _prepared(construction: Construction, deadline: Deadline) -> tuple[Chain, list[Figure]]:
+    """What all the claims share."""
+    chain = Chain(construction, deadline)
+    return chain, list(islice(figures(construction, chain, deadline), _FIGURES))
+
+
+def _decide(chain: Chain, drawn: list[Figure], name: str, claim: Term) -> Outcome:
+    text = written(claim)
     if not drawn:
         return Outcome(name, text, Status.GAVE_UP, "No real figure was found that meets the hypotheses.")
     if against := [figure for figure in drawn if not holds(claim, figure)]:

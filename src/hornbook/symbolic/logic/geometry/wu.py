@@ -20,6 +20,7 @@ Departures:
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, TypeAlias
 
 from sympy import ZZ, Symbol
@@ -48,6 +49,11 @@ class Link:
     variable: Polynomial
     point: str
 
+    @cached_property
+    def index(self) -> int:
+        """Of the variable in its ring, which sympy would search for each time."""
+        return self.polynomial.ring.index(self.variable)
+
 
 @dataclass(frozen=True)
 class Condition:
@@ -60,7 +66,7 @@ class Chain:
     """A construction in triangular form. The first two free points are put at the origin and on the x axis."""
 
     def __init__(self, construction: Construction, deadline: Deadline) -> None:
-        self._source, self._deadline = construction.source, deadline
+        self._source, self.deadline = construction.source, deadline
         names = [Symbol(f"{axis}{placing.point}") for placing in construction.placings for axis in "xy"]
         self.ring, *coordinates = ring(names, ZZ)
         self.points: dict[str, Point] = {}
@@ -81,7 +87,7 @@ class Chain:
         """Successive pseudo-division: each link that was used, by its place in the chain, and what it left."""
         steps = []
         for number, link in reversed(list(enumerate(self.links))):
-            if polynomial.degree(link.variable) >= link.polynomial.degree(link.variable):
+            if polynomial.degree(link.index) >= link.polynomial.degree(link.index):
                 polynomial = self._remainder(polynomial, link.polynomial, link.variable)
                 steps.append((number, polynomial))
         return steps
@@ -101,7 +107,7 @@ class Chain:
         return dividend.primitive()[1]
 
     def _times(self, one: Polynomial, other: Polynomial) -> Polynomial:
-        self._deadline.check()
+        self.deadline.check()
         if len(one) * len(other) > _MOST_PRODUCTS:
             raise TooLarge
         return one * other
