@@ -105,6 +105,28 @@ def test_shared_parts_are_not_unfolded():
     assert query(program, goal, time="1h").answers == [{"V": str(2**80)}]
 
 
+@given(st.lists(st.tuples(st.sampled_from(["asserta", "assertz", "retract"]), st.sampled_from("ab_")), max_size=12))
+def test_the_database_keeps_its_order_under_any_changes(changes):
+    goals, kept = [], []
+    for number, (change, key) in enumerate(changes):
+        fitting = [clause for clause in kept if "_" in (key, clause[0]) or key == clause[0]]
+        if change == "retract":
+            goals.append(f"ignore(retract(p({key}, _)))")
+            kept = [clause for clause in kept if clause not in fitting[:1]]
+        else:
+            goals.append(f"{change}(p({key}, {number}))")
+            kept.insert(0 if change == "asserta" else len(kept), (key, number))
+        for asked in ("a", "_"):
+            numbers = [number for key, number in kept if "_" in (key, asked) or key == asked]
+            goals.append(f"findall(_N, p({asked}, _N), {numbers})")
+    assert query(":- dynamic p/2.\n", ", ".join(goals) or "true").status == "true"
+
+
+def test_a_running_goal_sees_the_clauses_that_it_began_with():
+    goal = "p(X), ignore(retract(p(2))), asserta(p(0)), assertz(p(4))"
+    assert [answer["X"] for answer in query("p(1). p(2). p(3).\n", goal).answers] == ["1", "2", "3"]
+
+
 def test_free_and_cyclic_answers():
     assert query("\n", "X = Y, Z = f(Y, _), C = g(C)").answers == [{"X": "Y", "Z": "f(Y,_G2)", "C": "g(...)"}]
 

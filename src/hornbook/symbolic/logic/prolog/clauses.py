@@ -1,6 +1,6 @@
 """Stored clauses: renaming them for each use, and finding those whose first argument could match."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from hornbook.symbolic.logic.prolog.values import expect, is_a
@@ -110,42 +110,58 @@ def first_key(goal: Term) -> Term:
     return first[0] if type(first) is tuple else None if type(first) is Var else first
 
 
+class _Row:
+    """Clauses in order. A running goal keeps the list that it began with, and its length, so that list only grows."""
+
+    __slots__ = ("_back", "_front", "_listed")
+
+    def __init__(self, clauses: Iterable[Clause] = ()) -> None:
+        self._front: dict[Clause, None] = {}
+        """Those that were added at the front, the latest last."""
+        self._back = dict.fromkeys(clauses)
+        self._listed: list[Clause] | None = None
+
+    def listed(self) -> list[Clause]:
+        if self._listed is None:
+            self._listed = [*reversed(self._front), *self._back]
+        return self._listed
+
+    def add(self, clause: Clause, first: bool) -> None:
+        if first:
+            self._front[clause], self._listed = None, None
+        else:
+            self._back[clause] = None
+            if self._listed is not None:
+                self._listed.append(clause)
+
+    def remove(self, clause: Clause) -> None:
+        del (self._front if clause in self._front else self._back)[clause]
+        self._listed = None
+
+
 class Predicate:
-    """Clauses in order, indexed by first argument. A running goal keeps the list that it began with, and its length."""
+    """Clauses, indexed by first argument."""
 
     def __init__(self) -> None:
-        self._all: list[Clause] = []
-        self._open: list[Clause] = []
-        self._by_key: dict[Term, list[Clause]] = {}
+        self._all, self._open = _Row(), _Row()
+        self._by_key: dict[Term, _Row] = {}
 
     def candidates(self, goal: Term) -> list[Clause]:
-        return self._all if (key := first_key(goal)) is None else self._by_key.get(key, self._open)
+        return (self._all if (key := first_key(goal)) is None else self._by_key.get(key, self._open)).listed()
 
     def add(self, clause: Clause, first: bool = False) -> None:
         if clause.key is not None and clause.key not in self._by_key:
-            self._by_key[clause.key] = self._open.copy()
-
-        def added(clauses: list[Clause]) -> list[Clause]:
-            if first:
-                return [clause, *clauses]
-            clauses.append(clause)
-            return clauses
-
-        self._change(clause, added)
+            self._by_key[clause.key] = _Row(self._open.listed())
+        for row in self._rows_of(clause):
+            row.add(clause, first)
 
     def erase(self, clause: Clause) -> None:
-        def without(clauses: list[Clause]) -> list[Clause]:
-            clauses = clauses.copy()
-            clauses.remove(clause)
-            return clauses
-
         if not clause.erased:
             clause.erased = True
-            self._change(clause, without)
+            for row in self._rows_of(clause):
+                row.remove(clause)
 
-    def _change(self, clause: Clause, change: Callable[[list[Clause]], list[Clause]]) -> None:
-        self._all = change(self._all)
+    def _rows_of(self, clause: Clause) -> list[_Row]:
         if clause.key is None:
-            self._open = change(self._open)
-        for key in self._by_key if clause.key is None else [clause.key]:
-            self._by_key[key] = change(self._by_key[key])
+            return [self._all, self._open, *self._by_key.values()]
+        return [self._all, self._by_key[clause.key]]

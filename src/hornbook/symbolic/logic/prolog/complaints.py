@@ -25,6 +25,17 @@ _SPELT_OUT = {
     "float_overflow": "too large for a float",
     "integer_size": "the size of a whole number",
 }
+_NOT_IMPLEMENTED = {
+    name: feature
+    for feature, names in {
+        "tabling": "table",
+        "modules": "module :",
+        "lambdas": ">>",
+        "input": "read read_term get_char",
+        "files": "open close see tell consult include ensure_loaded",
+    }.items()
+    for name in names.split()
+}
 
 
 def complaint(machine: Machine, ball: Term, goal: Term) -> str:
@@ -43,6 +54,8 @@ def complaint(machine: Machine, ball: Term, goal: Term) -> str:
     if (kind, len(details)) not in _WORDS:
         return f"nothing caught the exception {short(ball)}."
     if kind == "existence_error" and details[0] == "procedure":
+        if is_a(details[1], "/", 2) and (feature := _NOT_IMPLEMENTED.get(short(details[1][1]))):
+            return f"this Prolog has no {feature}. Write the program without {short(details[1][1])}."
         return _unknown_predicate(machine, short(details[1]))
     words = _WORDS[kind, len(details)].format(
         *(short(_SPELT_OUT.get(one, one) if type(one) is str else one) for one in details)
