@@ -5,7 +5,6 @@ from pathlib import Path
 
 from hornbook.data.folders import files_under
 from hornbook.data.notes import Notes
-from hornbook.data.tables.reading import read_table
 from hornbook.files import NotText, normalised, read_text
 from hornbook.symbolic.knowledge.retrieval import Document
 from hornbook.symbolic.knowledge.watson import Solved
@@ -47,6 +46,8 @@ def _split(title: str, text: str) -> list[Document]:
 
 def read_clues(source: object, notes: Notes, encoding: str | None = None) -> list[Solved]:
     """A table with the columns `clue` (or `question`) and `answer`."""
+    from hornbook.data.tables.reading import read_table  # documents alone need no polars
+
     table = read_table(source, encoding)
     clues = []
     rows = zip(table.text(table.find("question") or "clue"), table.text("answer"), strict=True)

@@ -42,7 +42,7 @@ def ask(
     if wordnet or docs == "wordnet":
         lexicon = WordNet(DEBIAN if isinstance(wordnet, bool) else existing(wordnet))
     if docs is not None:
-        from hornbook.verbs.quizzing import quiz  # it brings NumPy, SciPy and polars
+        from hornbook.verbs.quizzing import quiz  # it brings NumPy, SciPy and scikit-learn
 
         return quiz(question, docs, clues, test, 0.5 if threshold is None else threshold, lexicon, encoding)
     knowledge = Knowledge()

@@ -1,3 +1,4 @@
+from itertools import product
 from pathlib import Path
 
 import networkx as nx
@@ -7,7 +8,8 @@ from hypothesis import strategies as st
 
 from hornbook.errors import HornbookError
 from hornbook.symbolic.knowledge.forward_chaining import settled
-from hornbook.symbolic.knowledge.statements import HAS_PART, IS, key, parse_knowledge
+from hornbook.symbolic.knowledge.statements import HAS, HAS_PART, IS, Statement, key, parse_knowledge
+from hornbook.symbolic.terms import Var
 from hornbook.verbs.asking import ask
 
 
@@ -184,3 +186,16 @@ def test_the_chain_shows_which_sense_was_meant(cli, wordnet_folder):
     chain = cli("ask", "is a crane a bird", "--wordnet-folder", wordnet_folder, "--json").json["chain"]
     assert chain == ["crane can mean crane.n.02: a tall wading bird", "crane.n.02 is a bird.n.01"]
     assert "holds no WordNet" in cli("ask", "is a crane a bird", "--wordnet-folder=.").error
+
+
+LINKS = ["is", "is not", "eats", "does not eat", "has", "has no", "is part of", "is not part of"]
+NAMES = st.sampled_from(["n1", "n2", "n3", "n4"])
+
+
+@given(st.lists(st.tuples(NAMES, st.sampled_from(LINKS), NAMES), min_size=1, max_size=12))
+def test_who_finds_just_those_of_whom_the_answer_is_yes(facts):
+    network = settled(parse_knowledge("\n".join(map(" ".join, facts))))
+    names = list(network.knowledge.spelling)
+    for relation, other in product(("eat", HAS, HAS_PART), names):
+        found = [says.subject for says, _ in network.solve(Statement(relation, Var(), other))]
+        assert found == [name for name in names if network.judge(relation, name, other).answer == "yes"]

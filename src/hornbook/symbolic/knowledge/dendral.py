@@ -56,7 +56,7 @@ class Findings:
     candidates: list[Candidate] = field(default_factory=list)
     """The best first, where there is a spectrum."""
     complete: bool = True
-    """False if time ran out, so that other structures exist."""
+    """False if time ran out, so that other structures may exist."""
 
 
 def elucidate(

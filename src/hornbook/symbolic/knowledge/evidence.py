@@ -92,7 +92,7 @@ class Clue:
         self.types = answer_types(text)
         self._weights = {term: index.rarity(term) for term in self.terms}
         self._total = sum(self._weights.values())
-        self._pairs = _pairs(self.terms)
+        self._pairs = _pairs(dict(enumerate(self.terms)))
         self._wanted = {sense for word in self.types for sense in wordnet.senses(word)} if wordnet else set()
         self._synonyms = {
             stem(word): {stem(other.casefold()) for other in wordnet.synonyms(word)}
@@ -133,11 +133,12 @@ class Clue:
 
     def _passage_scores(self, passage: Passage) -> dict[str, float]:
         held = {*passage.terms, *passage.title_terms}
-        rarities = {term: self._index.rarity(term) for term in passage.terms}
+        shared = {place: term for place, term in enumerate(passage.terms) if term in self._weights}
+        focus = sum(self._weights[term] for term in dict.fromkeys(shared.values()))
         return {
             "coverage": self._share(held),
-            "focus": sum(rarities[term] for term in rarities if term in self._weights) / (sum(rarities.values()) or 1),
-            "order": len(self._pairs & _pairs(passage.terms)) / (len(self._pairs) or 1),
+            "focus": focus / (self._index.total_rarity(passage.terms) or 1),
+            "order": len(self._pairs & _pairs(shared)) / (len(self._pairs) or 1),
             "synonyms": self._share(
                 term for term, others in self._synonyms.items() if term not in held and others & held
             ),
@@ -165,5 +166,6 @@ def near_kinds(name: str, wordnet: WordNet) -> list[str]:
     return [sense for sense, steps in wordnet.types(name).items() if 0 < steps <= _NEAR_KIND]
 
 
-def _pairs(found: Sequence[str]) -> set[tuple[str, str]]:
-    return {(term, later) for place, term in enumerate(found) for later in found[place + 1 : place + 1 + _NEARBY]}
+def _pairs(found: Mapping[int, str]) -> set[tuple[str, str]]:
+    """Of terms that stand near each other, given the place of each."""
+    return {(found[at], found[near]) for at in found for near in range(at + 1, at + 1 + _NEARBY) if near in found}

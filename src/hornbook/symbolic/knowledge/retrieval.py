@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -81,14 +81,20 @@ class Index:
         rows, columns, counts = np.array(cells, np.int64).reshape(-1, 3).T
         size = len(self.passages)
         spread = np.bincount(columns, minlength=len(self._columns) + 1)  # the last stands for every unseen term
-        self._rarity = np.log1p((size - spread + 0.5) / (spread + 0.5))
+        rarity = np.log1p((size - spread + 0.5) / (spread + 0.5))
         lengths = np.bincount(rows, counts, size)[rows] * size / max(counts.sum(), 1)
-        weights = self._rarity[columns] * counts * (_K1 + 1) / (counts + _K1 * (1 - _B + _B * lengths))
+        weights = rarity[columns] * counts * (_K1 + 1) / (counts + _K1 * (1 - _B + _B * lengths))
+        self._rarity: list[float] = rarity.tolist()
         self._weights = sparse.csc_array((weights, (rows, columns)), shape=(size, len(spread)))
+        self.total_rarity = cache(self._total_rarity)
 
     def rarity(self, term: str) -> float:
         """The inverse document frequency."""
-        return float(self._rarity[self._columns.get(term, -1)])
+        return self._rarity[self._columns.get(term, -1)]
+
+    def _total_rarity(self, found: tuple[str, ...]) -> float:
+        """Of the different terms."""
+        return sum(map(self.rarity, dict.fromkeys(found)))
 
     def search(self, query: Sequence[str], most: int) -> list[tuple[Passage, float]]:
         """The best passages and their scores, the highest first."""

@@ -65,7 +65,7 @@ class Network:
         for link in [*(Link(*fact) for fact in knowledge.facts.items()), *concluded]:
             self._own[link.says.subject].append(link)
         self._links, self._above, self._parts = cache(self._links_of), cache(self._climb), cache(self._parts_of)
-        self.kinds, self._names = cache(self._kinds_of), cache(self._names_of)
+        self.kinds, self._names, self._holders = cache(self._kinds_of), cache(self._names_of), cache(self._holders_of)
 
     def judge(self, relation: str, subject: str, other: str) -> Verdict:
         self._deadline.check()
@@ -169,11 +169,23 @@ class Network:
 
     def _subjects(self, goal: Statement) -> Iterable[str]:
         """The user's own names. Of WordNet's, only the wholes that it lists for a given part."""
+        if not self._wordnet and goal.true and goal.relation != IS and isinstance(goal.object, str):
+            return self._holders(goal.relation).get(goal.object, ())
         wholes: list[str] = []
         if self._wordnet and goal.relation in (HAS, HAS_PART) and isinstance(goal.object, str):
             senses = (kind for kind in self.kinds(goal.object) if goal.object in self._names(kind))
             wholes = [whole for sense in senses if sense in self._wordnet for whole in self._wordnet.wholes(sense)]
         return dict.fromkeys([*self.knowledge.spelling, *wholes])
+
+    def _holders_of(self, relation: str) -> dict[str, dict[str, None]]:
+        """For each name, all that may stand in this relation to it, so that a rule need not try every pair."""
+        holders: dict[str, dict[str, None]] = defaultdict(dict)
+        for name in self.knowledge.spelling:
+            parts = self._stated(HAS_PART, name) if relation == HAS else []
+            for other in (*self._objects(relation, name), *parts):
+                for kind in self.kinds(other):
+                    holders[kind][name] = None
+        return holders
 
     def _names_of(self, node: str) -> tuple[str, ...]:
         """A sense of WordNet also goes by each of its words, and so takes up what the user has said of them."""

@@ -15,29 +15,16 @@ IS, CAN, HAS, HAS_PART = "is", "can", "has", "has part"
 _LONGEST = 200
 _ARTICLES = ("a", "an", "the", "every", "all")
 _PREPOSITIONS = ("of", "in", "on", "at", "to", "from", "with", "by", "for", "than", "under", "near", "into", "about")
-_CHINESE = {
-    "不是": "is not",
-    "不会": "can not",
-    "不能": "can not",
-    "没有": "has not",
-    "是": "is",
-    "会": "can",
-    "能": "can",
-}
-_CHINESE |= {"有": "has"}
-_SAME = _CHINESE | {
-    "如果": "if",
-    "那么": "then",
-    "并且": "and",
-    "不": "does not",
-    "什么": "what",
-    "谁": "who",
-    "吗": "",
-}
+_CHINESE = {"不是": "is not", "不会": "can not", "不能": "can not", "没有": "has not"}
+_CHINESE |= {"是": "is", "会": "can", "能": "can", "有": "has"}
+_SAME = _CHINESE | {"如果": "if", "那么": "then", "并且": "and", "不": "does not"}
+_SAME |= {"什么": "what", "谁": "who", "吗": ""}
 _SAME |= {"are": "is", "have": "has", "do": "does", "no": "not", "cannot": "can not", "can't": "can not"}
 _SAME |= {"isn't": "is not", "aren't": "is not", "doesn't": "does not", "don't": "does not"}
 _HELPERS = (IS, CAN, HAS, "does")
 _WORD = re.compile(r'"[^"]+"|“[^”]+”|[^\s,"“”]+')
+_SUBJECT = re.compile(rf"(?:(?:{'|'.join(_ARTICLES)}) )?(.+?) (?:is|are|can|cannot|has|have|does|do) ")
+_EXAMPLES = 'Write like: a canary is a bird; birds can fly; a "polar bear" eats seals.'
 
 
 class Statement(NamedTuple):
@@ -93,9 +80,6 @@ def parse_knowledge(text: str, source: object = "the facts") -> Knowledge:
     if not knowledge.facts and not knowledge.rules:
         raise BadSyntax(source, None, "there are no facts. Write lines such as: a canary is a bird")
     return knowledge
-
-
-_SUBJECT = re.compile(rf"(?:(?:{'|'.join(_ARTICLES)}) )?(.+?) (?:is|are|can|cannot|has|have|does|do) ")
 
 
 class Sentence:
@@ -200,9 +184,6 @@ class Sentence:
         if noun or article or name.endswith("s"):
             self._knowledge.nouns.add(key(name))
         return key(name)
-
-
-_EXAMPLES = 'Write like: a canary is a bird; birds can fly; a "polar bear" eats seals.'
 
 
 def _words(line: str) -> list[str]:
