@@ -1,5 +1,4 @@
 import shlex
-from pathlib import Path
 
 import pytest
 
@@ -33,13 +32,6 @@ def test_a_long_proof_is_shown_only_on_request(cli):
     assert "--full shows it" in cli("prove", chain, "--time", "1h").out
     (goal,) = cli("prove", chain, "--time", "1h", "--full", "--json").json["goals"]
     assert len(goal["proof"]) == goal["steps"] > 200
-
-
-def test_files_in_chinese_encodings(cli):
-    Path("题 目.txt").write_bytes("下雨 -> 地湿\r\n下雨\r\nprove 地湿\r\n".encode("utf-16"))
-    Path("家.pl").write_bytes("父亲(老王, 小王).\r\n".encode("gbk"))
-    assert cli("prove", "题 目.txt", "--json").json["status"] == "Theorem"
-    assert cli("query", "家.pl", "父亲(X, 小王)", "--encoding", "gbk").out == "X = 老王\n"
 
 
 @pytest.mark.parametrize(

@@ -7,11 +7,11 @@ from hornbook.errors import HornbookError
 from hornbook.files import as_path, read_text
 
 
-def file_or_example(name: str | Path, examples: Path) -> Path:
-    """What the user has under this name, or else the file in `examples` that has it as its stem."""
+def file_or_example(name: str | Path, examples: Path, folder: bool = False) -> Path:
+    """The user's file of this name, or else the one in `examples` that has it as its stem. A `folder` may do too."""
     path = as_path(name)
     built_in = {example.stem: example for example in sorted(examples.iterdir())}
-    if name and os.path.exists(path):  # noqa: PTH110 (pathlib raises on a name that is too long)
+    if name and os.path.exists(path) and (folder or not path.is_dir()):  # noqa: PTH110 (pathlib raises on a long name)
         return path
     if str(name).lower() not in built_in:
         raise HornbookError(f"{str(name)[:200]}: no such file. The built-in examples are: {', '.join(built_in)}.")

@@ -76,7 +76,7 @@ def _trained(where: "Run | Where", drawing: dict[str, Any], device: str | None) 
 def _eliza(script: str | Path | None, encoding: str | None) -> Partner:
     from hornbook.symbolic.language.eliza import Eliza
 
-    return Eliza.load(script, encoding if script and is_on_disk(script) else None)  # not for the built-in ones
+    return Eliza.load(script, encoding)
 
 
 def _shrdlu(world: str | Path | None, encoding: str | None) -> Partner:

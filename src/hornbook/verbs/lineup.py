@@ -27,15 +27,13 @@ _BUILT_IN: dict[str, tuple[type[Player], dict[str, Setting]]] = {
 }
 
 
-def usual_engine(game: AnyGame) -> str:
-    return "mcts" if isinstance(game, Go) else "minimax"
-
-
 def player(who: Any, game: AnyGame, move_time: str | float | None, seed: str) -> Player:
     """`NAME` or `RUN`, either with `:key=value,...`; `uci:COMMAND` or `gtp:COMMAND`; or a `Player` or a `Run` itself.
 
-    `move_time` is for a player that is given no limit of its own.
+    None is the game's usual engine. `move_time` is for a player that is given no limit of its own.
     """
+    if who is None:
+        who = "mcts" if isinstance(game, Go) else "minimax"
     if isinstance(who, Player):
         return who
     usual = Limit(None if move_time is None else parse_seconds(move_time))

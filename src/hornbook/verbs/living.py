@@ -5,12 +5,12 @@ from pathlib import Path
 
 from hornbook.engine.budget import parse_seconds
 from hornbook.errors import HornbookError
-from hornbook.files import as_path, read_text, write
+from hornbook.files import as_path, write
 from hornbook.symbolic.deadline import Deadline, OutOfTime
 from hornbook.symbolic.life import pictures, rle
 from hornbook.symbolic.life.pattern import Cell, Pattern
 from hornbook.symbolic.life.rules import Rule
-from hornbook.symbolic.shipped import file_or_example
+from hornbook.symbolic.shipped import read_file_or_example
 
 _EXAMPLES = Path(rle.__file__).with_name("examples")
 _USUAL_FRAMES, _MOST_FRAMES = 150, 2000
@@ -62,5 +62,4 @@ def life(
 def _read(pattern: str | Path | Iterable[Cell], rule: Rule | None, encoding: str | None) -> Pattern:
     if not isinstance(pattern, str | Path):
         return Pattern.of(((int(x), int(y)) for x, y in pattern), rule)
-    path = file_or_example(pattern, _EXAMPLES)
-    return rle.read(read_text(path, encoding), path, rule)
+    return rle.read(*read_file_or_example(pattern, _EXAMPLES, encoding), rule)

@@ -52,7 +52,7 @@ def play(
     with ExitStack() as stack:
         players = [
             stack.enter_context(closing(lineup.player(who, rules, move_time, f"{seed} {number}")))
-            for number, who in enumerate((first, lineup.usual_engine(rules) if second is None else second))
+            for number, who in enumerate((first, second))
         ]
         if opening is None:  # engines would play one game over and over
             varied = games > 2 and start is None and not any(isinstance(player, Person) for player in players)
@@ -144,8 +144,7 @@ def analyse(
     """A player's choice in a position, or in each of a file's. A file of games gives the last position of each."""
     rules, analyses = known.find(game, komi), []
     records = _unfinished(positions, rules, komi, encoding)
-    who = lineup.usual_engine(rules) if player is None else player
-    with closing(lineup.player(who, rules, move_time, str(seed))) as analyst, suppress(Left):
+    with closing(lineup.player(player, rules, move_time, str(seed))) as analyst, suppress(Left):
         for record in records:
             analyses.append(Analysis(record, analyst.choose([record])[0]))
             if on_position:
@@ -167,15 +166,15 @@ def serve(
     rules = known.find(game, komi)
     if not isinstance(rules, Go) and rules.name != "chess":
         raise HornbookError(f"There is no protocol for {rules.name}. Serve chess, by UCI, or go, by GTP.")
-    who = lineup.usual_engine(rules) if player is None else player
-    with closing(lineup.player(who, rules, move_time, str(seed))) as engine:
+    commands = (line.removeprefix("\ufeff") for line in (sys.stdin if lines is None else lines))
+    with closing(lineup.player(player, rules, move_time, str(seed))) as engine:
         if engine.remembers:
             raise HornbookError("Serve one of Hornbook's own engines: minimax, mcts, random or a run.")
         if isinstance(rules, Go):
             from hornbook.symbolic.games import gtp
 
             trained = getattr(engine, "judge", by_rollouts) is not by_rollouts
-            return gtp.Server(rules, engine, send, fixed=trained).serve(sys.stdin if lines is None else lines)
+            return gtp.Server(rules, engine, send, fixed=trained).serve(commands)
         from hornbook.symbolic.games import uci
 
-        return uci.Server(engine, send).serve(sys.stdin if lines is None else lines)
+        return uci.Server(engine, send).serve(commands)

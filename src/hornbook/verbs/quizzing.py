@@ -36,7 +36,7 @@ def quiz(
     if wordnet and docs == "wordnet":
         documents = [Document(tuple(names), gloss) for names, gloss in wordnet.entries()]
     else:
-        path = file_or_example(docs, LIBRARIES)
+        path = file_or_example(docs, LIBRARIES, folder=True)
         documents = read_documents(path, notes, "utf-8" if path.parent == LIBRARIES else encoding)
     watson = Watson(documents, LogisticRegression(), wordnet)
     if lessons:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from hornbook.data.folders import existing
 from hornbook.errors import HornbookError
 from hornbook.files import normalised, read_text
 from hornbook.symbolic.language.georgetown import DICTIONARIES, parse_dictionary
@@ -19,7 +20,7 @@ def translate(
     given = [text] if isinstance(text, str | Path) else list(text)
     if not given and not dictionary.samples:
         raise HornbookError(f"{path} has no samples. Give a sentence or a file to translate.")
-    texts = [read_text(item, encoding) if isinstance(item, Path) else normalised(item) for item in given]
+    texts = [read_text(existing(item), encoding) if isinstance(item, Path) else normalised(item) for item in given]
     lines = [line for text in texts or dictionary.samples for line in text.removesuffix("\n").split("\n")]
     results = [dictionary.translate(line) for line in lines]
     return {

@@ -1,3 +1,4 @@
+import re
 import shlex
 import sys
 from contextlib import closing
@@ -6,6 +7,8 @@ from pathlib import Path
 import chess
 import chess.engine
 import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
 
 from hornbook.errors import HornbookError
 from hornbook.symbolic.games import gtp
@@ -118,3 +121,50 @@ def test_a_program_that_ends_or_keeps_silent_is_named(script, monkeypatch):
     monkeypatch.setattr(gtp, "ANSWER_SECONDS", 0.2)
     with pytest.raises(HornbookError, match="did not answer 'name'"):
         play("go", "random", f"gtp:{shlex.join([sys.executable, '-c', script])}")
+
+
+def conversations(*shapes):
+    """Lines of these shapes, with some words dropped and some replaced by junk."""
+    junk = st.sampled_from(["", "-1", "0", "²", "٣", "nan", "1e999", "9" * 400, "9" * 5000, "\0", "#", "moves", "猫"])
+
+    def line(shape):
+        words = [st.one_of(*[st.sampled_from(word.split("|"))] * 6, junk) for word in shape.split()]
+        return st.tuples(*words).map(" ".join)
+
+    return st.lists(st.sampled_from(shapes).flatmap(line), max_size=20)
+
+
+BOARDS = "k7/8/K7/8/8/8/8/7R|k6R/8/K7/8/8/8/8/8|k7/8/K7/8/8/8/8/8|8/8/8/8/8/8/8/8|kK6/8/8"
+UCI = conversations(
+    "uci|isready|stop|ucinewgame|setoption|go",
+    "position startpos moves f2f3|e2e4|0000 e7e5 g2g4 d8h4",
+    f"position fen {BOARDS} w|b -|KQkq -|e3 0|100 1 moves h1h8|a8b8",
+    f"position fen {BOARDS} w|b - - bm|hmvc|id Rh8|1.5|;",
+    "go depth|nodes|mate|movetime|wtime|btime 1|2 winc|movestogo|searchmoves|infinite 1",
+)
+GTP = conversations(
+    "7 name|known_command|list_commands|serve|_keep|clear_board play",
+    "undo|showboard|final_score|clear_board",
+    "boardsize|komi 5|6|30|0.5",
+    "play b|W A1|b1|A2|pass|PASS|T19|resign",
+    "genmove b|white",
+)
+ENGINES = st.sampled_from(["random", "minimax:depth=1", "mcts:simulations=2"])
+
+
+@settings(max_examples=150)
+@given(ENGINES, UCI)
+@example("random", ["go movetime " + "9" * 400, "go depth " + "9" * 5000])
+def test_uci_gives_one_best_move_for_each_go(player, lines):
+    answers = served("chess", player, *lines)
+    searches = sum(line.split()[:1] == ["go"] for line in lines)
+    assert sum(answer.startswith("bestmove ") for answer in answers) == searches
+
+
+@settings(max_examples=150)
+@given(ENGINES, GTP)
+def test_gtp_gives_one_answer_for_each_command_and_can_always_move(player, lines):
+    answers = served("go-5x5", player, *lines, "genmove b")
+    assert len(answers) == 1 + sum(bool(line.partition("#")[0].strip()) for line in lines)
+    assert all(answer[0] in "=?" and "\n\n" not in answer for answer in answers)
+    assert re.fullmatch("= (pass|[A-F][1-6])", answers[-1])

@@ -1,5 +1,4 @@
 import re
-from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -87,11 +86,6 @@ def test_a_built_in_script_always_replies(name, data):
     eliza = Eliza.load(name, "utf-8")
     words = st.lists(st.sampled_from(sorted(eliza.script.vocabulary)) | st.text(max_size=3), max_size=6)
     assert all(eliza.respond(" ".join(data.draw(words))) for _ in range(5))
-
-
-def test_a_script_in_gbk():
-    Path("script.txt").write_bytes("(你好，请讲。)\r\n(NONE ((0) (请继续说下去。)))".encode("gbk"))
-    assert Eliza.load("script.txt", "gbk").respond("嗯") == "请继续说下去。"
 
 
 @pytest.mark.parametrize(

@@ -87,7 +87,7 @@ def test_the_command(cli):
         in cli("translate", "text.txt", "--rules=words.txt", "--trace").out
     )
     assert "no samples" in cli("translate", "--rules=words.txt").error
-    assert "Cannot read missing.txt" in cli("translate", "missing.txt").error
+    assert "missing.txt: no such file" in cli("translate", "missing.txt").error
 
 
 @pytest.mark.parametrize(

@@ -1,15 +1,13 @@
 """chat."""
 
-import io
 import sys
-from collections.abc import Iterator
-from contextlib import suppress
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from hornbook.cli import options as o
 from hornbook.cli.app import app
+from hornbook.cli.keyboard import typed_lines
 from hornbook.cli.output import print_json, say
 from hornbook.errors import HornbookError
 
@@ -49,13 +47,15 @@ def chat(
     if draw and (json or not hasattr(other, "picture")):
         raise HornbookError("--draw is for shrdlu, without --json.")
     if json:
-        turns = [{"input": line, "reply": other.respond(line), "trace": other.trace} for line in _lines(encoding, "")]
+        turns = [
+            {"input": line, "reply": other.respond(line), "trace": other.trace} for line in typed_lines(encoding, "")
+        ]
         return print_json({"greeting": other.greeting, "turns": turns})
 
     picture = getattr(other, "picture", None) if draw or (draw is None and sys.stdout.isatty()) else None
     shown = picture and _show(picture(), None)
     say(other.greeting)
-    for line in _lines(encoding, "> "):
+    for line in typed_lines(encoding, "> "):
         reply = other.stream(line) if hasattr(other, "stream") and not trace else [other.respond(line)]
         for step in other.trace if trace else ():
             say(f"  | {step}")
@@ -72,23 +72,3 @@ def _show(picture: object, last: object) -> object:
     if picture != last:
         Console(soft_wrap=True).print(picture)
     return picture
-
-
-def _lines(encoding: str | None, prompt: str) -> Iterator[str]:
-    """Each line as it comes, so that another program can hold the other end."""
-    typing = sys.stdin.isatty()
-    if typing:
-        with suppress(ImportError):  # Windows has no readline, and its console edits lines itself
-            import readline  # noqa: F401
-    try:
-        if not typing and isinstance(sys.stdin, io.TextIOWrapper):
-            sys.stdin.reconfigure(encoding=encoding or "utf-8", errors="strict", newline=None)
-        while (line := input(prompt if typing else "").strip("\ufeff \t")).lower() != "quit":
-            if line:
-                yield line
-    except EOFError:
-        return
-    except (UnicodeError, LookupError):
-        raise HornbookError(
-            f"Cannot read the input as {encoding or 'utf-8'}. Name its encoding with --encoding, such as gbk or utf-16."
-        ) from None

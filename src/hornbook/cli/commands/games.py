@@ -1,6 +1,5 @@
 """play, analyse and serve."""
 
-import io
 import sys
 from time import perf_counter
 from typing import TYPE_CHECKING, Annotated, Any
@@ -9,6 +8,7 @@ from typer import Argument, Option
 
 from hornbook.cli import options as o
 from hornbook.cli.app import STARTED, app
+from hornbook.cli.keyboard import accept_any_bytes
 from hornbook.cli.output import print_json, print_table, say
 from hornbook.report.text import printable
 
@@ -57,7 +57,7 @@ def play(
             print(f"\n{record.game.picture(record.state)}\n", file=sys.stderr)
         print(printable(_verdict(record)), file=sys.stderr)
 
-    _accept_any_bytes()
+    accept_any_bytes()
     match = playing.play(
         game, first, second, games=games, move_time=move_time, start=start, opening=opening, komi=komi, out=out,
         seed=seed, encoding=encoding, on_game=announce if games > 1 else None,
@@ -72,12 +72,6 @@ def play(
     elif match.results:
         say(_standing(match))
     return say(f"Wrote {out}") if out else None
-
-
-def _accept_any_bytes() -> None:
-    """A mistyped character is a bad move, and must not end the game."""
-    if isinstance(sys.stdin, io.TextIOWrapper) and sys.stdin.errors != "replace":
-        sys.stdin.reconfigure(errors="replace")
 
 
 def _verdict(record: "Record") -> str:
@@ -161,5 +155,5 @@ def serve(
     """
     from hornbook.verbs import playing
 
-    _accept_any_bytes()
+    accept_any_bytes()
     playing.serve(game, player, move_time=move_time, komi=komi, seed=seed)

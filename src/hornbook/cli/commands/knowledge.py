@@ -9,6 +9,7 @@ from typer import Argument, Option
 
 from hornbook.cli import options as o
 from hornbook.cli.app import app
+from hornbook.cli.keyboard import accept_any_bytes
 from hornbook.cli.output import print_json, print_table, say
 from hornbook.data.folders import is_on_disk
 from hornbook.errors import HornbookError
@@ -37,6 +38,7 @@ def consult(
     """
     from hornbook.verbs import consulting
 
+    accept_any_bytes()
     result = consulting.consult(rules, _ask_person if answers is None else answers, encoding=encoding)
     if json:
         return print_json(result)
@@ -58,7 +60,7 @@ def _ask_person(parameter: "Parameter", consultation: "Consultation") -> "dict[V
     choices = {"flag": "yes, no", "number": "a number"}.get(parameter.kind) or ", ".join(parameter.values)
     while True:
         _remark([f"{parameter.question} ({choices}) "], end="")
-        line = sys.stdin.readline().strip()
+        line = sys.stdin.readline().removeprefix("\ufeff").strip()
         if not sys.stdin.isatty():
             _remark([line])
         word, _, rest = line.lower().rstrip("?").partition(" ")
@@ -83,7 +85,7 @@ def dendral(
     ] = None,
     rules: Annotated[str | None, Option(metavar="FILE", help="Your own chemistry, or the built-in aliphatic.")] = None,
     top: Annotated[int | None, Option(help="How many to show. By default all, or in a ranked table ten.")] = None,
-    time: Annotated[str, Option(help="When to give up.")] = "30s",
+    time: Annotated[str, Option(help="Give up after this long.")] = "30s",
     encoding: o.Encoding = None,
     json: o.Json = False,
 ) -> None:
@@ -104,9 +106,9 @@ def dendral(
         _say_all(structure["smiles"] for structure in result["structures"])
     count = f"{result['count']:,} structure{'s' * (result['count'] != 1)} of {result['formula']} without rings"
     ending = f"{count}{' that the rules allow' * bool(spectrum or rules)}."
-    return _remark(
-        [*result["notes"], ending if result["status"] == "complete" else f"Gave up after {count}; more exist."]
-    )
+    if result["status"] != "complete":
+        ending = f"Gave up after {count}; more may exist. Allow more with --time."
+    return _remark([*result["notes"], ending])
 
 
 def _print_ranking(structures: list[dict[str, Any]]) -> None:
@@ -122,7 +124,7 @@ def ask(
     facts: Annotated[str | None, Option(metavar="FILE", help="Facts and rules, or the built-in animals.")] = None,
     wordnet: Annotated[bool, Option("--wordnet", help="Also use WordNet, from Debian's wordnet-base.")] = False,
     wordnet_folder: Annotated[str | None, Option(metavar="FOLDER", help="Use the WordNet that is here.")] = None,
-    time: Annotated[str | None, Option(help="When the network gives up. By default 10s.")] = None,
+    time: Annotated[str | None, Option(help="The network gives up after this long. By default 10s.")] = None,
     docs: Annotated[
         str | None, Option(metavar="FOLDER", help="Ask Watson, from these documents, or elements, or wordnet.")
     ] = None,

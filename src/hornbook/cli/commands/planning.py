@@ -1,5 +1,6 @@
 """plan."""
 
+from os.path import realpath
 from time import perf_counter
 from typing import TYPE_CHECKING, Annotated
 
@@ -8,6 +9,7 @@ from typer import Argument, Option
 from hornbook.cli import options as o
 from hornbook.cli.app import STARTED, app
 from hornbook.cli.output import print_json, say
+from hornbook.errors import HornbookError
 from hornbook.files import as_path, write
 
 if TYPE_CHECKING:
@@ -32,6 +34,8 @@ def plan(
     """
     from hornbook.verbs import planning
 
+    if out and any(realpath(as_path(name)) == realpath(as_path(out)) for name in (domain, problem) if name):
+        raise HornbookError(f"{out} is the domain or the problem. Choose another --out.")
     outcome = planning.plan(domain, problem, time=time, optimal=optimal, encoding=encoding, started=STARTED)
     text = "\n".join([*outcome.plan, f"; {_verdict(outcome, optimal)}"])
     if out:

@@ -21,7 +21,7 @@ def prove(
     method: Annotated[
         str | None, Option(help="wang, logic-theorist or wu. By default wu for geometry, and otherwise wang.")
     ] = None,
-    time: Annotated[str, Option(help="When to give up.")] = "5s",
+    time: Annotated[str, Option(help="Give up after this long.")] = "5s",
     full: Annotated[bool, Option("--full", help=f"Write out a proof of over {_LONGEST_PROOF} lines too.")] = False,
     encoding: o.Encoding = None,
     json: o.Json = False,
@@ -76,7 +76,7 @@ def query(
     program: Annotated[str, Argument(metavar="PROGRAM", help="A Prolog file, or an example such as family or zebra.")],
     goal: Annotated[str, Argument(metavar="GOAL")],
     limit: Annotated[int, Option("-n", "--limit", metavar="COUNT", help="The most answers to find.")] = 100,
-    time: Annotated[str, Option(help="When to give up.")] = "30s",
+    time: Annotated[str, Option(help="Give up after this long.")] = "30s",
     trace: Annotated[bool, Option("--trace", help="Show each goal as it is called, exits or fails.")] = False,
     encoding: o.Encoding = None,
     json: o.Json = False,

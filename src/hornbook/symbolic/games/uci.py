@@ -1,5 +1,6 @@
 """The Universal Chess Interface, from both ends: an engine for other programs, and another program as a player."""
 
+import re
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -95,7 +96,7 @@ class Server:
 
 
 def _limit(words: list[str], side: str) -> Limit:
-    given = {name: int(value) for name, value in pairwise(words) if value.removeprefix("-").isdecimal()}
+    given = {name: int(value) for name, value in pairwise(words) if re.fullmatch("-?[0-9]{1,12}", value)}
     seconds = given["movetime"] / 1000 if "movetime" in given else None
     if f"{side}time" in given:
         clock, increment = given[f"{side}time"] / 1000, given.get(f"{side}inc", 0) / 1000

@@ -119,7 +119,7 @@ def parse_dictionary(text: str, source: object = "the dictionary") -> Dictionary
     """Lines of `word | translation | other translation | codes`, of `spell: я=ya ю=yu`, and of `sample: ...`."""
     dictionary, rows = Dictionary(), []
     for number, line in enumerate(text.split("\n"), 1):
-        line = line.partition("#")[0].strip()
+        line = line.partition("#")[0].lstrip()  # a tab at the end may stand before an empty translation
         keyword, _, rest = line.partition(":")
         if keyword.lower() == "sample":
             dictionary.samples.append(rest.strip())
@@ -141,7 +141,7 @@ def parse_dictionary(text: str, source: object = "the dictionary") -> Dictionary
 
 
 def _entry(cells: list[str], source: object, line: int) -> Entry:
-    if not 2 <= len(cells) <= 4 or not _TOKEN.fullmatch(cells[0].strip("-")):
+    if len(cells) < 2 or any(cells[4:]) or not _TOKEN.fullmatch(cells[0].strip("-")):
         raise BadSyntax(source, line, "an entry is: one word | its translation | another translation | codes")
     form, first, second, codes = [*cells, "", ""][:4]
     known = {str(code): code for code in (*_RULES, *_SIGNALS)}

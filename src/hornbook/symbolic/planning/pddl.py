@@ -241,7 +241,7 @@ class _Reader:
             return str(word)
         if word in _NOT_IMPLEMENTED:
             raise self._refusal(word, f"{_NOT_IMPLEMENTED[word]} ({word})")
-        raise self._error(word, str(unknown(kind, word[:60], sorted(names) if len(names) < 1000 else []))[:300])
+        raise self._error(word, str(unknown(kind, word[:60], sorted(names)))[:300])
 
     def _number(self, item: Item) -> Fraction:
         if not _NUMBER.fullmatch(word := self._word(item)):
