@@ -7,7 +7,7 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image
+from PIL import Image, ImageOps
 
 from hornbook.data.images.decode import Frame, Unreadable, each, open_picture
 
@@ -53,6 +53,24 @@ def test_exif_orientation_gives_the_upright_picture_and_its_size(name):
     Image.fromarray(np.rot90(upright)).save(name, exif=exif)
     np.testing.assert_allclose(open_picture(name), upright, atol=8)
     assert open_picture(name, least=8).info["size"] == (40, 80)
+
+
+@pytest.mark.parametrize("suffix", [".png", ".webp", ".tif"])
+@pytest.mark.parametrize("orientation", range(10))
+def test_every_orientation_is_applied_as_pillow_would_and_only_once(orientation, suffix):
+    stored, exif = Image.fromarray(np.arange(18, dtype=np.uint8).reshape(2, 3, 3)), Image.Exif()
+    exif[0x0112] = orientation
+    stored.save(name := f"turned{suffix}", exif=exif, lossless=True)
+    stored.info["exif"] = exif.tobytes()
+    for picture in (open_picture(name), open_picture(open_picture(name)), open_picture(stored)):
+        np.testing.assert_array_equal(picture, ImageOps.exif_transpose(stored))
+
+
+@pytest.mark.parametrize("mistyped", [(0x011A, 2, 3, b"72"), (0x0128, 2, 3, b"in"), (0x0213, 4, 1, b"\xff" * 4)])
+def test_a_mistyped_exif_tag_does_not_stop_a_picture_from_being_turned(mistyped):
+    tags = b"".join(struct.pack(">HHI4s", *tag) for tag in [(0x0112, 3, 1, b"\0\6"), mistyped])
+    Image.new("RGB", (8, 4)).save("phone.jpg", exif=b"Exif\0\0MM\0*\0\0\0\x08\0\2" + tags + bytes(4))
+    assert open_picture("phone.jpg").size == (4, 8)
 
 
 def test_arrays_in_every_usual_form_are_the_same_picture():

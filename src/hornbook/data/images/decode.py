@@ -10,9 +10,10 @@ from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, UnidentifiedImageError
 
 from hornbook.cores import usable_cores
+from hornbook.data.images import SUFFIXES as SUFFIXES
 
 T = TypeVar("T")
 Pixels = NDArray[np.uint8]
@@ -20,10 +21,17 @@ Source = Any
 """A path, an array or tensor, a Pillow image, or a function that gives one of these."""
 
 FORMATS = ("JPEG", "PNG", "BMP", "GIF", "TIFF", "WEBP", "PPM", "AVIF")
-SUFFIXES = {".jpg", ".jpeg", ".jfif", ".png", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".avif"}
-SUFFIXES |= {".pbm", ".pgm", ".ppm", ".pnm", ".heic", ".heif"}  # the last two are only recognised, to name the cure
 
 _IN_A_TASK, _AT_ONCE = 16, 512  # pictures
+_UPRIGHT = {  # for each EXIF orientation. Pillow's exif_transpose rewrites all the tags, and fails on a mistyped one
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
 
 
 class Unreadable(Exception):
@@ -107,7 +115,9 @@ def _plain(image: Image.Image, least: tuple[int, int] | None) -> Image.Image:
     size, turned = image.size, _is_turned(image, _orientation(image))
     if least:
         image.draft(None, least[::-1] if turned else least)
-    ImageOps.exif_transpose(image, in_place=True)
+    image.load()  # which sets a TIFF upright
+    if (orientation := _orientation(image)) in _UPRIGHT:
+        image = image.transpose(_UPRIGHT[orientation])
     if image.mode.startswith(("I", "F")):  # Pillow would clip these to 255, and not scale them
         values = np.asarray(image)
         image = Image.fromarray(to_bytes(values if image.mode == "F" else values.clip(0, 65535).astype(np.uint16)))
@@ -115,7 +125,7 @@ def _plain(image: Image.Image, least: tuple[int, int] | None) -> Image.Image:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
     if image.mode not in ("L", "RGB"):
         image = image.convert("RGB")
-    image.info["size"] = size[::-1] if turned else size
+    image.info = {"size": size[::-1] if turned else size}  # with no orientation, or it could be turned again
     return image
 
 
