@@ -3,6 +3,7 @@
 import gzip
 import math
 import re
+import struct
 import zlib
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from hornbook.errors import HornbookError
 
 _IMAGES = re.compile(r"images([-.])idx3-ubyte(\.gz)?$")
 _UNSIGNED_BYTES = b"\0\0\x08"
+_MOST_BYTES, _MOST_ITEMS = 2 << 30, 10_000_000
 
 
 def find_idx(path: Path) -> dict[str, Path]:
@@ -44,13 +46,22 @@ def read_idx_pictures(path: Path) -> Pixels:
 
 
 def _read(path: Path, axes: int) -> Pixels:
+    """No more is unpacked than the header announces."""
+    broken = HornbookError(f"{path} is not a whole IDX file of bytes on {axes} axes. Fetch it again.")
     try:
-        raw = path.read_bytes()
-        raw = gzip.decompress(raw) if raw.startswith(b"\x1f\x8b") else raw
-        shape = np.frombuffer(raw, ">u4", axes, offset=4).tolist()
-    except (OSError, EOFError, ValueError, zlib.error) as error:
+        with path.open("rb") as stored:
+            file = gzip.GzipFile(fileobj=stored) if stored.peek().startswith(b"\x1f\x8b") else stored
+            kind, *shape = struct.unpack(f">4s{axes}I", file.read(4 + 4 * axes))
+            if kind != _UNSIGNED_BYTES + bytes([axes]) or 0 in shape:
+                raise broken
+            if (size := math.prod(shape)) > _MOST_BYTES or shape[0] > _MOST_ITEMS:
+                raise HornbookError(
+                    f"{path} announces {shape[0]:,} items in {size:,} bytes. An IDX file may hold "
+                    f"{_MOST_ITEMS:,} in {_MOST_BYTES >> 30} GB: save the pictures in class folders."
+                )
+            values = file.read(size + 1)
+    except (OSError, EOFError, struct.error, zlib.error) as error:
         raise HornbookError(f"{path} is damaged or cut short ({error}). Fetch it again.") from error
-    start = 4 + 4 * axes
-    if raw[:4] != _UNSIGNED_BYTES + bytes([axes]) or len(raw) - start != math.prod(shape) or 0 in shape:
-        raise HornbookError(f"{path} is not a whole IDX file of bytes on {axes} axes. Fetch it again.")
-    return np.frombuffer(raw, np.uint8, offset=start).reshape(shape)
+    if len(values) != size:
+        raise broken
+    return np.frombuffer(values, np.uint8).reshape(shape)
