@@ -53,12 +53,11 @@ class Warp:
 
     def images(self, images: Tensor, beyond: str = "border") -> Tensor:
         """(count, channels, height, width) of floats. Beyond the original its "border" is repeated, or lie "zeros"."""
-        return F.grid_sample(images, self._grid(images), "bilinear", beyond, align_corners=False)
+        return self._sampled(images, "bilinear", beyond)
 
     def masks(self, masks: Tensor, outside: int) -> Tensor:
         """(count, height, width) of indices. No index is invented: what lay beyond the original becomes `outside`."""
-        shifted = (masks.float() - outside)[:, None]
-        sampled = F.grid_sample(shifted, self._grid(masks), "nearest", "zeros", align_corners=False)
+        sampled = self._sampled((masks.float() - outside)[:, None], "nearest", "zeros")
         return (sampled[:, 0] + outside).to(masks.dtype)
 
     def boxes(self, boxes: Tensor) -> Tensor:
@@ -83,6 +82,11 @@ class Warp:
         """(count, places, 2), from the original to the result."""
         matrices = self.matrices.to(places.device)
         return (places - matrices[:, None, :, 2]) @ matrices[:, :, :2].inverse().mT
+
+    def _sampled(self, maps: Tensor, mode: str, beyond: str) -> Tensor:
+        """MPS can neither repeat a border nor take the gradient, so there the CPU does it."""
+        original = maps.cpu() if maps.is_mps else maps
+        return F.grid_sample(original, self._grid(original), mode, beyond, align_corners=False).to(maps.device)
 
     def _grid(self, original: Tensor) -> Tensor:
         """Where each pixel of the result comes from, with the original running from -1 to 1."""
