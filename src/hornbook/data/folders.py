@@ -1,8 +1,11 @@
 """Finding the user's files in a folder, and the training, validation and test parts among them."""
 
+import os
 import re
 from pathlib import Path
+from typing import Any
 
+from hornbook.data.images import is_picture
 from hornbook.errors import HornbookError
 from hornbook.files import as_path
 
@@ -43,6 +46,23 @@ def files_under(path: Path) -> list[Path]:
     return [file for entry in entries(path) for file in files_under(entry)]
 
 
+def unwrapped(source: Any) -> Any:
+    """What a folder holds, if that is one thing, as unpacking an archive leaves it. What is no path stays as it is.
+
+    A lone picture stays in its folder, and so does a lone folder of plain files, which is a class.
+    """
+    if not isinstance(source, str | os.PathLike) or not is_on_disk(path := as_path(source)):
+        return source
+    if not path.is_dir() or len(inside := entries(path)) != 1 or not _is_whole_data(inside[0]):
+        return path
+    return inside[0] if inside[0].is_symlink() else unwrapped(inside[0])
+
+
+def _is_whole_data(entry: Path) -> bool:
+    inside = entries(entry) if entry.is_dir() else [entry]
+    return any(map(Path.is_dir, inside)) or (not is_picture(inside[0]) if len(inside) == 1 else bool(find_parts(entry)))
+
+
 def part_of(path: Path) -> str | None:
     """Which of "train", "val" and "test" a name says that it is, if any."""
     return _PARTS[match[1]] if (match := _PART.search(path.name.lower())) else None
@@ -52,11 +72,11 @@ def find_parts(folder: Path) -> dict[str, Path]:
     """The "train", "val" and "test" parts of a folder that is already split; empty if it is not.
 
     The parts' names differ in that word alone, as `ptb.train.txt` and `ptb.valid.txt` do, so that a story called
-    `night-train.txt` is not taken for one.
+    `night-train.txt` is not taken for one. Nor is a picture, such as `train_1.png`.
     """
     patterns: dict[str, dict[str, Path]] = {}
     for entry in entries(folder) if folder.is_dir() else []:
-        if match := _PART.search(entry.name.lower()):
+        if not is_picture(entry) and (match := _PART.search(entry.name.lower())):
             patterns.setdefault(_PART.sub("*", entry.name.lower(), count=1), {})[_PARTS[match[1]]] = entry
     split = [parts for parts in patterns.values() if "train" in parts and len(parts) > 1]
     if len(split) > 1:
