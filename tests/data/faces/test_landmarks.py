@@ -61,7 +61,7 @@ def test_lines_that_cannot_be_used_are_listed(folder):
     (folder / "landmarks.txt").write_text(
         "\n".join([*lines(in_turn), "gone.png" + " 1 2 3 4 5" * 2, "a.png 1 2"]), "utf-8"
     )
-    assert read_marked(folder).notes.skipped == {"no picture": ["line 7: gone.png"], "not five points": ["line 8"]}
+    assert read_marked(folder).notes.skipped == {"no such picture": ["line 7: gone.png"], "not five points": ["line 8"]}
 
 
 def test_points_in_another_order_are_refused(folder):

@@ -26,6 +26,7 @@ def lay_out(*names):
         (["1.png", "2.png", "3.png", "old/4.png", "older/5.png"], [""] * 5),
         (["cat/1.png", "dog/2.png", "cover.png"], ["cat", "dog"]),
         (["train/1.png", "train/2.png", "val/3.png"], ["", ""]),
+        (["train_1.png", "train_2.png", "test_1.png", "test_2.png"], [""] * 4),
     ],
 )
 def test_a_folder_has_classes_only_if_it_is_laid_out_so(names, labels):
@@ -34,7 +35,7 @@ def test_a_folder_has_classes_only_if_it_is_laid_out_so(names, labels):
 
 def test_a_table_of_paths_needs_no_labels():
     folder = lay_out("1.png", "2.png")
-    (folder / "plain.csv").write_text("file\n1.png\n2.png\n")
+    (folder / "plain.csv").write_text("file\n1.png\ngone.png\n2.png\n")
     (folder / "labelled.csv").write_text("file,label\n1.png,a\n2.png,b\n")
     assert read_collection(folder / "plain.csv").names == ["1.png", "2.png"]
     assert read_collection(folder / "labelled.csv").labels == ["a", "b"]

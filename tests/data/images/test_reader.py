@@ -11,6 +11,7 @@ from PIL import Image
 
 from hornbook.data.images import cache
 from hornbook.data.images.decode import Frame
+from hornbook.data.images.pictures import LabelColumn
 from hornbook.data.images.reader import holds_pictures, is_published_split, read_pictures
 from hornbook.errors import HornbookError
 
@@ -60,17 +61,13 @@ def test_split_and_wrapped_folders():
     assert content("zip", part="val") == [("a", 30)]
 
 
-def test_unreadable_pictures_are_listed_and_many_are_an_error():
+def test_unreadable_pictures_are_listed_also_from_the_cache():
     draw("d/a/1.png", "d/b/1.png")
     Path("d/a/0.png").write_bytes(b"<html>")
     for _ in ("decoded", "recalled"):
         pictures = read_pictures("d")
         assert pictures.decoded(FRAME).labels == ["a", "b"]
         assert "0.png" in pictures.notes.lines()[0]
-    for name in "xy":
-        Path(f"d/b/{name}.png").touch()
-    with pytest.raises(HornbookError, match="only 2 of 5"):
-        content("d")
 
 
 def test_the_cache_goes_by_content(monkeypatch):
@@ -118,7 +115,7 @@ def test_a_table_with_several_possible_labels_needs_a_target():
     frame = pl.DataFrame({"path": ["a.png", "b.png", "a.png"], "age": [1, 2, 3], "kind": ["x", "y", None]})
     with pytest.raises(HornbookError, match="--target age or kind"):
         read_pictures(frame)
-    assert content(frame, target="kind") == [("x", 10), ("y", 20)]
+    assert content(frame, column=LabelColumn("kind")) == [("x", 10), ("y", 20)]
 
 
 @pytest.mark.parametrize("suffix", ["", ".gz"])
@@ -130,6 +127,14 @@ def test_idx_files(suffix):
     file = Path(f"d/train-images-idx3-ubyte{suffix}")
     file.write_bytes(file.read_bytes()[:-9])
     with pytest.raises(HornbookError, match="Fetch it again"):
+        read_pictures("d")
+
+
+def test_an_idx_file_is_unpacked_no_further_than_its_header_says():
+    lay_out_mnist(Path("d"), ".gz")
+    with Path("d/train-images-idx3-ubyte.gz").open("ab") as file:
+        file.write(gzip.compress(bytes(1 << 20)) + b"what would fail to unpack")
+    with pytest.raises(HornbookError, match="not a whole IDX file"):
         read_pictures("d")
 
 

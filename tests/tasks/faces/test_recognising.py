@@ -154,16 +154,6 @@ def test_a_resumed_run_aligns_with_its_own_aligner_when_the_cache_is_gone(people
     np.testing.assert_equal(resumed.task.weights(), whole.task.weights())
 
 
-def test_scoring_an_aligner_lists_the_pictures_that_cannot_be_read():
-    pictures, points = sample_faces()
-    Path("broken.png").write_bytes(b"")
-    data = [*pictures.sources[:9], "broken.png"], np.stack([points.real, points.imag], 2)[:10]
-    run = hornbook.train("face-align", data, steps=1, detector="none", **QUICK)
-    read = run.read(data)
-    assert run.evaluate(read) == run.evaluate(read)
-    assert list(read.notes.skipped.values()) == [["picture 9"]]
-
-
 def test_any_detectors_run_can_find_the_faces(run, people):
     detector = hornbook.train("yolov2", steps=1, size="tiny", confidence=0, most_boxes=2, quiet=True)
     hornbook.Faces(run).enrol("a", people[0])

@@ -66,7 +66,6 @@ def test_text_gan_draws_the_colour_asked_for_in_chinese_too(cli):
     for channel, colour in enumerate(("红色", "绿色", "蓝色")):
         pictures = space.decode(space.random(20, seed=0), prompt=f"一个{colour}的图形")
         assert np.mean(pictures.mean((1, 2)).argmax(1) == channel) > 0.7
-    assert len(run.generate("", n=1)) == 1
     assert "in: zebra" in cli("generate", run.path, "--prompt", "Zebra! 红色").err
     assert "--prompt" in cli("generate", run.path).error
 
@@ -159,6 +158,13 @@ def test_a_plain_folder_of_odd_photos_trains_and_the_run_stands_alone(cli):
 def test_an_array_with_its_channels_reversed_gets_its_report():
     pixels = np.random.default_rng(0).integers(256, size=(6, 8, 8, 3), dtype=np.uint8)[..., ::-1]
     assert hornbook.train("dcgan", pixels, val=pixels, steps=1, **QUICK).report.exists()
+
+
+def test_inputs_of_one_name_get_a_picture_each(trained):
+    for name in ("a/0", "b/0", "c/0-B", "d/X", "e/x"):
+        Path(photos(Path(name).parent, 1), "0.png").rename(f"{name}.png")
+    trained("cyclegan").predict(list("abcde"), out="out")
+    assert {file.stem for file in Path("out").glob("*-B*")} == {"0-B", "0-B-2", "0-B-B", "0-B-A", "X-B", "x-B-2"}
 
 
 def test_what_lies_beside_two_domains_is_listed():

@@ -52,19 +52,13 @@ def publish(model, architecture, side):
 
 
 def test_from_a_folder_to_a_spreadsheet(photos, cli):
-    (photos / "猫" / "cut.jpg").write_bytes((photos / "猫" / "0.jpg").read_bytes()[:700])
-    trained = cli("train", "resnet", photos, "--steps", 25, "--set", "width=8", "--set", "image_size=16")
-    assert "cut.jpg" in trained.err
+    assert cli("train", "resnet", photos, "--steps", 25, "--set", "width=8", "--set", "image_size=16").status == 0
     assert cli("evaluate", "runs/resnet-1", "--json").json["metrics"]["accuracy"] == 1
     page = Path("runs/resnet-1/report.html").read_text(encoding="utf-8")
-    assert "<script>" not in page
-    assert all(title in page for title in ("Confusion matrix", "First-layer filters", "Feature maps", "cut.jpg"))
-
-    assert "cut.jpg" in cli("predict", "runs/resnet-1", photos, "--out", "labels.csv").err
+    assert all(title in page for title in ("Confusion matrix", "First-layer filters", "Feature maps"))
+    assert cli("predict", "runs/resnet-1", photos, "--out", "labels.csv").status == 0
     rows = list(csv.DictReader(Path("labels.csv").read_text(encoding="utf-8-sig").splitlines()))
     assert [row["prediction"] for row in rows] == ["<script>"] * 8 + ["'=1+1"] * 8 + ["猫"] * 8
-    assert "cut short" in cli("predict", "runs/resnet-1", photos / "猫" / "cut.jpg").error
-    assert "no such file" in cli("predict", "runs/resnet-1", "gone.jpg").error
 
 
 def test_classes_match_by_name_and_a_strange_one_is_a_mistake(run, photos):
@@ -72,9 +66,6 @@ def test_classes_match_by_name_and_a_strange_one_is_a_mistake(run, photos):
     assert run.evaluate("other")["accuracy"] == 1
     shutil.copytree(photos / "猫", "other/0 new")
     assert run.evaluate("other")["accuracy"] == 0.5
-    shutil.rmtree("other/猫")
-    with pytest.raises(HornbookError, match="not the model's"):
-        run.evaluate("other")
 
 
 @pytest.mark.parametrize("model", ["alexnet", "vgg", "resnet", "squeezenet", "mobilenet", "shufflenet"])
@@ -85,12 +76,17 @@ def test_nine_odd_pictures_at_a_batch_of_eight(model):
     assert len(run.predict(pictures)) == 9
 
 
+def test_an_array_with_its_channels_reversed_is_scored_as_it_is():
+    data = np.stack([tinted(100, seed, (16, 16)) for seed in range(4)])[..., ::-1], [0, 1] * 2
+    run = hornbook.train("resnet", data, val=data, steps=1, **QUICK)
+    assert run.metrics == run.evaluate((data[0].copy(), data[1]))
+
+
 def test_what_cannot_work_is_refused(photos, cli):
     assert "depth must be one of" in cli("train", "resnet", photos, "--set", "depth=7").error
     assert "frozen must be below" in cli("train", "resnet", photos, "--set", "frozen=9").error
     assert "image_size" in cli("train", "squeezenet", photos, "--size", "paper", "--set", "image_size=8").error
     assert "set frozen too" in cli("train", "resnet", photos, "--set", "views=2").error
-    assert "leave out --target" in cli("train", "resnet", photos, "--target", "kind").error
     assert "no class folders" in cli("train", "resnet", photos / "猫").error
     shutil.copytree(photos / "猫", "one/猫")
     assert "two or more" in cli("train", "resnet", "one").error

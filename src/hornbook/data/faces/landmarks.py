@@ -13,10 +13,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hornbook.data.faces.views import COUNTERPARTS, TEMPLATE, Points, View
-from hornbook.data.folders import entries, existing, find_parts
-from hornbook.data.images.decode import SUFFIXES, as_array
-from hornbook.data.images.listed import Finder
+from hornbook.data.folders import entries, existing, find_parts, unwrapped
+from hornbook.data.images import SUFFIXES
+from hornbook.data.images.decode import as_array
+from hornbook.data.images.listed import Finder, note_unlisted, open_listing, path_column
 from hornbook.data.images.pictures import Pictures
+from hornbook.data.images.reader import read_pictures
 from hornbook.data.notes import Notes
 from hornbook.data.tables import is_table
 from hornbook.data.tables.numerals import parse_numbers
@@ -65,25 +67,23 @@ def read_marked(source: object, encoding: str | None = None) -> Marked:
         return source
     if not isinstance(source, str | os.PathLike):
         return _from_memory(source)
-    file = _listing(existing(Path(source)))
+    file = _listing(path := existing(Path(unwrapped(source))))
     pictures, finder, numbers = Pictures(str(file), [], [], []), Finder(file.parent, search=True), []
     for line, name, values in (_table_rows if is_table(file) else _text_rows)(file, encoding, pictures.notes):
         if not _are_five_points(values):
             pictures.notes.skip(f"line {line}", "not five points")
-        elif len(found := finder.find(name)) != 1:
-            pictures.notes.skip(f"line {line}: {name}", "several pictures have this name" if found else "no picture")
-        else:
-            pictures.sources += found
+        elif found := finder.one(name, f"line {line}", pictures.notes):
+            pictures.sources.append(found)
             pictures.labels.append("")
             pictures.names.append(name)
             numbers.append(values)
     pictures.notes.check_enough(len(pictures), file)
+    if path.is_dir() and not find_parts(path):
+        note_unlisted(path, pictures.sources, pictures.notes)
     return Marked(pictures, _as_faces(np.array(numbers), str(file)))
 
 
 def _from_memory(source: Any) -> Marked:
-    from hornbook.data.images.reader import read_pictures
-
     if not isinstance(source, tuple) or len(source) != 2 or np.shape(source[1])[1:] != (5, 2):
         raise HornbookError("Landmarks are a path, or a pair of pictures and an array (pictures, 5, 2) of x and y.")
     pictures = read_pictures((source[0], [""] * len(source[1])))
@@ -141,8 +141,6 @@ def _number(cell: str) -> float:
 
 
 def _table_rows(file: Path, encoding: str | None, notes: Notes) -> list[Row]:
-    from hornbook.data.images.listed import open_listing, path_column
-
     table, finder = open_listing(file, encoding)
     paths = path_column(table, finder)
     columns = _paired(table.columns) or [name for name in table.columns if name != paths][:10]

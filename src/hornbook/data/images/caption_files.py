@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from hornbook.data.images.decode import SUFFIXES
+from hornbook.data.images import SUFFIXES
 from hornbook.data.images.listed import Finder, open_listing, path_column
 from hornbook.data.notes import Notes
 from hornbook.data.tables import is_table
@@ -24,13 +24,10 @@ def read_captions(source: object, folder: Path, encoding: str | None, notes: Not
     """Each caption, with its picture from under `folder`. Those that lack either are noted."""
     finder = Finder(folder, search=isinstance(source, Path))
     for place, name, caption in _rows(source, finder, encoding, notes):
-        found = finder.find(name) if name else []
         if not caption or caption.isspace():
             notes.skip(place, "no caption")
-        elif len(found) != 1:
-            notes.skip(f"{place}: {name}", "several pictures have this name" if found else "no such picture")
-        else:
-            yield found[0], caption
+        elif found := finder.one(name, place, notes):
+            yield found, caption
 
 
 def _rows(source: object, finder: Finder, encoding: str | None, notes: Notes) -> Iterator[Row]:

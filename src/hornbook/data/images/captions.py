@@ -10,11 +10,12 @@ from pathlib import Path
 from typing import Any
 
 from hornbook.data import splits
-from hornbook.data.folders import entries, existing, files_under, find_parts, part_of
+from hornbook.data.folders import entries, existing, files_under, find_parts, part_of, unwrapped
+from hornbook.data.images import is_picture
 from hornbook.data.images.cache import Stored
-from hornbook.data.images.decode import SUFFIXES, Frame, Pixels, Source
+from hornbook.data.images.decode import Frame, Pixels, Source
 from hornbook.data.images.pictures import Pictures
-from hornbook.data.images.reader import is_dataset, picture_files, picture_of, unwrapped
+from hornbook.data.images.reader import is_dataset, picture_files, picture_of
 from hornbook.data.notes import Notes
 from hornbook.data.tables import is_table
 from hornbook.errors import HornbookError
@@ -79,7 +80,13 @@ def read_captioned(source: object, encoding: str | None = None, part: str = "tra
     files = _caption_files(path)
     if len(files) > 1:
         raise HornbookError(f"{path} holds several files of captions ({files[0].name}, {files[1].name}). Name one.")
-    return _from_listing(files[0], path, encoding) if files else _from_text_files(path, encoding)
+    if not files:
+        return _from_text_files(path, encoding)
+    from hornbook.data.images.listed import note_unlisted
+
+    captioned = _from_listing(files[0], path, encoding)
+    note_unlisted(path, captioned.pictures.sources, captioned.notes)
+    return captioned
 
 
 def caption_parts(source: object) -> dict[str, Path]:
@@ -94,7 +101,7 @@ def caption_parts(source: object) -> dict[str, Path]:
 def _home_of_pictures(file: Path) -> Path:
     """The file's own folder, or the one above if that holds only annotations, as COCO's does."""
     folder = file.absolute().parent
-    apart = _OF_ANNOTATIONS.search(folder.name) and not any(f.suffix.lower() in SUFFIXES for f in files_under(folder))
+    apart = _OF_ANNOTATIONS.search(folder.name) and not any(map(is_picture, files_under(folder)))
     return folder.parent if apart else file.parent
 
 
@@ -104,7 +111,7 @@ def _caption_files(folder: Path) -> list[Path]:
     below = [
         entry for inner in inside if inner.is_dir() and _OF_ANNOTATIONS.search(inner.name) for entry in entries(inner)
     ]
-    files = [entry for entry in inside + below if entry.suffix.lower() not in SUFFIXES and entry.is_file()]
+    files = [entry for entry in inside + below if not is_picture(entry) and entry.is_file()]
     return [file for file in files if _OF_CAPTIONS.search(file.name)] or [file for file in files if is_table(file)]
 
 
@@ -131,7 +138,10 @@ def _from_text_files(folder: Path, encoding: str | None) -> Captioned:
         (picture, str(picture.relative_to(folder)), read_text(text, encoding).split("\n") if text.is_file() else [])
         for picture, text in texts.items()
     )
-    return _gathered(str(folder), described, Notes())
+    notes = Notes()
+    for file in sorted({*files_under(folder)} - {*texts, *texts.values()}):
+        notes.skip(file.relative_to(folder), "neither a picture nor the captions of one")
+    return _gathered(str(folder), described, notes)
 
 
 def _from_memory(source: Any) -> Captioned:

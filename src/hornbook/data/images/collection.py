@@ -8,12 +8,12 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from hornbook.data.folders import entries, existing, find_parts
-from hornbook.data.images.decode import SUFFIXES
+from hornbook.data.folders import entries, existing, find_parts, unwrapped
+from hornbook.data.images import is_picture
 from hornbook.data.images.idx import find_idx
-from hornbook.data.images.pictures import Pictures
+from hornbook.data.images.pictures import ANY_COLUMN, LabelColumn, Pictures
 from hornbook.data.images.published import is_named
-from hornbook.data.images.reader import is_dataset, read_pictures, sample_pictures, unwrapped
+from hornbook.data.images.reader import is_dataset, read_pictures, sample_pictures
 from hornbook.data.images.unlabelled import Unlabelled
 from hornbook.data.notes import Notes
 from hornbook.errors import HornbookError
@@ -23,7 +23,7 @@ _STAND_INS = {"train": ("train",), "val": ("val", "test", "train")}
 
 
 def read_collection(
-    source: Any, part: str = "train", *, target: str | None = None, encoding: str | None = None
+    source: Any, part: str = "train", *, column: LabelColumn = ANY_COLUMN, encoding: str | None = None
 ) -> Pictures:
     """All that `read_pictures` takes, with its labels; or, with none, a plain folder, a list, an array or a Dataset."""
     if isinstance(source, str | os.PathLike) and not is_named(source):
@@ -32,8 +32,8 @@ def read_collection(
             source = parts.get(part) or parts["test"]
     if getattr(source, "ndim", 0) > 2:
         source = (source, [""] * len(source))
-    if not _is_unlabelled(source, encoding):
-        return read_pictures(source, part, target=target, encoding=encoding)
+    if not _is_unlabelled(source):
+        return read_pictures(source, part, column=replace(column, optional=True), encoding=encoding)
     found = Unlabelled.find(source if isinstance(source, list) else [source], encoding)
     origin, names = "the pictures in memory", found.names
     if isinstance(source, Path):
@@ -42,7 +42,7 @@ def read_collection(
     return Pictures(origin, found.sources, [""] * len(names), names, found.notes)
 
 
-def _is_unlabelled(source: Any, encoding: str | None) -> bool:
+def _is_unlabelled(source: Any) -> bool:
     if is_dataset(source):  # a TensorDataset of pictures alone gives each in a tuple of one
         return len(source) > 0 and (not isinstance(first := source[0], tuple | list) or len(first) == 1)
     if isinstance(source, list):
@@ -52,12 +52,8 @@ def _is_unlabelled(source: Any, encoding: str | None) -> bool:
     if source.is_dir():  # a stray picture does not turn class folders into a plain one
         inside = entries(source)
         folders = sum(entry.is_dir() for entry in inside)
-        return folders < 2 or sum(entry.suffix.lower() in SUFFIXES for entry in inside) > folders
-    if source.suffix.lower() in SUFFIXES:
-        return True
-    from hornbook.data.tables.reading import read_table  # polars is loaded only for a table
-
-    return len(read_table(source, encoding).columns) == 1
+        return folders < 2 or sum(map(is_picture, inside)) > folders
+    return is_picture(source)
 
 
 @dataclass(eq=False)

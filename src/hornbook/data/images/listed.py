@@ -1,12 +1,15 @@
 """Pictures named by a table: one column of paths, and one of labels."""
 
+import os
 from collections import defaultdict
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 
 from hornbook.data.folders import files_under, is_on_disk
-from hornbook.data.images.decode import SUFFIXES
-from hornbook.data.images.pictures import Pictures
+from hornbook.data.images import is_picture
+from hornbook.data.images.pictures import LabelColumn, Pictures
+from hornbook.data.notes import Notes
 from hornbook.data.tables.reading import read_table
 from hornbook.data.tables.table import Table
 from hornbook.errors import HornbookError
@@ -16,23 +19,29 @@ _USUAL_TARGETS = ("label", "class", "category", "target", "标签", "类别")
 _GLANCE = 20  # rows
 
 
-def read_listed(source: object, target: str | None, encoding: str | None) -> Pictures:
+def read_listed(source: object, column: LabelColumn, encoding: str | None) -> Pictures:
     table, finder = open_listing(source, encoding)
     paths = path_column(table, finder)
-    target = _label_column(table, paths, target)
+    target = _label_column(table, paths, column)
     pictures = Pictures(table.name, [], [], [], table.notes, target)
-    for line, name, label in zip(table.lines, table.text(paths), table.text(target), strict=True):
-        found = finder.find(name) if name else []
+    labels: Iterable[str | None] = [""] * len(table) if target is None else table.text(target)
+    for line, name, label in zip(table.lines, table.text(paths), labels, strict=True):
         if label is None:
             table.notes.skip(f"line {line}", "no label")
-        elif len(found) != 1:
-            table.notes.skip(f"line {line}: {name}", "several pictures have this name" if found else "no such picture")
-        else:
-            pictures.sources += found
+        elif found := finder.one(name, f"line {line}", table.notes):
+            pictures.sources.append(found)
             pictures.labels.append(label)
             pictures.names.append(name)
     table.notes.check_enough(len(pictures), table.name)
     return pictures
+
+
+def note_unlisted(folder: Path, listed: Iterable[Path], notes: Notes) -> None:
+    """The pictures under a folder that its list does not name."""
+    used = set(map(os.path.abspath, listed))
+    for file in files_under(folder):
+        if is_picture(file) and os.path.abspath(file) not in used:  # noqa: PTH100
+            notes.skip(file.relative_to(folder), "not in the list")
 
 
 def listed_paths(source: object, encoding: str | None) -> list[Path]:
@@ -61,11 +70,20 @@ class Finder:
             return [file for file in found if file.parent.name == written.parent.name] or found
         return found if len(written.parts) == 1 or any(f.parent.name == written.parent.name for f in found) else []
 
+    def one(self, cell: str | None, place: str, notes: Notes) -> Path | None:
+        """The picture that a row names. If there is not exactly one, the row is noted."""
+        if len(found := self.find(cell) if cell else []) == 1:
+            return found[0]
+        notes.skip(
+            f"{place}: {cell}" if cell else place, "several pictures have this name" if found else "no such picture"
+        )
+        return None
+
     @cached_property
     def _by_name(self) -> dict[str, list[Path]]:
         files = defaultdict(list)
         for file in files_under(self.folder) if self.search else []:
-            if file.suffix.lower() in SUFFIXES:
+            if is_picture(file):
                 files[normalised(file.name)].append(file)
                 files[normalised(file.stem)].append(file)
         return files
@@ -73,7 +91,7 @@ class Finder:
 
 def open_listing(source: object, encoding: str | None) -> tuple[Table, Finder]:
     table = read_table(source, encoding)
-    if any(Path(name).suffix.lower() in SUFFIXES for name in table.columns):  # what looked like a header is a row
+    if any(is_picture(Path(name)) for name in table.columns):  # what looked like a header is a row
         table = table.headless()
     return table, Finder(source.parent, search=True) if isinstance(source, Path) else Finder(Path(), search=False)
 
@@ -81,20 +99,24 @@ def open_listing(source: object, encoding: str | None) -> tuple[Table, Finder]:
 def path_column(table: Table, finder: Finder) -> str:
     """The first in which most cells end as pictures' names do, or else are such names without the ending."""
     cells = {name: table.text(name).drop_nulls().head(_GLANCE).to_list() for name in table.columns}
-    for is_picture in (lambda cell: Path(cell).suffix.lower() in SUFFIXES, finder.find):
+    for names_one in (lambda cell: is_picture(Path(cell)), finder.find):
         for name, some in cells.items():
-            if 2 * sum(bool(is_picture(cell)) for cell in some) > len(some):
+            if 2 * sum(bool(names_one(cell)) for cell in some) > len(some):
                 return name
     raise HornbookError(f"{table.name} has no column of pictures' paths, such as photos/cat.jpg.")
 
 
-def _label_column(table: Table, paths: str, target: str | None) -> str:
-    if target is not None:
-        return table.column(target)
+def _label_column(table: Table, paths: str, column: LabelColumn) -> str | None:
+    if column.given is not None:
+        return table.column(column.given)
+    if column.trained_on and table.named and (same := table.find(column.trained_on)):
+        return same
     others = [name for name in table.columns if name != paths]
     usual = [name for name in others if name.lower() in _USUAL_TARGETS]
     if len(usual or others) == 1:
         return (usual or others)[0]
+    if not others and column.optional:
+        return None
     if not others:
         raise HornbookError(f"{table.name} has paths but no labels. Add a column of them.")
     raise HornbookError(f"{table.name}: say which column holds the labels, with --target {' or '.join(others[:10])}.")

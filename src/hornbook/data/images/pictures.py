@@ -22,6 +22,19 @@ _SURVEYED, _THUMBNAIL = 48, 64
 
 
 @dataclass(frozen=True)
+class LabelColumn:
+    """What is known of where a table of paths has its labels."""
+
+    given: str | None = None
+    trained_on: str | None = None
+    """It is taken wherever a table has it."""
+    optional: bool = False
+
+
+ANY_COLUMN = LabelColumn()
+
+
+@dataclass(frozen=True)
 class Survey:
     """What a few dozen evenly spaced pictures say of the whole set."""
 
@@ -67,11 +80,6 @@ class Pictures:
             return _hash(self.sources).hex()
         digests = each(_digest, self.sources)
         return hashlib.sha256(b"".join(d if isinstance(d, bytes) else b"?" for d in digests)).hexdigest()
-
-    @property
-    def unreadable(self) -> int:
-        """How many have turned out not to decode."""
-        return max((len(self) - len(decoded.labels) for decoded in self._decoded.values()), default=0)
 
     @property
     def fingerprint(self) -> str:

@@ -9,9 +9,11 @@ import numpy as np
 from PIL import Image
 
 from hornbook.data.folders import entries, existing, files_under, find_parts, is_on_disk
-from hornbook.data.images.decode import SUFFIXES, Source, Unreadable, as_array, channels_last, to_bytes
+from hornbook.data.folders import unwrapped as unwrapped
+from hornbook.data.images import is_picture
+from hornbook.data.images.decode import Source, Unreadable, as_array, channels_last, to_bytes
 from hornbook.data.images.idx import find_idx, read_idx
-from hornbook.data.images.pictures import Label, Pictures
+from hornbook.data.images.pictures import ANY_COLUMN, Label, LabelColumn, Pictures
 from hornbook.data.images.published import is_named, read_digits, read_named
 from hornbook.data.notes import Notes
 from hornbook.data.tables import is_table
@@ -20,7 +22,7 @@ from hornbook.files import as_path, normalised
 
 
 def read_pictures(
-    source: object, part: str = "train", *, target: str | None = None, encoding: str | None = None
+    source: object, part: str = "train", *, column: LabelColumn = ANY_COLUMN, encoding: str | None = None
 ) -> Pictures:
     """Class folders, a table of paths, IDX files, a set's name, a pair (pictures, labels), or a torch Dataset.
 
@@ -31,25 +33,23 @@ def read_pictures(
     if is_named(source):
         return _from_arrays(str(source), *read_named(str(source), part == "train"))
     if not isinstance(source, str | os.PathLike):
-        return _from_table(source, target, encoding) if hasattr(source, "columns") else _from_memory(source)
+        return _from_table(source, column, encoding) if hasattr(source, "columns") else _from_memory(source)
     path = existing(Path(unwrapped(source)))
     if files := find_idx(path):
         file = files.get(part) or next(iter(files.values()))
         return _from_arrays(str(file), *read_idx(file))
     if parts := find_parts(path):
-        return read_pictures(parts.get(part) or parts["test"], target=target, encoding=encoding)
+        return read_pictures(parts.get(part) or parts["test"], column=column, encoding=encoding)
     if table := _table_at(path):
-        return _from_table(table, target, encoding)
+        return _from_table(table, column, encoding, path if path.is_dir() else None)
     return _from_class_folders(path)
 
 
-def unwrapped(source: Any) -> Any:
-    """The folder inside a folder that holds nothing else, as unpacking an archive leaves it; or the source itself."""
-    if _is_path(source) and (path := as_path(source)).is_dir():
-        inside = entries(path)
-        if len(inside) == 1 and inside[0].is_dir() and any(entry.is_dir() for entry in entries(inside[0])):
-            return inside[0] if inside[0].is_symlink() else unwrapped(inside[0])
-    return source
+def training_and_val(source: object, val: object) -> tuple[object, object]:
+    """The source unwrapped, and `val`. A published set gives its training pictures, and its test part validates."""
+    if is_published_split(source := unwrapped(source)):
+        return read_pictures(source), source if val is None else val
+    return source, val
 
 
 def is_published_split(source: object) -> bool:
@@ -61,12 +61,12 @@ def holds_pictures(source: object) -> bool:
     """At a glance."""
     if _is_path(source):
         path = as_path(str(source))
-        found = [file.suffix.lower() in SUFFIXES for file in _a_few_files(path)]
+        found = [is_picture(file) for file in _a_few_files(path)]
         return bool(find_idx(path)) or 2 * sum(found) > len(found)
     if isinstance(source, tuple) and len(source) == 2 and not isinstance(source[0], str):
         first = source[0][0] if isinstance(source[0], list) and source[0] else None
         if isinstance(first, str | Path):
-            return Path(first).suffix.lower() in SUFFIXES
+            return is_picture(Path(first))
         return getattr(source[0], "ndim", 0) > 2 or getattr(first, "ndim", 0) > 1 or isinstance(first, Image.Image)
     return is_named(source) or isinstance(source, Pictures) or is_dataset(source)
 
@@ -79,7 +79,7 @@ def picture_files(folder: Path, notes: Notes, root: Path | None = None) -> list[
     """The files under a folder that may be pictures, by their suffix or the lack of one. The rest are noted."""
     files = []
     for file in files_under(folder):
-        if file.suffix.lower() in SUFFIXES or not file.suffix:
+        if is_picture(file) or not file.suffix:
             files.append(file)
         else:
             notes.skip(file.relative_to(root) if root else file, "not a picture")
@@ -95,10 +95,14 @@ def _table_at(path: Path) -> Path | None:
     return tables[0] if len(tables) == 1 and sum(entry.is_dir() for entry in inside) < 2 else None
 
 
-def _from_table(source: object, target: str | None, encoding: str | None) -> Pictures:
-    from hornbook.data.images.listed import read_listed  # polars is loaded only for a table
+def _from_table(source: object, column: LabelColumn, encoding: str | None, folder: Path | None = None) -> Pictures:
+    """`folder` is the table's, if the user named that and so may expect all its pictures to be used."""
+    from hornbook.data.images.listed import note_unlisted, read_listed  # polars is loaded only for a table
 
-    return read_listed(source, target, encoding)
+    pictures = read_listed(source, column, encoding)
+    if folder:
+        note_unlisted(folder, pictures.sources, pictures.notes)
+    return pictures
 
 
 def _from_class_folders(root: Path) -> Pictures:
@@ -151,7 +155,7 @@ def _from_arrays(origin: str, pictures: Any, labels: Any) -> Pictures:
         raise HornbookError(f"{origin}: there are {len(pictures):,} pictures and {len(labels):,} labels.")
     try:
         whole = getattr(pictures, "ndim", 1) > 1
-        sources = channels_last(to_bytes(as_array(pictures))) if whole else list(pictures)
+        sources = np.ascontiguousarray(channels_last(to_bytes(as_array(pictures)))) if whole else list(pictures)
     except Unreadable as error:
         raise HornbookError(f"{origin}: {error}.") from error
     names = [f"picture {item}" for item in range(len(sources))]

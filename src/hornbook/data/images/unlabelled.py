@@ -45,6 +45,8 @@ class Unlabelled:
     def _several(self, item: Any, encoding: str | None) -> Sequence[Source] | Pixels | None:
         if is_dataset(item):
             return [picture_of(item, number) for number in range(len(item))]
+        if hasattr(item, "columns"):
+            return self._listed(item, encoding)
         if not isinstance(item, str | os.PathLike):
             shape: Any = getattr(item, "shape", ())
             return item if len(shape) == 4 or (len(shape) == 3 and not {1, 3, 4} & {shape[0], shape[2]}) else None
@@ -54,12 +56,15 @@ class Unlabelled:
                 return files
             raise HornbookError(f"{path} holds no pictures.")
         if is_table(path):
-            from hornbook.data.images.listed import listed_paths
-
-            paths = listed_paths(path, encoding)
-            self.required.update(range(len(self.sources), len(self.sources) + len(paths)))
-            return paths
+            return self._listed(path, encoding)
         return read_idx_pictures(path) if find_idx(path) else None
+
+    def _listed(self, table: object, encoding: str | None) -> list[Path]:
+        from hornbook.data.images.listed import listed_paths  # polars is loaded only for a table
+
+        paths = listed_paths(table, encoding)
+        self.required.update(range(len(self.sources), len(self.sources) + len(paths)))
+        return paths
 
     def batches(self, frame: Frame, size: int) -> Iterator[tuple[list[str], Pixels]]:
         """The names and pixels of those that can be read, in order."""

@@ -1,5 +1,6 @@
 """Finding a face's five landmarks."""
 
+import copy
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -17,6 +18,7 @@ from hornbook.data import splits
 from hornbook.data.faces.landmarks import Marked, read_marked
 from hornbook.data.faces.sample import sample_faces
 from hornbook.data.faces.views import COUNTERPARTS, LANDMARKS, TEMPLATE, Points, View
+from hornbook.data.folders import unwrapped
 from hornbook.data.images.cache import decode_once
 from hornbook.data.images.decode import Frame, Pixels, Unreadable, each, measure, open_picture
 from hornbook.data.images.unlabelled import Unlabelled
@@ -67,13 +69,18 @@ class FaceAlignment(BackboneTask[Marked]):
 
     @property
     def aligner(self) -> Aligner:
-        return Aligner(self.model.eval(), self.normalise, self.settings["image_size"])
+        """A copy on the CPU: it is given one face at a time by several threads, which MPS does not allow."""
+        model, normalise = copy.deepcopy((self.model, self.normalise))
+        return Aligner(model.cpu().eval(), normalise.cpu(), self.settings["image_size"])
 
     def sample(self) -> Marked:
         return Marked(*sample_faces())
 
     def read(self, source: object, encoding: str | None) -> Marked:
         return read_marked(source, encoding)
+
+    def read_parts(self, source: object, val: object, encoding: str | None) -> tuple[Marked, Marked | None]:
+        return super().read_parts(unwrapped(source), val, encoding)
 
     def hold_out(self, data: Marked) -> tuple[Marked, Marked]:
         train, val = splits.hold_out(len(data.points), self.setup.seed)

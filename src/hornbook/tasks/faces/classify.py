@@ -33,19 +33,14 @@ class FaceClassification(FaceEmbedding):
     def accepts(cls, source: object, settings: Settings) -> bool:
         return False  # it would give a stranger a known name, so it must be asked for
 
-    def hold_out(self, data: Pictures) -> tuple[Pictures, Pictures]:
-        return data.held_out(self.setup.seed)
-
     def _targets(self, data: Pictures) -> tuple[Items, list[str]]:
-        labels = list(map(str, self.faces(data).labels))
-        names = [*self.schema["classes"], *sorted(set(labels) - set(self.schema["classes"]))]
-        index = {name: number for number, name in enumerate(names)}
-        return np.array([index[label] for label in labels]), names
+        return self.targets(self.faces(data).labels)
 
     def _cosines(self, embeddings: Floats) -> Floats:
         return self.model.cosines(torch.from_numpy(embeddings).to(self.hardware.device)).numpy(force=True)
 
     def evaluate(self, data: Pictures) -> Metrics:
+        self.require_a_known_class(data)
         self._evaluated = self._cosines(self.embed(self.faces(data).pixels)).argmax(1)
         return classification_metrics(self._targets(data)[0], self._evaluated)
 

@@ -15,7 +15,6 @@ from hornbook.data.folders import existing
 from hornbook.data.images.augment import erase
 from hornbook.data.images.decode import Pixels
 from hornbook.data.images.pictures import Decoded, Pictures
-from hornbook.data.images.reader import read_pictures, unwrapped
 from hornbook.data.images.unlabelled import Unlabelled
 from hornbook.engine.descent import Batches, Items, Objective
 from hornbook.engine.folder import RunFolder
@@ -28,6 +27,7 @@ from hornbook.tasks.faces.augment import jitter, relit, views
 from hornbook.tasks.faces.pairs import Floats
 from hornbook.tasks.faces.pipeline import DETECTORS, Detector, Face, FaceFrame, Pipeline, cut, fingerprint
 from hornbook.tasks.images.backbones import BackboneTask
+from hornbook.tasks.images.reading import OnPictures, require_two_classes
 from hornbook.tasks.outputs import Predictions
 from hornbook.tasks.task import Setup
 
@@ -36,7 +36,7 @@ _TOGETHER = 4  # faces of one person, which a batch needs for its triplets
 _ALIGNER = "aligner."
 
 
-class FaceEmbedding(BackboneTask[Pictures]):
+class FaceEmbedding(OnPictures, BackboneTask[Pictures]):
     """The schema holds the people as `classes`. An aligner is copied into the run, which so stands alone."""
 
     model: FaceEmbedder
@@ -46,12 +46,6 @@ class FaceEmbedding(BackboneTask[Pictures]):
 
     def sample(self) -> Pictures:
         return sample_faces()[0]
-
-    def read(self, source: object, encoding: str | None) -> Pictures:
-        return read_pictures(source, "val", target=self.settings.get("target"), encoding=encoding)
-
-    def read_parts(self, source: object, val: object, encoding: str | None) -> tuple[Pictures, Pictures | None]:
-        return super().read_parts(unwrapped(source), val, encoding)
 
     def pipeline(self, detector: Detector | None = None) -> Pipeline:
         key = "-".join([self.settings["detector"], self.schema.get("aligner", {}).get("fingerprint", "unaligned")])
@@ -67,9 +61,8 @@ class FaceEmbedding(BackboneTask[Pictures]):
     # The model
 
     def prepare(self, train: Pictures) -> dict[str, Any]:
-        self.schema = {"classes": sorted(set(map(str, train.labels)))}
-        if len(self.schema["classes"]) < 2:
-            raise HornbookError(f"{train.origin} has only one person. Give a folder for each of several.")
+        require_two_classes(train, train.labels)
+        self.schema["classes"] = sorted(set(map(str, train.labels)))
         if "aligner" in self.settings:
             folder = self._aligner_folder()
             record, known = folder.read_record(), fingerprint(folder.read_weights())
@@ -124,12 +117,12 @@ class FaceEmbedding(BackboneTask[Pictures]):
         elif self.origin:
             self._load_aligner(self.origin.weights())
         self.faces(val)  # what has no face is listed before training starts
-        count = len(self.faces(train).labels)
-        train.notes.say(f"Training on {count:,} faces of {len(self.schema['classes']):,} people.")
+        require_two_classes(train, labels := self.faces(train).labels)
+        train.notes.say(f"Training on {len(labels):,} faces of {len(self.schema['classes']):,} people.")
 
     def learner(self, train: Pictures, val: Pictures) -> Learner:
         data, settings = self.faces(train), self.settings
-        people = np.searchsorted(self.schema["classes"], list(map(str, data.labels)))
+        people = self.targets(data.labels)[0]
 
         def load(items: Items, step: int) -> tuple[Tensor, Tensor]:
             self.settle_norms(step)

@@ -52,7 +52,7 @@ class Aligner:
     def landmarks(self, image: Image.Image, view: View) -> Points:
         for _ in range(_LEVELS):
             pixels = cut(image, view, self.side, len(self.normalise.scale))
-            found = self.model(self.normalise.of(pixels[None]))[0].cpu().double().numpy()
+            found = self.model(self.normalise.of(pixels[None]))[0].double().numpy()
             points = view.to_picture(found @ np.array([1, 1j]))
             view = View.centring(points)
         return points

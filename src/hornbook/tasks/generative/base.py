@@ -18,13 +18,13 @@ from hornbook.data.images.decode import Frame, Pixels
 from hornbook.data.images.pictures import Pictures
 from hornbook.engine.descent import Items
 from hornbook.engine.learner import Learner, Metrics
-from hornbook.errors import HornbookError
 from hornbook.models.generative.game import Batch
 from hornbook.tasks.generative.averaged import Averaged
 from hornbook.tasks.generative.game import Game
 from hornbook.tasks.generative.judge import Judge
 from hornbook.tasks.generative.scores import frechet_distance, likeness
 from hornbook.tasks.images.inference import batch_size
+from hornbook.tasks.images.inputs import fix_channels
 from hornbook.tasks.task import Data, Setup, Task
 
 if TYPE_CHECKING:
@@ -99,11 +99,10 @@ class PictureGame(Game[Data]):
     def prepare(self, train: Data) -> dict[str, Any]:
         self._train, sets = train, self.sets(train)
         surveys = [each.survey() for each in sets]
-        if self.settings.setdefault("channels", max(survey.channels for survey in surveys)) == 2:
-            raise HornbookError("channels must be 1 or 3, not 2.")
+        fix_channels(self.settings, max(survey.channels for survey in surveys))
         self.settings.setdefault("crop", float(any(survey.height != survey.width for survey in surveys)))
         side = min(max(min(min(survey.height, survey.width) for survey in surveys), 8), _LARGEST_JUDGED)
-        self.schema = {"side": side, "samples": min(*map(len, sets), _MOST_SCORED)}
+        self.schema |= {"side": side, "samples": min(*map(len, sets), _MOST_SCORED)}
         return {"items": max(map(len, sets)), "side": side}
 
     def arguments(self) -> dict[str, Any]:

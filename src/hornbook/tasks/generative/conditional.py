@@ -11,9 +11,8 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from hornbook.data.corpus import Corpus
-from hornbook.data.images.captioned_shapes import sample_captioned
-from hornbook.data.images.captions import Captioned, caption_parts, read_captioned
-from hornbook.data.images.pictures import Pictures
+from hornbook.data.images.captions import Captioned
+from hornbook.data.images.pictures import Label, Pictures
 from hornbook.data.images.reader import read_pictures
 from hornbook.data.tokens import Tokenizer, fit_tokenizer, read_tokenizer
 from hornbook.engine.descent import Items
@@ -23,6 +22,7 @@ from hornbook.errors import HornbookError, unknown
 from hornbook.files import normalised
 from hornbook.models.generative.text_gan import PADDING
 from hornbook.tasks.generative.drawing import Drawing, FromCodes
+from hornbook.tasks.images.reading import OnCaptions
 from hornbook.tasks.outputs import Request
 from hornbook.tasks.task import Task
 
@@ -36,8 +36,7 @@ _TOKENIZER, _MOST_WORDS, _LONGEST = "tokenizer.json", 10_000, 64
 class ByClass(Drawing):
     """The schema also holds the `classes`."""
 
-    def read(self, source: object, encoding: str | None, part: str = "val") -> Pictures:
-        return read_pictures(source, part, target=self.settings.get("target"), encoding=encoding)
+    reader = staticmethod(read_pictures)
 
     def prepare(self, train: Pictures) -> dict[str, Any]:
         facts = super().prepare(train)
@@ -47,9 +46,8 @@ class ByClass(Drawing):
     def arguments(self) -> dict[str, Any]:
         return super().arguments() | {"classes": len(self.schema["classes"])}
 
-    def numbers(self, labels: Sequence[object]) -> Tensor:
-        index = {name: number for number, name in enumerate(self.schema["classes"])}
-        return torch.tensor([index[str(label)] for label in labels])
+    def numbers(self, labels: Sequence[Label]) -> Tensor:
+        return torch.from_numpy(self.targets(labels)[0])
 
     def given(self, train: Pictures) -> Callable[[Items], tuple[Tensor, ...]]:
         numbers = self.numbers(train.decoded(self.frame).labels).to(self.hardware.device)
@@ -58,7 +56,7 @@ class ByClass(Drawing):
     def _wanted(self, data: Pictures, count: int) -> list[str]:
         """Classes in the proportions of the data."""
         classes = set(self.schema["classes"])
-        if not (known := sorted(name for name in map(str, data.labels) if name in classes)):
+        if not (known := sorted(name for name in map(str, data.decoded(self.frame).labels) if name in classes)):
             raise HornbookError(f"{data.origin} has none of the model's classes, such as {min(classes)!r}.")
         return _spread_over(known, count)
 
@@ -91,24 +89,10 @@ class ByClass(Drawing):
         return gallery.labelled("Samples", drawn, "One class in each row, and one random code in each column.")
 
 
-class ByCaption(FromCodes[Captioned]):
+class ByCaption(OnCaptions, FromCodes[Captioned]):
     """The schema also holds the `vocab_size`."""
 
     tokenizer: Tokenizer
-
-    def sample(self) -> Captioned:
-        return sample_captioned()
-
-    def read(self, source: object, encoding: str | None) -> Captioned:
-        return read_captioned(source, encoding, "val")
-
-    def read_parts(self, source: object, val: object, encoding: str | None) -> tuple[Captioned, Captioned | None]:
-        if parts := caption_parts(source):
-            source, val = parts["train"], parts.get("val") if val is None else val
-        return super().read_parts(source, val, encoding)
-
-    def hold_out(self, data: Captioned) -> tuple[Captioned, Captioned]:
-        return data.split(self.setup.seed)
 
     def sets(self, data: Captioned) -> list[Pictures]:
         return [data.pictures]

@@ -26,7 +26,7 @@ from hornbook.tasks.outputs import Predictions
 if TYPE_CHECKING:
     from hornbook.report.page import Section
 
-_SHOWN = 8
+_SHOWN, _TRANSLATED = 8, 8  # pictures
 
 
 class TwoDomains(PictureGame[Domains]):
@@ -113,10 +113,11 @@ class Restyling(TwoDomains):
         """Each picture both ways: the `prediction` is in B, and the `reverse` in A."""
         found = Unlabelled.find(inputs, encoding)
         columns: dict[str, list[Any]] = {"input": [], "prediction": [], "reverse": []}
-        for names, pixels in found.batches(self.frame, 1):  # in a batch, a pixel could round the other way
+        for names, pixels in found.batches(self.frame, _TRANSLATED):
+            full = np.resize(pixels, (_TRANSLATED, *pixels.shape[1:]))  # a batch of another size would round otherwise
             columns["input"] += names
-            columns["prediction"] += list(self.translate(pixels, "B").view(Picture))
-            columns["reverse"] += list(self.translate(pixels, "A").view(Picture))
+            columns["prediction"] += list(self.translate(full, "B").view(Picture))[: len(names)]
+            columns["reverse"] += list(self.translate(full, "A").view(Picture))[: len(names)]
         return Pictured(columns, found.one_each, found.notes, {"prediction": "B", "reverse": "A"})
 
     def galleries(self, train: Domains, val: Domains) -> "list[Section]":

@@ -14,7 +14,7 @@ from hornbook.engine.learner import Metrics
 from hornbook.errors import HornbookError
 from hornbook.settings import Settings
 from hornbook.tasks.generative.base import PictureGame
-from hornbook.tasks.generative.saving import as_folder, numbered, write_png
+from hornbook.tasks.generative.saving import as_folder, numbered, write_pngs
 from hornbook.tasks.images.reading import OnPictures
 from hornbook.tasks.outputs import Request
 from hornbook.tasks.task import Data
@@ -55,8 +55,8 @@ class FromCodes(PictureGame[Data]):
         inputs = (spread * self.codes(count, request.seed), *self.asked(request, count))
         paths, files = numbered(as_folder(request.out or Path("samples")), self.endings), list[Path]()
         for some in zip(*(tensor.split(_AT_ONCE) for tensor in inputs), strict=True):
-            for pictures in zip(*self.decode(*some), strict=True):
-                files += map(write_png, next(paths), pictures)
+            drawn = zip(*self.decode(*some), strict=True)
+            files += write_pngs([pair for pictures in drawn for pair in zip(next(paths), pictures, strict=True)])
         return files
 
     def galleries(self, train: Data, val: Data) -> "list[Section]":
@@ -74,15 +74,13 @@ class FromCodes(PictureGame[Data]):
 class Drawing(OnPictures, FromCodes[Pictures]):
     """One set of pictures. Classes, if it has any, are for the judge."""
 
+    reader = staticmethod(read_collection)
     _neglected: list[str]
 
     @classmethod
     def accepts(cls, source: Any, settings: Settings) -> bool:
         first = source[0] if isinstance(source, list) and source else None
         return holds_pictures(source) or getattr(source, "ndim", 0) > 2 or holds_pictures(([first], None))
-
-    def read(self, source: object, encoding: str | None, part: str = "val") -> Pictures:
-        return read_collection(source, part, target=self.settings.get("target"), encoding=encoding)
 
     def sets(self, data: Pictures) -> list[Pictures]:
         return [data]

@@ -1,7 +1,9 @@
 """Pictures as results: PNG files that never take the place of another file."""
 
 import itertools
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -10,8 +12,10 @@ import numpy as np
 
 from hornbook.data.images.decode import Pixels
 from hornbook.errors import HornbookError
-from hornbook.files import write
+from hornbook.files import normalised, write
 from hornbook.tasks.outputs import Predictions
+
+_WRITERS = 8
 
 
 class Picture(np.ndarray[Any, np.dtype[np.uint8]]):
@@ -21,11 +25,17 @@ class Picture(np.ndarray[Any, np.dtype[np.uint8]]):
         return "a picture: write it with --out FOLDER" if self.ndim == 3 else super().__str__()
 
 
-def write_png(path: Path, pixels: Pixels) -> Path:
+def write_pngs(files: Sequence[tuple[Path, Pixels]]) -> list[Path]:
+    """In threads, since most of the time goes on waiting for the disk."""
     from hornbook.tasks.images.gallery import png
 
-    write(path, png(np.asarray(pixels), pixels.shape[1], pixels.shape[0]))
-    return path
+    def save(file: tuple[Path, Pixels]) -> Path:
+        path, pixels = file
+        write(path, png(np.asarray(pixels), pixels.shape[1], pixels.shape[0]))
+        return path
+
+    with ThreadPoolExecutor(_WRITERS) as pool:
+        return list(pool.map(save, files))
 
 
 def as_folder(out: Path) -> Path:
@@ -40,9 +50,18 @@ def numbered(folder: Path, endings: list[str]) -> Iterator[list[Path]]:
     return (paths for paths in groups if not any(path.exists() for path in paths))
 
 
-def _free(folder: Path, stem: str, suffix: str) -> Path:
-    stems = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
-    return next(path for name in stems if not (path := folder / f"{name}{suffix}").exists())
+def _free(folder: Path, names: Sequence[str]) -> list[Path]:
+    """A path of its own for each name, which is numbered if it is taken. Some disks do not tell capitals apart."""
+    taken = {normalised(path.name).casefold() for path in folder.glob("*")}
+    numbers, paths = Counter[str](), list[Path]()
+    for name in names:
+        path = first = folder / name
+        while (key := normalised(path.name).casefold()) in taken:
+            numbers[name] += 1
+            path = first.with_stem(f"{first.stem}-{numbers[name] + 1}")
+        taken.add(key)
+        paths.append(path)
+    return paths
 
 
 @dataclass
@@ -58,8 +77,6 @@ class Pictured(Predictions):
             return
         folder, columns = as_folder(out), dict(self.columns)
         for name, ending in self.endings.items():
-            columns[name] = [
-                write_png(_free(folder, f"{Path(source).stem}-{ending}", ".png"), picture).name
-                for source, picture in zip(columns["input"], columns[name], strict=True)
-            ]
-        Predictions(columns).save(_free(folder, "predictions", ".csv"))
+            paths = _free(folder, [f"{Path(source).stem}-{ending}.png" for source in columns["input"]])
+            columns[name] = [path.name for path in write_pngs(list(zip(paths, columns[name], strict=True)))]
+        Predictions(columns).save(*_free(folder, ["predictions.csv"]))

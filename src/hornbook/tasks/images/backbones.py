@@ -13,7 +13,7 @@ from hornbook.data.images.pictures import Survey
 from hornbook.engine.descent import settle_norms
 from hornbook.errors import HornbookError
 from hornbook.models.vision.backbone import Backbone
-from hornbook.tasks.images.inputs import Normalise
+from hornbook.tasks.images.inputs import Normalise, fix_channels
 from hornbook.tasks.inheriting import fix_shape
 from hornbook.tasks.network import NetworkTask
 from hornbook.tasks.task import Data, Setup, Task
@@ -26,14 +26,34 @@ _SHAPE = ("channels", "width", "stride", "depth", "blocks", "groups", "squeeze",
 _NO_HEAD = ("classes", "hidden", "grid")  # at 1, since the head is thrown away
 
 
-class BackboneTask(NetworkTask[Data]):
+class PixelTask(NetworkTask[Data]):
+    """A network on normalised pictures. The schema holds each channel's `mean` and `std`."""
+
+    origin: Task[Any] | None = None
+    """From --weights: an image classifier, or any model on a backbone."""
+
+    def prepare_pixels(self, survey: Survey) -> dict[str, Any]:
+        """Fix `channels`, and `mean` and `std` in the schema. Gives facts: `height`, `width` and `colour`.
+
+        With --weights there are also its settings as `origin`, and the weights, width and stride of its `stages`.
+        """
+        channels = fix_channels(self.settings, 3 if self.settings.get("size") == "paper" else survey.channels)
+        self.schema |= {"mean": [survey.mean] * channels, "std": [survey.std] * channels}
+        facts: dict[str, Any] = {"height": survey.height, "width": survey.width, "colour": survey.channels == 3}
+        if self.origin:
+            self.schema |= {name: self.origin.schema[name] for name in ("mean", "std")}
+            facts["origin"] = self.origin.settings
+            if backbone := _backbone_of(self.origin):
+                weights = [sum(map(torch.numel, stage.parameters())) for stage in backbone.stages]
+                facts["stages"] = list(zip(weights, backbone.widths, backbone.strides, strict=True))
+        return facts
+
+
+class BackboneTask(PixelTask[Data]):
     """The recipe has the settings of `catalogue.backbones`. The builder is given a `backbone`, and keeps that name.
 
     A subclass calls `prepare_pixels` in `prepare`, `construct` in `build`, and `start_from_origin` in `initialise`.
     """
-
-    origin: Task[Any] | None = None
-    """From --weights: an image classifier, or any model on a backbone."""
 
     def __init__(self, setup: Setup) -> None:
         @wraps(setup.builder, updated=())
@@ -76,24 +96,6 @@ class BackboneTask(NetworkTask[Data]):
             type(self),
             self.setup.model,
         )
-
-    def prepare_pixels(self, survey: Survey) -> dict[str, Any]:
-        """Fix `channels`, and `mean` and `std` in the schema. Gives facts: `height`, `width` and `colour`.
-
-        With --weights there are also its settings as `origin`, and the weights, width and stride of its `stages`.
-        """
-        channels = self.settings.setdefault("channels", 3 if self.settings.get("size") == "paper" else survey.channels)
-        if channels == 2:
-            raise HornbookError("channels must be 1 or 3, not 2.")
-        self.schema |= {"mean": [survey.mean] * channels, "std": [survey.std] * channels}
-        facts: dict[str, Any] = {"height": survey.height, "width": survey.width, "colour": survey.channels == 3}
-        if self.origin:
-            self.schema |= {name: self.origin.schema[name] for name in ("mean", "std")}
-            facts["origin"] = self.origin.settings
-            if backbone := _backbone_of(self.origin):
-                weights = [sum(map(torch.numel, stage.parameters())) for stage in backbone.stages]
-                facts["stages"] = list(zip(weights, backbone.widths, backbone.strides, strict=True))
-        return facts
 
     def construct(self, **arguments: object) -> nn.Module:
         """The model, with its channels last in memory. It also makes `normalise`."""

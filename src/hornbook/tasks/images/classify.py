@@ -22,12 +22,12 @@ from hornbook.errors import HornbookError
 from hornbook.models.vision.backbone import Backbone
 from hornbook.settings import Settings
 from hornbook.tasks.classification import BASELINE_NAME, classification_metrics, majority_baseline
+from hornbook.tasks.images.backbones import PixelTask
 from hornbook.tasks.images.frozen import Frozen
 from hornbook.tasks.images.inference import Scorer, batch_size
 from hornbook.tasks.images.inputs import Normalise, augmented
-from hornbook.tasks.images.reading import OnPictures
+from hornbook.tasks.images.reading import OnPictures, require_two_classes
 from hornbook.tasks.inheriting import fix_shape
-from hornbook.tasks.network import NetworkTask
 from hornbook.tasks.outputs import Predictions
 from hornbook.tasks.task import Task
 
@@ -39,12 +39,11 @@ _CHECKED, _PIXELS_CHECKED = 1000, 1 << 24  # the most in a check during training
 _IMAGENET = {"classes": list(range(1000))}
 
 
-class ImageClassification(OnPictures, NetworkTask[Pictures]):
-    """The schema holds `classes`, and each channel's `mean` and `std`."""
+class ImageClassification(OnPictures, PixelTask[Pictures]):
+    """The schema holds the `classes`."""
 
     headline = "accuracy"
     baseline_name = BASELINE_NAME
-    _origin: "ImageClassification | None" = None
     _evaluated: Tensor
 
     @property
@@ -57,13 +56,6 @@ class ImageClassification(OnPictures, NetworkTask[Pictures]):
     @classmethod
     def accepts(cls, source: object, settings: Settings) -> bool:
         return holds_pictures(source)
-
-    def targets(self, labels: Sequence[Label]) -> tuple[Tensor, list[str]]:
-        """Each label's index, by name, and the names. A class that training never saw comes after the model's own."""
-        names = [str(name) for name in self.schema["classes"]]
-        names += sorted(set(map(str, labels)) - set(names))
-        index = {name: number for number, name in enumerate(names)}
-        return torch.tensor([index[str(label)] for label in labels]), names
 
     # The model
 
@@ -82,24 +74,15 @@ class ImageClassification(OnPictures, NetworkTask[Pictures]):
             raise HornbookError(f"--weights must be a {self.setup.model} for pictures, not {origin.setup.model}.")
         shape = [name for name in self.setup.architecture if name not in _HEAD]
         fix_shape(self.settings, origin.settings, ["channels", *shape])
-        self._origin = origin
+        self.origin = origin
 
     def prepare(self, train: Pictures) -> dict[str, Any]:
-        classes, survey = sorted(set(train.labels)), train.survey()
-        if len(classes) < 2:
-            raise HornbookError(f"{train.origin} has only the class {classes[0]!r}. A classifier needs two or more.")
-        channels = self.settings.setdefault("channels", 3 if self.settings.get("size") == "paper" else survey.channels)
-        if channels == 2:
-            raise HornbookError("channels must be 1 or 3, not 2.")
-        self.schema = {"classes": classes, "mean": [survey.mean] * channels, "std": [survey.std] * channels}
-        facts: dict[str, Any] = {"pictures": len(train), "side": max(survey.height, survey.width)}
-        facts |= {"colour": survey.channels == 3, "aspect": facts["side"] / min(survey.height, survey.width)}
-        if origin := self._origin:
-            self.schema = origin.schema | {"classes": classes}
-            facts |= {"origin": origin.settings, "same_classes": classes == origin.schema["classes"]}
-            if isinstance(model := origin.model, Backbone):
-                weights = [sum(map(torch.numel, stage.parameters())) for stage in model.stages]
-                facts["stages"] = list(zip(weights, model.widths, model.strides, strict=True))
+        require_two_classes(train, train.labels)
+        self.schema["classes"], survey = sorted(set(train.labels)), train.survey()
+        facts = self.prepare_pixels(survey) | {"pictures": len(train), "side": max(survey.height, survey.width)}
+        facts["aspect"] = facts["side"] / min(survey.height, survey.width)
+        if self.origin:
+            facts["same_classes"] = self.schema["classes"] == self.origin.schema["classes"]
         return facts
 
     def build(self) -> None:
@@ -128,11 +111,11 @@ class ImageClassification(OnPictures, NetworkTask[Pictures]):
     def initialise(self, train: Pictures, val: Pictures) -> None:
         self._try_the_model()
         frame = self.frame
-        for part in (train, val):
-            if not isinstance(part.sources, np.ndarray):  # what cannot be read is listed before training starts
-                part.decoded(frame)
+        labels = self._readable(train)
+        self._readable(val)
+        require_two_classes(train, labels)
         train.notes.say(
-            f"Training on {len(train) - train.unreadable:,} pictures of {len(self.schema['classes']):,} classes, "
+            f"Training on {len(labels):,} pictures of {len(self.schema['classes']):,} classes, "
             f"{'in colour' if frame.channels == 3 else 'grey'}, at {frame.width} x {frame.height} pixels."
         )
         if unseen := self.targets(val.labels)[1][len(self.schema["classes"]) :]:
@@ -140,8 +123,12 @@ class ImageClassification(OnPictures, NetworkTask[Pictures]):
         if isinstance(self.model, Backbone) and self.setup.architecture:
             for weight in list(self.model.head.parameters())[-2:]:
                 nn.init.normal_(weight, std=1e-4)  # the gradients through a random last layer would be mere noise
-        if self._origin:
-            self._start_from(self._origin)
+        if self.origin:
+            self._start_from(self.origin)
+
+    def _readable(self, data: Pictures) -> list[Label]:
+        """The labels of those that decode; the rest join the notes. An array always does, so it can wait."""
+        return data.labels if isinstance(data.sources, np.ndarray) else data.decoded(self.frame).labels
 
     def _try_the_model(self) -> None:
         images, wanted = self.example()[0].repeat(2, 1, 1, 1), (2, len(self.schema["classes"]))
@@ -160,7 +147,7 @@ class ImageClassification(OnPictures, NetworkTask[Pictures]):
         if self.settings["views"] and not self.settings["frozen"]:
             raise HornbookError("views are kept only of frozen stages: set frozen too, or leave views out.")
 
-    def _start_from(self, origin: "ImageClassification") -> None:
+    def _start_from(self, origin: Task[Any]) -> None:
         """The head is kept only if it is for the same classes."""
         own, theirs = self.model.state_dict(), to_tensors(origin.weights())
         fitting = {name: tensor for name, tensor in theirs.items() if name in own and own[name].shape == tensor.shape}
@@ -170,7 +157,7 @@ class ImageClassification(OnPictures, NetworkTask[Pictures]):
 
     def learner(self, train: Pictures, val: Pictures) -> Learner:
         data, settings = train.decoded(self.frame), self.settings
-        targets, frozen = self.targets(data.labels)[0].to(self.hardware.device), None
+        targets, frozen = torch.tensor(self.targets(data.labels)[0], device=self.hardware.device), None
         if isinstance(self.model, Backbone) and settings["frozen"]:
             frozen = Frozen(self.model, data, self.normalise, settings, self.hardware, self.setup.seed)
         module, ours = frozen.back if frozen else self.model, isinstance(self.model, Backbone)
@@ -193,7 +180,7 @@ class ImageClassification(OnPictures, NetworkTask[Pictures]):
         """A score on evenly spaced validation pictures, and its cost as a share of scoring them all."""
         most = max(min(_CHECKED, _PIXELS_CHECKED // self.frame.height**2), 1)
         every = -(-len(val.labels) // most)
-        pixels, targets = val.pixels[::every], self.targets(val.labels[::every])[0]
+        pixels, targets = val.pixels[::every], torch.from_numpy(self.targets(val.labels[::every])[0])
         if frozen:
             frozen.checked = pixels
 
@@ -217,14 +204,10 @@ class ImageClassification(OnPictures, NetworkTask[Pictures]):
         return torch.cat([everyones[at] for at in starts])
 
     def evaluate(self, data: Pictures) -> Metrics:
+        self.require_a_known_class(data)
         decoded = data.decoded(self.frame)
-        targets, names = self.targets(decoded.labels)
-        if targets.min() >= (count := len(self.schema["classes"])):
-            raise HornbookError(
-                f"{data.origin} has the classes {names[count:][:5]}, not the model's {names[:count][:5]}."
-            )
         self._evaluated = self.logits(decoded.pixels)
-        return classification_metrics(targets, self._evaluated.argmax(1))
+        return classification_metrics(self.targets(decoded.labels)[0], self._evaluated.argmax(1))
 
     def baseline(self, train: Pictures, val: Pictures) -> Metrics:
         return majority_baseline(*(self.targets(part.decoded(self.frame).labels)[0] for part in (train, val)))
@@ -250,4 +233,5 @@ class ImageClassification(OnPictures, NetworkTask[Pictures]):
         from hornbook.tasks.images.gallery import sections
 
         decoded = val.decoded(self.frame)
-        return sections(self.model, self.normalise, decoded, self._evaluated, *self.targets(decoded.labels))
+        targets, names = self.targets(decoded.labels)
+        return sections(self.model, self.normalise, decoded, self._evaluated, torch.from_numpy(targets), names)

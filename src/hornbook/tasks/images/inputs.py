@@ -9,6 +9,7 @@ from torch.nn import functional as F
 
 from hornbook.data.images.augment import Warp, erase
 from hornbook.data.images.decode import Frame, Pixels
+from hornbook.errors import HornbookError
 from hornbook.settings import Settings
 
 _LUMA = (0.299, 0.587, 0.114)  # as Pillow makes a picture grey
@@ -33,6 +34,12 @@ class Normalise(nn.Module):
 
     def of(self, pixels: Pixels) -> Tensor:
         return self(torch.tensor(pixels, device=self.scale.device))
+
+
+def fix_channels(settings: Settings, usual: int) -> int:
+    if settings.setdefault("channels", usual) == 2:
+        raise HornbookError("channels must be 1 or 3, not 2.")
+    return settings["channels"]
 
 
 def augmented(images: Tensor, settings: Settings, mirror: bool | None = None) -> Tensor:
