@@ -391,7 +391,7 @@ def test_any_prompt_is_drawn(job, prompt):
 
 @jobs(ON_CAPTIONS)
 def test_captions_of_unseen_words_and_any_length_are_scored(job):
-    rows = [[row[0], text] for row, text in zip(job.new("new"), ["ᚠ 🦓", "!", "never seen " * 500], strict=False)]
+    rows = [[row[0], text] for row, text in zip(job.new("new"), ["ᚠ 🦓", "!", f'"{"x" * 200_000} y"'], strict=False)]
     assert np.isfinite(list(job.messy.evaluate(write_table("new/captions.txt", rows, "\t")).values())).all()
 
 

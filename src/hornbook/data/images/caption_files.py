@@ -1,6 +1,5 @@
 """Files that name pictures and give their captions: Flickr's lines, COCO's JSON, and tables."""
 
-import csv
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -49,8 +48,8 @@ def _lines(text: str, notes: Notes) -> Iterator[Row]:
         if match := _LINE.fullmatch(line + " "):
             name, separator, rest = match.groups()
             caption = max(rest.split("\t"), key=len)  # any other cell is a number or a remark
-            quoted = separator != " " and re.fullmatch(r'"(?:[^"]|"")*+"', caption.strip())
-            yield f"line {number}", name, next(csv.reader([caption.strip()]))[0] if quoted else caption
+            quoted = separator != " " and re.fullmatch(r'"((?:[^"]|"")*+)"', caption.strip())
+            yield f"line {number}", name, quoted[1].replace('""', '"') if quoted else caption
         elif line:
             notes.skip(f"line {number}", "does not begin with a picture's name")
 
