@@ -1,11 +1,10 @@
 """Files that name pictures and give their captions: Flickr's lines, COCO's JSON, and tables."""
 
-import csv
 import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from hornbook.data.images.decode import SUFFIXES
+from hornbook.data.images import SUFFIXES
 from hornbook.data.images.listed import Finder, open_listing, path_column
 from hornbook.data.notes import Notes
 from hornbook.data.tables import is_table
@@ -24,13 +23,10 @@ def read_captions(source: object, folder: Path, encoding: str | None, notes: Not
     """Each caption, with its picture from under `folder`. Those that lack either are noted."""
     finder = Finder(folder, search=isinstance(source, Path))
     for place, name, caption in _rows(source, finder, encoding, notes):
-        found = finder.find(name) if name else []
         if not caption or caption.isspace():
             notes.skip(place, "no caption")
-        elif len(found) != 1:
-            notes.skip(f"{place}: {name}", "several pictures have this name" if found else "no such picture")
-        else:
-            yield found[0], caption
+        elif found := finder.one(name, place, notes):
+            yield found, caption
 
 
 def _rows(source: object, finder: Finder, encoding: str | None, notes: Notes) -> Iterator[Row]:
@@ -52,8 +48,8 @@ def _lines(text: str, notes: Notes) -> Iterator[Row]:
         if match := _LINE.fullmatch(line + " "):
             name, separator, rest = match.groups()
             caption = max(rest.split("\t"), key=len)  # any other cell is a number or a remark
-            quoted = separator != " " and re.fullmatch(r'"(?:[^"]|"")*+"', caption.strip())
-            yield f"line {number}", name, next(csv.reader([caption.strip()]))[0] if quoted else caption
+            quoted = separator != " " and re.fullmatch(r'"((?:[^"]|"")*+)"', caption.strip())
+            yield f"line {number}", name, quoted[1].replace('""', '"') if quoted else caption
         elif line:
             notes.skip(f"line {number}", "does not begin with a picture's name")
 
