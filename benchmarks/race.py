@@ -44,9 +44,11 @@ sys.exit(bool(status))
 """
 
 
-def timed(*command: object) -> Result:
+def timed(*command: object, typed: str = "") -> Result:
     """Run a command to its end: wall time, peak memory, and the JSON object that it printed, if any."""
-    done = subprocess.run([sys.executable, "-c", _MEASURE, *map(str, command)], capture_output=True, text=True)
+    done = subprocess.run(
+        [sys.executable, "-c", _MEASURE, *map(str, command)], input=typed, capture_output=True, text=True
+    )
     if done.returncode:
         sys.exit(f"{command} failed:\n{done.stderr[-2000:]}")
     printed, _, measured = done.stdout.rpartition("\n")

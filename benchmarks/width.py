@@ -6,13 +6,13 @@ scoring, the report, loading and prediction. HORNBOOK_BENCHMARK_MODELS names som
 
 import json
 import os
-import shlex
 import sys
 import tempfile
 import time
 from pathlib import Path
 
 import generated as g
+import puzzles
 from race import HORNBOOK, RESULTS, busy_core, hornbook, main, timed, train
 
 from hornbook import catalogue
@@ -89,7 +89,7 @@ def _each(measure):
 def _by_commands(out, model, task, steps, data, new):
     options = [*[data] * bool(data), "--task", task, "--out", f"{out}/run", *["--steps", steps] * bool(steps)]
     use = (
-        ["predict", f"{out}/run", new, "--out", f"{out}/new.csv"]
+        ["predict", f"{out}/run", new, "--out", f"{out}/new{'.csv' * (task != 'restyle')}"]
         if new
         else ["generate", f"{out}/run", "--out", f"{out}/new"]
     )
@@ -137,13 +137,14 @@ def python():
 
 
 def symbolic():
-    """the other systems, each on the example that `explain` gives. Those that ask are told "unknown", 50 times"""
-    for entry in catalogue.entries():
-        for command in entry.commands.values():
-            result = timed(
-                "sh", "-c", f"yes unknown | head -50 | {shlex.quote(str(HORNBOOK))} {command.partition(' ')[2]}"
-            )
-            yield {"system": entry.name, "s": result.seconds, "peak MB": result.megabytes}
+    """the other systems, through the command line and then Python, which bears the imports once"""
+    wanted = {entry.name for entry in _entries()}
+    for system, count, words, typed, call in puzzles.jobs(RESULTS / "generated" / "puzzles"):
+        if system in wanted:
+            command, start = timed(HORNBOOK, *words, typed=typed), time.perf_counter()
+            call()
+            seconds = {"command s": command.seconds, "python s": time.perf_counter() - start}
+            yield {"system": system, "items": count, **seconds, "peak MB": command.megabytes}
 
 
 def busy():

@@ -10,7 +10,6 @@ import struct
 from contextlib import suppress
 from datetime import datetime
 from importlib import import_module
-from operator import attrgetter
 from pathlib import Path
 
 import numpy as np
@@ -91,7 +90,7 @@ def picture(kind, mode="RGB"):
 
 def code(name):
     module, function = name.split(":")
-    return attrgetter(function)(import_module(f"hornbook.{module}"))
+    return getattr(import_module(f"hornbook.{module}"), function)
 
 
 def of_text(name, *others):
@@ -178,6 +177,13 @@ def gpt2_weights():
     turned, names = code("data.gpt2:_turned"), code("data.gpt2:_names")(1)
     parts = {theirs: turned(ours, state[ours].numpy()).copy() for ours, theirs in names.items()}
     return import_module("safetensors.numpy").save(parts)
+
+
+def gallery(path):
+    """As `face identify` and `face enrol` use it."""
+    read = code("data.faces.gallery:Gallery").read(path)
+    np.array([row for rows in read.people.values() for row in rows]).reshape(-1, 2) @ np.ones(2)
+    read.add("Ada", [[1.0, 0.0]])
 
 
 def wordnet(path):
@@ -301,12 +307,12 @@ READERS = {
     "captions": (of_file("images.captions:read_captioned", "utf-8"), "c.txt", b'a.png#0\tA cat.\na.png,"1 cat"\n'),
     "coco captions": (of_file("images.captions:read_captioned", "utf-8"), "c.json", jsonl(COCO)),
     "landmarks": (of_file("faces.landmarks:read_marked", "utf-8"), "a.txt", b"a.png 2 2 6 2 4 4 3 6 5 6\n"),
-    "gallery": (of_file("faces.gallery:Gallery.read"), "gallery.json", jsonl(GALLERY)),
+    "gallery": (gallery, "gallery.json", jsonl(GALLERY)),
     "lsp": (
         of_folder("annotations.reader:read_annotated", None, "keypoints"),
-        "lsp/joints.mat",
+        "test/joints.mat",
         JOINTS,
-        ("lsp/im1.png", picture("png")),
+        ("test/im1.png", picture("png")),
     ),
     **{
         f"wordnet {name}": (wordnet, name, WORDNET[name], *(pair for pair in WORDNET.items() if pair[0] != name))
@@ -314,6 +320,17 @@ READERS = {
     },
     "coco": (ANNOTATED, "coco.json", jsonl(COCO)),
     "voc": (ANNOTATED, "a.xml", VOC),
+    "labelme": (
+        ANNOTATED,
+        "a.json",
+        jsonl(
+            {
+                "imageHeight": 8,
+                "imageWidth": 8,
+                "shapes": [{"label": "a", "points": [[1, 1], [5, 1], [5, 5]], "group_id": 1}],
+            }
+        ),
+    ),
     "yolo": (ANNOTATED, "a.txt", b"0 0.5 0.5 0.4 0.4\n1 0.1 0.1 0.9 0.1 0.5 0.9\n"),
     "yaml": (ANNOTATED, "data.yaml", b"names:\n  0: cat\nkpt_shape: [2, 3]\nflip_idx: [1, 0]\n", ("a.txt", POSE)),
 }

@@ -85,3 +85,9 @@ def test_the_vocabulary_of_another_run_is_refused(train, book):
     (run.path / "tokenizer.json").write_text(train("ngram", ["one two three"]).task.tokenizer.to_json())
     with pytest.raises(hornbook.HornbookError, match="do not fit"):
         hornbook.load(run.path)
+
+
+def test_a_new_gpt_has_no_position_that_it_never_learns(book, small):
+    assert hornbook.train("gpt", book, steps=1, **small).settings["context"] == small["window"]
+    with pytest.raises(hornbook.HornbookError, match="beyond its window"):
+        hornbook.train("gpt", book, steps=1, context=64, **small)

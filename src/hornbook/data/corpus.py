@@ -10,10 +10,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from hornbook.data.folders import existing, files_under, find_parts
+from hornbook.data.folders import existing, files_under, find_parts, unwrapped
 from hornbook.data.notes import Notes
 from hornbook.data.spool import spool
-from hornbook.data.texts.labelled import unwrapped
 from hornbook.errors import HornbookError
 from hornbook.files import NotText, normalised, read_text
 

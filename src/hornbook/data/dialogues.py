@@ -15,10 +15,9 @@ from typing import Any
 import numpy as np
 
 from hornbook.data import splits
-from hornbook.data.folders import existing, files_under, find_parts
+from hornbook.data.folders import existing, files_under, find_parts, unwrapped
 from hornbook.data.notes import Notes
 from hornbook.data.tables import RECORDS, SUFFIXES, is_table
-from hornbook.data.texts.labelled import unwrapped
 from hornbook.data.texts.lines import read_lines
 from hornbook.data.turns import (
     LISTS,
@@ -77,7 +76,7 @@ def read_dialogues(source: object, encoding: str | None = None) -> Dialogues:
     """
     if isinstance(source, Dialogues):
         return source
-    if isinstance(source, str | os.PathLike) and (parts := find_parts(unwrapped(source))):
+    if isinstance(source, str | os.PathLike) and (parts := find_parts(existing(Path(unwrapped(source))))):
         return read_dialogues(parts.get("val") or parts["test"], encoding)
     notes, conversations = Notes(), list[Turns]()
     name = str(source) if isinstance(source, str | os.PathLike) else "the data"

@@ -14,7 +14,7 @@ from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 
 from hornbook.engine.group import Group
-from hornbook.engine.hardware import Hardware, keep_freed_memory
+from hornbook.engine.hardware import Hardware
 from hornbook.engine.learner import Arrays, Learner, Metrics, Validation
 from hornbook.engine.norms import PooledNorms
 from hornbook.engine.optimisers import SCHEDULES, make_optimisers
@@ -136,7 +136,6 @@ class Descent(Learner):
         seed: int,
         memory: dict[str, Tensor] | None = None,
     ) -> None:
-        keep_freed_memory()
         self.model, self.batches, self.validation = model, batches, validation
         self.hardware, self.group, self.seed = hardware, group, seed
         self.span = batches.per_epoch if settings["optimizer"] == "gd" else 1

@@ -6,7 +6,6 @@ from typing import Protocol, runtime_checkable
 
 from hornbook.data.dialogues import Dialogues, holds_dialogues, read_dialogues, read_prompts
 from hornbook.data.sample_dialogues import sample_dialogues
-from hornbook.data.texts.labelled import unwrapped
 from hornbook.data.texts.lines import gather
 from hornbook.data.turns import Turns
 from hornbook.files import normalised
@@ -29,9 +28,6 @@ class OnDialogues(Task[Dialogues]):
 
     def read(self, source: object, encoding: str | None) -> Dialogues:
         return read_dialogues(source, encoding)
-
-    def read_parts(self, source: object, val: object, encoding: str | None) -> tuple[Dialogues, Dialogues | None]:
-        return super().read_parts(unwrapped(source), val, encoding)
 
     def hold_out(self, data: Dialogues) -> tuple[Dialogues, Dialogues]:
         return data.split(self.setup.seed)

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from hornbook.engine.descent import Batches, Descent, Objective, to_arrays, to_tensors
-from hornbook.engine.hardware import Hardware
+from hornbook.engine.hardware import Hardware, keep_freed_memory
 from hornbook.engine.learner import Arrays, Metrics, Validation
 from hornbook.errors import HornbookError
 from hornbook.tasks.task import Data, Task
@@ -21,6 +21,7 @@ class NetworkTask(Task[Data]):
     model: nn.Module
 
     def use_hardware(self, device: str | None, precision: str | None) -> None:
+        keep_freed_memory()
         self.hardware = Hardware.choose(device, precision)
         self.speed = self.hardware.speed * self.setup.group.size
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Protocol, TypeVar
 
-from hornbook.data.folders import entries, existing, find_parts
+from hornbook.data.folders import entries, existing, find_parts, unwrapped
 from hornbook.data.notes import Notes
 from hornbook.engine.group import Group
 from hornbook.engine.learner import Arrays, Learner, Metrics
@@ -113,6 +113,7 @@ class Task(ABC, Generic[Data]):
 
     def read_parts(self, source: object, val: object, encoding: str | None) -> tuple[Data, Data | None]:
         """The data, and validation data only if it was given or the folder has it."""
+        source = unwrapped(source)
         parts = find_parts(folder := existing(Path(source))) if isinstance(source, str | os.PathLike) else {}
         train = self.sample() if source is None else self.read(parts.get("train", source), encoding)
         if parts:

@@ -24,3 +24,5 @@ def test_the_copy_is_kept_until_the_weights_change():
     assert halved(model) is first
     model.load_state_dict(GPT(50, context=16, layers=1, heads=2, width=16).state_dict())
     assert torch.equal(halved(model).head.halved[0], model.tokens.weight.half())
+    model.tokens.weight.data[3] += 1
+    assert torch.equal(halved(model).head.halved[0], model.tokens.weight.half())

@@ -4,6 +4,7 @@ from hornbook.catalogue.descent import DESCENT, DROPOUT, SIZE, fill_descent
 from hornbook.catalogue.entry import OWN_MODEL, Entry, Recipe, Scale, fill
 from hornbook.catalogue.sizing import Ladder, dropout_for, heads_for
 from hornbook.engine.budget import Budget
+from hornbook.errors import HornbookError
 from hornbook.settings import Setting, Settings
 
 TASK = "language-model"
@@ -73,6 +74,8 @@ def _optimise(settings: Settings, scale: Scale, lr_by_width: float, weight_decay
 def tune_gpt(settings: Settings, scale: Scale) -> Budget:
     if scale.pretrained:
         fill(settings, window=min(settings["context"], 128), batch_size=8)
+    elif "window" in settings and settings.setdefault("context", settings["window"]) > settings["window"]:
+        raise HornbookError("A new GPT would never learn the positions beyond its window. Set only the context.")
     GPTS.fit(settings, scale)
     fill(settings, heads=heads_for(settings["width"]), window=settings["context"], activation="gelu")
     budget, epochs = GPTS.budget(settings, scale)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from hornbook.data.folders import entries, files_under, is_on_disk, part_of
-from hornbook.data.images.decode import SUFFIXES
+from hornbook.data.images import SUFFIXES
 from hornbook.data.notes import Notes
 from hornbook.errors import HornbookError
 from hornbook.files import normalised, read_text
@@ -78,7 +78,7 @@ class Layout:
 
     def _is_whole(self) -> bool:
         suffixes = {file.suffix.lower() for file in self.files}
-        return bool(suffixes & SUFFIXES and suffixes.intersection(_ANNOTATIONS))
+        return bool(suffixes & SUFFIXES and suffixes & {*_ANNOTATIONS, ".mat"})
 
     def nearby(self) -> Iterator[Path]:
         """The files that may speak for the whole set: those in it, and those above it if it is a part of one."""

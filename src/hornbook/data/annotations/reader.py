@@ -16,7 +16,8 @@ from hornbook.data.annotations.settling import settled
 from hornbook.data.annotations.voc import read_voc
 from hornbook.data.annotations.yolo import read_yolo
 from hornbook.data.folders import existing, files_under, is_on_disk
-from hornbook.data.images.decode import SUFFIXES, as_array
+from hornbook.data.images import SUFFIXES
+from hornbook.data.images.decode import as_array
 from hornbook.data.images.reader import is_dataset, picture_of
 from hornbook.data.masks.instances import read_instances
 from hornbook.data.notes import Notes

@@ -33,6 +33,9 @@ class Gallery:
             fields = json.loads(path.read_bytes())
             if fields["format"] > FORMAT:
                 raise HornbookError(f"{path} is from a later Hornbook. Upgrade to open it.")
+            for rows in map(np.array, fields["people"].values()):
+                if rows.ndim != 2 or not rows.size or rows.dtype.kind not in "if" or not np.isfinite(rows).all():
+                    raise ValueError("an embedding is not a row of numbers")
             return cls(**fields)
 
     @classmethod

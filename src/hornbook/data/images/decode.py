@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 from PIL import ExifTags, Image, UnidentifiedImageError
 
 from hornbook.cores import usable_cores
-from hornbook.data.images import SUFFIXES as SUFFIXES
 
 T = TypeVar("T")
 Pixels = NDArray[np.uint8]

@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from hornbook.data.folders import entries, existing, files_under, find_parts, is_on_disk
-from hornbook.data.folders import unwrapped as unwrapped
+from hornbook.data.folders import entries, existing, files_under, find_parts, is_on_disk, unwrapped
 from hornbook.data.images import is_picture
 from hornbook.data.images.decode import Source, Unreadable, as_array, channels_last, to_bytes
 from hornbook.data.images.idx import find_idx, read_idx

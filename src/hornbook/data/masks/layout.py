@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from hornbook.data.folders import entries, files_under
-from hornbook.data.images.decode import SUFFIXES
+from hornbook.data.images import SUFFIXES
 from hornbook.data.notes import Notes
 from hornbook.files import normalised, read_text
 

@@ -7,9 +7,9 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from hornbook.data.folders import entries, find_parts
+from hornbook.data.folders import entries, existing, find_parts, unwrapped
 from hornbook.data.tables import is_table
-from hornbook.data.texts.labelled import FASTTEXT_LABEL, Layout, Texts, unwrapped
+from hornbook.data.texts.labelled import FASTTEXT_LABEL, Layout, Texts
 from hornbook.data.texts.tagged import CONLL_SUFFIXES, Tagged, blocks, is_conllu, tag_stands_first
 from hornbook.errors import HornbookError
 from hornbook.files import normalised
@@ -81,7 +81,7 @@ def are_tagged(text: str, either_order: bool = False) -> bool:
 
 def _training_part(source: str | os.PathLike[str]) -> Path | None:
     try:
-        path = unwrapped(source)
+        path = existing(Path(unwrapped(source)))
         return unwrapped(find_parts(path).get("train", path))
     except HornbookError:
         return None

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from hornbook.data.folders import entries, existing, files_under, find_parts, is_on_disk
+from hornbook.data.folders import entries, existing, files_under, find_parts, is_on_disk, unwrapped
 from hornbook.data.notes import Notes
 from hornbook.data.tables import is_table
 from hornbook.data.texts.lines import read_lines
@@ -86,7 +86,7 @@ def read_texts(source: object, encoding: str | None = None, layout: Layout | Non
     layout = layout or Layout()
     if not isinstance(source, str | os.PathLike):
         return from_table(read_prose(source, encoding), layout)
-    path = unwrapped(source)
+    path = existing(Path(unwrapped(source)))
     if parts := find_parts(path):
         return read_texts(parts.get("val") or parts["test"], encoding, layout)
     if path.is_dir():
@@ -95,18 +95,6 @@ def read_texts(source: object, encoding: str | None = None, layout: Layout | Non
     if is_table(path) or has_cells(lines):
         return from_table(read_prose(path, encoding), layout)
     return _from_lines(lines, str(path))
-
-
-def unwrapped(source: Any) -> Any:
-    """What a folder holds, if that is one thing, as unpacking an archive leaves it. Data in memory stays as it is."""
-    if not isinstance(source, str | os.PathLike):
-        return source
-    path = existing(Path(source))
-    while path.is_dir() and len(inside := entries(path)) == 1 and not inside[0].is_symlink():
-        if inside[0].is_dir() and len(within := entries(inside[0])) > 1 and not any(map(Path.is_dir, within)):
-            return inside[0] if find_parts(inside[0]) else path  # or else it is a single class
-        path = inside[0]
-    return path
 
 
 def has_cells(lines: Sequence[str]) -> bool:

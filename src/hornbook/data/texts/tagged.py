@@ -11,9 +11,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from hornbook.data.folders import files_under, find_parts
+from hornbook.data.folders import existing, files_under, find_parts, unwrapped
 from hornbook.data.notes import Notes
-from hornbook.data.texts.labelled import unwrapped
 from hornbook.errors import HornbookError, unknown
 from hornbook.files import normalised, read_text
 
@@ -55,7 +54,7 @@ def read_tagged(source: object, encoding: str | None = None, target: str | None 
         return source
     if not isinstance(source, str | os.PathLike):
         return _from_memory(source)
-    if parts := find_parts(path := unwrapped(source)):
+    if parts := find_parts(path := existing(Path(unwrapped(source)))):
         return read_tagged(parts.get("val") or parts["test"], encoding, target)
     tagged, files = Tagged([], [], str(path)), files_under(path)
     chosen = set(_of_sentences(files) if path.is_dir() else files)

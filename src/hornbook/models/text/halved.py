@@ -56,7 +56,7 @@ _MADE: WeakKeyDictionary[GPT, tuple[object, Halved]] = WeakKeyDictionary()
 
 def halved(model: GPT) -> Halved:
     """The copy is kept for the next text, for as long as the model lives and its weights stay as they are."""
-    stamp = [(weight.data_ptr(), weight._version) for weight in model.parameters()]
+    stamp = [(weight.data_ptr(), weight.sum().item()) for weight in model.parameters()]  # `.data` edits have no version
     if model not in _MADE or _MADE[model][0] != stamp:
         _MADE[model] = stamp, Halved(model)
     return _MADE[model][1]

@@ -14,7 +14,6 @@ from hornbook.data.annotations.scenes import Annotated, Framed, Marks, Scene
 from hornbook.data.annotations.shapes import sample_shapes
 from hornbook.data.images.decode import Frame, Pixels
 from hornbook.engine.descent import Batches, Items, Objective
-from hornbook.engine.hardware import keep_freed_memory
 from hornbook.engine.learner import Learner, Metrics
 from hornbook.errors import HornbookError
 from hornbook.models.detection.detector import Detections, Detector, Keep
@@ -173,7 +172,6 @@ class Detection(BackboneTask[Annotated]):
 
     def survey(self, data: Framed) -> list[Found]:
         """Even the faintest detections in every picture. Each process takes its own share of the batches."""
-        keep_freed_memory()
         group, size = self.setup.group, batch_size(self.frame.height, self.frame.width, self.hardware)
         model, keep = folded(self.model), self.keep(min(_FAINTEST, self.settings["confidence"]))
         mine, began = dict[int, Found](), perf_counter()
@@ -212,7 +210,6 @@ class Detection(BackboneTask[Annotated]):
         return self.score(scenes, guesses).metrics
 
     def predict(self, inputs: Sequence[Any], encoding: str | None) -> Findings:
-        keep_freed_memory()
         (given, ids), frame = find_pictures(inputs, encoding), self.frame
         model, keep, found = folded(self.model), self.keep(self.settings["confidence"]), dict[int, Found]()
         for batch in given.worked(frame.fit_and_measure, batch_size(frame.height, frame.width, self.hardware)):

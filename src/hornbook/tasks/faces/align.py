@@ -18,7 +18,6 @@ from hornbook.data import splits
 from hornbook.data.faces.landmarks import Marked, read_marked
 from hornbook.data.faces.sample import sample_faces
 from hornbook.data.faces.views import COUNTERPARTS, LANDMARKS, TEMPLATE, Points, View
-from hornbook.data.folders import unwrapped
 from hornbook.data.images.cache import decode_once
 from hornbook.data.images.decode import Frame, Pixels, Unreadable, each, measure, open_picture
 from hornbook.data.images.unlabelled import Unlabelled
@@ -79,9 +78,6 @@ class FaceAlignment(BackboneTask[Marked]):
 
     def read(self, source: object, encoding: str | None) -> Marked:
         return read_marked(source, encoding)
-
-    def read_parts(self, source: object, val: object, encoding: str | None) -> tuple[Marked, Marked | None]:
-        return super().read_parts(unwrapped(source), val, encoding)
 
     def hold_out(self, data: Marked) -> tuple[Marked, Marked]:
         train, val = splits.hold_out(len(data.points), self.setup.seed)

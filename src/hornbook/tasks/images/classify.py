@@ -16,7 +16,6 @@ from hornbook.data.images.pictures import Decoded, Label, Pictures
 from hornbook.data.images.reader import holds_pictures
 from hornbook.data.images.unlabelled import Unlabelled
 from hornbook.engine.descent import Batches, Items, Objective, to_tensors
-from hornbook.engine.hardware import keep_freed_memory
 from hornbook.engine.learner import Learner, Metrics
 from hornbook.engine.norms import settle_norms
 from hornbook.errors import HornbookError
@@ -197,7 +196,6 @@ class ImageClassification(OnPictures, PixelTask[Pictures]):
 
     def logits(self, pixels: Any) -> Tensor:
         """(pictures, classes). Each process scores its own share of the batches."""
-        keep_freed_memory()
         group, size = self.setup.group, batch_size(self.frame.height, self.frame.width, self.hardware)
         scorer, starts = Scorer(self.model, self.hardware, len(pixels)), range(0, len(pixels), size)
         mine = {at: scorer(self.normalise.of(pixels[at : at + size])) for at in starts[group.rank :: group.size]}
@@ -214,7 +212,6 @@ class ImageClassification(OnPictures, PixelTask[Pictures]):
         return majority_baseline(*(self.targets(part.decoded(self.frame).labels)[0] for part in (train, val)))
 
     def predict(self, inputs: Sequence[Any], encoding: str | None) -> Predictions:
-        keep_freed_memory()
         found = Unlabelled.find(inputs, encoding)
         scorer = Scorer(self.model, self.hardware, len(found.sources))
         columns: dict[str, list[Any]] = {"input": [], "prediction": [], "confidence": []}

@@ -14,7 +14,6 @@ from hornbook.data.corpus import Corpus
 from hornbook.data.tokens import Tokenizer
 from hornbook.data.tokens.base import Ids
 from hornbook.engine.descent import Batches, Items, Objective
-from hornbook.engine.hardware import keep_freed_memory
 from hornbook.engine.learner import Arrays, Learner, Metrics
 from hornbook.errors import HornbookError
 from hornbook.models.layers.cross_entropy import cross_entropy
@@ -125,7 +124,6 @@ class NeuralLanguageModelling(LanguageModelling, NetworkTask[Corpus]):
 
         Spans of like length share a batch. The padding comes after each, where no real position can see it.
         """
-        keep_freed_memory()
         self.model.eval()
         group, scores = self.setup.group, np.zeros(len(ids), np.float32)
         spans = spans[np.argsort(spans[:, 0] - spans[:, 1], kind="stable")][group.rank :: group.size]

@@ -4,7 +4,6 @@ import os
 
 from hornbook.data.corpus import Corpus, read_corpus, sample_corpus
 from hornbook.data.tables import is_table
-from hornbook.data.texts.labelled import unwrapped
 from hornbook.settings import Settings
 from hornbook.tasks.task import Task
 
@@ -23,9 +22,6 @@ class OnRunningText(Task[Corpus]):
 
     def read(self, source: object, encoding: str | None) -> Corpus:
         return read_corpus(source, encoding)
-
-    def read_parts(self, source: object, val: object, encoding: str | None) -> tuple[Corpus, Corpus | None]:
-        return super().read_parts(unwrapped(source), val, encoding)
 
     def hold_out(self, data: Corpus) -> tuple[Corpus, Corpus]:
         return data.split()

@@ -17,7 +17,6 @@ from hornbook.data.poses.figures import sample_figures
 from hornbook.data.poses.skeleton import Skeleton
 from hornbook.data.poses.windows import Window
 from hornbook.engine.descent import Batches, Items, Objective
-from hornbook.engine.hardware import keep_freed_memory
 from hornbook.engine.learner import Learner, Metrics
 from hornbook.errors import HornbookError
 from hornbook.models.pose.poser import People, Poser
@@ -166,7 +165,6 @@ class Pose(BackboneTask[Annotated]):
 
     def finder(self) -> Callable[[Source, Looks], Found]:
         """Windows go through the network one by one, so that no rounding depends on the other pictures."""
-        keep_freed_memory()
         fast, frame, skeleton = Fast(self.model, self.hardware), self.frame, self.skeleton
 
         def find(source: Source, looks: Looks) -> Found:

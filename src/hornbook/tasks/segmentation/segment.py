@@ -20,7 +20,6 @@ from hornbook.data.masks.reader import holds_masks, read_masked, read_masked_par
 from hornbook.data.masks.tiles import Tiling
 from hornbook.data.masks.values import resized
 from hornbook.engine.descent import Batches, Items, Objective
-from hornbook.engine.hardware import keep_freed_memory
 from hornbook.engine.learner import Learner, Metrics
 from hornbook.errors import HornbookError
 from hornbook.models.segmentation.segmenter import Segmenter
@@ -169,7 +168,6 @@ class Segmentation(BackboneTask[Masked]):
 
     def masker(self, exact: bool = False) -> Callable[[Source], Pixels]:
         """From a picture to its mask. Tiles go one by one, so that no rounding depends on the other pictures."""
-        keep_freed_memory()
         tiling = self.tiling
         run = Fast(self.model, self.hardware) if isinstance(self.model, Segmenter) and not exact else self.model.eval()
 

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hornbook.data import splits
-from hornbook.data.images.reader import holds_pictures, is_published_split, read_pictures, unwrapped
+from hornbook.data.images.reader import holds_pictures, read_pictures, training_and_val
 from hornbook.data.notes import Notes
 from hornbook.data.spreadsheet import write_csv
 from hornbook.data.tables.pixels import PictureTable, labelled_table, unlabelled_table, usual_shape
@@ -67,7 +67,7 @@ class TableTask(Task[Table]):
         return self.read(sample_table(self.sample_name), None)
 
     def read(self, source: object, encoding: str | None) -> Table:
-        table = self._pictures(source, encoding, "val") if holds_pictures(source) else read_table(source, encoding)
+        table = self._pictures(source, encoding) if holds_pictures(source) else read_table(source, encoding)
         if "image_size" in self.settings and not isinstance(table, PictureTable):
             raise HornbookError(f"image_size is for pictures, and {table.name} is a table.")
         table = self.columns.aligned(table) if self.columns else self._named_as_the_first(table)
@@ -90,16 +90,14 @@ class TableTask(Task[Table]):
             return table
         return replace(table, frame=table.frame.rename(dict(zip(table.columns, self._header, strict=True))), named=True)
 
-    def _pictures(self, source: object, encoding: str | None, part: str) -> Table:
+    def _pictures(self, source: object, encoding: str | None) -> Table:
         """The first pictures that are read fix the size of all."""
-        pictures = read_pictures(source, part, encoding=encoding)
+        pictures = read_pictures(source, "val", encoding=encoding)
         self._shape = self._shape or usual_shape(pictures, self.settings.get("image_size"))
         return labelled_table(pictures, self._shape)
 
     def read_parts(self, source: object, val: object, encoding: str | None) -> tuple[Table, Table | None]:
-        if is_published_split(source := unwrapped(source)):
-            source, val = self._pictures(source, encoding, "train"), source if val is None else val
-        return super().read_parts(source, val, encoding)
+        return super().read_parts(*training_and_val(source, val), encoding)
 
     def target_of(self, table: Table) -> str | None:
         if self.columns is None:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from hornbook.data import splits
 from hornbook.data.notes import Notes
 from hornbook.data.texts.glance import holds_texts
-from hornbook.data.texts.labelled import Layout, Texts, is_one_text, read_texts, read_unlabelled, unwrapped
+from hornbook.data.texts.labelled import Layout, Texts, is_one_text, read_texts, read_unlabelled
 from hornbook.data.texts.samples import sample_texts
 from hornbook.engine.learner import Metrics
 from hornbook.errors import HornbookError
@@ -65,9 +65,6 @@ class TextClassification(Task[Texts]):
         texts = read_texts(source, encoding, self.layout)
         self.schema.setdefault("layout", asdict(texts.layout))
         return texts
-
-    def read_parts(self, source: object, val: object, encoding: str | None) -> tuple[Texts, Texts | None]:
-        return super().read_parts(unwrapped(source), val, encoding)
 
     def hold_out(self, data: Texts) -> tuple[Texts, Texts]:
         train, val = splits.hold_out(data.labels, self.setup.seed)

@@ -18,7 +18,6 @@ from hornbook.data.buckets import Buckets, Ragged, by_length
 from hornbook.data.texts.labelled import Texts
 from hornbook.data.texts.tagged import Tagged
 from hornbook.engine.descent import Batches, Items, Objective
-from hornbook.engine.hardware import keep_freed_memory
 from hornbook.engine.learner import Learner, Metrics
 from hornbook.tasks.network import NetworkTask
 from hornbook.tasks.task import Data
@@ -61,7 +60,6 @@ class TextNetwork(NetworkTask[Data]):
     @torch.inference_mode()
     def score(self, rows: Ragged, each_token: bool) -> Array:
         """Log-probabilities for each row or each token, in float32 throughout, so that batching changes no result."""
-        keep_freed_memory()
         self.model.eval()
         group, count = self.setup.group, len(rows.values if each_token else rows)
         scores = np.zeros((count, len(self.schema["classes"])), np.float32)

@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 
 from hornbook.data import splits
 from hornbook.data.texts.glance import are_tagged, holds_tagged
-from hornbook.data.texts.labelled import unwrapped
 from hornbook.data.texts.lines import gather, read_lines
 from hornbook.data.texts.samples import sample_tagged
 from hornbook.data.texts.splitting import split_as_treebanks
@@ -78,9 +77,6 @@ class Tagging(Task[Tagged]):
 
     def read(self, source: object, encoding: str | None) -> Tagged:
         return read_tagged(source, encoding, self.settings.get("target"))
-
-    def read_parts(self, source: object, val: object, encoding: str | None) -> tuple[Tagged, Tagged | None]:
-        return super().read_parts(unwrapped(source), val, encoding)
 
     def hold_out(self, data: Tagged) -> tuple[Tagged, Tagged]:
         if len(data) < 2:

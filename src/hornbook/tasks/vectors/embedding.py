@@ -12,7 +12,6 @@ import numpy as np
 from hornbook.cores import usable_cores
 from hornbook.data.corpus import Corpus, read_corpus, sample_corpus
 from hornbook.data.notes import Notes
-from hornbook.data.texts.labelled import unwrapped
 from hornbook.data.texts.lines import all_strings, gather, read_lines
 from hornbook.data.texts.quizzes import Quiz, read_quiz
 from hornbook.data.texts.splitting import words_alone
@@ -64,7 +63,7 @@ class Embedding(Task[Corpus | Quiz]):
         return read_quiz(source, encoding) or read_corpus(source, encoding)
 
     def read_parts(self, source: object, val: object, encoding: str | None) -> tuple[Any, Any]:
-        parts = super().read_parts(unwrapped(source), val, encoding)
+        parts = super().read_parts(source, val, encoding)
         for given, part in zip((source, val), parts, strict=True):
             if isinstance(part, Quiz):
                 raise HornbookError(f"{given} is a test of word vectors. Train on running text, then evaluate on this.")

@@ -9,8 +9,7 @@ import torch
 from torch import Tensor
 
 from hornbook.data.images.cache import Stored
-from hornbook.data.images.captioned_shapes import sample_captioned
-from hornbook.data.images.captions import Captioned, caption_parts, read_captioned
+from hornbook.data.images.captions import Captioned
 from hornbook.data.images.decode import Frame, Pixels
 from hornbook.data.images.unlabelled import Unlabelled
 from hornbook.engine.descent import Items
@@ -19,6 +18,7 @@ from hornbook.models.text.captioner import Captioner, pooled
 from hornbook.models.text.encoder_decoder import Decoding
 from hornbook.tasks.images.backbones import BackboneTask
 from hornbook.tasks.images.inference import Fast, batch_size
+from hornbook.tasks.images.reading import OnCaptions
 from hornbook.tasks.outputs import Predictions
 from hornbook.tasks.task import Task
 from hornbook.tasks.writing.scores import text_scores
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 _PREDICTED_AT_ONCE, _SHOWN = 256, 15  # pictures
 
 
-class Captioning(BackboneTask[Captioned], Writing[Captioned]):
+class Captioning(OnCaptions, BackboneTask[Captioned], Writing[Captioned]):
     baseline_name = "the same captions, given to the wrong pictures"
     model: Captioner
 
@@ -39,23 +39,6 @@ class Captioning(BackboneTask[Captioned], Writing[Captioned]):
         return Frame(self.settings["image_size"], self.settings["image_size"], self.settings["channels"])
 
     # Data
-
-    def sample(self) -> Captioned:
-        return sample_captioned()
-
-    def read(self, source: object, encoding: str | None) -> Captioned:
-        return read_captioned(source, encoding, "val")
-
-    def read_parts(self, source: object, val: object, encoding: str | None) -> tuple[Captioned, Captioned | None]:
-        train = self.sample() if source is None else read_captioned(source, encoding)
-        parts = caption_parts(source)
-        if "test" in parts:
-            train.notes.skip(parts["test"].name, "not the training or the validation part")
-        val = parts.get("val") if val is None else val
-        return train, None if val is None else self.read(val, encoding)
-
-    def hold_out(self, data: Captioned) -> tuple[Captioned, Captioned]:
-        return data.split(self.setup.seed)
 
     def references(self, data: Captioned) -> list[list[str]]:
         return data.decoded(self.frame)[1]

@@ -5,10 +5,9 @@ from dataclasses import replace
 from typing import Any
 
 from hornbook.data.dialogues import holds_dialogues
-from hornbook.data.folders import entries
+from hornbook.data.folders import entries, unwrapped
 from hornbook.data.pairs import Direction, Pairs, one_line, pair_parts, read_pairs, read_sources
 from hornbook.data.sample_pairs import sample_pairs
-from hornbook.data.texts.labelled import unwrapped
 from hornbook.data.texts.lines import gather
 from hornbook.engine.learner import Metrics
 from hornbook.files import as_path

@@ -18,7 +18,6 @@ from hornbook.data.corpus import Corpus
 from hornbook.data.notes import Notes
 from hornbook.data.tokens import Tokenizer, fit_tokenizer, read_tokenizer
 from hornbook.engine.descent import Batches, Items, Objective
-from hornbook.engine.hardware import keep_freed_memory
 from hornbook.engine.learner import Arrays, Learner, Metrics
 from hornbook.errors import HornbookError
 from hornbook.models.layers.cross_entropy import cross_entropy
@@ -185,7 +184,6 @@ class Writing(NetworkTask[Data]):
     @torch.inference_mode()
     def _in_batches(self, work: Callable[[Items], T], lengths: Items, tokens: int) -> Iterator[tuple[Items, T]]:
         """`work` on batches of items of like length. Each process does its own share, and all get every result."""
-        keep_freed_memory()
         self.model.eval()
         group, batches = self.setup.group, list(by_length(lengths, tokens))
         mine = [(items, work(items)) for items in batches[group.rank :: group.size]]
