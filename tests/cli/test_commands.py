@@ -3,9 +3,13 @@ import os
 import re
 import subprocess
 import sys
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
+from PIL import Image
+
+SAVED = Path(__file__).parent.parent / "verbs" / "format-1"
 
 
 def test_the_verbs_in_json(cli, book):
@@ -27,6 +31,18 @@ def test_the_verbs_in_json(cli, book):
     [
         ("train gtp", "Did you mean 'gpt'"),
         ("trian gpt", "train"),
+        ("fit gpt", "hornbook --help"),
+        ("gpt book.txt", "Try: hornbook train gpt"),
+        ("eliza", "Try: hornbook chat eliza"),
+        ("export run --out x", "Missing option '--format'. Example: hornbook export runs/"),
+        ("train book.txt gpt", "not a name from `hornbook list`. Example: hornbook train gpt book.txt"),
+        ("compare ngram gpt book.txt", "not a name from `hornbook list`. Example: hornbook compare houses.csv"),
+        ("generate gpt", "such as runs/gpt-1"),
+        ("resume gpt", "such as runs/gpt-1"),
+        ("train gpt book.txt --batch-size 4", "--set batch_size=VALUE"),
+        ("train gpt book.txt --tokens char --set tokens=word", "disagree"),
+        ("compare book.txt gpt --size tiny --set size=small", "disagree"),
+        ("explain gpt --size tiny --set size=small", "disagree"),
         ("train gpt missing.txt", "missing.txt: no such file"),
         ("train gpt book.txt --set lrr=1", "Did you mean 'lr'"),
         ("train gpt book.txt --set lr", "KEY=VALUE"),
@@ -72,6 +88,35 @@ def test_a_mistake_is_one_line_and_leaves_no_run(cli, book, arguments, message):
 def test_an_option_that_a_run_cannot_obey_is_refused(cli, book, arguments, message):
     cli("train", "ngram", book, "--out=run")
     assert message in cli(*arguments.split()).error
+
+
+@pytest.mark.parametrize(
+    "run", ["ngram", "bow", "lstm-tag", "skipgram", "transformer", "gpt-chat", "bert-pretrain", "ridge"]
+)
+def test_a_mistyped_file_is_not_taken_for_a_text(cli, run):
+    assert "no such file" in cli("predict", SAVED / run, "reveiws.csv").error.lower()
+
+
+def test_a_text_may_mention_a_file(cli):
+    texts = ["see notes.txt", "https://example.org/a.csv"]
+    assert [row["input"] for row in cli("predict", SAVED / "bow", *texts, "--json").json["predictions"]] == texts
+
+
+def test_a_folder_may_be_named_after_its_model(cli, book):
+    assert cli("train", "ngram", book, "--out=ngram").status == 0
+    assert cli("explain", "ngram").status == cli("evaluate", "ngram").status == 0
+
+
+def test_a_long_vector_is_cut_short_only_in_the_table(cli):
+    Image.new("RGB", (40, 40), "red").save("face.png")
+    (row,) = cli("predict", SAVED / "face-verify", "face.png", "--json").json["predictions"]
+    table = cli("predict", SAVED / "face-verify", "face.png").out
+    assert f"... {len(row['prediction'])} in all]" in table
+    assert max(map(len, table.splitlines())) < 120
+
+
+def test_the_version(cli):
+    assert cli("--version").out == f"hornbook {version('hornbook')}\n"
 
 
 def test_users_text_stays_text(cli):

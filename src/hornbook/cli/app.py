@@ -7,6 +7,7 @@ import pkgutil
 import sys
 import time
 from collections.abc import Sequence
+from typing import Annotated
 
 STARTED = time.perf_counter()
 """--time counts from here."""
@@ -14,8 +15,8 @@ STARTED = time.perf_counter()
 import typer  # noqa: E402
 
 from hornbook.cli import commands  # noqa: E402
+from hornbook.cli.output import remark, say  # noqa: E402
 from hornbook.errors import HornbookError  # noqa: E402
-from hornbook.report.text import printable  # noqa: E402
 
 _LISTED_FIRST = ("browsing", "training", "using", "comparing")
 
@@ -27,6 +28,21 @@ app = typer.Typer(
 )
 
 
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        say(f"hornbook {version('hornbook')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", help="Show the version.", callback=_show_version)] = False,
+) -> None:
+    pass
+
+
 def run(arguments: Sequence[str]) -> int:
     """Run one command line, and give its exit status."""
     for name in (*_LISTED_FIRST, *(found.name for found in pkgutil.iter_modules(commands.__path__))):
@@ -36,7 +52,7 @@ def run(arguments: Sequence[str]) -> int:
     except HornbookError as error:
         message, status = str(error), error.exit_status
     except typer.TyperException as error:
-        message, status = getattr(error, "format_message", error.__str__)(), 2
+        message, status = _misuse(error, arguments), 2
     except typer.Abort:
         return 130
     except OSError as error:
@@ -46,8 +62,29 @@ def run(arguments: Sequence[str]) -> int:
         )
     except MemoryError:
         message, status = "Out of memory. Use less data or a smaller model.", 1
-    print(f"error: {printable(message)}", file=sys.stderr)
+    remark(f"error: {message}")
     return status
+
+
+def _misuse(error: typer.TyperException, arguments: Sequence[str]) -> str:
+    """The parser's complaint and its cure: what was probably meant, or else the verb's example."""
+    from hornbook import catalogue
+
+    message, context = getattr(error, "format_message", error.__str__)(), getattr(error, "ctx", None)
+    if context is None or "Example:" in message:
+        return message
+    entries = {entry.name: entry for entry in catalogue.entries()}
+    if arguments and (entry := entries.get(arguments[0])) and context.parent is None:
+        start = next(iter(entry.commands.values()), f"hornbook train {entry.name}")
+        return f"{entry.name} is a system, and a verb goes first. Try: {start}"
+    name = getattr(error, "option_name", "").removeprefix("--").replace("-", "_")
+    settings = (recipe.settings for entry in entries.values() for recipe in entry.recipes)
+    if any("--set" in option.opts for option in context.command.params) and any(name in own for own in settings):
+        return f"A model's own settings go by --set. Write: --set {name}=VALUE"
+    if "Did you mean" in message:
+        return message
+    example = context.command.help.partition("Example:")[2].strip()
+    return f"{message.rstrip('.')}. " + (f"Example: {example}" if context.parent else "See: hornbook --help")
 
 
 def main() -> None:

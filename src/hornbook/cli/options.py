@@ -2,8 +2,9 @@
 
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
 
+from hornbook.data.folders import is_on_disk
 from hornbook.errors import HornbookError
 
 
@@ -14,8 +15,34 @@ def model_names(incomplete: str) -> list[str]:
     return [entry.name for entry in catalogue.entries() if entry.name.startswith(incomplete)]
 
 
-Model = Annotated[str, Argument(metavar="MODEL", help="A name from `hornbook list`.", autocompletion=model_names)]
-Run = Annotated[str, Argument(metavar="RUN", help="A run folder, a hub id, or a model saved by another tool.")]
+def _model(name: str) -> str:
+    if is_on_disk(name) and name.lower() not in model_names(""):
+        raise BadParameter(f"{name} is a file or a folder, not a name from `hornbook list`.")
+    return name
+
+
+def _models(names: list[str]) -> list[str]:
+    return [_model(name) for name in names]
+
+
+def not_a_model(run: str) -> str:
+    from hornbook import catalogue
+
+    if not is_on_disk(run) and any(entry.recipes and entry.name == run for entry in catalogue.entries()):
+        raise BadParameter(f"{run} is a model. Name the folder that training it left, such as runs/{run}-1.")
+    return run
+
+
+Model = Annotated[
+    str, Argument(metavar="MODEL", help="A name from `hornbook list`.", autocompletion=model_names, callback=_model)
+]
+Models = Annotated[
+    list[str],
+    Argument(metavar="MODEL", help="Names from `hornbook list`.", autocompletion=model_names, callback=_models),
+]
+Run = Annotated[
+    str, Argument(metavar="RUN", help="A run folder, a hub id, or a model saved by another tool.", callback=not_a_model)
+]
 
 Json = Annotated[bool, Option("--json", help="Print one JSON object and nothing else.")]
 Task = Annotated[str | None, Option(help="What the model should do, where that is not plain from the data.")]
@@ -43,12 +70,15 @@ Adjust = Annotated[
 ]
 
 
-def pairs(assignments: list[str] | None) -> dict[str, str]:
-    """The values of --set."""
+def pairs(assignments: list[str] | None, **options: str | None) -> dict[str, str]:
+    """The values of --set, with those of the `options` that stand for a setting."""
     settings = {}
     for assignment in assignments or []:
         name, equals, value = assignment.partition("=")
         if not equals:
             raise HornbookError(f"--set takes KEY=VALUE, such as lr=0.001, not {assignment!r}.")
         settings[name.strip()] = value.strip()
+    for name, given in options.items():
+        if given is not None and settings.setdefault(name, given) != given:
+            raise HornbookError(f"--{name} {given} and --set {name}={settings[name]} disagree. Give only one.")
     return settings

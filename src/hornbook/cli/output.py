@@ -1,7 +1,8 @@
-"""Printing to standard output. Users' text is shown as it was typed, and never read as markup."""
+"""Printing. Users' text is shown as it was typed, and never read as markup."""
 
 import json
 import math
+import sys
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -10,6 +11,12 @@ from hornbook.report.text import printable, shown
 
 def say(text: object = "", end: str = "\n") -> None:
     print(printable(str(text)), end=end, flush=True)
+
+
+def remark(*lines: str) -> None:
+    """To standard error, where it does not mix with the result."""
+    for line in lines:
+        print(printable(line), file=sys.stderr, flush=True)
 
 
 def print_json(fields: Mapping[str, object]) -> None:

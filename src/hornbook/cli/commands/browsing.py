@@ -40,7 +40,7 @@ def explain(
 
     Example: hornbook explain gpt --size paper
     """
-    facts = hornbook.explain(model, task=task, set={"size": size, "tokens": tokens, **o.pairs(set_)})
+    facts = hornbook.explain(model, task=task, set=o.pairs(set_, size=size, tokens=tokens))
     if json:
         print_json(facts)
     else:

@@ -14,7 +14,7 @@ from hornbook.cli.output import print_json, print_table, say
 @app.command()
 def compare(
     data: Annotated[str, Argument(metavar="DATA", help="A file or a folder.")],
-    models: Annotated[list[str], Argument(metavar="MODEL...", help="Names from `hornbook list`.")],
+    models: o.Models,
     task: o.Task = None,
     val: o.Val = None,
     target: o.Target = None,
@@ -42,7 +42,7 @@ def compare(
     result = hornbook.compare(
         data, *models, task=task, val=val, out=out, time=time, epochs=epochs, steps=steps, folds=folds,
         weights=weights, device=device, precision=precision, seed=seed, encoding=encoding,
-        set={"size": size, "tokens": tokens, "target": target, **o.pairs(set_)},
+        set=o.pairs(set_, size=size, tokens=tokens, target=target),
     )  # fmt: skip
     if json:
         fields = {"run": result.path, "seconds": round(perf_counter() - STARTED, 2), "report": result.report}

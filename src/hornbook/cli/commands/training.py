@@ -2,7 +2,6 @@
 
 import os
 import shlex
-import sys
 from time import perf_counter
 from typing import Annotated
 
@@ -11,14 +10,14 @@ from typer import Argument, Option
 import hornbook
 from hornbook.cli import options as o
 from hornbook.cli.app import STARTED, app
-from hornbook.cli.output import print_json, print_table, say
+from hornbook.cli.output import print_json, print_table, remark, say
 
 
 @app.command()
 def train(
     model: o.Model,
     data: Annotated[
-        str | None, Argument(metavar="[DATA]", help="A file or a folder. By default the task's built-in sample.")
+        str | None, Argument(metavar="DATA", help="A file or a folder. By default the task's built-in sample.")
     ] = None,
     task: o.Task = None,
     val: o.Val = None,
@@ -44,14 +43,14 @@ def train(
     run = hornbook.train(
         model, data, task=task, val=val, out=out, time=time, epochs=epochs, steps=steps, weights=weights, device=device,
         precision=precision, seed=seed, encoding=encoding, started=STARTED,
-        set={"size": size, "tokens": tokens, "target": target, **o.pairs(set_)},
+        set=o.pairs(set_, size=size, tokens=tokens, target=target),
     )  # fmt: skip
     _print_result(run, json)
 
 
 @app.command()
 def resume(
-    run: Annotated[str, Argument(metavar="RUN", help="A run folder.")],
+    run: Annotated[str, Argument(metavar="RUN", help="A run folder.", callback=o.not_a_model)],
     time: o.Time = None,
     epochs: o.Epochs = None,
     steps: o.Steps = None,
@@ -85,7 +84,7 @@ def _print_result(run: "hornbook.Run", json: bool) -> None:
     if os.environ.get("RANK", "0") != "0":  # under torchrun, the first process speaks for all
         return
     if warning := weakness(run.record, run.task):
-        print(warning, file=sys.stderr)
+        remark(warning)
     if json:
         seconds = round(perf_counter() - STARTED, 2)
         print_json(

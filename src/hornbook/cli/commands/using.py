@@ -1,6 +1,6 @@
 """evaluate, predict, generate and export."""
 
-import sys
+import re
 from pathlib import Path
 from time import perf_counter
 from typing import Annotated
@@ -10,9 +10,12 @@ from typer import Argument, Option
 import hornbook
 from hornbook.cli import options as o
 from hornbook.cli.app import STARTED, app
-from hornbook.cli.output import print_json, print_table, say
+from hornbook.cli.output import print_json, print_table, remark, say
 from hornbook.data.folders import is_on_disk
-from hornbook.report.text import printable
+
+_MOST_NUMBERS = 6
+_FILE_NAME = re.compile(r"(?!.*://)[^\s=]+\.(txt|csv|tsv|jsonl?|xlsx|parquet|conllu)", re.IGNORECASE)
+"""An input like this is a file even if there is none, so that a mistyped name is not scored as a text."""
 
 Detector = Annotated[str | None, Option(metavar="RUN", help="For cpm: the detector that finds each person.")]
 
@@ -20,7 +23,7 @@ Detector = Annotated[str | None, Option(metavar="RUN", help="For cpm: the detect
 @app.command()
 def evaluate(
     run: o.Run,
-    data: Annotated[str | None, Argument(metavar="[DATA]", help="By default the run's validation part.")] = None,
+    data: Annotated[str | None, Argument(metavar="DATA", help="By default the run's validation part.")] = None,
     detector: Detector = None,
     encoding: o.Encoding = None,
     device: o.Device = None,
@@ -34,8 +37,7 @@ def evaluate(
     loaded = hornbook.load(run, device=device).with_detector(detector).adjust(**o.pairs(set_))
     read = loaded.read(data, encoding)
     metrics = loaded.evaluate(read)
-    for line in read.notes.lines():
-        print(printable(line), file=sys.stderr)
+    remark(*read.notes.lines())
     if json:
         print_json({"run": run, "seconds": round(perf_counter() - STARTED, 2), "metrics": metrics})
     else:
@@ -46,7 +48,7 @@ def evaluate(
 def predict(
     run: o.Run,
     inputs: Annotated[
-        list[str], Argument(metavar="INPUT...", help="Files, folders, or for a model of text the texts themselves.")
+        list[str], Argument(metavar="INPUT", help="Files, folders, or for a model of text the texts themselves.")
     ],
     out: Annotated[str | None, Option(metavar="PATH", help="A .csv or .json file, or a folder for pictures.")] = None,
     detector: Detector = None,
@@ -59,22 +61,26 @@ def predict(
 
     Example: hornbook predict runs/ngram-1 "recognize speech" "wreck a nice beach"
     """
-    items = [Path(item) if is_on_disk(item) else item for item in inputs]
+    items = [Path(item) if is_on_disk(item) or _FILE_NAME.fullmatch(item) else item for item in inputs]
     loaded = hornbook.load(run, device=device).with_detector(detector).adjust(**o.pairs(set_))
     predictions = loaded.predictions(items, out=out, encoding=encoding)
-    for line in predictions.notes.lines():
-        print(printable(line), file=sys.stderr)
+    remark(*predictions.notes.lines())
+    count = len(predictions.columns["prediction"])
     if json:
-        print_json(
-            {"out": out, "count": len(predictions.columns["prediction"])}
-            if out
-            else {"predictions": predictions.rows()}
-        )
+        print_json({"out": out, "count": count} if out else {"predictions": predictions.rows()})
     elif out:
-        say(f"Wrote {len(predictions.columns['prediction']):,} predictions to {out}")
+        say(f"Wrote {count:,} prediction{'s' * (count != 1)} to {out}")
     else:
         names = sorted(predictions.columns, key=lambda name: name == "input")
-        print_table(names, ([row[name] for name in names] for row in predictions.rows()))
+        print_table(names, ([_brief(row[name]) for name in names] for row in predictions.rows()))
+
+
+def _brief(cell: object) -> object:
+    """A vector, fit for a line of the terminal. --out and --json give all of it."""
+    if type(cell) is not list or not all(isinstance(item, float) for item in cell):
+        return cell
+    rest = f", ... {len(cell):,} in all" * (len(cell) > _MOST_NUMBERS)
+    return f"[{', '.join(f'{item:.5g}' for item in cell[:_MOST_NUMBERS])}{rest}]"
 
 
 @app.command()
