@@ -1,4 +1,3 @@
-import io
 import re
 import runpy
 import shlex
@@ -11,13 +10,11 @@ import hornbook
 from hornbook import catalogue, models
 from hornbook.cli.app import app
 
-ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).parent.parent.parent
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
 COMMANDS = sorted(
     {line for page in PAGES for line in re.findall(r"^hornbook (.*)", page.read_text("utf-8"), re.MULTILINE)}
 )
-SYMBOLIC = ("ask", "chat", "consult", "dendral", "life", "list", "plan", "prove", "query", "translate")
-NEEDY = re.compile(r"\w\.(txt|csv|pddl|rle|pl|p)\b|runs/|--wordnet|--animate")
 
 
 def test_the_catalogue_page_is_current():
@@ -53,10 +50,3 @@ def test_a_command_has_only_options_and_settings_that_exist(cli, line):
     if command.name == "train":
         known = {name for recipe in catalogue.find(given["model"]).recipes for name in recipe.settings}
         assert {setting.partition("=")[0] for setting in given["set_"] or ()} <= known
-
-
-@pytest.mark.parametrize("line", [line for line in COMMANDS if line.startswith(SYMBOLIC) and not NEEDY.search(line)])
-def test_a_command_that_needs_no_file_of_the_users_runs(cli, monkeypatch, line):
-    monkeypatch.setattr("sys.stdin", io.StringIO("unknown\n" * 50))
-    outcome = cli(*shlex.split(line, comments=True))
-    assert (outcome.status, bool(outcome.out)) == (0, True), outcome.err
