@@ -26,8 +26,6 @@ wordnet_folder = runpy.run_path(str(ROOT / "tests/symbolic/knowledge/conftest.py
 
 LEFT_OUT = {
     "hornbook life r-pentomino --steps 300 --animate": "needs a terminal",
-    "hornbook predict runs/cpm-1 new/ --detector runs/yolov2-1 --out poses/": "the line before has filled poses/",
-    "hornbook chat runs/seq2seq-1": "that is the page's translator",
 }
 """Nor are the two lines under torchrun run: tests/slow/test_processes.py has such jobs."""
 

@@ -71,7 +71,7 @@ def _misuse(error: typer.TyperException, arguments: Sequence[str]) -> str:
     from hornbook import catalogue
 
     message, context = getattr(error, "format_message", error.__str__)(), getattr(error, "ctx", None)
-    if context is None or "Example:" in message:
+    if context is None:
         return message
     entries = {entry.name: entry for entry in catalogue.entries()}
     if arguments and (entry := entries.get(arguments[0])) and context.parent is None:

@@ -13,10 +13,10 @@ def say(text: object = "", end: str = "\n") -> None:
     print(printable(str(text)), end=end, flush=True)
 
 
-def remark(*lines: str) -> None:
+def remark(*lines: str, end: str = "\n") -> None:
     """To standard error, where it does not mix with the result."""
     for line in lines:
-        print(printable(line), file=sys.stderr, flush=True)
+        print(printable(line), end=end, file=sys.stderr, flush=True)
 
 
 def print_json(fields: Mapping[str, object]) -> None:

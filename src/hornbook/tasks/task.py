@@ -202,10 +202,10 @@ class Task(ABC, Generic[Data]):
         raise HornbookError(f"{self.setup.model} takes no --detector.")
 
     def predict(self, inputs: Sequence[Any], encoding: str | None) -> Predictions:
-        raise HornbookError(f"{self.setup.model} does not predict.")
+        raise HornbookError(f"This {self.setup.model} run does not predict. Use: hornbook generate RUN")
 
     def generate(self, request: Request) -> Text | list[Path]:
-        raise HornbookError(f"{self.setup.model} does not generate.")
+        raise HornbookError(f"This {self.setup.model} run does not generate. Use: hornbook predict RUN INPUT")
 
     def exporters(self) -> dict[str, Callable[[Path], None]]:
         """For each format, what writes it."""

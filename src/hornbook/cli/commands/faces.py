@@ -1,6 +1,5 @@
 """face enrol, identify, verify and forget."""
 
-import sys
 from typing import Annotated
 
 from typer import Argument, Option, Typer
@@ -8,14 +7,11 @@ from typer import Argument, Option, Typer
 import hornbook
 from hornbook.cli import options as o
 from hornbook.cli.app import app
-from hornbook.cli.output import print_json, print_table, say
-from hornbook.data.notes import Notes
-from hornbook.report.text import printable
+from hornbook.cli.output import print_json, print_table, remark, say
 
 face = Typer(
     help="Recognise people by their faces.\n\nExample: hornbook face identify runs/face-1 party.jpg",
     rich_markup_mode=None,
-    no_args_is_help=True,
 )
 app.add_typer(face, name="face")
 
@@ -32,7 +28,7 @@ _GALLERY = "gallery.json"
 def enrol(
     run: Run,
     name: Annotated[str, Argument(metavar="NAME|FOLDER", help="A person, or a folder with a folder for each person.")],
-    photos: Annotated[list[str] | None, Argument(metavar="[PHOTO...]", help="Of that person alone.")] = None,
+    photos: Annotated[list[str] | None, Argument(metavar="PHOTO", help="Of that person alone.")] = None,
     gallery: Gallery = _GALLERY,
     detector: Detector = None,
     device: o.Device = None,
@@ -44,14 +40,14 @@ def enrol(
     """
     faces = hornbook.Faces(run, gallery, detector=detector, device=device)
     counts = faces.enrol(name, photos) if photos else faces.enrol(None, name)
-    _tell(faces.notes)
+    remark(*faces.notes.lines())
     print_json({"gallery": gallery, "people": counts}) if json else print_table(["person", "faces"], counts.items())
 
 
 @face.command()
 def identify(
     run: Run,
-    photos: Annotated[list[str], Argument(metavar="PHOTO...", help="Pictures, or folders of them.")],
+    photos: Annotated[list[str], Argument(metavar="PHOTO", help="Pictures, or folders of them.")],
     out: Annotated[str | None, Option(metavar="FILE", help="A .csv or .json file to write.")] = None,
     gallery: Gallery = _GALLERY,
     detector: Detector = None,
@@ -65,7 +61,7 @@ def identify(
     """
     faces = hornbook.Faces(run, gallery, detector=detector, false_accept=false_accept, device=device)
     rows = faces.identify(photos, out=out)
-    _tell(faces.notes)
+    remark(*faces.notes.lines())
     if json:
         print_json({"predictions": rows})
     elif out:
@@ -79,7 +75,7 @@ def identify(
 def verify(
     run: Run,
     photo: Annotated[str, Argument(metavar="PHOTO", help="Of one face.")],
-    other: Annotated[str | None, Argument(metavar="[OTHER]", help="A second photo.")] = None,
+    other: Annotated[str | None, Argument(metavar="OTHER", help="A second photo.")] = None,
     name: Annotated[str | None, Option(help="An enrolled person, in place of a second photo.")] = None,
     gallery: Gallery = _GALLERY,
     detector: Detector = None,
@@ -100,7 +96,7 @@ def verify(
 
 @face.command()
 def forget(
-    names: Annotated[list[str], Argument(metavar="NAME...", help="Enrolled people.")],
+    names: Annotated[list[str], Argument(metavar="NAME", help="Enrolled people.")],
     gallery: Gallery = _GALLERY,
     json: o.Json = False,
 ) -> None:
@@ -112,8 +108,3 @@ def forget(
 
     forget(gallery, *names)
     print_json({"gallery": gallery, "forgotten": names}) if json else say(f"Forgot {', '.join(names)}.")
-
-
-def _tell(notes: Notes) -> None:
-    for line in notes.lines():
-        print(printable(line), file=sys.stderr)

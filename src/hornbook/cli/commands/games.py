@@ -27,9 +27,9 @@ Komi = Annotated[float | None, Option(help="In Go, the points that White is give
 
 @app.command()
 def play(
-    game: Annotated[str, Argument(metavar="[GAME]", help=_GAMES)] = "tic-tac-toe",
-    first: Annotated[str, Argument(metavar="[FIRST]", help=f"human; {_ENGINES}; uci:COMMAND; gtp:COMMAND.")] = "human",
-    second: Annotated[str | None, Argument(metavar="[SECOND]", help=f"Likewise. {_USUAL}")] = None,
+    game: Annotated[str, Argument(metavar="GAME", help=_GAMES)] = "tic-tac-toe",
+    first: Annotated[str, Argument(metavar="FIRST", help=f"human; {_ENGINES}; uci:COMMAND; gtp:COMMAND.")] = "human",
+    second: Annotated[str | None, Argument(metavar="SECOND", help=f"Likewise. {_USUAL}")] = None,
     games: Annotated[int, Option(help="How many. The players take turns to begin.")] = 1,
     move_time: MoveTime = None,
     start: Annotated[
@@ -103,7 +103,7 @@ def _standing(match: "Match") -> str:
 def analyse(
     game: Annotated[str, Argument(metavar="GAME", help=_GAMES)],
     positions: Annotated[
-        str | None, Argument(metavar="[POSITION]", help="Moves, a FEN, or a file of positions or of games.")
+        str | None, Argument(metavar="POSITION", help="Moves, a FEN, or a file of positions or of games.")
     ] = None,
     player: Annotated[str | None, Option(help=f"As in `play`. {_USUAL}")] = None,
     move_time: MoveTime = None,
@@ -144,7 +144,7 @@ def _row(number: int, analysis: "Analysis") -> dict[str, Any]:
 @app.command()
 def serve(
     game: Annotated[str, Argument(metavar="GAME", help="chess, go, or go-5x5 to go-19x19.")],
-    player: Annotated[str | None, Argument(metavar="[PLAYER]", help=f"{_ENGINES}. {_USUAL}")] = None,
+    player: Annotated[str | None, Argument(metavar="PLAYER", help=f"{_ENGINES}. {_USUAL}")] = None,
     move_time: MoveTime = None,
     komi: Komi = None,
     seed: o.Seed = 0,

@@ -10,10 +10,9 @@ from typer import Argument, Option
 from hornbook.cli import options as o
 from hornbook.cli.app import app
 from hornbook.cli.keyboard import accept_any_bytes
-from hornbook.cli.output import print_json, print_table, say
+from hornbook.cli.output import print_json, print_table, remark, say
 from hornbook.data.folders import is_on_disk
 from hornbook.errors import HornbookError
-from hornbook.report.text import printable
 
 if TYPE_CHECKING:
     from hornbook.symbolic.knowledge.mycin import Consultation
@@ -56,32 +55,32 @@ _NOTHING = {"value": "unknown", "cf": None}
 def _ask_person(parameter: "Parameter", consultation: "Consultation") -> "dict[Value, float]":
     """Ask until the answer makes sense. At the end of the input, everything is unknown."""
     if not consultation.asked:
-        _remark([*consultation.base.notes, "Answer as in `yes`, `yes 0.7` or `unknown`; or type `why` or `how NAME`."])
+        remark(*consultation.base.notes, "Answer as in `yes`, `yes 0.7` or `unknown`; or type `why` or `how NAME`.")
     choices = {"flag": "yes, no", "number": "a number"}.get(parameter.kind) or ", ".join(parameter.values)
     while True:
-        _remark([f"{parameter.question} ({choices}) "], end="")
+        remark(f"{parameter.question} ({choices}) ", end="")
         line = sys.stdin.readline().removeprefix("\ufeff").strip()
         if not sys.stdin.isatty():
-            _remark([line])
+            remark(line)
         word, _, rest = line.lower().rstrip("?").partition(" ")
         try:
             if word == "why" and word not in parameter.values:
-                _remark(consultation.why())
+                remark(*consultation.why())
             elif word == "how" and word not in parameter.values:
-                _remark(consultation.how(consultation.base.parameter(rest.strip() or consultation.base.goals[0]).name))
+                remark(*consultation.how(consultation.base.parameter(rest.strip() or consultation.base.goals[0]).name))
             else:
                 return parameter.read_answer(line)
         except HornbookError as error:
             if not sys.stdin.isatty():  # asking again would give each later line to the wrong question
                 raise
-            _remark([str(error)])
+            remark(str(error))
 
 
 @app.command()
 def dendral(
     formula: Annotated[str, Argument(metavar="FORMULA", help="Such as C8H18O.")],
     spectrum: Annotated[
-        str | None, Argument(metavar="[SPECTRUM]", help="A MassBank record, or a list of masses and heights.")
+        str | None, Argument(metavar="SPECTRUM", help="A MassBank record, or a list of masses and heights.")
     ] = None,
     rules: Annotated[str | None, Option(metavar="FILE", help="Your own chemistry, or the built-in aliphatic.")] = None,
     top: Annotated[int | None, Option(help="How many to show. By default all, or in a ranked table ten.")] = None,
@@ -108,7 +107,7 @@ def dendral(
     ending = f"{count}{' that the rules allow' * bool(spectrum or rules)}."
     if result["status"] != "complete":
         ending = f"Gave up after {count}; more may exist. Allow more with --time."
-    return _remark([*result["notes"], ending])
+    return remark(*result["notes"], ending)
 
 
 def _print_ranking(structures: list[dict[str, Any]]) -> None:
@@ -143,7 +142,7 @@ def ask(
     sources: dict[str, Any] = {"facts": facts, "wordnet": wordnet_folder or wordnet, "docs": docs, "clues": clues}
     text = " ".join(question or [])
     result = asking.ask(text, **sources, test=test, threshold=threshold, time=time, encoding=encoding)
-    _remark(result["notes"])
+    remark(*result["notes"])
     if json:
         print_json(result)
     elif docs is not None:
@@ -169,7 +168,7 @@ def _print_evidence(result: dict[str, Any]) -> None:
 def translate(
     inputs: Annotated[
         list[str] | None,
-        Argument(metavar="[INPUT...]", help="Sentences or files. By default the dictionary's samples."),
+        Argument(metavar="INPUT", help="Sentences or files. By default the dictionary's samples."),
     ] = None,
     rules: Annotated[str, Option(metavar="FILE", help="A coded dictionary, or the built-in russian.")] = "russian",
     trace: Trace = False,
@@ -185,7 +184,7 @@ def translate(
     texts = [Path(item) if is_on_disk(item) or item.lower().endswith(".txt") else item for item in inputs or []]
     result = translating.translate(texts, rules=rules, encoding=encoding)
     if result["unknown"]:
-        _remark([f"Not in the dictionary: {', '.join(result['unknown'])}."])
+        remark(f"Not in the dictionary: {', '.join(result['unknown'])}.")
     if json:
         return print_json(result)
     for sentence in result["sentences"]:
@@ -196,8 +195,3 @@ def translate(
 
 def _say_all(lines: Iterable[str]) -> None:
     say("".join(f"{line}\n" for line in lines), end="")
-
-
-def _remark(lines: Iterable[str], end: str = "\n") -> None:
-    for line in lines:
-        print(printable(line), end=end, file=sys.stderr, flush=True)

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 @app.command()
 def life(
     pattern: Annotated[
-        str, Argument(metavar="[PATTERN]", help="An .rle or .cells file, or gun, glider or r-pentomino.")
+        str, Argument(metavar="PATTERN", help="An .rle or .cells file, or gun, glider or r-pentomino.")
     ] = "gun",
     steps: Annotated[str, Option(metavar="N", help="Generations to run, such as 500, 1e9 or 2^40.")] = "120",
     rule: Annotated[str | None, Option(help="Such as B36/S23. By default the file's own, or else B3/S23.")] = None,

@@ -18,9 +18,9 @@ if TYPE_CHECKING:
 
 @app.command()
 def plan(
-    domain: Annotated[str | None, Argument(metavar="[DOMAIN]", help="The actions, in PDDL.")] = None,
+    domain: Annotated[str | None, Argument(metavar="DOMAIN", help="The actions, in PDDL.")] = None,
     problem: Annotated[
-        str | None, Argument(metavar="[PROBLEM]", help="The objects, start and goal. By default a built-in example.")
+        str | None, Argument(metavar="PROBLEM", help="The objects, start and goal. By default a built-in example.")
     ] = None,
     time: Annotated[str, Option(help="Give up after this long.")] = "60s",
     optimal: Annotated[bool, Option("--optimal", help="Find a cheapest plan, which can take far longer.")] = False,

@@ -86,9 +86,9 @@ class Findings(Predictions):
         return [round(item["score"], 4), *_rounded(item["box"])]
 
     def _table(self) -> Iterator[list[object]]:
-        blank = [""] * (2 + len(self.measures))
+        blank: list[object] = [""] * (2 + len(self.measures))
         for name, found in zip(self.columns["input"], self.columns["prediction"], strict=True):
-            rows = [[item["label"], *self.numbers(item)] for item in found]
+            rows: list[list[object]] = [[item["label"], *self.numbers(item)] for item in found]
             yield from ([name, *row] for row in rows or [blank])
 
     def _coco(self) -> Iterator[Item]:
