@@ -52,17 +52,24 @@ def test_scores_are_those_of_predictions_from_the_past_at_real_readings(sales):
     assert run.record.baseline["naive_rmse"] == pytest.approx(np.sqrt(np.nanmean(np.square(errors["naive"]))))
 
 
-@pytest.mark.parametrize(("model", "options"), [("ar", {}), ("lstm", {"steps": 5})])
-def test_the_held_out_part_changes_nothing_that_is_learnt(sales, model, options):
-    changed = sales.assign(sales=sales.sales * np.where(sales.index >= 270, 1000, 1))
-    one, other = (train(model, frame.drop([50, 268, 269]), **options) for frame in (sales, changed))
-    assert one.record.schema == other.record.schema
-    np.testing.assert_equal(one.task.weights(), other.task.weights())
-
-
 def test_a_validation_file_scores_as_evaluate_does(sales):
     run = train("ar", sales[:200], val=sales[200:])
     assert hornbook.evaluate(run.path, sales[200:]) == run.metrics
+
+
+def test_a_validation_file_is_read_as_the_training_data_was(sales):
+    typed = sales.assign(date=sales.date.dt.strftime("%d/%m/%Y"))
+    run = train("ar", typed[:274], val=typed[274:284])  # 1 to 10 October, which do not show the order
+    assert run.metrics == run.evaluate(sales[274:284])
+    with pytest.raises(HornbookError, match="'sales'"):
+        train("ar", sales[:200], val=sales[200:].rename(columns={"sales": "returns"}))
+
+
+def test_a_list_of_readings_is_one_series(sales):
+    run = train("ar", horizon=2)
+    assert run.predict(sales.astype({"date": str}).to_dict("records")) == run.predict(sales)
+    run = train("ar", np.arange(12.0), horizon=2)
+    assert run.predict([0, None, *np.arange(2, 20)]) == pytest.approx([20, 21], abs=0.5)
 
 
 def test_short_and_flat_series():

@@ -44,6 +44,19 @@ def test_other_ways_of_giving_the_time(columns, label):
     assert read(columns | {"v": [5, 6, 7]}).labels(np.array([3])) == [label]
 
 
+@pytest.mark.parametrize("step", [1 / 44_100, 1e-7, 2.5e-11])
+def test_times_in_tiny_steps(step):
+    series = read({"t": np.arange(500) * step, "v": np.arange(500)})
+    assert series.values.tolist() == list(range(500))
+    assert series.labels(np.array([500])) == pytest.approx([500 * step], rel=1e-5, abs=0)
+
+
+def test_readings_may_begin_late_but_must_be_there():
+    assert len(read({"t": list(range(300)), "v": [None] * 250 + ["5"] * 50})) == 50
+    with pytest.raises(HornbookError, match="no column of numbers"):
+        read({"date": ["2024-01-01", "2024-01-02"]})
+
+
 def test_a_mistyped_year_is_named():
     dates = [f"2024-01-{day:02}" for day in range(1, 20)]
     with pytest.raises(HornbookError, match="line 3"):

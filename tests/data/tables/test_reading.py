@@ -53,6 +53,8 @@ def assert_clean(table):
         "sep=;\n" + CLEAN.replace(",", ";"),
         "```csv\n" + CLEAN + "```\n",
         CLEAN + "合计,11.25,1210\n\nSource: a survey\n",
+        CLEAN + "Average,2.8,605\n",
+        CLEAN + "Mean,,605.00\n",
     ],
 )
 def test_a_file_as_people_save_it_is_the_clean_file(text):
@@ -78,6 +80,9 @@ def test_encodings(encoding):
         (",a\n0,5\n1,6\n", ["1", "a"], 2),
         ("a,a,b\n1,2,3\n", ["a", "a (2)", "b"], 1),
         ("a,b,c\n1,,\n4,5,6\n7,8,9\n", ["a", "b", "c"], 3),
+        ("grade,x\ngood,5\naverage,3\n", ["grade", "x"], 2),
+        ("y,y,y,n\nn,y,n,n\ny,n,n,y\n", ["1", "2", "3", "4"], 3),
+        ("y,y\n", ["1", "2"], 1),
         ("value\n1\n2\n", ["value"], 2),
         ("1\n2\n", ["1"], 2),
         ("Station,Melbourne\nRows,2\n\nname,temp\nx,1\ny,2\nz,3\n", ["name", "temp"], 3),
@@ -148,6 +153,12 @@ def test_a_workbook_keeps_its_digits_dates_and_line_numbers():
     assert parse_dates(table.frame["day"]).values.tolist() == [3 * 86400, 4 * 86400]
 
 
+def test_a_first_row_that_was_taken_for_a_header_comes_back_as_written():
+    table = read("OK,OK,two  spaces\na,b,c\nd,e,f\n")
+    assert table.named
+    assert table.headless().frame.row(0) == ("OK", "OK", "two  spaces")
+
+
 def test_arrays_and_pairs():
     table = read_table((np.zeros((3, 2, 2)), [1.0, 2.0, 1.0]))
     assert (table.columns, table.named, table.text(table.target).to_list()) == ([*"1234y"], False, ["1", "2", "1"])
@@ -209,4 +220,7 @@ def test_day_and_month_are_never_guessed():
     assert day_order(pl.Series(["2024-01-02"]), "") is None
     with pytest.raises(HornbookError, match="'1/2/2024' may have"):
         day_order(pl.Series(["1/1/2024", "1/2/2024"]), "")
+    assert day_order(pl.Series(["1/2/2024"]), "", "month-first") == "month-first"
+    with pytest.raises(HornbookError, match="'1/13/2024' is month-first"):
+        day_order(pl.Series([f"1/{day}/2024" for day in range(1, 14)]), "", "day-first")
     assert parse_dates(pl.Series(["2023-02-29", "NA", "2024-02-29"])).unreadable.tolist() == [0]

@@ -86,6 +86,15 @@ def test_spellings_of_a_category():
     assert encoded.tolist() == [[0, 1, 0, 0], [0, 0, 1, 0], [0, 0, 0, 0]]
 
 
+def test_a_thousand_is_no_spelling_of_one():
+    assert fit({"v": ["1", "1", "1,0", "1.00", "1,000"]}, categorical=["v"]).columns[0].levels == ["1", "1,000"]
+
+
+def test_dates_that_are_left_out_need_no_order():
+    assert fit({"day": ["1/2/2024", "1/3/2024"], "x": [1, 2]}, numbers_alone=True).features == ["x"]
+    assert fit({"day": ["2024-01-02", "2024-01-03"]}, numbers_alone=True).features == ["day"]
+
+
 def test_numbers_of_any_size_are_scaled_alike():
     values = np.array([1.0, 2.0, 7.0])
     expected = fit({"a": values}).encode(read_table({"a": values}))

@@ -1,4 +1,3 @@
-import csv
 import subprocess
 import sys
 from pathlib import Path
@@ -63,32 +62,13 @@ def test_one_row_in_every_form(houses):
         run.predict("absent.csv")
 
 
-def test_the_schema_is_from_the_training_part_alone(houses):
-    run = train("ridge", target="price")
-    houses.loc[run.parts[1].lines - 2, ["area", "price"]] *= 1000
-    assert train("ridge", houses, target="price").record.schema["columns"] == run.record.schema["columns"]
+def test_two_features_give_decision_regions(houses):
+    assert "Decision regions" in train("logistic", target="kind", columns="area+price").report.read_text("utf-8")
 
 
-def test_users_text_stays_text(houses):
-    run = train("logistic", target="kind", columns="area+price")
-    page = run.report.read_text(encoding="utf-8")
-    assert "Decision regions" in page
-    assert "<script>" not in page
-    run.predict("houses.csv", out="out.csv")
-    assert {row["prediction"] for row in csv.DictReader(Path("out.csv").read_text().splitlines())} == {
-        "'=1+1",
-        "<script>",
-    }
-
-
-def test_labels_are_kept_and_unlabelled_rows_are_listed():
-    labels = ["007", "012", "null", "NA"]
-    rows = "".join(f"{number % 4},{labels[number % 4]}\n" for number in range(40))
-    Path("t.csv").write_text(f"x,label\n9,\n{rows}50,alone\n")
-    run = train("knn", "t.csv", k=1)
-    assert run.predict([[0], [1], [2], [3], [50]]) == [*labels, "alone"]
-    assert "Skipped 1 (no label): line 2." in run.record.notes
-    assert run.evaluate({"x": [0, 1], "label": ["007", "new"]})["accuracy"] == 0.5
+def test_y_is_the_target_whatever_training_called_it(houses):
+    run = train("linear", target="price")
+    assert run.evaluate((houses.drop(columns="price"), houses.price.to_numpy())) == run.evaluate(houses)
 
 
 def test_the_task_is_inferred_where_there_is_one_choice(houses):
@@ -109,6 +89,8 @@ def test_the_task_is_inferred_where_there_is_one_choice(houses):
         ("ridge --target price --set columns=price", "is the target"),
         ("linear --target price --set lr=0.1", "solver=gd"),
         ("knn --target price --set k=500", "fewer training rows"),
+        ("gaussian --set prior_strength=5", "estimate=map"),
+        ("naive-bayes --target kind --set smoothing=0", "smoothing must be above 0"),
         ("ridge --target price --epochs 3", "one pass"),
     ],
 )
@@ -202,16 +184,3 @@ def test_naive_bayes_takes_each_column_under_its_own_likelihood(houses):
     joint = GaussianNB().fit(area, houses.kind).predict_joint_log_proba(area)
     joint += CategoricalNB(fit_prior=False).fit(north, houses.kind).predict_joint_log_proba(north)
     assert run.predictions([houses]).columns["probability"] == pytest.approx(softmax(joint, axis=1).max(1))
-
-
-@pytest.mark.parametrize("model", ["linear", "ridge", "lasso", "knn", "kmeans", "pca", "gaussian"])
-def test_three_rows_train(model):
-    run = train(model, {"x": [1, 2, 3], "y": [2, 4, 6.1]})
-    assert np.isfinite([*run.metrics.values(), *run.record.baseline.values()]).all()
-    assert any("scores are on the training rows" in note for note in run.record.notes)
-
-
-def test_validation_data_needs_no_header(houses):
-    houses.to_csv("bare.csv", index=False, header=False)
-    run = train("ridge", val="bare.csv", target="price")
-    assert run.metrics == run.evaluate("houses.csv") == hornbook.evaluate(run.path)

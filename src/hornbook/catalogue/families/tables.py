@@ -18,7 +18,6 @@ _RUNNERS = {
 }
 
 DATES = Setting(str, "how to read 01/02/2024, where no other date shows it", choices=("day-first", "month-first"))
-ACTIVATION = Setting(str, "of the hidden layers", "relu", choices=("relu", "leaky-relu", "gelu", "tanh", "sigmoid"))
 
 _TABLE = {
     "target": Setting(str, "the column to predict, or to set aside and compare with the result"),
@@ -57,7 +56,9 @@ _LOSS = {
 _SHAPE = {
     "layers": Setting(int, "hidden layers", 2, most=256),
     "width": Setting(int, "units in each", least=1),
-    "activation": ACTIVATION,
+    "activation": Setting(
+        str, "of the hidden layers", "relu", choices=("relu", "leaky-relu", "gelu", "tanh", "sigmoid")
+    ),
     "dropout": DROPOUT,
 }
 
@@ -81,6 +82,14 @@ def tune_bayes(settings: Settings, scale: Scale) -> Budget:
     fill(settings, likelihood="mixed" if scale.facts["categories"] else "gaussian")
     often_constant = scale.facts["categories"] or settings["scale"] == "shared"  # within a class, as a pixel may be
     fill(settings, smoothing=1.0 if settings["likelihood"] != "gaussian" else 0.1 if often_constant else 1e-9)
+    if not settings["smoothing"]:
+        raise HornbookError("smoothing must be above 0, or one value that a class never had would rule that class out.")
+    return scale.budget
+
+
+def tune_gaussian(settings: Settings, scale: Scale) -> Budget:
+    if "prior_strength" in settings and settings["estimate"] != "map":
+        raise HornbookError("prior_strength belongs to the prior: add --set estimate=map.")
     return scale.budget
 
 
@@ -236,6 +245,7 @@ ENTRIES = [
         _fitted(
             "density",
             "gaussian:Gaussian",
+            tune_gaussian,
             estimate=Setting(str, "maximum likelihood, or maximum a posteriori", "ml", choices=("ml", "map")),
             prior_strength=Setting(float, "under `map`, the number of rows that the prior is worth"),
         ),

@@ -1,6 +1,7 @@
 """A series on an even grid of times, and the clock that says what those times are."""
 
 import hashlib
+import math
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -30,8 +31,8 @@ class Clock:
     @classmethod
     def of(cls, times: Floats, dated: bool) -> "Clock":
         """By the commonest gap between these sorted, different times; or the middle one, if none is common."""
-        gaps, counts = np.unique(np.diff(times).round(6), return_counts=True)
         middle = float(np.median(np.diff(times)))
+        gaps, counts = np.unique(np.diff(times).round(6 if dated else _places(middle, 6)), return_counts=True)
         step = float(gaps[counts.argmax()]) if counts.max() > len(times) / 4 else float(f"{middle:.2g}")
         if not dated:
             return cls("number", step)
@@ -111,7 +112,7 @@ class Series:
         """The steps' times as a user writes them."""
         times = self.times(steps)
         if self.clock.unit == "number":
-            return [int(time) if time % 1 == 0 else time for time in times.round(9).tolist()]
+            return [int(time) if time % 1 == 0 else time for time in times.round(_places(self.clock.step, 9)).tolist()]
         step = self.clock.step if self.clock.unit == "second" else 0
         unit = "ms" if step % 1 else "s" if step % DAY or self.start % DAY else "D"
         moments = np.round(times * 1000).astype("datetime64[ms]")
@@ -136,6 +137,11 @@ class Series:
         earlier = np.where(last >= season, usual[np.maximum(last - season, 0)], np.nan)
         moved = np.where(np.isnan(self.values), np.nan_to_num(usual - earlier), 0) if season > 1 else 0
         return self.values[last] + moved
+
+
+def _places(step: float, digits: int) -> int:
+    """The decimal places that keep this many digits of a step, and are never fewer than that."""
+    return digits + max(0, -1 - math.floor(math.log10(step)))
 
 
 def _latest(seen: NDArray[np.bool_]) -> Indices:

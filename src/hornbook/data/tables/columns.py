@@ -18,8 +18,10 @@ from hornbook.errors import HornbookError
 
 MOST_LEVELS, MOST_WORDS = 100, 500
 
+_FARTHEST = 1e18  # times a column's usual size; beyond this, a square overflows float32
+
 _HAN = "\u3040-\u30ff\u3400-\u9fff"
-_WORD = re.compile(rf"(?=([{_HAN}]{{2}}))|([^\W{_HAN}]+)")
+_WORD = re.compile(rf"(?=([{_HAN}]{{2}}))|([^\W{_HAN}]+|(?<![{_HAN}])[{_HAN}](?![{_HAN}]))")
 
 
 @dataclass
@@ -74,7 +76,9 @@ class Number(Column):
     def encode(self, table: Table) -> Floats:
         values = numbers_of(table, self.name, self.decimal_comma)
         missing = np.isnan(values)
-        scaled = (np.where(missing, self.median, values) - self.mean) / self.spread
+        centred = np.where(missing, self.median, values) - self.mean
+        _refuse_far(table, self.name, values, np.abs(centred), max(self.spread, abs(self.median - self.mean)))
+        scaled = centred / self.spread
         return np.column_stack([scaled, missing]) if self.marked else scaled[:, None]
 
 
@@ -91,7 +95,7 @@ class Date(Column):
 
     @classmethod
     def fit(cls, table: Table, name: str, order: str | None) -> "Date":
-        order = order or day_order(table.frame[name], f"{table.name}, column {name!r}")
+        order = day_order(table.frame[name], f"{table.name}, column {name!r}", order)
         seconds = parse_dates(table.frame[name], order).values
         distinct = np.unique(seconds[~np.isnan(seconds)])
         step = np.diff(distinct).min(initial=np.inf)
@@ -135,7 +139,9 @@ class Category(Column):
 
 @dataclass
 class Words(Column):
-    """Free text, as which of its commonest words it holds. Chinese and Japanese go by pairs of characters."""
+    """Free text, as which of its commonest words it holds. Chinese and Japanese go by pairs of characters,
+    and a character that stands alone is a word.
+    """
 
     words: list[str]
 
@@ -168,9 +174,26 @@ def numbers_of(table: Table, name: str, usual_comma: bool | None = None) -> Floa
     return _accounted(parse_numbers(cells, comma), table, cells, "number")
 
 
+def targets_of(table: Table, name: str) -> Floats:
+    """Numbers to be predicted, whose errors will be squared in their own unit."""
+    values = numbers_of(table, name)
+    sizes = np.abs(np.nan_to_num(values))
+    _refuse_far(table, name, values, sizes, np.median(sizes).clip(1, 1e130))
+    return values
+
+
+def _refuse_far(table: Table, name: str, values: Floats, sizes: Floats, usual: float) -> None:
+    if (far := sizes > _FARTHEST * usual).any():
+        row = int(far.argmax())
+        raise HornbookError(
+            f"{table.place(row)}: {name} is {values[row]:g}, too large to compute with. "
+            "Correct it, or leave the cell empty."
+        )
+
+
 def dates_of(table: Table, name: str, order: str | None) -> Floats:
     cells = table.frame[table.column(name)]
-    order = order or day_order(cells, f"{table.name}, column {name!r}")
+    order = day_order(cells, f"{table.name}, column {name!r}", order)
     return _accounted(parse_dates(cells, order), table, cells, "date")
 
 
@@ -214,6 +237,6 @@ def indices_among(cells: pl.Series, values: list[str], missing_is_empty: bool = 
 def _meaning(cell: str) -> str:
     """Case still tells apart values of one or two letters, such as the genotypes `Aa` and `aa`."""
     text = " ".join(unicodedata.normalize("NFKC", cell).split())
-    if whole := re.fullmatch(r"(-?(?:0|[1-9]\d*))[.,]0+", text):
+    if whole := re.fullmatch(r"(-?(?:0|[1-9]\d*))(?:\.|,(?!000$))0+", text):
         return whole[1]
     return text.casefold().rstrip(".。") or text if len(text) > 2 or text.lower() == "no" else text

@@ -38,14 +38,19 @@ _COUNTS = (  # the least, the most, the seconds in a unit, the count at 1970, an
 )
 
 
-def day_order(cells: pl.Series, place: str) -> str | None:
-    """Which of ORDERS dates such as 31/01/2024 are in; None if there are none such."""
+def day_order(cells: pl.Series, place: str, fixed: str | None = None) -> str | None:
+    """Which of ORDERS dates such as 31/01/2024 are in, if any. An order that is `fixed` stands, unless they deny it."""
     if cells.dtype != pl.String:
-        return None
+        return fixed
     parts = _parts(cells)
     if not (open_ := ~parts["year_first"] & parts["c"].is_not_null()).any():
-        return None
-    first, second = ((parts[name].filter(open_) > 12).sum() for name in "ab")
+        return fixed
+    first, second = (int((parts[name].filter(open_) > 12).sum()) for name in "ab")
+    if fixed and first != second and (shown := ORDERS[first < second]) != fixed:
+        cell = cells.filter(open_ & (parts["b" if first < second else "a"] > 12))[0]
+        raise HornbookError(f"{place}: {cell!r} is {shown}, and the model reads {fixed}. Write dates as 2024-01-31.")
+    if fixed:
+        return fixed
     if first == second and (doubtful := open_ & (parts["a"] != parts["b"])).any():
         raise HornbookError(
             f"{place}: {cells.filter(doubtful)[0]!r} may have the day or the month first. "

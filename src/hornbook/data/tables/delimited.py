@@ -25,16 +25,19 @@ def split_text(text: str, name: str) -> Grid:
     if separator == _SPACES:
         text = re.sub(r"(?m)^[ \t]+|[ \t]+$", "", text)
         text = re.sub(r"[ \t]+", _SPACES, text)
-    if '"' in text:
-        records = _records(text, separator, name)
-        blocks = iter(lambda: list(itertools.islice(records, _ROWS_AT_ONCE)), [])
-        schema = {"line": pl.Int64(), "cells": pl.List(pl.String)}
-        rows = pl.concat(_framed(block).cast(schema) for block in blocks)  # type: ignore[arg-type]
-        lines, cells = rows["line"].to_numpy(), rows["cells"]
-    else:  # a line is a row, and polars splits them many times faster
-        cells = pl.Series(text.split("\n")).str.split(separator)
-        lines = np.arange(1, len(cells) + 1)
-    return Grid.of_rows(cells, lines, name, _SEPARATORS.get(separator, "spaces"))
+    if '"' not in text:
+        return split_lines(text, separator, name)
+    records = _records(text, separator, name)
+    blocks = iter(lambda: list(itertools.islice(records, _ROWS_AT_ONCE)), [])
+    schema = {"line": pl.Int64(), "cells": pl.List(pl.String)}
+    rows = pl.concat(_framed(block).cast(schema) for block in blocks)  # type: ignore[arg-type]
+    return Grid.of_rows(rows["cells"], rows["line"].to_numpy(), name, _SEPARATORS.get(separator, "spaces"))
+
+
+def split_lines(text: str, separator: str, name: str) -> Grid:
+    """Where nothing is quoted, a line is a row, and polars splits them many times faster."""
+    rows = pl.Series(text.split("\n")).str.split(separator)
+    return Grid.of_rows(rows, np.arange(1, len(rows) + 1), name, _SEPARATORS.get(separator, "spaces"))
 
 
 def _framed(block: list[tuple[int, list[str]]]) -> pl.DataFrame:

@@ -10,7 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from hornbook.data.notes import Notes
-from hornbook.data.tables.numerals import MISSING, uses_decimal_comma
+from hornbook.data.tables.numerals import MISSING, parse_numbers, uses_decimal_comma
 from hornbook.data.tables.table import Table, tidy, unique_names
 from hornbook.errors import HornbookError
 
@@ -21,7 +21,8 @@ VALUE = re.compile(r"[-+−($€£¥]{0,2}[.,]?\d[-+\d.,:/' TZeE年月日]*([%)]
 Row = Sequence[str | None]
 
 _SAMPLED, _MOST_ABOVE, _MOST_BELOW = 200, 30, 5  # rows
-_TOTAL = re.compile(r"(?i)((grand |sub)?totals?|sum|average|mean|合计|总计|小计|平均值?|合計|總計)\s*[:：]?")
+_TOTAL = re.compile(r"(?i)((grand |sub)?totals?|sum|合计|总计|小计|合計|總計)\s*[:：]?")
+_MEAN = re.compile(r"(?i)(average|mean|平均值?)\s*[:：]?")
 
 
 @dataclass
@@ -64,13 +65,12 @@ def find_table(grid: Grid, notes: Notes) -> Table:
         _check_widths(cells, grid, rows, int(grid.widths[first]), notes)
     titles = names or [None] * cells.width
     used = [index for index, column in enumerate(cells) if titles[index] or column.null_count() < len(column)]
-    cells = cells[:, used]
-    cells.columns = unique_names([titles[index] for index in used])
+    cells, titles = cells[:, used], [titles[index] for index in used]
+    cells.columns = unique_names(titles)
     if names is None:
         notes.say(f"{grid.name} has no header, so its columns are called 1 to {cells.width}.")
-    return Table(
-        cells, grid.lines[rows], grid.name, notes, names is not None, decimal_comma=_decimal_comma(sample[start:], grid)
-    )
+    comma, named = _decimal_comma(sample[start:], grid), names is not None
+    return Table(cells, grid.lines[rows], grid.name, notes, named, decimal_comma=comma, titles=titles if named else ())
 
 
 def _decimal_comma(rows: Sequence[Row], grid: Grid) -> bool | None:
@@ -101,6 +101,8 @@ class _Top:
         end = self._end()
         header = max(range(end), key=self._merit, default=None)
         if header is None or 2 * self._merit(header)[0] <= self.width - (self.rows[header][0] is None):
+            if not self.numeric:
+                return None, end - 1
             return (end, end + 1) if _counts_up(self.rows[end]) and end + 1 < len(self.rows) else (None, end)
         if not self.numeric and self._recurs(header):
             return None, header
@@ -108,7 +110,7 @@ class _Top:
         return header, header + 1 + len(list(units))
 
     def _end(self) -> int:
-        """How many rows come before the first that is surely data."""
+        """How many rows come before the first that is surely data. In a table of words, the first full row is not."""
         rows = self.rows[:_MOST_ABOVE]
         if not self.numeric:
             return 1 + next((index for index, row in enumerate(rows) if sum(map(bool, row)) >= self.width), 0)
@@ -177,11 +179,22 @@ def _without_summaries(
         alone = sum(map(bool, cells.row(int(rows[-1])))) == 1 and not VALUE.fullmatch(cell)
         usual = float(np.median([sum(map(bool, row)) for row in above.tail(20).rows()]))
         remark = alone and usual > 1 and (usual > 2 or cell.startswith("```") or rows[-1] - rows[-2] > 1)
-        if not (remark or _TOTAL.fullmatch(cell)) or cell in above[:, column]:
+        summary = _TOTAL.fullmatch(cell) or (_MEAN.fullmatch(cell) and _ends_with_means(cells[rows]))
+        if not (remark or summary) or cell in above[:, column]:
             break
         notes.skip(f"line {grid.lines[rows[-1]]}", "a total or a remark below the rows")
         rows = rows[:-1]
     return rows
+
+
+def _ends_with_means(cells: pl.DataFrame) -> bool:
+    """`average` is also an ordinary grade. A summary has gaps, or rounds the means of the numbers above it."""
+    if sum(map(bool, cells.row(-1))) < min(sum(map(bool, row)) for row in cells[-_SAMPLED:-1].rows()):
+        return True
+    columns = (parse_numbers(column).values for column in cells[:, :_SAMPLED])
+    pairs = [(np.nanmean(x[:-1]), x[-1]) for x in columns if not np.isnan(x[:-1] + x[-1]).all()]
+    agreeing = sum(np.isclose(last, mean, 1e-3) or last in [round(mean, n) for n in range(4)] for mean, last in pairs)
+    return bool(2 * agreeing > len(pairs))
 
 
 def _check_widths(cells: pl.DataFrame, grid: Grid, rows: NDArray[np.int64], width: int, notes: Notes) -> None:

@@ -27,7 +27,7 @@ def read_table(source: object, encoding: str | None = None) -> Table:
         return source
     if not isinstance(source, str | os.PathLike):
         return from_memory(source)
-    path = _only_table(existing(Path(source)))
+    path = only_table(existing(Path(source)))
     suffix, notes, how = path.suffix.lower(), Notes(), ""
     if suffix in SHEETS:
         table = find_table(_sheet(path, notes), notes)
@@ -43,7 +43,8 @@ def read_table(source: object, encoding: str | None = None) -> Table:
     return table
 
 
-def _only_table(path: Path) -> Path:
+def only_table(path: Path) -> Path:
+    """The file itself, or the one table in a folder."""
     if not path.is_dir():
         return path
     tables = [file for file in files_under(path) if file.suffix.lower() in SUFFIXES]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,8 @@ _GLANCE = 500  # cells from which a column's kind is first judged
 _WORDS_IN_PROSE = 6
 _PIXELS = 64  # this many columns of whole numbers from 0 to 255 share one scale
 _LISTED = 12
+_NOT_NUMBERS = "they are not numbers"
+_SAVED = ("header", "target", "named", "scale")
 
 
 @dataclass(frozen=True)
@@ -60,8 +63,10 @@ class Schema:
             raise HornbookError(f"{wishes.target} is the target, so it cannot be among the columns that predict it.")
         names = [name for name in only or table.columns if name != wishes.target and name not in ignored]
         asked = {*only, *categorical}
-        found = {name: _column(table, name, name in categorical, name in asked, wishes.dates) for name in names}
-        if wishes.numbers_alone and any(isinstance(column, Number) for column in found.values()):
+        found = {name: _column(table, name, name in categorical, name in asked, wishes) for name in names}
+        if wishes.numbers_alone:
+            if not any(isinstance(column, Number) for column in found.values()):
+                return cls.fit(table, replace(wishes, numbers_alone=False))
             found = {name: _if_number(column, name in asked) for name, column in found.items()}
         columns = [column for column in found.values() if isinstance(column, Column)]
         _tell(table, found)
@@ -103,8 +108,12 @@ class Schema:
 
     def aligned(self, table: Table) -> Table:
         """The table under the training names. Where either had no header, columns are matched by position."""
+        if self._begins_with_a_row(table):
+            table = table.headless()
         if table.named and (self.named or all(table.find(column.name) for column in self.columns)):
-            return table
+            if table.target is None or self.target is None or self.target in table.columns:
+                return table
+            return replace(table, frame=table.frame.rename({table.target: self.target}), target=self.target)
         given = [name for name in table.columns if name != table.target]
         inputs = [name for name in self.header if name != self.target]
         orders = [inputs, [column.name for column in self.columns], *[self.header] * (table.target is None)]
@@ -121,13 +130,32 @@ class Schema:
         frame.columns = [*names, *[self.target or "\0y"] * (table.target is not None)]
         return replace(table, frame=frame, named=True, target=None)
 
+    def _begins_with_a_row(self, table: Table) -> bool:
+        """Among a few rows of words, the first looks like a header. Its cells are then values that training saw."""
+        if not table.titles or any(table.find(column.name) for column in self.columns):
+            return False
+        levels = {level for column in self.columns if isinstance(column, Category) for level in column.levels}
+        return 2 * sum(title in levels for title in table.titles) >= len(table.titles)
+
+    def find(self, table: Table, name: str) -> str | None:
+        """As `Table.find`, but one training column never stands for another, as `CD4+` would for `CD4-`."""
+        found = table.find(name)
+        return found if found == name or found not in self._known else None
+
+    @cached_property
+    def _known(self) -> set[str]:
+        return set(self.header)
+
+    def require(self, table: Table, *names: str) -> None:
+        if missing := [repr(name) for name in names if self.find(table, name) is None]:
+            raise HornbookError(
+                f"{table.name} has no column {_listed(missing)}, which the model was trained on. "
+                f"It has: {_listed(table.columns)}."
+            )
+
     def encode(self, table: Table) -> NDArray[np.floating]:
         table = self.aligned(table)
-        if missing := [column.name for column in self.columns if table.find(column.name) is None]:
-            raise HornbookError(
-                f"{table.name} has no column {_listed([repr(name) for name in missing])}, which the model was trained "
-                f"on. It has: {_listed(table.columns)}."
-            )
+        self.require(table, *(column.name for column in self.columns))
         if (gigabytes := 8 * len(table) * len(self.features) / 2**30) > psutil.virtual_memory().total / 2**31:
             raise HornbookError(
                 f"{len(table):,} rows of {len(self.features):,} features would take {gigabytes:.0f} GB, over half of "
@@ -144,14 +172,14 @@ class Schema:
 
     def to_json(self) -> dict[str, Any]:
         columns = [{"kind": type(column).__name__.lower(), **asdict(column)} for column in self.columns]
-        return {**vars(self), "columns": columns}
+        return {"columns": columns} | {name: getattr(self, name) for name in _SAVED}
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> "Schema":
         columns: list[Column] = []
         for fields in saved["columns"]:
             columns.append(_KINDS[fields["kind"]](**{key: value for key, value in fields.items() if key != "kind"}))
-        return cls(columns, *(saved[name] for name in ("header", "target", "named", "scale")))
+        return cls(columns, *(saved[name] for name in _SAVED))
 
 
 def _pixels(table: PictureTable, wishes: Wishes) -> Pixels:
@@ -160,7 +188,7 @@ def _pixels(table: PictureTable, wishes: Wishes) -> Pixels:
     return replace(Pixels.fit(table), mean=0.0) if wishes.scale == "none" else Pixels.fit(table)
 
 
-def _column(table: Table, name: str, categorical: bool, asked: bool, order: str | None) -> Column | str:
+def _column(table: Table, name: str, categorical: bool, asked: bool, wishes: Wishes) -> Column | str:
     """The column as it is to be used, or why it is left out."""
     cells = table.frame[name]
     present = cells.drop_nulls().drop_nans() if cells.dtype.is_float() else cells.drop_nulls()
@@ -172,8 +200,8 @@ def _column(table: Table, name: str, categorical: bool, asked: bool, order: str 
         present = present.filter(~is_missing(present))
     glance = present.gather_every(len(present) // _GLANCE + 1)
     if looks_like_dates(glance):
-        return Date.fit(table, name, order)
-    called_an_id = not asked and bool(_CALLED_AN_ID.search(name) or (table.named and name == table.columns[0] == "1"))
+        return _NOT_NUMBERS if wishes.numbers_alone and not asked else Date.fit(table, name, wishes.dates)
+    called_an_id = not asked and bool(_CALLED_AN_ID.search(name) or (table.named and name == "1" == table.columns[0]))
     if parse_numbers(glance, table.decimal_comma).mostly_read and not are_codes(glance):
         parsed = parse_numbers(cells, table.decimal_comma)
         known = parsed.values[~np.isnan(parsed.values)]
@@ -203,7 +231,7 @@ def are_codes(cells: pl.Series) -> bool:
 def _if_number(column: Column | str, asked: bool) -> Column | str:
     if isinstance(column, Number):
         return replace(column, marked=False)
-    return column if asked or isinstance(column, str) else "they are not numbers"
+    return column if asked or isinstance(column, str) else _NOT_NUMBERS
 
 
 def _are_pixels(table: Table, columns: Sequence[Column]) -> bool:

@@ -5,12 +5,10 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-import numpy as np
-import polars as pl
-
 from hornbook.data.notes import Notes
 from hornbook.data.tables import RECORDS, SHEETS
-from hornbook.data.tables.layout import Grid, find_table
+from hornbook.data.tables.delimited import split_lines
+from hornbook.data.tables.layout import find_table
 from hornbook.data.tables.reading import read_table
 from hornbook.data.tables.table import Table
 from hornbook.files import read_text
@@ -26,8 +24,7 @@ def read_prose(source: object, encoding: str | None = None) -> Table:
     if isinstance(source, str | os.PathLike) and Path(source).suffix.lower() not in (*SHEETS, *RECORDS, ".parquet"):
         text = read_text(Path(source), encoding)
         if is_tabbed(text) and not _AS_A_SPREADSHEET.fullmatch(text):
-            rows = pl.Series(text.split("\n")).str.split("\t")
-            table = find_table(Grid.of_rows(rows, np.arange(1, len(rows) + 1), str(source), "tabs"), Notes())
+            table = find_table(split_lines(text, "\t", str(source)), Notes())
             table.notes.remarks.insert(0, f"Read {len(table):,} rows from {source}.")
             return table
     return read_table(source, encoding)

@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -30,6 +31,8 @@ class Table:
     """The column that came as y in a pair (X, y)."""
     decimal_comma: bool | None = False
     """How to read `1,234` in a column that does not itself show it; None if nothing in the table does."""
+    titles: Sequence[str | None] = ()
+    """The cells of a file's header as they were written, before they were made into names."""
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -56,16 +59,21 @@ class Table:
 
     def headless(self) -> "Table":
         """The same table, where what looked like its header is its first row."""
-        rows = [self.columns, *zip(*map(self.text, self.columns), strict=True)]
+        rows = [self.titles or self.columns, *zip(*map(self.text, self.columns), strict=True)]
         frame = pl.DataFrame(rows, dict.fromkeys(unique_names([None] * len(rows[0])), pl.String), orient="row")
-        return replace(self, frame=frame, lines=np.insert(self.lines, 0, self.lines[0] - 1), named=False)
+        return replace(self, frame=frame, lines=np.insert(self.lines, 0, self.lines[0] - 1), named=False, titles=())
 
     def find(self, name: str) -> str | None:
         """The column of this name, or else the only one that differs just in case, spacing or punctuation."""
-        if name in self.frame:
-            return name
-        alike = [column for column in self.columns if _bare(column) == _bare(name)]
-        return alike[0] if len(alike) == 1 else None
+        alike = self._alike.get(_bare(name), [])
+        return name if name in alike else alike[0] if len(alike) == 1 else None
+
+    @cached_property
+    def _alike(self) -> dict[str, list[str]]:
+        groups: dict[str, list[str]] = {}
+        for column in self.columns:
+            groups.setdefault(_bare(column), []).append(column)
+        return groups
 
     def column(self, name: str) -> str:
         """`find`, for a column that must be there."""
@@ -107,6 +115,7 @@ def unique_names(header: Sequence[str | None]) -> list[str]:
     names: dict[str, None] = {}
     for number, cell in enumerate(header, start=1):
         name = " ".join((cell or "").split()) or str(number)
+        name += " " * (name[0] + name[-1] == "^$")  # polars would take it for a pattern
         while name in names:
             name = f"{name} ({number})"
         names[name] = None

@@ -4,9 +4,11 @@ A category that is constant within a class has no variance, so as a Gaussian it 
 """
 
 from collections.abc import Sequence
+from typing import Any, Self
 
 import numpy as np
 
+from hornbook.models.classical.base import check_number
 from hornbook.models.classical.blocks import Array
 from hornbook.models.classical.naive_bayes import GaussianNB
 
@@ -21,6 +23,10 @@ class MixedNB(GaussianNB):
         super().__init__()
         self.categories = categories
         self.alpha = alpha
+
+    def fit(self, X: Any, y: Any) -> Self:
+        check_number("alpha", self.alpha, positive=True)
+        return super().fit(X, y)
 
     def _log_likelihood(self, X: Array) -> Array:
         total, numbers = np.zeros((len(X), len(self.classes_))), np.ones(X.shape[1], bool)

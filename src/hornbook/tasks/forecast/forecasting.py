@@ -4,7 +4,7 @@ An origin is the first step that a forecast covers. The forecast sees only what 
 """
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
@@ -24,6 +24,7 @@ from hornbook.tasks.regression import regression_metrics
 from hornbook.tasks.task import Setup, Task
 
 if TYPE_CHECKING:
+    from hornbook.data.series.reading import Reading
     from hornbook.report.page import Section
 
 _MOST_SCORED = 4_000_000  # forecast values in one evaluation
@@ -52,6 +53,7 @@ class Forecasting(Task[Series]):
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
         self._inputs: WeakKeyDictionary[Series, Inputs] = WeakKeyDictionary()
+        self._first: Reading | None = None
 
     @abstractmethod
     def standard_forecast(self, past: Floats, inputs: Inputs, origins: Indices) -> Floats:
@@ -76,7 +78,9 @@ class Forecasting(Task[Series]):
             return read_series(source, encoding, fixed)
         named = self.settings.get("date_column")
         asked = Reading(self.settings.get("target"), named and named.split("+"), self.settings.get("dates"))
-        return read_series(source, encoding, asked)
+        series = read_series(source, encoding, self._first or asked)  # validation data is read as the training data was
+        self._first = self._first or Reading(series.target, series.time_columns, series.date_order, series.clock)
+        return series
 
     def hold_out(self, data: Series) -> tuple[Series, Series]:
         return data.split()
@@ -198,7 +202,7 @@ class Forecasting(Task[Series]):
 
     def predict(self, inputs: Sequence[Any], encoding: str | None) -> Predictions:
         """The horizon after the end of each series, with its times."""
-        sources = [list(inputs)] if inputs and all(isinstance(item, int | float) for item in inputs) else inputs
+        sources = [list(inputs)] if inputs and all(map(_is_reading, inputs)) else inputs
         when = "time" if self.schema["clock"]["unit"] == "number" else "date"
         columns: dict[str, list[Any]] = {"input": [], when: [], "prediction": []}
         notes, horizon = Notes(), self.settings["horizon"]
@@ -213,3 +217,10 @@ class Forecasting(Task[Series]):
         if len(sources) < 2:
             del columns["input"]
         return Predictions(columns, one_each=False, notes=notes)
+
+
+def _is_reading(item: object) -> bool:
+    """A number, a missing one or a row, as against a whole series."""
+    if isinstance(item, Mapping):
+        return not any(map(np.ndim, item.values()))
+    return item is None or isinstance(item, int | float | np.number)

@@ -78,8 +78,8 @@ class TableTask(Task[Table]):
         if not (unlabelled := self.unlabelled(table, target)).any():
             return table
         lost = Notes()
-        for line in table.lines[unlabelled]:
-            lost.skip(f"line {line}", f"no {target}")
+        for row in np.flatnonzero(unlabelled).tolist():
+            lost.skip(table.where(row), f"no {target}")
         lost.check_enough(int((~unlabelled).sum()), table.name)
         return table.take(np.flatnonzero(~unlabelled), table.notes + lost)
 
@@ -104,8 +104,9 @@ class TableTask(Task[Table]):
     def target_of(self, table: Table) -> str | None:
         if self.columns is None:
             return find_target(table, self.settings.get("target"), self.supervised)
-        target = self.columns.target
-        return target and (table.column(target) if self.supervised else table.find(target))
+        if (target := self.columns.target) and self.supervised:
+            self.columns.require(table, target)
+        return target and self.columns.find(table, target)
 
     def hold_out(self, data: Table) -> tuple[Table, Table]:
         if len(data) < _FEWEST_TO_SPLIT:
@@ -162,8 +163,7 @@ class TableTask(Task[Table]):
     def targets_in(self, table: Table) -> tuple[Table, str]:
         """The table under the training names, and its target's column."""
         table = self.fitted.aligned(table)
-        assert self.fitted.target is not None
-        return table, table.column(self.fitted.target)
+        return table, str(self.target_of(table))
 
     # Use
 

@@ -1,5 +1,6 @@
 """Telling from its target whether a table is to be classified or regressed, for models that do both."""
 
+import hashlib
 from functools import lru_cache
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from hornbook.data.folders import existing, find_parts
 from hornbook.data.images.reader import holds_pictures
 from hornbook.data.tables import is_table
 from hornbook.data.tables.numerals import parse_numbers
-from hornbook.data.tables.reading import read_table
+from hornbook.data.tables.reading import only_table, read_table
 from hornbook.data.tables.schema import are_codes
 from hornbook.data.tables.table import Table
 from hornbook.settings import Settings
@@ -27,15 +28,19 @@ def jobs_for(source: object, settings: Settings, own: bool = False) -> set[str]:
     target, encoding = settings.get("target"), settings.get("encoding")
     if isinstance(source, str | Path):
         path = existing(source)
-        path = find_parts(path).get("train", path)
-        return _jobs_for_file(path.resolve(), path.stat().st_mtime_ns, target, encoding)
-    table = read_table(source, encoding)
-    return jobs_for_target(table, str(find_target(table, target)))
+        path = only_table(find_parts(path).get("train", path))
+        return _jobs_for_file(path, hashlib.sha256(path.read_bytes()).digest(), target, encoding)
+    return _jobs_for_table(source, target, encoding)
 
 
 @lru_cache(maxsize=1)
-def _jobs_for_file(path: Path, changed: int, target: str | None, encoding: str | None) -> set[str]:
-    table = read_table(path, encoding)
+def _jobs_for_file(path: Path, content: bytes, target: str | None, encoding: str | None) -> set[str]:
+    """Each of a model's tasks asks in turn, and the file is parsed for the first alone."""
+    return _jobs_for_table(path, target, encoding)
+
+
+def _jobs_for_table(source: object, target: str | None, encoding: str | None) -> set[str]:
+    table = read_table(source, encoding)
     return jobs_for_target(table, str(find_target(table, target)))
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hornbook.data.tables.columns import Number, numbers_of
+from hornbook.data.tables.columns import Number, targets_of
 from hornbook.data.tables.numerals import parse_numbers
 from hornbook.data.tables.table import Table
 from hornbook.engine.learner import Metrics
@@ -49,7 +49,7 @@ class Regression(TableTask):
         return {"target_mean": target.mean, "target_spread": target.spread}
 
     def targets(self, table: Table) -> Array:
-        return numbers_of(*self.targets_in(table))
+        return targets_of(*self.targets_in(table))
 
     def evaluate(self, data: Table) -> Metrics:
         self._evaluated = self.estimate(self.features(data))

@@ -24,8 +24,8 @@ class Unsupervised(Fitted):
     sample_name = "iris"
 
     def groups(self, table: Table) -> tuple[Array, list[str]] | None:
-        """Each row's value of the target, and the values, if there is a target and it has few."""
-        if not self.fitted.target or (target := (table := self.fitted.aligned(table)).find(self.fitted.target)) is None:
+        """Each row's value of the target, and the values, if there is a target and it has few. One may be empty."""
+        if (target := self.target_of(table := self.fitted.aligned(table))) is None:
             return None
         names = sorted(spellings(cells := table.text(target).fill_null("")))
         return (indices_among(cells, names), names) if len(names) <= _MOST_GROUPS else None
@@ -52,8 +52,8 @@ class Clustering(Unsupervised):
         return facts
 
     def _choose_k(self, train: Table) -> tuple[int, str]:
-        if groups := self.groups(train):
-            return len(groups[1]), f"as many as {self.fitted.target} has values"
+        if (groups := self.groups(train)) and any(groups[1]):
+            return sum(map(bool, groups[1])), f"as many as {self.fitted.target} has values"
         rows = self._some(self.features(train))
         counts = range(2, min(_MOST_CLUSTERS, len(np.unique(rows, axis=0)) - 1) + 1)
 
@@ -72,12 +72,14 @@ class Clustering(Unsupervised):
         clusters = self.model.predict(rows)
         metrics = {"loss": _mean_square(rows - self.model.cluster_centers_[clusters])}
         metrics["silhouette"] = _silhouette(self._some(rows), self._some(clusters))
-        if groups := self.groups(data):
-            metrics["ari"] = float(adjusted_rand_score(groups[0], clusters))
+        if (groups := self.groups(data)) and any(groups[1]):
+            labelled = np.array(groups[1])[groups[0]] != ""
+            metrics["ari"] = float(adjusted_rand_score(groups[0][labelled], clusters[labelled]))
         return metrics
 
     def baseline(self, train: Table, val: Table) -> Metrics:
-        return {"loss": self._variance(train, val), "silhouette": 0.0} | ({"ari": 0.0} if self.groups(val) else {})
+        labelled = (groups := self.groups(val)) and any(groups[1])
+        return {"loss": self._variance(train, val), "silhouette": 0.0} | ({"ari": 0.0} if labelled else {})
 
     def outputs(self, features: Array) -> dict[str, list[Any]]:
         clusters = self.model.predict(features)

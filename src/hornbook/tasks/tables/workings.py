@@ -66,7 +66,7 @@ def lasso_path(model: Any, schema: Schema, features: Array, targets: Array) -> F
     from hornbook.models.classical.lasso import lasso_path
 
     chosen = hasattr(model, "coef_path_")
-    alphas, path = (model.alphas_, model.coef_path_) if chosen else lasso_path(features, targets)[:2]
+    alphas, path = (model.alphas_, model.coef_path_) if chosen else lasso_path(features, targets)
     order = np.argsort(-np.abs(path).mean(1), kind="stable")[:_MOST_PATHS]
 
     def draw(axes: Axes) -> None:
