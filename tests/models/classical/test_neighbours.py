@@ -48,6 +48,19 @@ def test_rounding_never_hides_a_neighbour(shape, width):
     assert_exact(X[1000:], X[:1000], 3)
 
 
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+def test_a_large_job_gets_the_neighbours_of_small_ones_even_among_ties(metric):
+    rng = np.random.default_rng(0)
+    points, queries = rng.normal(size=(20_000, 9)), rng.normal(size=(10_000, 9))
+    points[:3000] = points[-3000:]
+    index = Index(points, metric)
+    distances, found = index.nearest(queries, 5)
+    assert "_whole" in vars(index)  # it went by products
+    few_distances, few_found = index.nearest(queries[:500], 5)
+    assert_array_equal(np.sort(found[:500]), np.sort(few_found))
+    assert_allclose(distances[:500], few_distances, rtol=1e-13)
+
+
 def test_a_query_far_beyond_the_points():
     X = np.random.default_rng(0).normal(size=(50, 20))
     assert_exact(X, X[:4] * [[1], [1e10], [1e25], [1e60]], 3)

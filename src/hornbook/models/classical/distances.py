@@ -11,7 +11,7 @@ import numpy as np
 
 from hornbook.models.classical.blocks import Array
 
-_TILE = 128
+_TILE, _RUN = 128, 64
 _compiled = numba.njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
 
 
@@ -142,20 +142,25 @@ def admit(queries: Array, points: Array, first: int, bounds: Array, unit: float,
 
     `bounds` (queries, points) times `unit` are at most the squared distances, so few points need measuring.
     """
-    last, run = squares.shape[1] - 1, 64
     for query in range(len(queries)):
-        worst = np.float32(squares[query, last] / unit)
-        for start in range(0, bounds.shape[1], run):
-            some, hopeful = bounds[query, start : start + run], 0
-            for j in range(len(some)):  # a count compiles to vector instructions, and is nearly always zero
-                hopeful += some[j] <= worst
-            for j in range(len(some) if hopeful else 0):
-                if some[j] > worst:
+        worst = np.float32(squares[query, -1] / unit)
+        for start in range(0, bounds.shape[1], _RUN):
+            size, hopeful = min(_RUN, bounds.shape[1] - start), False
+            for j in range(size):  # this compiles to vector instructions, and nearly always finds none
+                hopeful |= bounds[query, np.uintp(start + j)] <= worst
+            for j in range(size if hopeful else 0):
+                if bounds[query, np.uintp(start + j)] > worst:
                     continue
-                square, place = _squared(queries, query, points, first + start + j), last
-                if square < squares[query, last]:
-                    while place and squares[query, place - 1] > square:
-                        squares[query, place], found[query, place] = squares[query, place - 1], found[query, place - 1]
-                        place -= 1
-                    squares[query, place], found[query, place] = square, first + start + j
-                    worst = np.float32(squares[query, last] / unit)
+                square = _squared(queries, query, points, first + start + j)
+                if square < squares[query, -1]:
+                    _insert(squares, found, query, square, first + start + j)
+                    worst = np.float32(squares[query, -1] / unit)
+
+
+@_compiled
+def _insert(squares: Array, found: Array, query: int, square: float, point: int) -> None:
+    place, one = np.uintp(squares.shape[1] - 1), np.uintp(1)  # unsigned, which spares the check for a negative index
+    while place and squares[query, place - one] > square:
+        squares[query, place], found[query, place] = squares[query, place - one], found[query, place - one]
+        place -= one
+    squares[query, place], found[query, place] = square, point

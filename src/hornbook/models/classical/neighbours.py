@@ -2,7 +2,8 @@
 
 With few columns, a k-d tree skips most of the points. With many, no tree can. For Euclidean distance one float32
 matrix product then gives a lower bound on every distance, and only the few points that it cannot rule out are measured,
-in float64. The bound allows for its own rounding, so the result is that of measuring them all.
+in float64. The bound allows for its own rounding, so the result is that of measuring them all. In between, a large job
+goes by products if a few of its queries show that the tree would be slow.
 """
 
 from collections.abc import Callable
@@ -19,6 +20,8 @@ Search = Callable[[Array], tuple[Array, Array]]
 
 METRICS = ("euclidean", "manhattan", "cosine")
 _WIDEST_TREE, _QUERIES, _POINTS = 15, 256, 1024
+_LARGE_JOB, _PROBES = 2e8, 32  # pairs of a query and a point, which repay the loading of compiled code; queries
+_CROWDED = 0.008  # the share of the points about a query beyond which the tree is the slower
 _SKETCHED_QUERIES, _LOST_VARIANCE = 1000, 0.07
 
 
@@ -41,7 +44,8 @@ class Index:
         """Distances and point numbers, each (rows, count), nearest first."""
         X = self._placed(X)
         if X.shape[1] <= _WIDEST_TREE:
-            search, size = self._tree_search(count), 4 * _QUERIES
+            crowded = self.metric != "manhattan" and self._crowds_the_tree(X, count)
+            search, size = (self._as_the_tree(count), _QUERIES) if crowded else (self._tree_search(count), 4 * _QUERIES)
         elif self.metric == "manhattan":
             search, size = self._plain_search(count), _QUERIES // 4
         else:
@@ -57,6 +61,27 @@ class Index:
     def _tree_search(self, count: int) -> Search:
         tree, power = self._tree, 1 if self.metric == "manhattan" else 2
         return lambda queries: tree.query(queries, range(1, count + 1), p=power)
+
+    def _crowds_the_tree(self, X: Array, count: int) -> bool:
+        """A tree's work for a query grows with the points in the cube round its neighbours."""
+        if len(X) * len(self.points) < _LARGE_JOB or count >= len(self.points):
+            return False
+        probes, sample = X[:: 1 + len(X) // _PROBES], self.points[:: 1 + len(self.points) // 4096]
+        distances, _ = self._tree_search(count + 1)(probes)
+        inside = cdist(probes, sample, "chebyshev") < distances[:, -1:]
+        return bool((inside & ~_tied(distances)[:, None]).mean() > _CROWDED)
+
+    def _as_the_tree(self, count: int) -> Search:
+        """By products. The tree still settles a tie for the last place, so that the job's size changes no answer."""
+        by_products, by_tree = self._bounded_search(count + 1, sketch=False), self._tree_search(count)
+
+        def search(queries: Array) -> tuple[Array, Array]:
+            distances, found = by_products(queries)
+            if (tied := _tied(distances)).any():
+                distances[tied, :count], found[tied, :count] = by_tree(queries[tied])
+            return distances[:, :count], found[:, :count]
+
+        return search
 
     def _plain_search(self, count: int) -> Search:
         def search(queries: Array) -> tuple[Array, Array]:
@@ -94,6 +119,11 @@ class Index:
             return np.sqrt(squares), found
 
         return search
+
+
+def _tied(distances: Array) -> Array:
+    """Whether only rounding parts each row's last two."""
+    return distances[:, -2] >= distances[:, -1] * (1 - 1e-12)
 
 
 class _Bounds:
