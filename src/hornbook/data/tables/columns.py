@@ -139,7 +139,7 @@ class Category(Column):
 
 @dataclass
 class Words(Column):
-    """Free text, as which of its commonest words it holds. In Chinese and Japanese: pairs of characters, or a lone one."""
+    """Free text, as which of its commonest words it holds. Chinese and Japanese go by pairs or lone characters."""
 
     words: list[str]
 
