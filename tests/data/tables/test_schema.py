@@ -118,3 +118,10 @@ def test_each_source_has_its_own_decimal_mark():
     for table in (read_table([{"a": 1.234, "b": 1}]), read("a,b\n1.234,1\n"), read("a;b\n1,234;1\n")):
         assert schema.encode(table).tolist() == [[1.234, 1]]
     assert schema.encode(read("a;b\n1.234;1\n")).tolist() == [[1234, 1]]
+
+
+def test_another_unit_than_that_of_training_is_refused():
+    schema = Schema.from_json(fit({"weight": ["1 kg", "2.5 kg", "4 kg"]}).to_json())
+    np.testing.assert_equal(*(schema.encode(read_table({"weight": [cell]})) for cell in ("3 KG", "3")))
+    with pytest.raises(HornbookError, match="weight in g, and training had kg"):
+        schema.encode(read_table({"weight": ["300 g"]}))

@@ -53,18 +53,20 @@ class Number(Column):
     spread: float
     marked: bool = False
     decimal_comma: bool | None = None
+    written_in: str = ""
+    """The unit that stood beside the training values, if any."""
 
     role = "numbers"
 
     @classmethod
-    def fit(cls, name: str, values: Floats, decimal_comma: bool | None) -> "Number":
+    def fit(cls, name: str, values: Floats, decimal_comma: bool | None, written_in: str = "") -> "Number":
         known = values[~np.isnan(values)]
         median = float(np.median(known))
         filled = np.where(np.isnan(values), median, values)
         size = float(np.abs(known).max()) or 1.0  # squares of the values themselves might overflow
         mean, spread = float((filled / size).mean() * size), float((filled / size).std() * size)
         marked = len(values) - len(known) >= max(5, 0.02 * len(values))
-        return cls(name, median, mean, spread or 1.0, marked, decimal_comma)
+        return cls(name, median, mean, spread or 1.0, marked, decimal_comma, written_in)
 
     @property
     def features(self) -> list[str]:
@@ -74,7 +76,7 @@ class Number(Column):
         return (0.0, 1.0) if feature else (self.mean, self.spread)
 
     def encode(self, table: Table) -> Floats:
-        values = numbers_of(table, self.name, self.decimal_comma)
+        values = numbers_of(table, self.name, self.decimal_comma, self.written_in)
         missing = np.isnan(values)
         centred = np.where(missing, self.median, values) - self.mean
         _refuse_far(table, self.name, values, np.abs(centred), max(self.spread, abs(self.median - self.mean)))
@@ -165,11 +167,14 @@ def words_of(text: str) -> list[str]:
     return list(dict.fromkeys(pair or word for pair, word in _WORD.findall(text.casefold())))
 
 
-def numbers_of(table: Table, name: str, usual_comma: bool | None = None) -> Floats:
+def numbers_of(table: Table, name: str, usual_comma: bool | None = None, unit: str = "") -> Floats:
     """A column that must hold numbers, with NaN for those that are missing."""
     cells = table.frame[table.column(name)]
     comma = usual_comma if table.decimal_comma is None else table.decimal_comma
-    return _accounted(parse_numbers(cells, comma), table, cells, "number")
+    parsed = parse_numbers(cells, comma)
+    if unit and parsed.unit and parsed.unit.casefold() != unit.casefold():
+        raise HornbookError(f"{table.name} gives {name} in {parsed.unit}, and training had {unit}. Convert it to that.")
+    return _accounted(parsed, table, cells, "number")
 
 
 def targets_of(table: Table, name: str) -> Floats:

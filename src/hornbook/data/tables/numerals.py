@@ -41,6 +41,7 @@ class Parsed:
     """The rows whose cell is neither a value nor a mark for a missing one."""
     remark: str = ""
     """What had to be decided."""
+    unit: str = ""
 
     @property
     def mostly_read(self) -> bool:
@@ -67,15 +68,15 @@ def parse_numbers(cells: pl.Series, decimal_comma: bool | None = None) -> Parsed
         values[infinite] = np.nan
         return Parsed(values, infinite)
     odd = np.flatnonzero(~np.isfinite(values))
-    odd, remark = odd[~is_missing(cells.gather(odd))], ""
+    odd, remark, unit = odd[~is_missing(cells.gather(odd))], "", ""
     if len(odd) or decimal_comma:
-        written, remark = _written(cells, bool(decimal_comma))
+        written, remark, unit = _written(cells, bool(decimal_comma))
         values = np.where(np.isnan(written), values, written)
     values[np.isinf(values)] = np.nan
-    return Parsed(values, odd[np.isnan(values[odd])], remark)
+    return Parsed(values, odd[np.isnan(values[odd])], remark, unit)
 
 
-def _written(cells: pl.Series, decimal_comma: bool) -> tuple[Floats, str]:
+def _written(cells: pl.Series, decimal_comma: bool) -> tuple[Floats, str, str]:
     """The slow way, for a column that holds more than plain numbers. A unit is dropped if it is the column's own."""
     parts = cells.str.normalize("NFKC").str.replace_all("[−–]", "-").str.extract_groups(_WRITTEN).struct.unnest()
     shown = uses_decimal_comma(parts["digits"])
@@ -93,7 +94,7 @@ def _written(cells: pl.Series, decimal_comma: bool) -> tuple[Floats, str]:
     remarks = [f"the unit {unit!r} is dropped"] * bool(unit)
     if parts["digits"].str.contains(",", literal=True).any():
         remarks.append("a comma is the decimal mark" if comma else "a comma separates thousands")
-    return values.to_series().to_numpy(), " and ".join(remarks)
+    return values.to_series().to_numpy(), " and ".join(remarks), str(unit)
 
 
 def _unit() -> pl.Expr:

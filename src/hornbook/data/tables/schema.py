@@ -207,7 +207,7 @@ def _column(table: Table, name: str, categorical: bool, asked: bool, wishes: Wis
         known = parsed.values[~np.isnan(parsed.values)]
         is_id = called_an_id and (known % 1 == 0).all() and (name != "1" or len(np.unique(known)) == len(known))
         if parsed.mostly_read and not is_id:
-            return Number.fit(name, parsed.values, table.decimal_comma)
+            return Number.fit(name, parsed.values, table.decimal_comma, parsed.unit)
     return _text_column(name, table.text(name), asked)
 
 
