@@ -6,63 +6,128 @@ import os
 import re
 import shutil
 import subprocess
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import hornbook
+from hornbook.data.annotations.shapes import KINDS, sample_shapes
+from hornbook.report.page import Section
 
 BROWSER = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
 LABELS = ["很长很长的中文类别名称" * 3, "<script>document.title='run'</script>", "$x$"]
+PHONE, LAPTOP = 390, 1280
 
-_MEASURE = """<script>onload = () => document.body.textContent = JSON.stringify(
-  [...document.querySelectorAll("iframe")].map(({contentDocument: page, clientWidth}) => ({
-    title: page.title,
-    overflow: page.documentElement.scrollWidth - clientWidth,
-    broken: [...page.images].filter(image => !image.naturalWidth).length,
-    pictures: page.querySelectorAll("svg, img").length,
-    text: page.body.textContent,
-  })))</script>"""
+pytestmark = pytest.mark.xdist_group("browser")
 
 
-@pytest.fixture
-def results():
-    rng, classes = np.random.default_rng(0), np.arange(30) % 3
+@pytest.fixture(scope="module")
+def results(tmp_path_factory):
+    rng, classes = np.random.default_rng(0), np.arange(60) % 3
     labels = [LABELS[number] for number in classes]
-    table = {"花瓣的长度": classes + rng.normal(size=30), "宽度": rng.normal(size=30), "类别": labels}
-    pictures = rng.integers(256, size=(30, 16, 16), dtype=np.uint8)
-    return [
-        hornbook.train("logistic", table, target="类别", quiet=True),
-        hornbook.train("resnet", (pictures, labels), size="tiny", steps=2, quiet=True),
-        hornbook.train("bow", ([f"今天 {label}" * 20 for label in labels], labels), quiet=True),
-        hornbook.compare(table, "knn", "logistic", target="类别", quiet=True),
+    table = {"宽度": rng.normal(size=60), "花瓣的长度" * 8: classes + rng.normal(size=60), "类别": labels}
+    pictures = rng.integers(256, size=(60, 8, 8), dtype=np.uint8)
+    texts = ["".join(rng.choice(list("今天的饭菜很好吃送得太慢了"), 60)) for _ in labels]
+    shapes, names = sample_shapes(10), dict(zip(KINDS, LABELS, strict=True))
+    scenes = [replace(s, things=[t._replace(label=names[t.label]) for t in s.things]) for s in shapes.scenes]
+    series = {"日期": np.datetime64("2024-01-01") + np.arange(90), LABELS[0]: rng.normal(size=90)}
+    book = tmp_path_factory.mktemp("data") / "书.txt"
+    book.write_text("\n".join(texts), "utf-8")
+    tiny = {"size": "tiny", "steps": 2, "checks": 2}
+
+    def train(model, data, **options):
+        return hornbook.train(model, data, out=tmp_path_factory.mktemp(model), quiet=True, **options)
+
+    return {
+        "logistic": train("logistic", table, target="类别"),
+        "many": train("naive-bayes", (rng.normal(size=(200, 3)), [f"第{n % 25}号品种" for n in range(200)])),
+        "resnet": train("resnet", (pictures, labels), **tiny),
+        "bow": train("bow", (texts, labels)),
+        "ssd": train("ssd", replace(shapes, scenes=scenes), **tiny),
+        "cgan": train("cgan", (pictures, labels), **tiny),
+        "ngram": train("ngram", book, tokens="char"),
+        "ar": train("ar", series, horizon=3),
+        "compare": hornbook.compare(
+            table, "knn", "logistic", target="类别", out=tmp_path_factory.mktemp("race"), quiet=True
+        ),
+    }
+
+
+@pytest.fixture(scope="module")
+def seen(results, tmp_path_factory):
+    """What measure.js finds on each page, by the result's name and the window's width."""
+    if not BROWSER:
+        pytest.skip("needs Chromium")
+    folder = tmp_path_factory.mktemp("browser")
+    frames = {
+        (name, width): f'<iframe width="{width}" srcdoc="{html.escape(result.report.read_text("utf-8"))}"></iframe>'
+        for name, result in results.items()
+        for width in (PHONE, LAPTOP)
+    }
+    script = Path(__file__).with_name("measure.js").read_text("utf-8")
+    (folder / "all.html").write_text(
+        f'<meta charset="utf-8"><script>{script}</script>{"".join(frames.values())}', "utf-8"
+    )
+    switches = [
+        "--headless",
+        "--disable-gpu",
+        "--no-first-run",
+        "--hide-scrollbars",
+        f"--user-data-dir={folder / 'profile'}",
     ]
+    switches += ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+    switches += ["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
+    command = [BROWSER, *switches, "--dump-dom", (folder / "all.html").as_uri()]
+    done = subprocess.run(command, capture_output=True, timeout=120, check=True)
+    pages = json.loads(html.unescape(re.search("<body>(.*)</body>", done.stdout.decode(), re.DOTALL)[1]))
+    return dict(zip(frames, pages, strict=True))
 
 
 def test_a_notebook_shows_the_report(results):
-    for result in results:
+    for result in results.values():
         (page,) = re.findall(r'^<iframe sandbox srcdoc="([^"]*)"', result._repr_html_())
         assert html.unescape(page) == result.report.read_text("utf-8")
 
 
-@pytest.mark.skipif(not BROWSER, reason="needs Chromium")
-def test_reports_fit_the_window_and_show_labels_as_typed(results, tmp_path):
-    pages = [html.escape(result.report.read_text("utf-8")) for result in results]
-    frames = [f'<iframe width="{width}" srcdoc="{page}"></iframe>' for width in (360, 1280) for page in pages]
-    Path("all.html").write_text(f'<meta charset="utf-8">{_MEASURE}{"".join(frames)}', "utf-8")
-    switches = ["--headless", "--disable-gpu", "--no-first-run", f"--user-data-dir={tmp_path / 'profile'}"]
-    switches += ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
-    switches += ["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
-    done = subprocess.run(
-        [BROWSER, *switches, "--dump-dom", (tmp_path / "all.html").as_uri()],
-        capture_output=True,
-        timeout=120,
-        check=True,
-    )
-    seen = json.loads(html.unescape(re.search("<body>(.*)</body>", done.stdout.decode(), re.DOTALL)[1]))
-    assert len(seen) == len(frames)
-    assert all(page["overflow"] <= 0 and not page["broken"] and page["title"] != "run" for page in seen)
-    for page in seen[:3]:
-        assert page["pictures"]
-        assert all(label in page["text"] for label in LABELS)
+def test_every_kind_of_section_is_looked_at(seen):
+    kinds = {kind for page in seen.values() for kind in page["kinds"]}
+    assert kinds == {kind.__name__ for kind in Section.__subclasses__()}
+
+
+@pytest.mark.parametrize(
+    "flaw",
+    [
+        "beyond the window",
+        "broken picture",
+        "caption away from its picture",
+        "tiny text in a plot",
+        "clipped text in a plot",
+        "overlapping text in a plot",
+        "cramped cell",
+        "number out of line",
+        "option split in two",
+    ],
+)
+def test_no_page_has_the_flaw(seen, flaw):
+    assert {key: page["flaws"][flaw] for key, page in seen.items() if page["flaws"][flaw]} == {}
+
+
+def test_labels_are_shown_as_typed(seen):
+    assert all(page["title"] != "run" for page in seen.values())
+    for name in ("logistic", "resnet", "bow", "cgan"):
+        assert all(label in seen[name, PHONE]["text"] for label in LABELS)
+
+
+def test_only_large_matrices_and_tables_of_many_numbers_scroll(seen):
+    scrolling = {(title, width) for (_, width), page in seen.items() for title in page["scrolling"]}
+    assert ("Confusion matrix", PHONE) in scrolling
+    large = ("Confusion matrix", "Coefficients", "Prior and likelihood", "By class", "Ranking")
+    assert scrolling <= {(title, PHONE) for title in large}
+
+
+def test_curves_share_a_line_where_there_is_room(seen):
+    for width in (PHONE, LAPTOP):
+        tops = seen["resnet", width]["tops"]
+        assert (tops["Learning"] == tops["Validation accuracy"]) == (width == LAPTOP)

@@ -2,13 +2,17 @@
 
 import base64
 import html
-from collections.abc import Sequence
+import io
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import jinja2
 
+from hornbook.report.tables import Column
 from hornbook.report.text import shown
+
+_FRAME = "width: 100%; height: 36rem; border: 0; resize: vertical"
 
 
 @dataclass
@@ -24,6 +28,9 @@ class Table(Section):
     columns: Sequence[str]
     rows: Sequence[Sequence[object]]
 
+    def typeset(self) -> list[Column]:
+        return [Column.of(shown(heading), [row[at] for row in self.rows]) for at, heading in enumerate(self.columns)]
+
 
 @dataclass
 class Figure(Section):
@@ -36,7 +43,19 @@ class Gallery(Section):
     pictures: Sequence[tuple[bytes, str]]
     """PNG or JPEG files, each with its label."""
     together: int = 1
-    """So many in a row belong side by side, however narrow the window."""
+    """So many in a row belong side by side, however narrow the window, unless they are large."""
+
+    def width(self) -> int:
+        """Of the widest picture, in pixels."""
+        from PIL import Image
+
+        return max((Image.open(io.BytesIO(picture)).width for picture, _ in self.pictures), default=0)
+
+
+@dataclass
+class Strips(Section):
+    pictures: Sequence[tuple[bytes, str]]
+    """Pictures as wide as the page, each led by its label, if it has one."""
 
 
 @dataclass
@@ -55,6 +74,11 @@ class Items(Section):
     lines: Sequence[str]
 
 
+@dataclass
+class Terms(Section):
+    values: Mapping[str, object]
+
+
 def render(title: str, summary: str, sections: Sequence[Section], warning: str = "") -> str:
     environment = jinja2.Environment(loader=jinja2.PackageLoader("hornbook.report", "."), autoescape=True)
     environment.filters |= {"shown": shown, "data_uri": _data_uri}
@@ -67,7 +91,7 @@ def framed(report: Path) -> str | None:
     if not report.is_file():
         return None
     page = html.escape(report.read_text("utf-8"))
-    return f'<iframe sandbox srcdoc="{page}" style="width: 100%; height: 36rem; border: 0"></iframe>'
+    return f'<iframe sandbox srcdoc="{page}" title="Report" style="{_FRAME}"></iframe>'
 
 
 def _data_uri(picture: bytes) -> str:

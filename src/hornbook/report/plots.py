@@ -1,5 +1,6 @@
 """Plots as SVG. Their text stays text, so that the browser draws Chinese labels with its own fonts."""
 
+import html
 import io
 import warnings
 from collections.abc import Callable, Mapping, Sequence
@@ -7,8 +8,15 @@ from typing import Any
 
 import matplotlib
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.backends.backend_svg import FigureCanvasSVG
+from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
+from matplotlib.legend import Legend
+from matplotlib.lines import Line2D
+from matplotlib.ticker import FixedLocator
+
+from hornbook.report.text import breadth, printable, shortened
 
 _STYLE: Any = {
     "svg.fonttype": "none",
@@ -17,31 +25,73 @@ _STYLE: Any = {
     "font.sans-serif": ["DejaVu Sans", "Helvetica", "Arial"],
     "axes.spines.top": False,
     "axes.spines.right": False,
-    "legend.frameon": False,
+    "axes.edgecolor": "#8c959f",
+    "xtick.color": "#59636e",
+    "ytick.color": "#59636e",
 }
+_USUAL_WIDTH = 5  # inches: one fits a phone, and two a laptop
+_SMALLEST, _LARGEST = 65, 110  # pixels to the inch. Any smaller, and text is illegible
+_TICK, _LETTERS_AN_INCH = 16, 10  # Latin letters: of a tick's label, and along an axis
 
 Curve = tuple[Sequence[float], Sequence[float]]
 
 
-def drawn(draw: Callable[[Axes], object], width: float = 7.5, height: float = 3.4) -> str:
-    """The SVG element of whatever `draw` puts on a pair of axes."""
+def drawn(draw: Callable[[Axes], object], width: float = _USUAL_WIDTH, height: float = 3) -> str:
+    """The HTML of whatever `draw` puts on a pair of axes. Labels are cut to fit, and a legend is set below as text."""
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
-        figure = Figure(figsize=(width, height))
-        draw(figure.add_subplot())
-        figure.tight_layout()
+        figure = Figure(figsize=(width, height), frameon=False)
+        draw(axes := figure.add_subplot())
+        _fit_labels(axes.xaxis, width)
+        _fit_labels(axes.yaxis, height)
+        if legend := axes.get_legend():
+            legend.remove()
+        figure.tight_layout(pad=0.4)
         svg = io.StringIO()
         FigureCanvasSVG(figure).print_svg(svg, metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
-    return svg.getvalue()[svg.getvalue().index("<svg") :]
+    size = f"width: clamp({width * _SMALLEST:.0f}px, 100%, {width * _LARGEST:.0f}px)"
+    rest = svg.getvalue().partition("<svg")[2]
+    broad = " broad" if width > min(_USUAL_WIDTH, 2 * height) else ""
+    return f'<div class="scroll{broad}"><svg style="{size}"{rest}</div>{_key(legend) if legend else ""}'
 
 
-def curves(lines: Mapping[str, Curve], x_label: str, y_label: str, levels: Mapping[str, float] | None = None) -> str:
-    """Named curves, with dashed `levels` to compare them with."""
+def curves(
+    lines: Mapping[str, Curve], x_label: str, y_label: str, levels: Mapping[str, float] | None = None, **limits: Any
+) -> str:
+    """Named curves, with dashed `levels` to compare them with. `limits` are `xlim` and `ylim`."""
 
     def draw(axes: Axes) -> None:
         handles = [axes.plot(x, y, marker="." if len(x) < 40 else "")[0] for x, y in lines.values()]
         handles += [axes.axhline(level, color="grey", linestyle="--", linewidth=1) for level in (levels or {}).values()]
-        axes.set(xlabel=x_label, ylabel=y_label)
+        axes.set(xlabel=x_label, ylabel=y_label, **limits)
         axes.legend(handles, [*lines, *(levels or {})])
+        axes.locator_params("x", nbins=6, integer=all(x % 1 == 0 for xs, _ in lines.values() for x in xs))
 
     return drawn(draw)
+
+
+def _fit_labels(axis: Axis, inches: float) -> None:
+    axis.label.set_text(shortened(axis.label.get_text(), int(_LETTERS_AN_INCH * inches)))
+    if isinstance(axis.get_major_locator(), FixedLocator):
+        labels = axis.set_ticklabels([shortened(label.get_text(), _TICK) for label in axis.get_ticklabels()])
+        short = [label for label in labels if breadth(label.get_text()) <= 2]
+        for label in short:  # stands upright, unless a slanting neighbour would cross it
+            if label.get_rotation() == 90 or (label.get_rotation() and len(short) == len(labels)):
+                label.set(rotation=0, ha="center", rotation_mode="default")
+
+
+def _key(legend: Legend) -> str:
+    """As text, a legend wraps, and covers no data."""
+    entries = (
+        f"<li>{_swatch(handle)}{html.escape(printable(label.get_text()))}</li>"
+        for handle, label in zip(legend.legend_handles, legend.get_texts(), strict=True)
+    )
+    return f'<ul class="key">{"".join(entries)}</ul>'
+
+
+def _swatch(handle: Any) -> str:
+    if isinstance(handle, Line2D):
+        sign, colour = {"-": "━", "--": "╍"}.get(str(handle.get_linestyle()), "●"), handle.get_color()
+    else:
+        sign, colour = "●", handle.get_facecolor()
+    return f'<b style="color: {to_hex(colour)}">{sign}</b>'

@@ -1,6 +1,7 @@
 """Numbers and users' text, made fit to show."""
 
 import re
+import unicodedata
 from collections.abc import Mapping
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
@@ -9,6 +10,20 @@ _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 def printable(text: str) -> str:
     """Control characters written out as escapes, so that a text cannot drive the terminal that shows it."""
     return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def breadth(text: str) -> int:
+    """In Latin letters. A Chinese character is as wide as two."""
+    return sum(1 + (unicodedata.east_asian_width(character) in "WF") for character in text)
+
+
+def shortened(label: str, most: int = 24) -> str:
+    """A label on one line, cut to a breadth. It loses its middle, since labels often differ only at the end."""
+    label = printable(" ".join(label.split()))
+    if breadth(label[: most + 1]) <= most:
+        return label
+    cuts = (f"{label[: kept - kept // 3]}…{label[len(label) - kept // 3 :]}" for kept in range(most - 1, -1, -1))
+    return next(cut for cut in cuts if breadth(cut) <= most)
 
 
 def shown(value: object) -> str:

@@ -6,8 +6,9 @@ from typing import Any
 from hornbook.engine.folder import Record
 from hornbook.engine.learner import Metrics, is_better
 from hornbook.engine.loop import Position
-from hornbook.report.page import Figure, Items, Passage, Section, Table, render
+from hornbook.report.page import Figure, Items, Passage, Section, Table, Terms, render
 from hornbook.report.plots import Curve, curves
+from hornbook.report.text import shown
 from hornbook.tasks.task import Task
 from hornbook.verbs.sources import title_of
 from hornbook.verbs.trials import Standing
@@ -16,7 +17,10 @@ from hornbook.verbs.trials import Standing
 def report(record: Record, description: str, position: Position, task: Task[Any], own: Sequence[Section]) -> str:
     name = record.own_model or record.model
     data = "data in memory" if record.data["in_memory"] else title_of(record.data["train"])
-    steps = f"{position.step:,} steps ({position.history[-1]['epoch']:.3g} epochs) in " if position.step > 1 else ""
+    steps = ""
+    if position.step > 1:
+        epochs = shown(float(f"{position.history[-1]['epoch']:.3g}"))
+        steps = f"{position.step:,} steps ({epochs} epoch{'s' * (epochs != '1')}) in "
     kept = (
         f" The weights are those of step {position.best_step:,}, which validated best."
         if 0 < position.best_step < position.step
@@ -26,18 +30,18 @@ def report(record: Record, description: str, position: Position, task: Task[Any]
     sections = [
         Table(
             "Result",
-            ["metric", name, f"baseline: {task.baseline_name}"],
+            ["metric", name, "baseline"],
             scores,
-            caption=f"On the validation part.{kept}",
+            caption=f"On the validation part, beside a baseline: {task.baseline_name}.{kept}",
         ),
         *_curves(record, position, task.headline),
         *own,
         *_search(record, task),
         Items("What was read", record.notes),
         Passage("To repeat it", "\n".join(record.commands)),
-        Table("Settings", ["setting", "value"], [*sorted(record.settings.items()), ("seed", record.seed)]),
+        Terms("Settings", dict(sorted(record.settings.items()), seed=record.seed)),
     ]
-    summary = f"Trained {description}: {steps}{record.seconds:.1f} s."
+    summary = f"Trained {description}: {steps}{max(record.seconds, 0.1):.1f}\N{NO-BREAK SPACE}s."
     return render(f"{name} on {data}", summary, sections, weakness(record, task))
 
 
@@ -70,14 +74,19 @@ def standings_curves(histories: Mapping[str, Sequence[Metrics]], headline: str) 
             name: _curve(rows, column, x) for name, rows in histories.items() if len(rows) > 1 and column in rows[0]
         }
         if lines:
-            label = column.replace("train_", "training ").replace("val_", "validation ")
-            yield Figure(label.capitalize(), curves(lines, x, label))
+            yield Figure(_in_words(column).capitalize(), curves(lines, x, _in_words(column)))
 
 
 def _search(record: Record, task: Task[Any]) -> Iterator[Section]:
     if standings := [Standing(**fields) for fields in record.search]:
         yield standings_table("Settings tried, within the training part", standings, task.ranking)
         yield from standings_curves({standing.name: standing.history for standing in standings}, task.headline)
+
+
+def _in_words(column: str) -> str:
+    """Of the history."""
+    part, _, measure = column.partition("_")
+    return f"{'training' if part == 'train' else 'validation'} {measure.replace('_', ' ')}"
 
 
 def _curve(rows: Sequence[Metrics], column: str, x: str = "step") -> Curve:
@@ -90,15 +99,16 @@ def _curves(record: Record, position: Position, headline: str) -> Iterator[Figur
 
     columns = list(position.history[-1])
     losses = {
-        column.replace("_", " "): _curve(position.history, column)
+        _in_words(column): _curve(position.history, column)
         for column in columns
         if column.startswith("train_") or column == "val_loss"
     }
     levels = {"baseline": record.baseline[headline]} if headline in record.baseline else {}
-    caption = "Training loss is the mean since the point before. Validation may use a part of the held-out data."
+    caption = "Training loss is the mean since the last point."
+    on_a_part = "A check may use a part of the held-out data."
+    if headline == "loss":
+        caption += f" {on_a_part}"
     yield Figure("Learning", curves(losses, "step", "loss", levels if headline == "loss" else None), caption=caption)
-    if headline != "loss" and f"val_{headline}" in columns:
-        yield Figure(
-            f"Validation {headline}",
-            curves({headline: _curve(position.history, f"val_{headline}")}, "step", headline, levels),
-        )
+    if headline != "loss" and (column := f"val_{headline}") in columns:
+        plot = curves({_in_words(column): _curve(position.history, column)}, "step", headline, levels)
+        yield Figure(_in_words(column).capitalize(), plot, caption=on_a_part)

@@ -11,12 +11,14 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from hornbook.data.annotations import masks
-from hornbook.tasks.classification import shortened
+from hornbook.report.text import shortened
 
 # Fonts that have Chinese on Linux, Windows and macOS, and then one for the other scripts.
 _FONTS = ("NotoSansCJK-Regular.ttc", "wqy-microhei.ttc", "msyh.ttc", "Hiragino Sans GB.ttc", "DejaVuSans.ttf")
 _GOLDEN = 0.618  # a step round the circle of hues that keeps any number of them apart
 _MOST_NAMED = 40  # objects in a picture. More names would hide it
+_LUMA = (0.299, 0.587, 0.114)
+_LONGEST_NAME = 16  # Latin letters
 
 
 def annotated(
@@ -36,11 +38,13 @@ def annotated(
             picture.paste(colour, mask=Image.fromarray(shade))
         pen.rectangle(box, outline=colour, width=line)
         if len(items) <= _MOST_NAMED:
-            text = shortened(item["label"]) + (f" {item['score']:.2f}" if "score" in item else "")
-            font = _font(5 + 5 * line, text.isascii())
-            place = box[0], max(box[1] - font.size, 0)
-            pen.rectangle(pen.textbbox(place, text, font, "lt"), fill=colour, outline=colour)
-            pen.text(place, text, "black", font, "lt")
+            text = shortened(item["label"], _LONGEST_NAME) + (f" {item['score']:.2f}" if "score" in item else "")
+            font = _font(7 + 5 * line, text.isascii())
+            long, high = font.getlength(text) + 4 * line, font.size + 2 * line
+            left, top = max(min(box[0], width - long), 0), max(box[1] - high, 0)
+            pen.rectangle((left, top, left + long, top + high), fill=colour)
+            ink = "black" if np.dot(colour, _LUMA) > 140 else "white"
+            pen.text((left + long / 2, top + high / 2), text, ink, font, "mm")
     return picture
 
 

@@ -8,7 +8,6 @@ from hornbook.data.annotations.scenes import Scene
 from hornbook.data.images.decode import open_picture
 from hornbook.report.page import Figure, Gallery, Section, Table
 from hornbook.report.plots import curves
-from hornbook.tasks.classification import shortened
 from hornbook.tasks.detection.drawing import annotated, as_jpeg
 from hornbook.tasks.detection.results import Found
 from hornbook.tasks.detection.scoring import Scores
@@ -20,7 +19,7 @@ _PAIR_SIDE, _SIDE = 400, 264  # pixels: two and three to a row
 def score_sections(scores: Scores, iou: float, confidence: float) -> list[Section]:
     commonest, by_class = np.argsort(-scores.objects, kind="stable").tolist(), scores.by_class
     recalls = np.linspace(0, 1, scores.curves.shape[1]).tolist()
-    lines = {shortened(scores.classes[n]): (recalls, scores.curves[0, :, n].tolist()) for n in commonest[:_CURVES]}
+    lines = {scores.classes[n]: (recalls, scores.curves[0, :, n].tolist()) for n in commonest[:_CURVES]}
     rows = [
         [scores.classes[n], *(float(values[n]) for values in by_class.values()), int(scores.objects[n])]
         for n in commonest[:_ROWS]
@@ -28,7 +27,7 @@ def score_sections(scores: Scores, iou: float, confidence: float) -> list[Sectio
     return [
         Figure(
             "Precision and recall",
-            curves(lines, "recall", "precision"),
+            curves(lines, "recall", "precision", ylim=(-0.02, 1.02)),
             caption="At an IoU of 0.5, as the confidence that is asked for falls. The area under a curve is its map50."
             + f" These are the {_CURVES} commonest classes." * (len(commonest) > _CURVES),
         ),
@@ -47,9 +46,9 @@ def beside_the_truth(scenes: Sequence[Scene], found: Sequence[Found], scores: Sc
     pictures = []
     for number in order[spread(len(order), _PAIRS)]:
         scene, truth = scenes[number], Found.marked_in(scenes[number])
-        pictures.append((_drawn(scene, truth, classes, _PAIR_SIDE), f"{scene.name}, as labelled: {truth}"))
-        pictures.append((_drawn(scene, found[number], classes, _PAIR_SIDE), f"Found: {found[number]}"))
-    caption = "Validation pictures, from the one with most mistakes to the one with fewest."
+        pictures.append((_drawn(scene, truth, classes, _PAIR_SIDE), f"as labelled: {truth}\n{scene.name}"))
+        pictures.append((_drawn(scene, found[number], classes, _PAIR_SIDE), f"predicted: {found[number]}"))
+    caption = "Validation pictures, from the worst to the best."
     return Gallery("Predictions beside the truth", pictures, together=2, caption=caption)
 
 

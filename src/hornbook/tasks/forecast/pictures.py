@@ -10,9 +10,8 @@ from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from hornbook.data.series.series import Floats, Indices, Series
 from hornbook.report.page import Figure, Section, Table
 from hornbook.report.plots import curves, drawn
-from hornbook.tasks.classification import shortened
 
-_SHOWN = 240  # steps, or a few horizons if that is more
+_SHOWN = 168  # steps, or a few horizons if that is more
 _FORMATS = ["%Y", "%b", "%d %b", "%H:%M", "%H:%M", "%M:%S"]  # of ticks that are years apart, months apart and so on
 _FIRST_FORMATS = ["%Y", "%Y", "%d %b", "%d %b", "%H:%M", "%H:%M"]
 
@@ -60,11 +59,11 @@ def _plot(series: Series, lines: Mapping[str, tuple[int, Floats]]) -> str:
             times = times if series.clock.seconds is None else (times * 1000).astype("datetime64[ms]")
             axes.plot(times, values, label=name, linewidth=1.2, marker="." if np.isfinite(values).sum() < 40 else "")
         if series.clock.seconds is not None:
-            axes.xaxis.set_major_locator(locator := AutoDateLocator())
+            axes.xaxis.set_major_locator(locator := AutoDateLocator(minticks=3, maxticks=7))
             axes.xaxis.set_major_formatter(
                 ConciseDateFormatter(locator, None, _FORMATS, None, _FIRST_FORMATS, show_offset=False)
             )
-        axes.set_ylabel(shortened(series.target))
-        axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2)
+        axes.set_ylabel(series.target)
+        axes.legend()
 
-    return drawn(draw)
+    return drawn(draw, height=2.4)

@@ -32,8 +32,8 @@ def game_figure(match: Match, reader: Reader) -> Figure:
     def draw(axes: Axes) -> None:
         axes.set_axis_off()
         for place, (number, state, (value, weights)) in enumerate(zip(numbers, states, reader(states), strict=True)):
-            board = axes.inset_axes((place / _SHOWN, 0, 0.92 / _SHOWN, 0.9))
-            board.set_title(f"Move {number + 1}: {(1 + value) / 2:.0%}", fontsize=10)
+            board = axes.inset_axes((place / _SHOWN, 0, 0.92 / _SHOWN, 0.85))
+            board.set_title(f"Move {number + 1}: {(1 + value) / 2:.0%}", fontsize=9)
             draw_board(board, state, np.array(weights))
 
     def draw_board(board: Axes, state: Any, weights: Any) -> None:
@@ -45,4 +45,4 @@ def game_figure(match: Match, reader: Reader) -> Figure:
                 board.add_patch(Circle((column + 0.5, row + 0.5), 0.4, facecolor=colour, edgecolor="black"))
 
     caption = "The network has black. Before any search: the moves that it favours, and its chance of winning."
-    return Figure("The first game of the match", drawn(draw, height=2.3), caption=caption)
+    return Figure("The first game of the match", drawn(draw, height=1.6), caption=caption)

@@ -8,7 +8,7 @@ import torch
 from hornbook.data.images.decode import Pixels
 from hornbook.data.images.pictures import Decoded
 from hornbook.engine.learner import Metrics
-from hornbook.report.page import Gallery, Items, Section, Table
+from hornbook.report.page import Items, Section, Strips, Table
 from hornbook.tasks.generative.averaged import Film
 from hornbook.tasks.images.gallery import png, tiled
 
@@ -27,7 +27,7 @@ def yardsticks(scores: Mapping[str, Metrics], judge: str, drawn: int, real: int)
         "share of samples that lie near a real picture, and recall the reverse. Variety is how far apart samples "
         "lie, with real pictures as 1."
     )
-    columns = ["pictures", *next(iter(scores.values()))]
+    columns = ["pictures", *(metric.replace("_", " ") for metric in next(iter(scores.values())))]
     return Table(
         "Beside real pictures and noise",
         columns,
@@ -38,7 +38,7 @@ def yardsticks(scores: Mapping[str, Metrics], judge: str, drawn: int, real: int)
 
 def rows(title: str, pictures: Sequence[Pixels], caption: str) -> Section:
     """Rows of equal length."""
-    return Gallery(title, [(_enlarged(pictures), "")], caption=caption)
+    return Strips(title, [(_enlarged(pictures), "")], caption=caption)
 
 
 def sheet(title: str, domains: Sequence[Pixels], caption: str) -> Section:
@@ -49,7 +49,7 @@ def sheet(title: str, domains: Sequence[Pixels], caption: str) -> Section:
 
 
 def labelled(title: str, pictures: Mapping[str, Pixels], caption: str) -> Section:
-    return Gallery(title, [(_enlarged([row]), label) for label, row in pictures.items()], caption=caption)
+    return Strips(title, [(_enlarged([row]), label) for label, row in pictures.items()], caption=caption)
 
 
 def over_time(film: Film, last: Pixels) -> Section:
@@ -63,7 +63,8 @@ def nearest(drawn: Sequence[Pixels], real: Sequence[Decoded]) -> Section:
     among = f", among the first {most:,}" if any(len(each.labels) > most for each in real) else ""
     found = [_nearest(pixels, each, most) for pixels, each in zip(drawn, real, strict=True)]
     caption = f"Under each sample, the training picture that is closest pixel by pixel{among}. It should not be a copy."
-    return rows("Nearest training pictures", [np.concatenate(drawn), np.concatenate(found)], caption)
+    pictures = {"samples": np.concatenate(drawn), "nearest": np.concatenate(found)}
+    return labelled("Nearest training pictures", pictures, caption)
 
 
 def _nearest(drawn: Pixels, real: Decoded, most: int) -> Pixels:

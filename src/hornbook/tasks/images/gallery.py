@@ -11,7 +11,8 @@ from hornbook.data.images.decode import Pixels
 from hornbook.data.images.pictures import Decoded
 from hornbook.models.vision.backbone import Backbone
 from hornbook.report.page import Gallery, Section
-from hornbook.tasks.classification import classification_sections, shortened
+from hornbook.report.text import shortened
+from hornbook.tasks.classification import classification_sections
 from hornbook.tasks.images.inputs import Normalise
 
 _MISTAKES, _FILTERS, _MAPS = 18, 64, 4
@@ -36,13 +37,13 @@ def _mistakes(val: Decoded, logits: Tensor, targets: Tensor, names: list[str]) -
     pictures = [
         (
             png(val.pixels[item], _SIDE, _SIDE),
-            f"{shortened(names[targets[item]])}, taken for {shortened(names[chosen[item]])} "
-            f"({confidence[item]:.0%}): {val.names[item]}",
+            f"{shortened(names[targets[item]])}\ntaken for {shortened(names[chosen[item]])} "
+            f"({confidence[item]:.0%})\n{val.names[item]}",
         )
         for item in wrong[confidence[wrong].argsort(descending=True)][:_MISTAKES].tolist()
     ]
     caption = "The wrong answers of which it was surest, as it saw them. A wrong label often turns up here."
-    return [Gallery("The worst mistakes", pictures, caption=caption)] if pictures else []
+    return [Gallery("Worst mistakes", pictures, caption=caption)] if pictures else []
 
 
 def _filters(weights: Tensor) -> Section:
@@ -62,7 +63,7 @@ def _feature_maps(model: Backbone, normalise: Normalise, pixels: Pixels) -> Sect
     for number, (maps,) in enumerate(model.eval().features(normalise.of(pixels))):
         liveliest = maps[maps.flatten(1).var(1, correction=0).argsort(descending=True)[:_MAPS], None].cpu()
         tiles = F.interpolate(liveliest / (liveliest.amax((2, 3), keepdim=True) + 1e-12), _SIDE // 2 - 1)
-        label = f"stage {number + 1}: {len(maps)} maps of {maps.size(2)} x {maps.size(1)}"
+        label = f"stage {number + 1}\n{len(maps)} maps of {maps.size(2)} x {maps.size(1)}"
         pictures.append((png(tiled(tiles, columns=2), _SIDE, _SIDE), label))
     caption = "One validation picture on its way through the network: the four liveliest maps of each stage."
     return Gallery("Feature maps by depth", pictures, caption=caption)

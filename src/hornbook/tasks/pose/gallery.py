@@ -37,8 +37,10 @@ def beside_the_truth(
     pictures = []
     for number in (order[place] for place in spread(len(order), _PAIRS)):
         scene, guesses = scenes[number], (item["keypoints"] for item in found[number])
-        pictures.append((_drawn(scene, _marked(scene), skeleton), f"{scene.name}, as labelled"))
-        pictures.append((_drawn(scene, guesses, skeleton), f"{right[number]} of {marked[number]} joints right"))
+        pictures.append((_drawn(scene, _marked(scene), skeleton), f"as labelled\n{scene.name}"))
+        pictures.append(
+            (_drawn(scene, guesses, skeleton), f"predicted\n{right[number]} of {marked[number]} joints right")
+        )
     return Gallery(
         "Predictions beside the truth", pictures, together=2, caption="Validation pictures, from the worst to the best."
     )

@@ -11,7 +11,6 @@ from hornbook.data.masks.legend import Legend
 from hornbook.data.masks.masked import Example, Masked
 from hornbook.report.page import Figure, Gallery, Section, Table
 from hornbook.report.plots import drawn
-from hornbook.tasks.classification import shortened
 from hornbook.tasks.detection.drawing import as_jpeg
 from hornbook.tasks.detection.gallery import spread
 from hornbook.tasks.segmentation.results import overlay, palette
@@ -28,7 +27,7 @@ def score_sections(counts: Counts, classes: Sequence[str]) -> list[Section]:
 
     def draw(axes: Any) -> None:
         axes.barh(range(len(barred)), scores["iou"][barred], color=palette(classes)[barred] / 255)
-        axes.set_yticks(range(len(barred)), [shortened(classes[number]) for number in barred])
+        axes.set_yticks(range(len(barred)), [classes[number] for number in barred])
         axes.set(xlabel="IoU", xlim=(0, 1), ylim=(len(barred) - 0.5, -0.5))
 
     cells = np.column_stack([*scores.values(), shares])
@@ -54,7 +53,7 @@ def beside_the_truth(
             (as_jpeg(overlay(picture, legend.read(example.mask), legend.classes)), "as labelled"),
             (
                 as_jpeg(overlay(picture, masker(example.picture), legend.classes)),
-                f"predicted: {wrong[number]:.1%} wrong",
+                f"predicted\n{wrong[number]:.1%} wrong",
             ),
         ]
     caption = "Validation pictures, from the worst to the best. What is ignored is white."

@@ -10,12 +10,11 @@ from matplotlib.axes import Axes
 from hornbook.data.tables.schema import Schema
 from hornbook.report.page import Figure
 from hornbook.report.plots import drawn
-from hornbook.tasks.classification import shortened
 from hornbook.tasks.tables.base import Array
 
 Groups = tuple[Array, Sequence[str]]
 
-_MOST_POINTS, _MOST_IN_LEGEND, _GRID = 1200, 12, 160
+_MOST_POINTS, _GRID = 1200, 160
 _MOST_FOR_AXES = 5000  # rows from which principal components are found for a drawing
 _COLOURS = np.array([*colormaps["tab20"](range(0, 20, 2)), *colormaps["tab20"](range(1, 20, 2))])
 
@@ -34,7 +33,7 @@ def decision_regions(
         _scatter(axes, origin + unit * rows, (true, names), schema.features)
 
     caption = "The shade is the class that the model gives there. The points are validation rows, by their true class."
-    return Figure("Decision regions", drawn(draw, 7, 4.6), caption=caption)
+    return Figure("Decision regions", drawn(draw, height=4), caption=caption)
 
 
 def residuals(true: Array, predicted: Array, target: str) -> Figure:
@@ -42,7 +41,7 @@ def residuals(true: Array, predicted: Array, target: str) -> Figure:
         axes.axhline(0, color="grey", linewidth=1)
         points = np.column_stack([predicted, true - predicted])
         _scatter(axes, points, None, [])
-        axes.set(xlabel=f"predicted {shortened(target)}", ylabel="true − predicted")
+        axes.set(xlabel=f"predicted {target}", ylabel="true − predicted")
 
     caption = "Of the validation rows. A curve or a funnel is a pattern that the model has missed."
     return Figure("Residuals", drawn(draw), caption=caption)
@@ -80,9 +79,9 @@ def on_a_plane(
     def draw(axes: Axes) -> None:
         _scatter(axes, project(rows), groups, [*labels, ""][:2])
         if marks is not None:
-            axes.plot(*project(marks).T, "x", color="black", markersize=8)
+            axes.plot(*project(marks).T, "x", color="black", markersize=9, markeredgewidth=2)
 
-    return Figure(title, drawn(draw, 7, 4.6), caption=caption + " A cross is a centre." * (marks is not None))
+    return Figure(title, drawn(draw, height=4), caption=caption + " A cross is a centre." * (marks is not None))
 
 
 def bell(schema: Schema, rows: Array, mean: Array, covariance: Array) -> Figure:
@@ -95,7 +94,7 @@ def bell(schema: Schema, rows: Array, mean: Array, covariance: Array) -> Figure:
         z = np.linspace(-4, 4, _GRID)
         axes.hist(rows[:, 0], bins=min(len(rows) // 8 + 3, 50), density=True, alpha=0.5)
         axes.plot(mean + spread * z, np.exp(-z * z / 2) / (spread * np.sqrt(2 * np.pi)), color="black")
-        axes.set(xlabel=shortened(schema.features[0]), ylabel="density")
+        axes.set(xlabel=schema.features[0], ylabel="density")
 
     def draw_two(axes: Axes) -> None:
         closeness = np.abs(covariance / np.outer(spread, spread)) - 2 * np.eye(len(mean))
@@ -110,7 +109,7 @@ def bell(schema: Schema, rows: Array, mean: Array, covariance: Array) -> Figure:
     if len(mean) == 1:
         return Figure("The density", drawn(draw_one), caption="The fitted curve, and the validation rows.")
     caption = "The validation rows in the two most correlated columns, and the fit at 1, 2 and 3 standard deviations."
-    return Figure("The density", drawn(draw_two, 7, 4.6), caption=caption)
+    return Figure("The density", drawn(draw_two, height=4), caption=caption)
 
 
 def _scatter(axes: Axes, points: Array, groups: Groups | None, labels: Sequence[str]) -> None:
@@ -122,9 +121,9 @@ def _scatter(axes: Axes, points: Array, groups: Groups | None, labels: Sequence[
         axes.plot(*points[shown[members[shown] == group]].T, color=_COLOURS[group % len(_COLOURS)], **style)[0]
         for group in present
     ]
-    if names and len(present) <= _MOST_IN_LEGEND:
-        axes.legend(handles, [shortened(names[group]) for group in present], loc="upper left", bbox_to_anchor=(1, 1))
-    axes.set(**dict(zip(("xlabel", "ylabel"), map(shortened, labels), strict=False)))
+    if names and present.max() < len(_COLOURS):
+        axes.legend(handles, [names[group] for group in present])
+    axes.set(**dict(zip(("xlabel", "ylabel"), labels, strict=False)))
 
 
 def _evenly(count: int, most: int) -> Array:

@@ -1,14 +1,12 @@
 """What the report shows of word vectors."""
 
-import unicodedata
-
 import numpy as np
 from matplotlib.axes import Axes
 
 from hornbook.models.text.word_vectors import WordVectors
 from hornbook.report.page import Figure, Table
 from hornbook.report.plots import drawn
-from hornbook.tasks.classification import shortened
+from hornbook.report.text import breadth, shortened
 
 _LISTED, _MAPPED, _MOST_LABELS = 12, 600, 150
 _COLUMNS, _LINES = 105, 42  # of small letters that would fill the map
@@ -46,7 +44,7 @@ def _common(vectors: WordVectors) -> list[str]:
 
 def _apart(words: list[str], points: np.ndarray) -> list[int]:
     """The words that can be written, in order, without touching an earlier one."""
-    letters = [sum(1 + (unicodedata.east_asian_width(c) == "W") for c in shortened(word)) for word in words]
+    letters = [breadth(shortened(word)) for word in words]
     sizes = np.column_stack([(np.array(letters) + 1) / _COLUMNS, np.full(len(words), 1 / _LINES)])
     chosen: list[int] = []
     for index, (point, size) in enumerate(zip(points, sizes, strict=True)):

@@ -8,7 +8,6 @@ from hornbook.data.tokens import Tokenizer
 from hornbook.data.tokens.base import END, Ids
 from hornbook.report.page import Figure
 from hornbook.report.plots import drawn
-from hornbook.report.text import printable
 
 _MOST = 40  # tokens on each side
 _CELL, _MARGIN = 0.25, 1.5  # inches
@@ -17,14 +16,14 @@ _CELL, _MARGIN = 0.25, 1.5  # inches
 def attention_figure(weights: NDArray[np.floating], source: Ids, target: Ids, tokenizer: Tokenizer) -> Figure:
     """`weights` is (target, source)."""
     columns, rows = (
-        [printable(piece.replace(END, "↵").strip()) for piece in tokenizer.pieces(ids[:_MOST].tolist())]
-        for ids in (source, target)
+        [piece.replace(END, "↵") for piece in tokenizer.pieces(ids[:_MOST].tolist())] for ids in (source, target)
     )
 
     def draw(axes: Axes) -> None:
         axes.imshow(weights[:_MOST, :_MOST], cmap="Blues", vmin=0, interpolation="none")
-        axes.set_xticks(range(len(columns)), columns, rotation=60, ha="right", rotation_mode="anchor")
+        axes.set_xticks(range(len(columns)), columns, rotation=90)
         axes.set_yticks(range(len(rows)), rows)
+        axes.set(xlabel="source", ylabel="written")
 
     caption = (
         "Each row is a token that was written, and shows where in the source the model looked for it: "
