@@ -42,6 +42,7 @@ def results(tmp_path_factory):
 
     return {
         "logistic": train("logistic", table, target="类别"),
+        "millions": train("linear", (classes[:, None] * 4e5 + 1e5, classes * 4e5 + rng.normal(1e5, 1e4, 60))),
         "many": train("naive-bayes", (rng.normal(size=(200, 3)), [f"第{n % 25}号品种" for n in range(200)])),
         "resnet": train("resnet", (pictures, labels), **tiny),
         "bow": train("bow", (texts, labels)),
@@ -121,10 +122,9 @@ def test_labels_are_shown_as_typed(seen):
 
 
 def test_only_large_matrices_and_tables_of_many_numbers_scroll(seen):
-    scrolling = {(title, width) for (_, width), page in seen.items() for title in page["scrolling"]}
-    assert ("Confusion matrix", PHONE) in scrolling
-    large = ("Confusion matrix", "Coefficients", "Prior and likelihood", "By class", "Ranking")
-    assert scrolling <= {(title, PHONE) for title in large}
+    tables = {"Coefficients", "Prior and likelihood", "By class", "Ranking"}
+    others = {(*key, title) for key, page in seen.items() for title in page["scrolling"] if title not in tables}
+    assert others == {("many", PHONE, "Confusion matrix")}
 
 
 def test_curves_share_a_line_where_there_is_room(seen):

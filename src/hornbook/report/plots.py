@@ -3,7 +3,7 @@
 import html
 import io
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import matplotlib
@@ -41,7 +41,9 @@ def drawn(draw: Callable[[Axes], object], width: float = _USUAL_WIDTH, height: f
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
         figure = Figure(figsize=(width, height), frameon=False)
-        draw(axes := figure.add_subplot())
+        axes = figure.add_subplot()
+        axes.locator_params("x", nbins=5)  # leaves room for numbers in the millions
+        draw(axes)
         _fit_labels(axes.xaxis, width)
         _fit_labels(axes.yaxis, height)
         if legend := axes.get_legend():
@@ -65,9 +67,14 @@ def curves(
         handles += [axes.axhline(level, color="grey", linestyle="--", linewidth=1) for level in (levels or {}).values()]
         axes.set(xlabel=x_label, ylabel=y_label, **limits)
         axes.legend(handles, [*lines, *(levels or {})])
-        axes.locator_params("x", nbins=6, integer=all(x % 1 == 0 for xs, _ in lines.values() for x in xs))
+        axes.locator_params("x", integer=all(x % 1 == 0 for xs, _ in lines.values() for x in xs))
 
     return drawn(draw)
+
+
+def margin(ticks: Iterable[str]) -> float:
+    """The inches that an axis needs beside it, for these labels of its ticks and its own."""
+    return 0.6 + min(max(map(breadth, ticks), default=0), _TICK) / _LETTERS_AN_INCH
 
 
 def _fit_labels(axis: Axis, inches: float) -> None:

@@ -34,6 +34,8 @@ def _number(value: object) -> str:
     """Zeros at the end stay, so that shares line up."""
     if not isinstance(value, float):
         return "–" if value is None else shown(value)
-    if abs(value) < 0.01:
+    if not value or (abs(value) < 0.01 and value != round(value, 4)):
         return f"{value:z.3g}"
-    return f"{value:.4f}" if abs(value) <= 1 else f"{value:#.4g}" if abs(value) < 999 else shown(value)
+    if abs(value) <= 1:
+        return f"{value:.4f}"
+    return f"{value:#.4g}" if abs(value) < 999 else shown(value)

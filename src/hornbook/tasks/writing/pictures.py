@@ -7,10 +7,10 @@ from numpy.typing import NDArray
 from hornbook.data.tokens import Tokenizer
 from hornbook.data.tokens.base import END, Ids
 from hornbook.report.page import Figure
-from hornbook.report.plots import drawn
+from hornbook.report.plots import drawn, margin
 
 _MOST = 40  # tokens on each side
-_CELL, _MARGIN = 0.25, 1.5  # inches
+_CELL = 0.25  # inches
 
 
 def attention_figure(weights: NDArray[np.floating], source: Ids, target: Ids, tokenizer: Tokenizer) -> Figure:
@@ -20,7 +20,7 @@ def attention_figure(weights: NDArray[np.floating], source: Ids, target: Ids, to
     )
 
     def draw(axes: Axes) -> None:
-        axes.imshow(weights[:_MOST, :_MOST], cmap="Blues", vmin=0, interpolation="none")
+        axes.imshow(weights[:_MOST, :_MOST], cmap="Blues", vmin=0, aspect="auto", interpolation="none")
         axes.set_xticks(range(len(columns)), columns, rotation=90)
         axes.set_yticks(range(len(rows)), rows)
         axes.set(xlabel="source", ylabel="written")
@@ -29,6 +29,5 @@ def attention_figure(weights: NDArray[np.floating], source: Ids, target: Ids, to
         "Each row is a token that was written, and shows where in the source the model looked for it: "
         "by its last layer, as the mean of the heads. A blank label is a space, or part of a character."
     )
-    return Figure(
-        "Attention", drawn(draw, _MARGIN + _CELL * len(columns), _MARGIN + _CELL * len(rows)), caption=caption
-    )
+    width, height = margin(rows) + _CELL * len(columns), margin(columns) + _CELL * len(rows)
+    return Figure("Attention", drawn(draw, width, height), caption=caption)
