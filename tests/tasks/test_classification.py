@@ -35,3 +35,12 @@ def test_of_many_classes_the_worst_are_drawn():
     assert ">c499<" in figure.svg
     assert ">c300<" in figure.svg
     assert len(table.rows) == 100
+
+
+def test_a_shade_is_a_share_of_the_whole_class_though_some_columns_are_not_drawn(monkeypatch):
+    shades = []
+    monkeypatch.setattr("matplotlib.axes.Axes.imshow", lambda axes, shares, **_: shades.append(shares))
+    true = [number for number in range(20) for _ in range(4)]
+    predicted = [guess for number in range(20) for guess in (number, number, 20 + number, 40 + number)]
+    classification_sections(true, predicted, [f"c{number}" for number in range(60)])
+    assert shades[0].diagonal().tolist() == [0.5] * 20

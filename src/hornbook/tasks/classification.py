@@ -21,7 +21,6 @@ if TYPE_CHECKING:
 BASELINE_NAME = "the commonest class"
 
 _MOST_DRAWN, _MOST_LISTED = 20, 100  # classes
-_LONGEST_LABEL = 24
 
 
 def class_values(names: Sequence[str], in_memory: bool) -> list[Any]:
@@ -53,7 +52,7 @@ def majority_baseline(trained_on: ArrayLike, true: ArrayLike) -> Metrics:
 def classification_sections(true: ArrayLike, predicted: ArrayLike, names: Sequence[str]) -> "list[Section]":
     """The confusion matrix, and precision and recall by class. Of many classes, those with most mistakes are shown."""
     from hornbook.report.page import Figure, Table
-    from hornbook.report.plots import drawn
+    from hornbook.report.plots import drawn, margin
 
     hits, actual, chosen = _tallies(true, predicted, len(names))
     present = np.flatnonzero(actual + chosen)
@@ -63,13 +62,13 @@ def classification_sections(true: ArrayLike, predicted: ArrayLike, names: Sequen
     def caption(shown: NDArray[np.int64]) -> str:
         return f" The {len(shown)} classes with most mistakes, of {len(present):,}." * (len(shown) < len(present))
 
-    matrix, labels = _confusion(true, predicted, pictured), [shortened(names[index]) for index in pictured]
-    side = min(2.6 + 0.3 * len(pictured) + 0.05 * max(map(len, labels)), 8.5)
+    matrix, labels = _confusion(true, predicted, pictured), [names[index] for index in pictured]
+    side = 1.4 + 0.28 * len(pictured) + margin(labels)
     scores = np.column_stack(_scores(hits, actual, chosen)).tolist()
     return [
         Figure(
             "Confusion matrix",
-            drawn(lambda axes: _draw_confusion(axes, matrix, labels), side, side),
+            drawn(lambda axes: _draw_confusion(axes, matrix, actual[pictured], labels), side, side),
             caption="Each row is a true class, and shows what it was taken for." + caption(pictured),
         ),
         Table(
@@ -80,14 +79,6 @@ def classification_sections(true: ArrayLike, predicted: ArrayLike, names: Sequen
             "examples that were found." + caption(listed),
         ),
     ]
-
-
-def shortened(label: str) -> str:
-    """A user's label, cut to fit beside an axis."""
-    from hornbook.report.text import printable
-
-    label = printable(" ".join(label.split()))
-    return label if len(label) <= _LONGEST_LABEL else label[: _LONGEST_LABEL - 1] + "…"
 
 
 def _tallies(true: ArrayLike, predicted: ArrayLike, least: int = 0) -> list[NDArray[np.int64]]:
@@ -108,8 +99,8 @@ def _confusion(true: ArrayLike, predicted: ArrayLike, classes: NDArray[np.int64]
     return np.bincount(rows * len(classes) + columns, minlength=len(classes) ** 2).reshape(len(classes), -1)
 
 
-def _draw_confusion(axes: "Axes", matrix: NDArray[np.int64], labels: Sequence[str]) -> None:
-    shares = matrix / np.maximum(matrix.sum(axis=1, keepdims=True), 1)
+def _draw_confusion(axes: "Axes", matrix: NDArray[np.int64], totals: NDArray[np.int64], labels: Sequence[str]) -> None:
+    shares = matrix / np.maximum(totals[:, None], 1)
     axes.imshow(shares, cmap="Blues", vmin=0, vmax=1, interpolation="none")
     for row, column in np.argwhere(matrix):
         colour = "white" if shares[row, column] > 0.55 else "black"

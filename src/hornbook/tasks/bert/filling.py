@@ -12,7 +12,6 @@ from hornbook.errors import HornbookError
 from hornbook.files import normalised
 from hornbook.models.layers.attention import watching
 from hornbook.models.text.bert import BERT, Pretraining
-from hornbook.tasks.classification import shortened
 from hornbook.tasks.outputs import Predictions
 
 if TYPE_CHECKING:
@@ -83,7 +82,7 @@ def attention_picture(body: BERT, tokenizer: WordPieces, ids: list[int]) -> "Sec
         body.eval()(torch.tensor([ids], device=body.tokens.weight.device))
     heads = seen[0][0].cpu()  # (H, T, T)
     head = int((heads * (1 - torch.eye(len(ids)))).amax(2).mean(1).argmax())
-    labels = list(map(shortened, tokenizer.tokens(ids)))
+    labels = tokenizer.tokens(ids)
 
     def draw(axes: "Axes") -> None:
         axes.imshow(heads[head].numpy(), cmap="Blues", vmin=0, interpolation="none")
@@ -91,4 +90,4 @@ def attention_picture(body: BERT, tokenizer: WordPieces, ids: list[int]) -> "Sec
         axes.set_yticks(range(len(ids)), labels)
 
     caption = f"Head {head + 1} of the first layer. Each row is a token, and shows which tokens it attends to."
-    return Figure("Attention", drawn(draw, 5.5, 5.5), caption=caption)
+    return Figure("Attention", drawn(draw, 5, 5), caption=caption)

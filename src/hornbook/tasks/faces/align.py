@@ -171,12 +171,12 @@ class FaceAlignment(BackboneTask[Marked]):
         pictures = [
             (
                 _marked(open_picture(val.pictures.sources[item]), val.points[item], self._found[item]),
-                f"{errors[item]:.3f}: {val.pictures.names[item]}",
+                f"error {errors[item]:.3f}\n{val.pictures.names[item]}",
             )
             for item in order[np.unique(np.linspace(0, len(order) - 1, _SHOWN).astype(int))]
         ]
         caption = "Green is labelled and red is found. The error is a share of the distance between the eyes."
-        return [Gallery("From the best to the worst", pictures, caption=caption)]
+        return [Gallery("Predictions beside the truth", pictures, caption=caption)]
 
 
 def _errors(found: Points, truth: Points) -> NDArray[np.float64]:

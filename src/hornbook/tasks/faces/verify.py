@@ -139,7 +139,7 @@ def _hardest(faces: Decoded, people: Items, embeddings: Floats) -> list[tuple[by
     return [
         (
             png(np.concatenate(faces.pixels[pairs[n]], 1), 2 * _DRAWN, _DRAWN),
-            f"{scores[n]:.2f}: {', '.join(faces.names[item] for item in pairs[n])}",
+            f"cosine {scores[n]:.2f}\n{', '.join(faces.names[item] for item in pairs[n])}",
         )
         for n in (*order[same[order]][:_SHOWN], *order[~same[order]][::-1][:_SHOWN])
     ]

@@ -67,11 +67,10 @@ class Coding(Drawing):
         pixels = self.scored(val, self.frame, _SHOWN)[0]
         codes, shares = self.encode(pixels), torch.linspace(0, 1, _SHOWN)[:, None]
         walks = [self.decode(codes[at].lerp(codes[-1 - at], shares))[0] for at in range(min(_WALKS, len(codes)))]
+        rebuilt = {"original": pixels, "rebuilt": self.decode(codes)[0]}
         return [
             *super().galleries(train, val),
-            gallery.rows(
-                "Reconstructions", [pixels, *self.decode(codes)], "Validation pictures, and what their codes give."
-            ),
+            gallery.labelled("Reconstructions", rebuilt, "Validation pictures, and what their codes give."),
             gallery.rows("Interpolation", walks, "Along the line from the code of one picture to that of another."),
         ]
 

@@ -127,7 +127,6 @@ class Restyling(TwoDomains):
         sections, caption = [], "Validation pictures, their translations, and those translated back."
         for pixels, start, end in zip(self._originals(val, _SHOWN)[::-1], "AB", "BA", strict=True):
             there = self.translate(pixels, end)
-            sections.append(
-                gallery.rows(f"From {start} to {end}", [pixels, there, self.translate(there, start)], caption)
-            )
+            rows = {start: pixels, f"to {end}": there, f"back to {start}": self.translate(there, start)}
+            sections.append(gallery.labelled(f"From {start} to {end}", rows, caption))
         return sections

@@ -9,7 +9,6 @@ from matplotlib.axes import Axes
 from hornbook.data.tables.schema import Schema
 from hornbook.report.page import Figure, Section, Table
 from hornbook.report.plots import curves, drawn
-from hornbook.tasks.classification import shortened
 from hornbook.tasks.tables.base import Array
 
 _MOST_ROWS, _MOST_COLUMNS, _MOST_NAMED, _MOST_PATHS = 30, 8, 8, 40
@@ -77,11 +76,10 @@ def lasso_path(model: Any, schema: Schema, features: Array, targets: Array) -> F
         axes.set(xscale="log", xlabel="alpha", ylabel="coefficient")
         axes.xaxis.set_major_formatter("{x:g}")
         axes.xaxis.set_minor_formatter("")
-        labels = [shortened(schema.features[index]) for index in order[:_MOST_NAMED]]
-        axes.legend(named, labels, loc="upper left", bbox_to_anchor=(1, 1))
+        axes.legend(named, [schema.features[index] for index in order[:_MOST_NAMED]])
 
     caption = "As the penalty grows, one coefficient after another becomes exactly zero. The dashed alpha is in use."
-    return Figure("The lasso path", drawn(draw, 8, 3.8), caption=caption)
+    return Figure("The lasso path", drawn(draw), caption=caption)
 
 
 def centres(schema: Schema, scaled: Array, clusters: Array, groups: tuple[Array, list[str]] | None) -> Table:
