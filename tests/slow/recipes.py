@@ -15,7 +15,10 @@ RECIPES = {
 NETWORKS = [name for name, recipe in RECIPES.items() if issubclass(pkgutil.resolve_name(recipe.runner), NetworkTask)]
 
 
+def case_of(name):
+    return runpy.run_path(str(Path(__file__).parent.parent / "contract" / "cases" / f"{name.split('.')[2]}.py"))
+
+
 def options_of(name):
-    model, task, package = name.split(".")
-    case = runpy.run_path(str(Path(__file__).parent.parent / "contract" / "cases" / f"{package}.py"))
-    return {"model": model, "task": task, "quiet": True, **case["options"](model, task)}
+    model, task, _ = name.split(".")
+    return {"model": model, "task": task, "quiet": True, **case_of(name)["options"](model, task)}

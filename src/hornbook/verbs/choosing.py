@@ -73,7 +73,8 @@ def choose_recipe(
         raise unknown(f"task for {entry.name}:", str(task), dict.fromkeys(recipe.task for recipe in entry.recipes))
     asked = dict(given or {})
     names = {canonical(name) for name in asked} - {"encoding"}
-    able = [recipe for recipe in recipes if names <= set(recipe.settings)] or recipes
+    most = max(len(names & set(recipe.settings)) for recipe in recipes)
+    able = [recipe for recipe in recipes if len(names & set(recipe.settings)) == most]
     if data is None or len(recipes) == 1:
         return able[0]
     fitting = [recipe for recipe in recipes if pkgutil.resolve_name(recipe.runner).accepts(data, asked)]

@@ -56,12 +56,12 @@ class Warp:
 
     def images(self, images: Tensor, beyond: str = "border") -> Tensor:
         """(count, channels, height, width) of floats. Beyond the original its "border" is repeated, or lie "zeros"."""
-        return self._sampled(images, "bilinear", beyond)
+        return sampled(images, self._grid(images), beyond)
 
     def masks(self, masks: Tensor, outside: int) -> Tensor:
         """(count, height, width) of indices. No index is invented: what lay beyond the original becomes `outside`."""
-        sampled = self._sampled((masks.float() - outside)[:, None], "nearest", "zeros")
-        return (sampled[:, 0] + outside).to(masks.dtype)
+        moved = sampled((masks.float() - outside)[:, None], self._grid(masks), "zeros", "nearest")
+        return (moved[:, 0] + outside).to(masks.dtype)
 
     def boxes(self, boxes: Tensor) -> Tensor:
         """(count, boxes, 4) as left, top, right, bottom, cut to the frame. One that has left it has no area."""
@@ -86,17 +86,18 @@ class Warp:
         matrices = self.matrices.to(places.device)
         return (places - matrices[:, None, :, 2]) @ matrices[:, :, :2].inverse().mT
 
-    def _sampled(self, maps: Tensor, mode: str, beyond: str) -> Tensor:
-        """MPS can neither repeat a border nor take the gradient, so there the CPU does it."""
-        original = maps.cpu() if maps.is_mps else maps
-        return F.grid_sample(original, self._grid(original), mode, beyond, align_corners=False).to(maps.device)
-
     def _grid(self, original: Tensor) -> Tensor:
         """Where each pixel of the result comes from, with the original running from -1 to 1."""
         matrices = (self.matrices * 2 / torch.tensor(original.shape[:-3:-1])[:, None]).to(original.device)
         xs, ys = (torch.arange(size, device=original.device) + 0.5 for size in (self.width, self.height))
         across, down, origin = matrices[:, None, None].unbind(4)  # each (count, 1, 1, 2)
         return (origin - 1 + xs[:, None] * across) + ys[:, None, None] * down
+
+
+def sampled(maps: Tensor, places: Tensor, beyond: str = "border", mode: str = "bilinear") -> Tensor:
+    """The maps at places from -1 to 1. MPS can neither repeat a border nor take the gradient, so its CPU does it."""
+    there = (maps.cpu(), places.cpu()) if maps.is_mps else (maps, places)
+    return F.grid_sample(*there, mode, beyond, align_corners=False).to(maps.device)
 
 
 def tint(images: Tensor, strength: float) -> Tensor:

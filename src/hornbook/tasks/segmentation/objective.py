@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from hornbook.data.images.augment import Warp, tint
+from hornbook.data.images.augment import Warp, sampled, tint
 from hornbook.data.images.decode import Pixels
 from hornbook.data.masks.legend import IGNORED
 from hornbook.models.layers import chance
@@ -61,7 +61,7 @@ class PixelLoss:
 
     def __call__(self, scores: Tensor, batch: Batch) -> Tensor:
         """`scores` may be on any grid: each pixel reads them as bilinear enlargement would."""
-        logits = F.grid_sample(scores.float(), batch.places, "bilinear", "border", align_corners=False)
+        logits = sampled(scores.float(), batch.places)
         terms = self.settings["loss"].split("+")
         losses = [pixel_cross_entropy(logits, batch.targets, batch.weights)] if "cross-entropy" in terms else []
         return torch.stack(losses + ([dice(logits, batch.targets)] if "dice" in terms else [])).sum()

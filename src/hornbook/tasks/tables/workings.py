@@ -39,7 +39,9 @@ def _coefficients(model: Any, schema: Schema, classes: Sequence[object]) -> Tabl
     if len(scaled) > 1:
         heads = [str(name) for name in classes[:_MOST_COLUMNS]]
         rows = [[schema.features[index], *scaled[: len(heads), index].tolist()] for index in order]
-        return Table("Coefficients", ["feature", *heads], rows, caption=f"Of the scaled features. {caption}")
+        return Table(
+            "Coefficients", ["feature", *heads], rows, caption=f"Of the scaled features. {caption}{_few(classes)}"
+        )
     rows = [[schema.features[index], float(plain[0, index]), float(scaled[0, index])] for index in order]
     rows.append(["(intercept)", float(intercepts[0]), None])
     caption += f" A positive one favours {classes[1]}." if classes else ""
@@ -58,7 +60,13 @@ def _likelihoods(model: Any, schema: Schema, classes: Sequence[object]) -> Table
     order, heads = _largest(contrast), [str(name) for name in classes[:_MOST_COLUMNS]]
     rows = [["(prior)", *prior[: len(heads)].tolist()]]
     rows += [[schema.features[index], *values[: len(heads), index].tolist()] for index in order]
-    return Table("Prior and likelihood", ["feature", *heads], rows, caption=caption + _cut(order, schema))
+    return Table(
+        "Prior and likelihood", ["feature", *heads], rows, caption=caption + _cut(order, schema) + _few(classes)
+    )
+
+
+def _few(classes: Sequence[object]) -> str:
+    return f" The first {_MOST_COLUMNS} classes of {len(classes):,}." * (len(classes) > _MOST_COLUMNS)
 
 
 def lasso_path(model: Any, schema: Schema, features: Array, targets: Array) -> Figure:

@@ -1,0 +1,96 @@
+"""Every network on a simulated accelerator, which finds code that assumes a CPU. It cannot find a missing kernel."""
+
+import pytest
+import torch
+from recipes import NETWORKS, case_of, options_of
+from torch import Tensor
+from torch.overrides import TorchFunctionMode
+from torch.utils._pytree import tree_leaves
+
+import hornbook
+
+FAR, CPU = torch.device("mps"), torch.device("cpu")
+
+
+def is_far(tensor):
+    return getattr(tensor.untyped_storage(), "far", False)
+
+
+def tensors_in(*values):
+    return [leaf for leaf in tree_leaves(values) if isinstance(leaf, Tensor)]
+
+
+def placed(result, far):
+    for tensor in tensors_in(result) if far else ():
+        if tensor.dtype == torch.float64:
+            raise TypeError("MPS has no float64")
+        tensor.untyped_storage().far = True
+    return result
+
+
+class Accelerator(TorchFunctionMode):
+    """The CPU computes everything, but a storage may be marked as far away, and then has the rules of one on MPS."""
+
+    def __torch_function__(self, func, types, args=(), kwargs=None):
+        kwargs, name = kwargs or {}, func.__name__
+        name = func.__self__.__name__ if name == "__get__" else name
+        given = tensors_in(args, kwargs)
+        far = any(map(is_far, given))
+        if name in ("device", "is_mps", "is_cpu") and given:
+            return {"device": FAR if far else CPU, "is_mps": far, "is_cpu": not far}[name]
+        if name in ("numpy", "__array__") and far and not kwargs.get("force"):
+            raise TypeError("a tensor on an accelerator is no array")
+        if name == "grid_sample" and far:
+            raise RuntimeError("MPS has only a part of grid_sample")
+        if name in ("to", "cpu"):
+            return self.moved(name, *args, **kwargs)
+        if kwargs.get("device") is not None:
+            far, result = torch.device(kwargs["device"]).type == FAR.type, func(*args, **kwargs | {"device": CPU})
+            return placed(result.clone() if is_far(result) != far and name == "as_tensor" else result, far)
+        if name in ("__getitem__", "__setitem__"):  # an index may stay on the CPU
+            given = given if not is_far(args[0]) else tensors_in(args[0], args[2:] if tensors_in(args[1]) else ())
+        if name in ("copy_", "__set__", "_has_compatible_shallow_copy_type", "view_as", "expand_as", "new_tensor"):
+            return placed(func(*args, **kwargs), is_far(args[0]))
+        if far and any(tensor.ndim and not is_far(tensor) for tensor in given):
+            raise RuntimeError(f"{name} was given tensors on two devices")
+        return placed(func(*args, **kwargs), far)
+
+    def moved(self, name, tensor, *args, **kwargs):
+        if args and isinstance(args[0], Tensor):
+            args = FAR if is_far(args[0]) else CPU, args[0].dtype
+        device = CPU if name == "cpu" else kwargs.pop("device", None)
+        if args and isinstance(args[0], str | torch.device):
+            device, args = args[0], args[1:]
+        far = is_far(tensor) if device is None else torch.device(device).type == FAR.type
+        dtype = next((each for each in args if isinstance(each, torch.dtype)), kwargs.pop("dtype", tensor.dtype))
+        return placed(tensor.to(dtype, **kwargs | {"copy": kwargs.get("copy", False) or far != is_far(tensor)}), far)
+
+
+@pytest.mark.parametrize(
+    "mistake",
+    [
+        lambda x: x + torch.ones(2),
+        lambda x: torch.ones(2)[x.long()],
+        lambda x: (2 * x)[:1].numpy(),
+        lambda x: x.double(),
+        lambda x: torch.nn.Linear(2, 2)(x),
+    ],
+)
+def test_the_simulation_refuses_what_an_accelerator_does(mistake):
+    with Accelerator(), pytest.raises((TypeError, RuntimeError), match=r"two devices|no array|no float64"):
+        mistake(torch.ones(2).to(FAR))
+
+
+@pytest.mark.parametrize("name", NETWORKS)
+def test_a_network_trains_resumes_and_is_used_there(name, monkeypatch):
+    monkeypatch.setattr("torch.backends.mps.is_available", lambda: True)
+    with Accelerator():
+        first = hornbook.train(device="mps", **options_of(name) | {"steps": 2})
+        hornbook.resume(first.path, steps=3, device="mps", quiet=True)
+        run = hornbook.load(first.path, device="mps")
+        assert all(weight.is_mps for weight in run.model.parameters())
+        assert run.evaluate() == pytest.approx(run.metrics, rel=1e-3, abs=1e-3)
+        if (inputs := case_of(name)["inputs"](first)) is not None:
+            assert len(run.predict(inputs)) == len(inputs)
+        if type(run.task).generate is not hornbook.tasks.task.Task.generate:
+            assert run.generate({"illustrate": "a red circle", "chat": "Hello"}.get(run.record.task), n=2, out="new")
