@@ -50,7 +50,7 @@ def test_the_verbs_in_json(cli, book):
         ("train gpt book.txt --set layers=2.5", "whole number"),
         ("train gpt book.txt --set width=100 --set heads=3", "multiple of heads"),
         ("train gpt book.txt --set context=8 --set window=9", "at most the context"),
-        ("train gpt book.txt --set width=1280000", "too large"),
+        ("train gpt book.txt --set width=64000", "too large"),
         ("train gpt book.txt --steps 0", "above 0"),
         ("train gpt book.txt --steps many", "--steps"),
         ("train gpt book.txt --steps 3 --epochs 1", "not both"),

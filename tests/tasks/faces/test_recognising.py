@@ -158,8 +158,8 @@ def test_any_detectors_run_can_find_the_faces(run, people):
     detector = hornbook.train("yolov2", steps=1, size="tiny", confidence=0, most_boxes=2, quiet=True)
     hornbook.Faces(run).enrol("a", people[0])
     rows = hornbook.Faces(run, detector=detector).identify(people[1] / "0.png")
-    boxes = sorted(found["box"] for found in detector.predict(people[1] / "0.png"))
-    np.testing.assert_allclose(sorted(row["box"] for row in rows), boxes, atol=0.1)
+    boxes = [found["box"] for found in detector.predict(people[1] / "0.png")]
+    np.testing.assert_allclose(sorted((row["box"] for row in rows), key=sum), sorted(boxes, key=sum), atol=0.1)
     assert len(rows) == 2
     with pytest.raises(hornbook.HornbookError, match="not a detector"):
         hornbook.Faces(run, detector=run)

@@ -59,7 +59,7 @@ def test_each_token_of_a_long_conversation_is_predicted_once(bot, lengths):
 
 @pytest.mark.parametrize("tokens", ["char", "word"])
 def test_a_language_model_is_tuned_to_chat(book, small, tokens, cli):
-    base = hornbook.train("gpt", book, steps=2, tokens=tokens, **small)
+    base = hornbook.train("gpt", book, steps=2, tokens=tokens, **small | {"window": 64})
     assert "cannot chat" in cli("chat", base.path).error
     Path("talk.json").write_text(json.dumps([{"instruction": "the cat", "output": "sees a dog"}] * 4))
     run = hornbook.train("gpt", "talk.json", val="talk.json", weights=base, steps=40, lr=0.02, checks=1, quiet=True)

@@ -20,7 +20,7 @@ def shapes():
 
 @pytest.fixture(scope="module")
 def classifier(shapes, tmp_path_factory):
-    return hornbook.train("resnet", shapes, width=8, steps=20, checks=1, quiet=True, out=tmp_path_factory.mktemp("run"))
+    return hornbook.train("resnet", shapes, width=8, steps=40, checks=1, quiet=True, out=tmp_path_factory.mktemp("run"))
 
 
 @pytest.fixture
