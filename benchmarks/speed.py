@@ -1,8 +1,8 @@
 """The twelve main races, on the machine as it is and in two worse states. Usage: python benchmarks/speed.py [STATE...]
 
-Only Hornbook is put in the worse state. The peer keeps the idle machine and all its instructions, so those ratios are
-lower bounds. Where Hornbook runs under `--time`, it is then given twice as long, but never over half the peer's time
-for want of bf16 alone.
+The peers keep the idle machine and all its instructions, so those ratios are lower bounds. The exceptions are timm and
+smp, which are held to AVX2 when Hornbook is. Under `--time` Hornbook gets twice its usual share of the peer's time in a
+worse state, but no more than half for want of bf16.
 """
 
 import os
@@ -18,6 +18,10 @@ import pretrained
 import segmentation
 import vectors
 from race import busy_core, hornbook, main, peer
+
+
+def _older():
+    return mock.patch.dict(os.environ, ONEDNN_MAX_CPU_ISA="AVX2", ATEN_CPU_CAPABILITY="avx2")
 
 
 def _trained(theirs, metric, seconds, *arguments):
@@ -39,7 +43,8 @@ def _lstm(state, share):
 
 
 def _resnet(state, share):
-    theirs, weights = peer("timm_resnet.py", "train", images.FLOWERS), ("--weights", images.RESNET_18)
+    with _older() if state is _older else nullcontext():
+        theirs, weights = peer("timm_resnet.py", "train", images.FLOWERS), ("--weights", images.RESNET_18)
     with state():
         return _trained(theirs, "accuracy", theirs.seconds * share(3), "resnet", images.FLOWERS, *weights)
 
@@ -52,7 +57,8 @@ def _yolov2(state, share):
 
 
 def _pspnet(state, share):
-    theirs = peer("smp_pspnet.py", segmentation.CAMVID)
+    with _older() if state is _older else nullcontext():
+        theirs = peer("smp_pspnet.py", segmentation.CAMVID)
     seconds = int(theirs.seconds * share(3)) - segmentation.SCORING
     with state():
         ours, scored = segmentation.tested("pspnet", "--weights", images.RESNET_18, "--time", seconds)
@@ -123,8 +129,7 @@ def idle():
 
 def without_bf16():
     """with torch held to AVX2, as on an older processor"""
-    older = {"ONEDNN_MAX_CPU_ISA": "AVX2", "ATEN_CPU_CAPABILITY": "avx2"}
-    return _all(lambda: mock.patch.dict(os.environ, older), lambda target: min(2 / target, 1 / 2))
+    return _all(_older, lambda target: min(2 / target, 1 / 2))
 
 
 def busy():

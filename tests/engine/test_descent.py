@@ -19,7 +19,6 @@ from hornbook.engine.hardware import Hardware
 from hornbook.engine.loop import Loop
 from hornbook.engine.muon import Muon
 from hornbook.engine.progress import Display
-from hornbook.engine.sharing import Sharing
 from hornbook.settings import defaults
 
 
@@ -42,7 +41,7 @@ def descend(model, objectives, load, steps, folder, **given):
     learner = Descent(model, objectives, batches, None, settings=settings, hardware=hardware, group=Group(), seed=0)
     loop = Loop(learner, Holder(model), RunFolder(folder), Group(), Display(quiet=True), time.perf_counter())
     loop.plan(Budget(steps=steps))
-    return loop.run(Sharing())
+    return loop.run()
 
 
 def regress(folder, steps, **settings):

@@ -21,7 +21,6 @@ from hornbook.engine.folder import RunFolder
 from hornbook.engine.group import Group
 from hornbook.engine.learner import Learner, Validation
 from hornbook.engine.progress import Display
-from hornbook.engine.sharing import Sharing
 
 
 class Counter(Learner):
@@ -52,7 +51,7 @@ class Counter(Learner):
             patch.setattr(loop.time, "perf_counter", lambda: self.now)
             driver = loop.Loop(self, self, RunFolder(Path()), Group(), Display(quiet=True), started=0.0)
             driver.plan(budget)
-            return driver.run(Sharing())
+            return driver.run()
 
 
 @pytest.mark.parametrize(

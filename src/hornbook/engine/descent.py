@@ -140,7 +140,7 @@ class Descent(Learner):
         self.hardware, self.group, self.seed = hardware, group, seed
         self.span = batches.per_epoch if settings["optimizer"] == "gd" else 1
         self.steps_per_epoch, self.rounds = batches.per_epoch // self.span, settings["accumulate"]
-        self.replayed = len(objectives) > 1 and self.span == 1  # each player gets the very same batch
+        self.replayed = len(objectives) > 1  # each player gets the very same batch
         self.memory = {} if memory is None else memory
         self.descenders = [_Descender(objective, settings, hardware, group) for objective in objectives]
         self.optimisers = [optimiser for descender in self.descenders for optimiser in descender.optimisers]

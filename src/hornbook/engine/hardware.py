@@ -39,9 +39,10 @@ class Hardware:
 
     @property
     def speed(self) -> float:
-        """A nominal speed, with two CPU cores in bf16 as 1. It is not measured, so a command always builds one size."""
+        """A nominal speed, with two CPU cores in bf16 as 1. It is not measured: it goes by the threads in use."""
         if self.device.type == "cpu":
-            return (torch.get_num_threads() / 2) ** 0.7 * (1.0 if self.bf16 else 0.45)
+            wide = torch.backends.cpu.get_cpu_capability() == "AVX512"
+            return (torch.get_num_threads() / 2) ** 0.7 * (1.0 if self.bf16 else 0.45 if wide else 0.3)
         return 30.0 if self.device.type == "cuda" else 4.0
 
     @property

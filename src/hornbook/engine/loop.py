@@ -15,7 +15,7 @@ from hornbook.engine.folder import RunFolder
 from hornbook.engine.group import Group
 from hornbook.engine.learner import Arrays, Learner, Metrics, Validation, Weighted, is_better
 from hornbook.engine.progress import Display
-from hornbook.engine.sharing import Sharing
+from hornbook.engine.sharing import adapt
 from hornbook.errors import HornbookError, TrainingFailed
 
 SAVE_EVERY = 5.0
@@ -94,17 +94,18 @@ class Loop:
         at.progress, at.checks, at.stale_checks = 0.0, 0, 0
         self.deadline = budget.seconds or math.inf
 
-    def run(self, sharing: Sharing) -> Position:
+    def run(self) -> Position:
         """Train to the end of the leg, and leave the model with its best weights."""
         if self.position.progress < 1:
             with self.display, _deferred_interrupts() as interrupted:
-                self._train(interrupted, sharing)
+                self._train(interrupted)
         if self.best is not None:
             self.model.load_weights(self.best)
         return self.position
 
-    def _train(self, interrupted: threading.Event, sharing: Sharing) -> None:
+    def _train(self, interrupted: threading.Event) -> None:
         at, checks, (deadline,) = self.position, self.checks, self.group.largest(self.deadline)
+        adapt(exactly=not at.leg_seconds)
         # Rehearse a step, a check and a save, so that what cannot work fails now, and their costs are known.
         self._step()
         at.progress = max(at.progress, self._counted_progress())
@@ -120,7 +121,7 @@ class Loop:
                 f"Go on with: hornbook resume {self.folder.path} --time {math.ceil(3 * (began + closing))}s"
             )
         while at.progress < 1:
-            sharing.adapt(exactly=not at.leg_seconds)
+            adapt(exactly=not at.leg_seconds)
             self._step()
             now, stop = self.group.largest(self._elapsed(), interrupted.is_set())
             by_time = begun + (1 - begun) * (now - began) / max(deadline - closing - began, 1e-9)

@@ -12,66 +12,95 @@ goes, and a new thread would inherit the one core of the first.
 import math
 import os
 import sys
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 
 import psutil
 
 from hornbook.cores import core_numbers
 
-_LOOK_EVERY = 0.5  # seconds; the system counts its time in hundredths
+_FIRST_LOOK, _LOOK_EVERY = 0.05, 0.4  # seconds; the system counts its time in hundredths
 _TOLERATED = 0.3  # of a core. A program that would fill one gets about half of it while all our threads run
+_AT_WORK = 0.1  # of a core
 
 
 class Sharing:
+    """A thread of its own takes the `looks`. Only the thread that computes can change torch's count, by `adapt`."""
+
     def __init__(self) -> None:
-        self.torch = sys.modules.get("torch")
-        self.most = self.torch.get_num_threads() if self.torch else 1
-        self.cores, self.pinned, self.worked = core_numbers(), False, _work_by_thread()
-        self.looked, self.spent = time.perf_counter(), _spent_by_others(self.cores)
+        self.cores, self.pinned = core_numbers(), False
+        self.free, self.most, self.threads = len(self.cores), 0, 0
 
     def adapt(self, exactly: bool) -> None:
-        """Suit torch's threads to the cores that are free now, and `exactly` without changing any result."""
-        if self.most == 1 or (now := time.perf_counter()) < self.looked + _LOOK_EVERY:
-            return
-        spent = _spent_by_others(self.cores)
-        free = len(self.cores) - math.ceil((spent - self.spent) / (now - self.looked) - _TOLERATED)
-        self.looked, self.spent = now, spent
-        if exactly:
-            self._pin(free < self.most == 2 == len(self.cores) and hasattr(os, "sched_setaffinity"))
-        else:
-            self._use(max(1, min(self.most, free)))
+        """Take no more threads than there are free cores; or all of them, for a run that must repeat `exactly`."""
+        if torch := sys.modules.get("torch"):
+            self.most = self.most or torch.get_num_threads()
+            self.threads = self.most if exactly else max(1, min(self.most, self.free))
+            if self.threads != torch.get_num_threads():
+                torch.set_num_threads(self.threads)
 
-    def release(self) -> None:
-        self._pin(False)
-        self._use(self.most)
+    def looks(self) -> Iterator[None]:
+        """Each finds the cores that have been free since the last."""
+        then, others, ours = time.perf_counter(), _spent_by_others(self.cores), _spent_by_thread()
+        while True:
+            yield
+            now, others_now, ours_now = time.perf_counter(), _spent_by_others(self.cores), _spent_by_thread()
+            self.free = len(self.cores) - math.ceil((others_now - others) / (now - then) - _TOLERATED)
+            working = [
+                thread for thread in ours_now if ours_now[thread] - ours.get(thread, 0) > _AT_WORK * (now - then)
+            ]
+            self.pin(working if self.free < self.threads == len(working) == len(self.cores) == 2 else [])
+            then, others, ours = now, others_now, ours_now
 
-    def _use(self, threads: int) -> None:
-        if self.torch and threads != self.torch.get_num_threads():
-            self.torch.set_num_threads(threads)
+    def pin(self, threads: list[int]) -> None:
+        """Hold each of these to a core of its own, and set all the others free. Only Linux can."""
+        if hasattr(os, "sched_setaffinity") and (threads or self.pinned):
+            self.pinned, own = bool(threads), dict(zip(threads, sorted(self.cores), strict=False))
+            for thread in _spent_by_thread():
+                with suppress(ProcessLookupError):  # it has just ended
+                    os.sched_setaffinity(thread, {own[thread]} if thread in own else self.cores)
 
-    def _pin(self, wanted: bool) -> None:
-        if not (wanted or self.pinned):
-            return
-        self.pinned, own = wanted, [{core} for core in sorted(self.cores) if wanted]
-        worked = _work_by_thread()
-        for thread in sorted(worked, key=lambda thread: self.worked.get(thread, 0) - worked[thread]):  # busiest first
-            with suppress(ProcessLookupError):  # it has just ended
-                os.sched_setaffinity(thread, own.pop(0) if own else self.cores)
+
+_OPEN: ContextVar[Sharing | None] = ContextVar("sharing", default=None)
 
 
 @contextmanager
-def sharing() -> Iterator[Sharing]:
-    """Gives the threads and the cores back at the end."""
-    share = Sharing()
+def sharing() -> Iterator[None]:
+    """Watches meanwhile, and gives the threads and the cores back at the end."""
+    if _OPEN.get():  # one verb has called another
+        yield
+        return
+    share, done = Sharing(), threading.Event()
+
+    def watch() -> None:
+        if not done.wait(_FIRST_LOOK):  # a brief call pays nothing
+            for _ in share.looks():
+                if done.wait(_LOOK_EVERY):
+                    break
+
+    share.adapt(exactly=True)
+    (watcher := threading.Thread(target=watch, daemon=True)).start()
+    token = _OPEN.set(share)
     try:
-        yield share
+        yield
     finally:
-        share.release()
+        _OPEN.reset(token)
+        done.set()
+        watcher.join()
+        share.pin([])
+        share.adapt(exactly=True)
 
 
-def _work_by_thread() -> dict[int, float]:
+def adapt(exactly: bool) -> None:
+    """See `Sharing.adapt`. Outside `sharing` it does nothing."""
+    if share := _OPEN.get():
+        share.adapt(exactly)
+
+
+def _spent_by_thread() -> dict[int, float]:
     return {thread.id: thread.user_time for thread in psutil.Process().threads()}
 
 

@@ -23,7 +23,10 @@ class NetworkTask(Task[Data]):
     def use_hardware(self, device: str | None, precision: str | None) -> None:
         keep_freed_memory()
         self.hardware = Hardware.choose(device, precision)
-        self.speed = self.hardware.speed * self.setup.group.size
+
+    @property
+    def speed(self) -> float:
+        return min(self.setup.group.gather(self.hardware.speed)) * self.setup.group.size  # all must build one size
 
     @abstractmethod
     def example(self) -> tuple[Tensor, ...]:

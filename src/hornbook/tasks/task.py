@@ -60,8 +60,6 @@ class Task(ABC, Generic[Data]):
     """The settings that may be changed after training, for `evaluate` and `predict`."""
     particular: ClassVar[bool] = False
     """Whether `accepts` knows a particular kind of data, and so goes before a task that takes any text or table."""
-    speed = 1.0
-    """Of the hardware, for the recipe: see `Hardware.speed`."""
 
     def __init__(self, setup: Setup) -> None:
         self.setup, self.settings = setup, setup.settings
@@ -75,6 +73,11 @@ class Task(ABC, Generic[Data]):
             raise HornbookError(
                 f"{self.setup.model} runs on the CPU in its own precision: leave out --device and --precision."
             )
+
+    @property
+    def speed(self) -> float:
+        """Of the hardware, for the recipe: see `Hardware.speed`."""
+        return 1.0
 
     @property
     def ranking(self) -> str:

@@ -13,6 +13,7 @@ from hornbook.engine.folder import RunFolder
 from hornbook.engine.group import Group
 from hornbook.engine.learner import Metrics
 from hornbook.engine.progress import Display
+from hornbook.engine.sharing import sharing
 from hornbook.errors import HornbookError, TrainingFailed, unknown
 from hornbook.files import write
 from hornbook.report.page import Items, Passage, framed, render
@@ -57,6 +58,7 @@ class Comparison:
         return framed(self.report)
 
 
+@sharing()
 def compare(
     data: object,
     *models: object,

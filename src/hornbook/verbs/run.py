@@ -10,6 +10,7 @@ from hornbook.data.folders import is_on_disk
 from hornbook.data.hub import format_of, locate
 from hornbook.engine.folder import Record, RunFolder
 from hornbook.engine.learner import Metrics
+from hornbook.engine.sharing import sharing
 from hornbook.errors import HornbookError, unknown
 from hornbook.files import as_path
 from hornbook.settings import Settings, canonical, defaults, parse
@@ -50,6 +51,7 @@ class Run:
     def report(self) -> Path:
         return RunFolder(self.path).report
 
+    @sharing()
     def evaluate(self, data: object = None, *, encoding: str | None = None) -> Metrics:
         """The metrics on `data`, or on the run's validation part."""
         return self.task.evaluate(self.read(data, encoding))
@@ -71,6 +73,7 @@ class Run:
         values = predictions.columns["prediction"]
         return values[0] if predictions.one_each and not several else values
 
+    @sharing()
     def predictions(self, inputs: list[Any], *, out: Where | None = None, encoding: str | None = None) -> Predictions:
         """`predict` with all its columns."""
         target = self.output(out, *inputs)
@@ -79,6 +82,7 @@ class Run:
             predictions.save(target)
         return predictions
 
+    @sharing()
     def generate(
         self,
         prompt: str | None = None,

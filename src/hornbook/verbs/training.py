@@ -31,6 +31,7 @@ from hornbook.verbs.trials import Candidate, Standing, search
 SEED = Setting(int, "", most=2**32 - 1)
 
 
+@sharing()
 def train(
     model: object,
     data: object = None,
@@ -132,6 +133,7 @@ def train_candidate(
         raise
 
 
+@sharing()
 def resume(
     run: Run | Where,
     *,
@@ -199,13 +201,13 @@ def _fit(run: Run, budget: Budget | None, quiet: bool, started: float) -> Run:
         if group.leads:
             folder.write_record(run.record)
 
-    with folder.locked() if group.leads else nullcontext(), sharing() as share:
+    with folder.locked() if group.leads else nullcontext():
         loop = Loop(task.learner(*run.parts), task, folder, group, display, started)
         loop.plan(budget)
         mark(status="training", metrics={})
         display.say("\n".join([*record.notes, f"Training {task.describe()}, into {folder.path}."]))
         try:
-            position = loop.run(share)
+            position = loop.run()
         except TrainingFailed:
             mark(status="failed", metrics={})
             raise

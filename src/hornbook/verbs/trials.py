@@ -11,7 +11,7 @@ from hornbook.engine.budget import Budget
 from hornbook.engine.learner import Metrics, is_better
 from hornbook.engine.loop import Loop
 from hornbook.engine.progress import Display
-from hornbook.engine.sharing import sharing
+from hornbook.engine.sharing import adapt
 from hornbook.errors import TrainingFailed
 from hornbook.report.text import shown
 from hornbook.settings import Settings, defaults
@@ -43,6 +43,7 @@ class Candidate:
 
     def make_model(self, task: Task[Any], split: Split, budget: Budget) -> Budget:
         """Let the recipe settle what the user left open, give the task its untrained model, and complete the budget."""
+        adapt(exactly=not budget.seconds)
         scale = Scale(task.prepare(split[0]), budget, task.speed, pretrained=self.origin is not None)
         budget = self.choice.recipe.tune(task.settings, scale)
         task.build()
@@ -84,8 +85,7 @@ def cross_validate(name: str, candidate: Candidate, splits: Sequence[Split], bud
         loop = Loop(task.learner(train, val), task, None, task.setup.group, Display(quiet=True), started)
         loop.plan(completed)
         try:
-            with sharing() as share:
-                history = loop.run(share).history
+            history = loop.run().history
         except TrainingFailed:
             return Standing(name)
         trained = perf_counter()
