@@ -59,7 +59,7 @@ def _yolov2(state, share):
 def _pspnet(state, share):
     with _older() if state is _older else nullcontext():
         theirs = peer("smp_pspnet.py", segmentation.CAMVID)
-    seconds = int(theirs.seconds * share(3)) - segmentation.SCORING
+    seconds = int(theirs.seconds * share(3)) - segmentation.SCORING * (2 if state is _older else 1)
     with state():
         ours, scored = segmentation.tested("pspnet", "--weights", images.RESNET_18, "--time", seconds)
     return (
