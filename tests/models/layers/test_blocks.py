@@ -16,7 +16,7 @@ def test_attention_written_out_equals_the_fused_kernel(causal):
     torch.testing.assert_close(attend(q, k, v, causal), F.scaled_dot_product_attention(q, k, v, is_causal=causal))
 
 
-@pytest.mark.parametrize("shape", [(7,), (3, 7), (5, 40, 7)])
+@pytest.mark.parametrize("shape", [(7,), (3, 7), (5, 40, 7), (50, 60, 7)])
 def test_linear_equals_torchs(shape):
     torch.manual_seed(0)
     inputs = [torch.randn(size, requires_grad=True) for size in (shape, (4, 7), (4,))]
@@ -24,6 +24,13 @@ def test_linear_equals_torchs(shape):
     torch.testing.assert_close(ours, theirs)
     gradients = [torch.autograd.grad(y.square().mean(), inputs) for y in (ours, theirs)]
     torch.testing.assert_close(*gradients)
+
+
+@pytest.mark.parametrize("rows", [64, 160, 161])
+def test_linear_is_never_a_convolution_that_torch_would_do_itself(rows):
+    with torch.profiler.profile() as profile:
+        linear(torch.ones(rows, 128), torch.ones(8, 128))
+    assert not [event.name for event in profile.events() if "slow_conv" in event.name]
 
 
 def test_cross_entropy_equals_torchs():

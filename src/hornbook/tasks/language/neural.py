@@ -135,12 +135,11 @@ class NeuralLanguageModelling(LanguageModelling, NetworkTask[Corpus]):
             inputs = np.where(real & (places > 0), ids[np.where(real, places - 1, 0)], self.tokenizer.end)
             features = self.network.features(self._tensor(inputs))[0][torch.from_numpy(real)]  # (tokens, width)
             targets = self._tensor(ids[places[real]])
-            rows = max(64, _LOGITS_AT_ONCE // len(self.tokenizer))
-            losses = [
-                F.cross_entropy(self.network.logits(part), wanted, reduction="none")
-                for part, wanted in zip(features.split(rows), targets.split(rows), strict=True)
-            ]
-            scores[places[real]] = -torch.cat(losses).cpu().numpy()
+            rows = max(256, _LOGITS_AT_ONCE // len(self.tokenizer))
+            losses = features.new_empty(len(features))  # small results among the large logits would fragment the heap
+            for part, wanted, into in zip(features.split(rows), targets.split(rows), losses.split(rows), strict=True):
+                into.copy_(F.cross_entropy(self.network.logits(part), wanted, reduction="none"))
+            scores[places[real]] = -losses.cpu().numpy()
         return np.sum(group.gather(scores), axis=0)
 
     def continuation(self) -> Feed:
