@@ -19,7 +19,7 @@ from filelock import FileLock
 from hornbook import catalogue
 
 ROOT = Path(__file__).parent.parent.parent
-URL = f"git+{ROOT.as_uri()}"
+URL = f"git+{ROOT.as_uri().replace('file://', 'file://localhost')}"  # older pips refuse a named URL with no host
 ENVIRONMENT = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
 EXTRAS = {"rcnn": "opencv", "sppnet": "opencv", "fast-rcnn": "opencv", "minimax": "chess"}
 
