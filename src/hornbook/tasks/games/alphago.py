@@ -52,7 +52,8 @@ class ImitatedPlaying(Playing[Records]):
                 "score": self.match(CHECK_SHARE)["score"],
             }
 
-        return Stages(self, train.examples, Validation(score, CHECK_SHARE, None, self.settings["checks"]))
+        share = min(max(CHECK_SHARE, 2 / self.settings["simulations"]), 1)  # a move has a fixed cost as well
+        return Stages(self, train.examples, Validation(score, share, None, self.settings["checks"]))
 
     def evaluate(self, data: Records) -> Metrics:
         return self._imitation(data, 1) | self.match()
