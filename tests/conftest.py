@@ -91,6 +91,14 @@ def small():
 
 
 @pytest.fixture(scope="module")
+def blank_plots():
+    """For a module that needs the tables and the galleries of its reports, but not their plots, which cost the most."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("hornbook.report.plots.drawn", lambda *_, **__: "")
+        yield
+
+
+@pytest.fixture(scope="module")
 def blank_reports():
     """For a module that reads no report. Drawing its learning curves is most of the cost of a short training."""
     with pytest.MonkeyPatch.context() as patch:

@@ -8,6 +8,7 @@ import struct
 import zlib
 from functools import cache
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -15,19 +16,20 @@ from PIL import ExifTags, Image, ImageOps
 
 import hornbook
 from hornbook.errors import HornbookError
+from hornbook.report.plots import drawn
 
-pytestmark = pytest.mark.xdist_group("scenes")
+pytestmark = [pytest.mark.xdist_group("scenes"), pytest.mark.usefixtures("blank_plots")]
 
-REGIONS = {"proposals": 16, "most_boxes": 4, "confidence": 0.0}
+REGIONS = {"proposals": 16, "regions": 16, "most_boxes": 4, "confidence": 0.0, "mirror": True}
 MODELS = {
-    "yolov2": {"most_boxes": 4, "confidence": 0.0},
+    "yolov2": {"most_boxes": 4, "confidence": 0.0, "width": 8, "neck": 16},
     "sppnet": REGIONS | {"search_size": 32},
     "fast-rcnn": REGIONS | {"search_size": 32},
     "faster-rcnn": REGIONS,
-    "mask-rcnn": REGIONS | {"regions": 16},
+    "mask-rcnn": REGIONS,
     "fcn": {},
-    "cpm": {"tolerance": 1.0},
-    "openpose": {"tolerance": 1.0, "confidence": 0.0},
+    "cpm": {"tolerance": 1.0, "stages": 2, "hidden": 8},
+    "openpose": {"tolerance": 1.0, "confidence": 0.0, "stages": 2, "hidden": 16},
 }
 POSE_MODELS = ["cpm", "openpose"]
 every_model = pytest.mark.parametrize("model", MODELS)
@@ -186,7 +188,9 @@ def trained(data, tmp_path_factory):
 
     @cache
     def run(model):
-        run = train(model, data, val=data, steps=40 if model == "openpose" else 12, out=tmp_path_factory.mktemp("run"))
+        steps = 40 if model == "openpose" else 12
+        with mock.patch("hornbook.report.plots.drawn", drawn):  # The hostile names must pass through real plots.
+            run = train(model, data, val=data, steps=steps, out=tmp_path_factory.mktemp("run"))
         assert run.metrics[run.task.headline] > 0
         return run
 

@@ -2,7 +2,8 @@ import numpy as np
 
 
 def options(model, task):
-    return {"steps": 45, "size": "tiny", "checks": 1}
+    few = {"steps": 30, "size": "tiny", "checks": 1, "stages": 2, "hidden": 16, "batch_size": 4}
+    return few if model == "cpm" else few | {"confidence": 0.05}
 
 
 def inputs(run):

@@ -27,6 +27,8 @@ from hornbook.tasks.detection.sizing import usual_background
 from hornbook.tasks.images.inputs import Normalise
 from hornbook.tasks.pose.metrics import score_poses
 
+pytestmark = pytest.mark.usefixtures("blank_plots")
+
 QUICK = {"size": "tiny", "checks": 1, "quiet": True}
 SAMPLE = sample_shapes(16)
 TRAIN, VAL = SAMPLE.subset(range(8)), SAMPLE.subset(range(8, 12))
@@ -78,7 +80,7 @@ def test_the_confidence_is_chosen_on_training_pictures_said_saved_and_chosen_aga
 
 
 def test_a_confidence_that_was_given_stays():
-    run = hornbook.train("yolo", TRAIN, val=VAL, steps=1, confidence=0.3, **QUICK)
+    run = hornbook.train("yolo", TRAIN, val=VAL, steps=1, confidence=0.3, mirror=True, **QUICK)
     assert hornbook.resume(run, steps=2, quiet=True).settings["confidence"] == 0.3
 
 
@@ -144,6 +146,6 @@ def test_a_detector_that_was_always_shown_an_object_seldom_finds_one_in_an_empty
         return AnnotatedImage("", np.asarray(picture), 64, 64, annotations)
 
     train, val = (AnnotatedDataset("", [image(1) for _ in range(count)]) for count in (24, 8))
-    run = hornbook.train("ssd", train, val=val, steps=60, **QUICK)
+    run = hornbook.train("ssd", train, val=val, steps=60, width=8, neck=16, **QUICK)
     assert run.metrics["recall"] > 0.8
     assert sum(map(bool, run.predict([image(0).source for _ in range(20)]))) <= 1

@@ -1,6 +1,7 @@
 import csv
 import json
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -18,12 +19,15 @@ from hornbook.engine.budget import Budget
 from hornbook.errors import HornbookError
 from hornbook.models.detection.detector import Detector
 from hornbook.models.detection.yolov2 import YOLOv2
+from hornbook.report.plots import drawn
 from hornbook.tasks.detection.batches import NO_AUGMENTATION, DetectionLoader
 from hornbook.tasks.images.backbone_settings import BackboneSettings
 from hornbook.tasks.images.drawing import unique_stems
 from hornbook.tasks.images.inputs import Normalise
 from hornbook.verbs.choosing import Choice
 from hornbook.verbs.trials import Candidate
+
+pytestmark = pytest.mark.usefixtures("blank_plots")
 
 NAMES = {"circle": "<script>圆", "square": "=1+1", "triangle": "$x$"}
 IDS = {"circle": 90, "square": 0, "triangle": 7}
@@ -52,7 +56,9 @@ def folder(tmp_path_factory):
 @pytest.fixture(scope="module")
 def run(folder, tmp_path_factory):
     out = tmp_path_factory.mktemp("run")
-    return hornbook.train("ssd", folder, out=out, steps=60, size="tiny", image_size=64, checks=1, quiet=True)
+    options = {"steps": 50, "size": "tiny", "image_size": 64, "neck": 32, "most_boxes": 10, "checks": 1, "quiet": True}
+    with mock.patch("hornbook.report.plots.drawn", drawn):  # The hostile names must pass through real plots.
+        return hornbook.train("ssd", folder, out=out, **options)
 
 
 def overlap(item, box):
@@ -126,7 +132,7 @@ def test_the_exported_file_stands_alone(run):
 
 @pytest.mark.parametrize("model", ["yolo", "yolov2"])
 def test_the_other_two_export_as_well(model):
-    run = hornbook.train(model, size="tiny", steps=2, channels=1, aspect=1.5, **FEW)
+    run = hornbook.train(model, size="tiny", steps=2, channels=1, aspect=1.5, stages=2, layers=0, **FEW)
     assert run.export("onnx", "model.onnx").stat().st_size > 4 * run.task.parameter_count() * 0.9  # it checks itself
 
 
@@ -170,7 +176,7 @@ def test_no_picture_is_written_over_another(names):
 
 
 def test_a_resumed_run_equals_an_unbroken_one(monkeypatch):
-    options = FEW | {"steps": 4, "size": "tiny", "tint": 0.2, "zoom": 1.3}
+    options = FEW | {"steps": 4, "size": "tiny", "tint": 0.2, "zoom": 1.3, "width": 8, "neck": 16, "most_boxes": 4}
     whole, losses, calls = hornbook.train("yolov2", **options), YOLOv2.losses, iter(range(99))
 
     def failing(*arguments):
@@ -186,7 +192,19 @@ def test_a_resumed_run_equals_an_unbroken_one(monkeypatch):
 @pytest.mark.parametrize("backbone", BackboneSettings.declared()["backbone"].choices)
 def test_any_backbone_will_do(backbone):
     for model in ("yolo", "yolov2", "ssd"):
-        candidate = Candidate(Choice.of(model, None), {"backbone": backbone, "size": "tiny", "image_size": 72}, {})
+        candidate = Candidate(
+            Choice.of(model, None),
+            {
+                "backbone": backbone,
+                "size": "tiny",
+                "image_size": 72,
+                "mirror": True,
+                "zoom": 1.0,
+                "shrink": 1.0,
+                "tint": 0.0,
+            },
+            {},
+        )
         candidate.make_model(task := candidate.new_task(), (FEW["data"], FEW["val"]), Budget())
         assert type(task.model.backbone).__name__.lower() == backbone
         loader = task.loader(FEW["data"])

@@ -17,6 +17,8 @@ from hornbook.tasks.pose.encoder import TopDownPoseEncoder
 from hornbook.tasks.pose.metrics import count_correct_joints
 from hornbook.tasks.pose.settings import CPMSettings
 
+pytestmark = pytest.mark.usefixtures("blank_plots")
+
 QUICK = {"size": "tiny", "checks": 1, "quiet": True}
 
 
@@ -41,7 +43,9 @@ def coco(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def openpose(tmp_path_factory):
-    return hornbook.train("openpose", steps=120, out=tmp_path_factory.mktemp("run"), **QUICK)
+    return hornbook.train(
+        "openpose", sample_figures(80), steps=100, stages=2, batch_size=4, out=tmp_path_factory.mktemp("run"), **QUICK
+    )
 
 
 def test_pck_goes_by_the_torso_and_leaves_out_what_is_not_marked():
@@ -70,8 +74,10 @@ def test_written_results_score_in_pycocotools_as_evaluate_says(openpose, coco):
 
 
 def test_cpm_takes_its_boxes_from_a_detector(openpose, coco, cli):
-    detector = hornbook.train("yolov2", coco, steps=2, confidence=0, most_boxes=3, **QUICK)
-    run, picture = hornbook.train("cpm", coco, steps=2, **QUICK), coco / "70.png"
+    detector = hornbook.train(
+        "yolov2", coco, steps=2, confidence=0, most_boxes=3, width=8, neck=16, mirror=True, **QUICK
+    )
+    run, picture = hornbook.train("cpm", coco, steps=2, width=8, stages=2, **QUICK), coco / "70.png"
     alone = cli("predict", run.path, picture, "--json")
     assert len(alone.json["predictions"][0]["prediction"]) == 1
     assert "--detector" in alone.err
@@ -90,6 +96,7 @@ def test_yolo_text_of_any_skeleton_trains_and_resumes_exactly(model, joints):
         Image.fromarray(image.source[:37, :53]).save(f"set/images/{number}.png")
         Path(f"set/labels/{number}.txt").write_text(f"0 .5 .5 .4 .4 {'.4 .5 2 ' * joints}" * bool(number))
     options = {"schedule": "constant", "degrees": 9, "zoom": 1.1, "shrink": 1, "shift": 0, "tint": 0, **QUICK}
+    options |= {"image_size": 32, "stages": 2, "width": 8, "hidden": 8}
     whole = hornbook.train(model, "set", steps=2, **options)
     assert len(whole.task.skeleton.joints) == joints
     if joints > 1:

@@ -15,7 +15,10 @@ import hornbook
 from hornbook.data.annotations.shapes import sample_shapes
 from hornbook.tasks.regions.instance_segmentation import paste_mask
 
-pytestmark = pytest.mark.filterwarnings("ignore:__array__ implementation:DeprecationWarning")  # of pycocotools
+pytestmark = [
+    pytest.mark.filterwarnings("ignore:__array__ implementation:DeprecationWarning"),  # of pycocotools
+    pytest.mark.usefixtures("blank_plots"),
+]
 
 
 def spans(pixels):
@@ -37,7 +40,15 @@ def test_a_box_between_pixel_centres_has_an_empty_mask():
 
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
-    options = {"size": "tiny", "steps": 80, "checks": 1, "quiet": True}
+    options = {
+        "size": "tiny",
+        "steps": 80,
+        "batch_size": 4,
+        "most_boxes": 8,
+        "mirror": True,
+        "checks": 1,
+        "quiet": True,
+    }
     return hornbook.train("mask-rcnn", sample_shapes(60), out=tmp_path_factory.mktemp("masks"), **options)
 
 

@@ -9,8 +9,10 @@ from hornbook.tasks.common.cost import Scale
 from hornbook.tasks.detection.settings import DetectionFacts
 from hornbook.verbs.choosing import Choice
 
+pytestmark = pytest.mark.usefixtures("blank_plots")
+
 MODELS = ["rcnn", "sppnet", "fast-rcnn", "faster-rcnn", "mask-rcnn"]
-QUICK = {"size": "tiny", "checks": 1, "quiet": True}
+QUICK = {"size": "tiny", "checks": 1, "proposals": 12, "mirror": True, "quiet": True}
 COUNTS = {"images": 200, "empty_images": 0, "classes": 3, "objects": 200, "max_objects": 1}
 ONE_LARGE = DetectionFacts(480, 640, True, {}, [], **COUNTS, small_object=0.4, median_object=0.6, large_object=0.85)
 MANY_TINY = replace(
@@ -69,7 +71,7 @@ def test_a_map_stride_that_no_stage_has_is_refused(cli):
 def test_weights_give_a_detector_the_backbone_of_another():
     data = sample_shapes(5)
     first = hornbook.train("faster-rcnn", data, steps=2, **QUICK)
-    second = hornbook.train("rcnn", data, weights=first.path, frozen=2, steps=2, checks=1, quiet=True)
+    second = hornbook.train("rcnn", data, weights=first.path, frozen=2, steps=2, checks=1, proposals=12, quiet=True)
     ours, theirs = (run.model.backbone.stages[1].state_dict() for run in (second, first))
     assert all(ours[name].equal(theirs[name]) for name in theirs)
 

@@ -13,7 +13,9 @@ from hornbook.tasks.regions import proposals
 from hornbook.tasks.regions.proposals import ProposalSearch
 from hornbook.tasks.regions.selective_search import class_balanced_items
 
-QUICK = {"size": "tiny", "checks": 1, "quiet": True}
+pytestmark = pytest.mark.usefixtures("blank_plots")
+
+QUICK = {"size": "tiny", "checks": 1, "proposals": 12, "mirror": True, "quiet": True}
 
 
 @pytest.fixture
@@ -52,7 +54,7 @@ def test_the_svms_pictures_cover_even_a_rare_class():
 
 def test_a_run_with_svms_resumes_to_the_weights_of_an_unbroken_one(monkeypatch):
     data, step = sample_shapes(10), Descent.step
-    whole = hornbook.train("sppnet", data, steps=6, **QUICK)
+    whole = hornbook.train("sppnet", data, steps=6, search_size=32, **QUICK)
 
     def stopping(self, number, progress):
         if number == 4:
@@ -61,7 +63,7 @@ def test_a_run_with_svms_resumes_to_the_weights_of_an_unbroken_one(monkeypatch):
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(Descent, "step", stopping)
-        hornbook.train("sppnet", data, steps=6, out="stopped", **QUICK)
+        hornbook.train("sppnet", data, steps=6, search_size=32, out="stopped", **QUICK)
     np.testing.assert_equal(hornbook.resume("stopped", data=data, quiet=True).task.weights(), whole.task.weights())
 
 
