@@ -1,4 +1,5 @@
 import math
+from itertools import pairwise
 
 import pytest
 import timm
@@ -13,7 +14,7 @@ from hornbook.engine.summary import summarise
 from hornbook.models.images.alexnet import AlexNet, LocalResponseNorm
 from hornbook.models.images.mobilenet import MobileNet
 from hornbook.models.images.resnet import ResNet
-from hornbook.models.images.shufflenet import ChannelShuffle, ShuffleNet
+from hornbook.models.images.shufflenet import ChannelShuffle, ShuffleNet, ShuffleUnit
 from hornbook.models.images.squeezenet import SqueezeNet
 from hornbook.models.images.vgg import VGG
 from hornbook.models.layers.convolution import folded
@@ -29,11 +30,11 @@ SMALL = {
 
 
 def small(kind):
-    return stirred(kind(classes=5, stages=3, stride=1, **SMALL[kind]))
+    return randomised(kind(classes=5, stages=3, stride=1, **SMALL[kind]))
 
 
-def stirred(model):
-    """With normalisations that do something, and blocks that do not start at zero."""
+def randomised(model):
+    """Give it random weights, so that batch normalisation has an effect and no residual block starts at zero."""
     torch.manual_seed(0)
     for layer in model.modules():
         if isinstance(layer, nn.BatchNorm2d):
@@ -91,14 +92,14 @@ def plain_vgg():
     ],
 )
 def test_outputs_equal_the_reference_on_its_weights(ours, theirs):
-    reference, images = stirred(theirs()), torch.randn(2, 3, 64, 64)
+    reference, images = randomised(theirs()), torch.randn(2, 3, 64, 64)
     expected = reference(images)
     assert not torch.allclose(expected[0], expected[1], rtol=1e-3)
     torch.testing.assert_close(copy_weights(reference, ours())(images), expected, rtol=1e-4, atol=1e-4)
 
 
 def test_a_dilated_resnet_equals_torchvisions():
-    reference = stirred(torchvision.models.resnet50(replace_stride_with_dilation=[False, True, True]))
+    reference = randomised(torchvision.models.resnet50(replace_stride_with_dilation=[False, True, True]))
     ours, images = copy_weights(reference, ResNet(depth=50)).dilate(8), torch.randn(1, 3, 48, 48)
     assert ours.strides == [2, 4, 8, 8, 8]
     torch.testing.assert_close(ours(images), reference(images), rtol=1e-3, atol=1e-3)
@@ -108,6 +109,47 @@ def test_response_normalisation_and_shuffle_equal_torchs():
     x = 50 * torch.randn(2, 12, 3, 3)
     torch.testing.assert_close(LocalResponseNorm(12)(x), F.local_response_norm(x, 5, alpha=5e-4, beta=0.75, k=2))
     torch.testing.assert_close(ChannelShuffle(3)(x), F.channel_shuffle(x, 3))
+
+
+def test_alexnet_equals_the_papers_network_in_torchs_own_layers():
+    def convolution(*shape, **options):
+        return nn.Sequential(nn.Conv2d(*shape, **options), nn.ReLU())
+
+    normalise = nn.LocalResponseNorm(5, alpha=5e-4, beta=0.75, k=2)  # torch divides alpha by the five channels
+    pool = nn.MaxPool2d(3, stride=2)
+    reference = nn.Sequential(
+        *(convolution(3, 6, 11, stride=4, padding=2), normalise, pool),
+        *(convolution(6, 16, 5, padding=2, groups=2), normalise, pool),
+        convolution(16, 24, 3, padding=1),
+        convolution(24, 24, 3, padding=1, groups=2),
+        *(convolution(24, 16, 3, padding=1, groups=2), pool, nn.Flatten()),
+        *(nn.Linear(16, 32), nn.ReLU(), nn.Linear(32, 32), nn.ReLU(), nn.Linear(32, 5)),
+    )
+    ours = copy_weights(randomised(reference), AlexNet(classes=5, width=6, hidden=32, grid=1))
+    images = 50 * torch.randn(2, 3, 67, 67)  # large enough for neighbouring channels to compete
+    torch.testing.assert_close(ours(images), reference(images), rtol=1e-4, atol=1e-4)
+
+
+def test_dropout_zeroes_half_of_each_hidden_layer_in_training():
+    model = AlexNet(classes=5, width=6, hidden=1000, grid=1)
+    linear_layers = [layer for layer in model.modules() if isinstance(layer, nn.Linear)]
+    zero_shares = []
+    for layer, next_layer in pairwise(linear_layers):
+        nn.init.zeros_(layer.weight)
+        nn.init.ones_(layer.bias)  # so that the ReLU zeroes nothing
+        next_layer.register_forward_pre_hook(lambda _, inputs: zero_shares.append((inputs[0] == 0).float().mean()))
+    images = torch.zeros(4, 3, 67, 67)
+    model.train()(images)
+    model.eval()(images)
+    assert zero_shares == pytest.approx([0.5, 0.5, 0, 0], abs=0.05)
+
+
+def test_the_channel_shuffle_lets_every_group_reach_every_other():
+    unit = randomised(ShuffleUnit(96, 96, stride=1, groups=3, first_groups=3))
+    x = torch.randn(1, 96, 4, 4, requires_grad=True)
+    for output_group in unit(x).chunk(3, dim=1):
+        (gradient,) = torch.autograd.grad(output_group.sum(), x, retain_graph=True)
+        assert all(input_group.any() for input_group in gradient.chunk(3, dim=1))
 
 
 @pytest.mark.parametrize("kind", SMALL)

@@ -64,6 +64,26 @@ def test_unpooling_puts_values_where_the_encoders_were_largest_and_passes_nothin
     assert not unpooled.requires_grad
 
 
+def test_fcn_adds_the_logits_of_the_finer_stages_to_the_upsampled_ones():
+    network = FCN(VGG(1, width=4, stages=3, depth=11, hidden=1, grid=1), classes=3, skips=2)
+    images = torch.randn(1, 3, 32, 32)
+    feature_maps = network.backbone.features(images)
+    fine, middle, coarse = (score(x) for score, x in zip(network.skips.laterals, feature_maps, strict=True))
+    doubled = nn.Upsample(scale_factor=2, mode="bilinear")
+    expected = doubled(doubled(coarse) + middle) + fine
+    inside = (..., slice(3, -3), slice(3, -3))  # at the border, a transposed convolution reads zeros
+    torch.testing.assert_close(network(images)[inside], expected[inside])
+
+
+def test_segnets_decoder_gets_values_only_where_the_encoders_were_largest():
+    network = SegNet(VGG(1, width=4, stages=2, depth=11, hidden=1, grid=1), classes=3)
+    images = torch.randn(1, 3, 8, 8)
+    fine, coarse = network.backbone.features(images)
+    _, indices = nn.MaxPool2d(2, return_indices=True)(fine)
+    unpooled = nn.MaxUnpool2d(2)(network.decoders[1](coarse), indices)
+    torch.testing.assert_close(network(images), network.head(network.decoders[0](unpooled)))
+
+
 def test_the_pyramid_shows_every_cell_the_mean_of_the_whole_map():
     x, pyramid = torch.randn(1, 4, 12, 18), PyramidPooling(4, 2)
     conv, joined = pyramid.levels[0][1].conv, pyramid(x)

@@ -1,3 +1,4 @@
+import csv
 import json
 import shutil
 from pathlib import Path
@@ -14,6 +15,7 @@ from hornbook.data.faces.sample import sample_faces
 pytestmark = pytest.mark.xdist_group("faces")
 
 QUICK = {"size": "tiny", "image_size": 32, "checks": 1, "quiet": True}
+FEW_PEOPLE = sample_faces()[0].subset(range(48))
 
 
 @pytest.fixture(scope="module")
@@ -131,6 +133,24 @@ def test_a_threshold_is_never_set_on_people_who_were_trained_on(people):
         Image.open(photo).rotate(90).save(Path("again", photo.parent.name, f"{number}.png"))
     with pytest.raises(hornbook.HornbookError, match="not trained on"):
         hornbook.train("face", "people", val="again", steps=1, detector="none", **QUICK)
+
+
+@pytest.mark.parametrize("loss", ["arcface", "triplet"])
+def test_a_margin_raises_the_training_loss(loss):
+    def first_loss(margin):
+        run = hornbook.train("face", FEW_PEOPLE, steps=1, loss=loss, margin=margin, **QUICK)
+        (row,) = csv.DictReader((run.path / "history.csv").read_text("utf-8").splitlines())
+        return float(row["train_loss"])
+
+    assert first_loss(margin=0.5) > first_loss(margin=0) + 0.1
+
+
+def test_a_closed_set_names_each_face_as_evaluate_does():
+    run = hornbook.train("face", FEW_PEOPLE, task="classify", steps=20, **QUICK)
+    _, val = run.parts
+    accuracy = np.mean(np.array(run.predict(val.sources)) == val.labels)
+    assert accuracy == pytest.approx(run.metrics["accuracy"])
+    assert accuracy > 0.5
 
 
 def test_triplets_learn_too():
