@@ -7,6 +7,7 @@ from hornbook import catalogue
 
 
 def page() -> str:
+    """The page, as Markdown."""
     lines = [
         "# Catalogue",
         "",
@@ -24,6 +25,7 @@ def page() -> str:
 
 
 def source_file(module: str) -> str:
+    """The path of a module below src."""
     stem = module.replace(".", "/")
     return f"{stem}/__init__.py" if (Path(__file__).parent.parent / "src" / stem).is_dir() else f"{stem}.py"
 

@@ -1,4 +1,4 @@
-"""MkDocs hooks. They add the pages that have no file in docs: the READMEs, the API reference and each system's source."""
+"""MkDocs hooks that add the pages with no file in docs: the READMEs, the API reference and each system's source."""
 
 import re
 import runpy

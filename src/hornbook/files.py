@@ -10,12 +10,14 @@ from typing import Any
 
 from hornbook.errors import HornbookError
 
+StrPath = str | os.PathLike[str]
+
 
 class NotText(HornbookError):
     """A file holds something other than text."""
 
 
-def as_path(name: str | os.PathLike[str]) -> Path:
+def as_path(name: StrPath) -> Path:
     """With ~ as the home folder. pathlib's own way raises on a name such as ~notes.txt."""
     return Path(os.path.expanduser(name))  # noqa: PTH111
 

@@ -321,7 +321,7 @@ def test_a_file_of_captions_with_no_picture_is_counted(job, cli):
 def test_a_test_part_is_counted(job):
     for part in ("train", "val", "test"):
         job.new(f"split/{part}")
-    assert "Skipped 1 (not the training or the validation part): test." in job.train("split").record.notes
+    assert "Skipped 1 (not the training or the validation set): test." in job.train("split").record.notes
 
 
 @jobs()

@@ -3,7 +3,7 @@ from xml.etree import ElementTree
 import pytest
 
 from hornbook.report.plots import curves, drawn
-from hornbook.report.text import text_width, shortened
+from hornbook.report.text import shortened, text_width
 
 
 def parsed(plot):

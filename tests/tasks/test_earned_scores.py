@@ -248,7 +248,7 @@ def test_the_default_mlp_does_not_overfit_a_few_thousand_noisy_rows(rng):
     data = (x, (x[:, :3].sum(1) + 2 * rng.normal(size=2500) > 0).astype(int))
     scores = {model: hornbook.train(model, data, quiet=True) for model in ("logistic", "mlp")}
     assert scores["mlp"].metrics["auc"] > scores["logistic"].metrics["auc"] - 0.03
-    assert "did best on a tenth of the training part" in scores["mlp"].report.read_text("utf-8")
+    assert "did best on a tenth of the training set" in scores["mlp"].report.read_text("utf-8")
 
 
 def test_the_validation_part_plays_no_part_in_choosing_the_weights(rng):

@@ -17,9 +17,7 @@ def test_models_are_ranked_on_one_split_and_kept(book, cli):
 
 def test_optimizers_race_on_one_plot_and_a_failure_is_ranked_last(book, small):
     race = hornbook.compare(book, "gpt", steps=30, optimizer=["sgd", "adamw"], lr=[0.01, 1e30], **small)
-    assert [trial.name for trial in race.trials[:2]] == [
-        f"gpt optimizer={name} lr=0.01" for name in ("adamw", "sgd")
-    ]
+    assert [trial.name for trial in race.trials[:2]] == [f"gpt optimizer={name} lr=0.01" for name in ("adamw", "sgd")]
     with (race.path / "results.csv").open() as file:
         assert [row["bits_per_byte"] for row in csv.DictReader(file)][2:4] == ["diverged"] * 2
     plot = race.report.read_text(encoding="utf-8").split("<svg")[1]

@@ -1,4 +1,4 @@
-"""Finding the user's files in a folder, and the training, validation and test parts among them."""
+"""Finding the user's files in a folder, and the training, validation and test sets among them."""
 
 import os
 import re
@@ -98,6 +98,6 @@ def find_parts(folder: Path) -> dict[str, Path]:
     if len(split) > 1:
         names = " and ".join(parts["train"].name for parts in split)
         raise HornbookError(
-            f"{folder} holds several training parts ({names}). Name one, and its validation part with --val."
+            f"{folder} holds several training sets ({names}). Name one, and its validation set with --val."
         )
     return split[0] if split else {}

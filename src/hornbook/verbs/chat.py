@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 from hornbook.data.folders import existing, is_on_disk
 from hornbook.errors import HornbookError, unknown
-from hornbook.files import as_path
+from hornbook.files import StrPath, as_path
 
 if TYPE_CHECKING:
-    from hornbook.verbs.run import Run, Where
+    from hornbook.verbs.run import Run
 
 
 class Partner(Protocol):
@@ -24,7 +24,7 @@ class Partner(Protocol):
 
 
 def chat(
-    partner: "Run | Where",
+    partner: "Run | StrPath",
     *,
     script: str | Path | None = None,
     world: str | Path | None = None,
@@ -73,7 +73,7 @@ def _refuse(options: dict[str, Any], opening: str) -> None:
             raise HornbookError(f"{opening} {option}.")
 
 
-def _trained(where: "Run | Where", sampling: dict[str, Any], device: str | None) -> Partner:
+def _trained(where: "Run | StrPath", sampling: dict[str, Any], device: str | None) -> Partner:
     from hornbook.tasks.common.conversation import Conversation, Replying
     from hornbook.tasks.common.outputs import Request
     from hornbook.verbs.run import load

@@ -14,14 +14,14 @@ from hornbook.engine.group import Group
 from hornbook.engine.progress import Display
 from hornbook.engine.threads import sharing
 from hornbook.errors import HornbookError, TrainingFailed, unknown
-from hornbook.files import write
+from hornbook.files import StrPath, write
 from hornbook.report.page import Items, Passage, framed, render
 from hornbook.settings import Setting, canonical, combinations, given_settings
 from hornbook.tasks.common.task import SharesSettings, Timed
 from hornbook.verbs.choosing import Choice
 from hornbook.verbs.destinations import output_folder
 from hornbook.verbs.report import trials_curves, trials_table
-from hornbook.verbs.run import Run, Where, load
+from hornbook.verbs.run import Run, load
 from hornbook.verbs.sources import command_line, title_of, without_folders
 from hornbook.verbs.train import SEED, train_candidate
 from hornbook.verbs.trials import FOLDS, Candidate, Split, Trial, cross_validate, names, outcome, ranked
@@ -73,12 +73,12 @@ def compare(
     *models: object,
     task: str | None = None,
     val: object = None,
-    out: Where | None = None,
+    out: StrPath | None = None,
     time: str | float | None = None,
     epochs: float | None = None,
     steps: int | None = None,
     folds: int | None = None,
-    weights: Run | Where | None = None,
+    weights: Run | StrPath | None = None,
     device: str | None = None,
     precision: str | None = None,
     seed: int = 0,

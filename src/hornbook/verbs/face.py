@@ -13,7 +13,7 @@ from hornbook.data.images.reader import read_pictures
 from hornbook.data.images.unlabelled import Unlabelled
 from hornbook.data.notes import Notes
 from hornbook.errors import HornbookError, unknown
-from hornbook.files import as_path, normalised
+from hornbook.files import StrPath, as_path, normalised
 from hornbook.tasks.common.outputs import Predictions
 from hornbook.tasks.faces.settings import VerificationSettings
 
@@ -23,7 +23,6 @@ if TYPE_CHECKING:
     from hornbook.tasks.faces.pipeline import FaceDetector
     from hornbook.verbs.run import Run
 
-Where = str | os.PathLike[str]
 
 GALLERY = "gallery.json"
 UNKNOWN = "unknown"
@@ -46,10 +45,10 @@ class Faces:
 
     def __init__(
         self,
-        run: "Run | Where",
-        gallery: Where = GALLERY,
+        run: "Run | StrPath",
+        gallery: StrPath = GALLERY,
         *,
-        detector: "Run | Where | None" = None,
+        detector: "Run | StrPath | None" = None,
         false_accept: float | None = None,
         device: str | None = None,
     ) -> None:
@@ -99,7 +98,7 @@ class Faces:
                 gallery.add(person, embeddings)
         return {person: len(gallery.people[person]) for person in new}
 
-    def identify(self, photos: Any, *, out: Where | None = None) -> list[dict[str, Any]]:
+    def identify(self, photos: Any, *, out: StrPath | None = None) -> list[dict[str, Any]]:
         """Name each face in some photos.
 
         Args:
@@ -174,7 +173,7 @@ class Faces:
         return embeddings[0]
 
 
-def forget(gallery: Where, *names: str) -> None:
+def forget(gallery: StrPath, *names: str) -> None:
     """Remove all that a gallery holds of these people. This needs no model."""
     with FaceGallery.editing(as_path(gallery)) as opened:
         for name in dict.fromkeys(map(_clean_name, names)):
@@ -224,7 +223,7 @@ def _single_face_embeddings(found: Predictions) -> list[list[float]]:
     return embeddings
 
 
-def _open_detector(detector: "Run | Where", device: str | None) -> "FaceDetector":
+def _open_detector(detector: "Run | StrPath", device: str | None) -> "FaceDetector":
     from hornbook.tasks.faces.pipeline import DETECTORS
     from hornbook.verbs.run import load
 

@@ -8,12 +8,13 @@ from numpy.typing import ArrayLike, NDArray
 
 from hornbook.data.images.decode import Pixels
 from hornbook.errors import HornbookError
+from hornbook.files import StrPath
 from hornbook.settings import Setting
 from hornbook.tasks.common.outputs import Request
 from hornbook.tasks.generative.autoencoding import Autoencoding
 from hornbook.tasks.generative.common import random_codes
 from hornbook.tasks.generative.task import ImageGeneration
-from hornbook.verbs.run import Run, Where, load
+from hornbook.verbs.run import Run, load
 
 Codes = NDArray[np.float32]
 
@@ -85,7 +86,7 @@ class LatentSpace:
         return array
 
 
-def latent(run: Run | Where) -> LatentSpace:
+def latent(run: Run | StrPath) -> LatentSpace:
     """Open the latent space of a generative model, to encode, decode, interpolate and do arithmetic with its codes.
 
     Args:

@@ -1,6 +1,5 @@
 """A trained model, and the verbs that use one: load, evaluate, predict, generate and export."""
 
-import os
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 from pathlib import Path
@@ -13,15 +12,13 @@ from hornbook.engine.learner import Metrics
 from hornbook.engine.progress import Display
 from hornbook.engine.threads import sharing
 from hornbook.errors import HornbookError, unknown
-from hornbook.files import reading_saved
+from hornbook.files import StrPath, reading_saved
 from hornbook.settings import canonical
 from hornbook.tasks.common.outputs import Predictions, Request
 from hornbook.tasks.common.task import AnyTask, Generates, OpensPublished, Predicts, TakesDetector
 from hornbook.verbs.choosing import Choice, choose_recipe
 from hornbook.verbs.destinations import output_file
 from hornbook.verbs.sources import places, recall, title_of
-
-Where = str | os.PathLike[str]
 
 
 class Run:
@@ -43,7 +40,7 @@ class Run:
         self.task = task
         self.choice = choice
         self.parts = parts
-        self.source: Where = path
+        self.source: StrPath = path
         """What the user called it: a path, or a hub id."""
 
     @property
@@ -98,7 +95,7 @@ class Run:
         overlap = self.task.reader.splitter.overlap(train, read)
         return [f"This run was trained on {overlap.amount}, so these scores flatter it."] if overlap else []
 
-    def with_detector(self, detector: "Run | Where | None") -> "Run":
+    def with_detector(self, detector: "Run | StrPath | None") -> "Run":
         """Have a top-down model take its boxes from a detector's run, in `evaluate` and `predict`."""
         if detector is None:
             return self
@@ -114,7 +111,7 @@ class Run:
         _, val = self.parts or reread(self.record, self.path, self.task)
         return val
 
-    def predict(self, inputs: Any, *, out: Where | None = None, encoding: str | None = None) -> Any:
+    def predict(self, inputs: Any, *, out: StrPath | None = None, encoding: str | None = None) -> Any:
         """Apply the model to new inputs.
 
         Args:
@@ -131,7 +128,7 @@ class Run:
         return values[0] if predictions.one_each and not several else values
 
     @sharing()
-    def predictions(self, inputs: list[Any], *, out: Where | None = None, encoding: str | None = None) -> Predictions:
+    def predictions(self, inputs: list[Any], *, out: StrPath | None = None, encoding: str | None = None) -> Predictions:
         """Like `predict`, but the result has every column, such as the probabilities of the classes."""
         if not isinstance(self.task, Predicts):
             raise HornbookError(f"This {self.record.model} run does not predict. Use: hornbook generate RUN")
@@ -152,7 +149,7 @@ class Run:
         top_k: int | None = None,
         top_p: float | None = None,
         seed: int | None = None,
-        out: Where | None = None,
+        out: StrPath | None = None,
         on_text: Callable[[str], object] | None = None,
     ) -> Any:
         """Sample a new text or new pictures from the model.
@@ -185,7 +182,7 @@ class Run:
             setattr(self.task.settings, name, value)
         return self
 
-    def export(self, format: str, out: Where) -> Path:
+    def export(self, format: str, out: StrPath) -> Path:
         """Save the model at `out` in the `format` of another tool, and give the path."""
         exporters = self.task.exporters()
         if format not in exporters:
@@ -195,7 +192,7 @@ class Run:
         exporters[format](target)
         return target
 
-    def output(self, out: Where | None, *inputs: object) -> Path | None:
+    def output(self, out: StrPath | None, *inputs: object) -> Path | None:
         """A path to write to, which is none of the inputs, the training data, or the files of a run."""
         if out is None:
             return None
@@ -213,7 +210,7 @@ class Run:
         return framed(self.report)
 
 
-def load(run: Run | Where, *, model: object = None, device: str | None = None, precision: str | None = None) -> Run:
+def load(run: Run | StrPath, *, model: object = None, device: str | None = None, precision: str | None = None) -> Run:
     """Open a run folder, a hub id, or a model saved by another tool. No code is run, and nothing is unpickled.
 
     Args:
@@ -279,7 +276,6 @@ def reread(record: Record, folder: Path, task: AnyTask, data: object = None, val
 def _open_published(path: Path, **options: Any) -> Run:
     kind = format_of(path)
     choices = [Choice(entry, recipe) for entry in catalogue.entries() for recipe in entry.recipes]
-    choices = [choice for choice in choices if _TRANSITION(choice)]
     for choice in choices:
         if kind in choice.recipe.formats:
             task = choice.task({}, **options)
@@ -293,7 +289,7 @@ def _open_published(path: Path, **options: Any) -> Run:
     raise HornbookError(f"{path} is not a run folder, nor a kind of model that Hornbook opens ({known}).")
 
 
-def evaluate(run: Run | Where, data: object = None, **options: Any) -> Metrics:
+def evaluate(run: Run | StrPath, data: object = None, **options: Any) -> Metrics:
     """Load a run and score it. See `Run.evaluate`.
 
     Args:
@@ -304,7 +300,7 @@ def evaluate(run: Run | Where, data: object = None, **options: Any) -> Metrics:
     return load(run).evaluate(data, **options)
 
 
-def predict(run: Run | Where, inputs: Any, **options: Any) -> Any:
+def predict(run: Run | StrPath, inputs: Any, **options: Any) -> Any:
     """Load a run and apply it to new inputs. See `Run.predict`.
 
     Args:
@@ -315,7 +311,7 @@ def predict(run: Run | Where, inputs: Any, **options: Any) -> Any:
     return load(run).predict(inputs, **options)
 
 
-def generate(run: Run | Where, prompt: str | None = None, **options: Any) -> Any:
+def generate(run: Run | StrPath, prompt: str | None = None, **options: Any) -> Any:
     """Load a run and sample a text or pictures from it. See `Run.generate`.
 
     Args:
@@ -326,7 +322,7 @@ def generate(run: Run | Where, prompt: str | None = None, **options: Any) -> Any
     return load(run).generate(prompt, **options)
 
 
-def export(run: Run | Where, format: str, out: Where) -> Path:
+def export(run: Run | StrPath, format: str, out: StrPath) -> Path:
     """Load a run and save its model in the format of another tool.
 
     Args:
@@ -335,10 +331,3 @@ def export(run: Run | Where, format: str, out: Where) -> Path:
         out: The file or folder to write.
     """
     return load(run).export(format, out)
-
-
-def _TRANSITION(choice: Choice) -> bool:
-    try:
-        return bool(choice.recipe.formats)
-    except (ImportError, AttributeError):
-        return False

@@ -19,12 +19,12 @@ from hornbook.engine.loop import Loop
 from hornbook.engine.progress import Display
 from hornbook.engine.threads import sharing
 from hornbook.errors import HornbookError, TrainingFailed
-from hornbook.files import write
+from hornbook.files import StrPath, write
 from hornbook.settings import Setting, combinations, given_settings
 from hornbook.tasks.common.task import AnyTask
 from hornbook.verbs.choosing import Choice
 from hornbook.verbs.destinations import output_folder
-from hornbook.verbs.run import Run, Where, load, reopen, reread
+from hornbook.verbs.run import Run, load, reopen, reread
 from hornbook.verbs.sources import ROLES, command_line, is_in_memory, recall, remember, shareable
 from hornbook.verbs.trials import Candidate, Trial, learning_parts, search
 
@@ -38,11 +38,11 @@ def train(
     *,
     task: str | None = None,
     val: object = None,
-    out: Where | None = None,
+    out: StrPath | None = None,
     time: str | float | None = None,
     epochs: float | None = None,
     steps: int | None = None,
-    weights: Run | Where | None = None,
+    weights: Run | StrPath | None = None,
     device: str | None = None,
     precision: str | None = None,
     seed: int = 0,
@@ -169,7 +169,7 @@ def train_candidate(
 
 @sharing()
 def resume(
-    run: Run | Where,
+    run: Run | StrPath,
     *,
     time: str | float | None = None,
     epochs: float | None = None,

@@ -172,7 +172,7 @@ def test_one_part_can_be_named(layout, path):
 def test_the_test_part_is_never_read():
     export(coco_of_roboflow)
     put("set/test/_annotations.coco.json", '{"images": [')
-    assert "The test part of set is not used." in read_annotated_parts("set", None)[0].notes.lines()
+    assert "The test set of set is not used." in read_annotated_parts("set", None)[0].notes.lines()
     with pytest.raises(HornbookError, match=r"_annotations.coco.json, line 1: not valid JSON"):
         read_annotated("set/test")
 

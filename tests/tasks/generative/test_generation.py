@@ -193,7 +193,7 @@ def test_what_lies_beside_two_domains_is_listed():
     for name in ("trainA", "trainB", "valA", "testA", "testB"):
         photos(f"set/{name}", 2)
     notes = hornbook.train("cyclegan", "set", steps=1, **QUICK).record.notes
-    assert "Skipped 3 (not the training or the validation part): testA, testB, valA." in notes
+    assert "Skipped 3 (not the training or the validation set): testA, testB, valA." in notes
 
 
 def test_a_collapse_is_reported_and_a_healthy_run_is_not(trained):

@@ -1,4 +1,4 @@
-"""The layout of a data set: which files it has, and which of them belong to the training, validation and test parts."""
+"""The layout of a data set: which files it has, and which of them belong to the training, validation and test sets."""
 
 import os
 import re

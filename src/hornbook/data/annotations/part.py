@@ -1,4 +1,4 @@
-"""One part of a data set, such as its training part, as the reader of a format sees it."""
+"""One part of a data set, such as its training set, as the reader of a format sees it."""
 
 import os
 from collections.abc import Sequence

@@ -62,7 +62,7 @@ _TOOL_SIGNATURES = re.compile(rb'<annotations>|"shape_attributes"|"original_widt
 def read_annotated(
     source: object, encoding: str | None = None, annotation_type: AnnotationType = "boxes"
 ) -> AnnotatedDataset:
-    """Read a folder, a COCO file, a data.yaml, or pairs in memory. Of a split set, read the validation or test part."""
+    """Read a folder, a COCO file, a data.yaml, or pairs in memory. If it is split, read the validation or test set."""
     if isinstance(source, AnnotatedDataset):
         return source
     if not isinstance(source, str | os.PathLike):
@@ -74,7 +74,7 @@ def read_annotated(
 def read_annotated_parts(
     source: object, val: object, encoding: str | None = None, annotation_type: AnnotationType = "boxes"
 ) -> tuple[AnnotatedDataset, AnnotatedDataset | None]:
-    """Read the training part, and the validation part if `val` gives one or the set has one. No test part is read."""
+    """Read the training set, and the validation set if `val` gives one or the set has one. No test set is read."""
     given = None if val is None else read_annotated(val, encoding, annotation_type)
     train, own = read_own_parts(source, encoding, annotation_type, with_val=given is None)
     return train, own if given is None else given
@@ -83,7 +83,7 @@ def read_annotated_parts(
 def read_own_parts(
     source: object, encoding: str | None, annotation_type: AnnotationType, with_val: bool
 ) -> tuple[AnnotatedDataset, AnnotatedDataset | None]:
-    """Read a set's training part, and its validation part if that is wanted and there is one."""
+    """Read the training set, and its validation set if that is wanted and there is one."""
     if not isinstance(source, str | os.PathLike):
         return read_annotated(source, encoding, annotation_type), None
     layout = DatasetLayout(existing(Path(source)), encoding)

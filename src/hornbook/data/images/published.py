@@ -20,7 +20,7 @@ def is_named(source: object) -> bool:
 
 
 def read_named(name: str, train: bool) -> tuple[Pixels, list[str]]:
-    """The images and labels of a set's training or test part. It is downloaded into the cache the first time."""
+    """The images and labels of a published training or test set. It is downloaded into the cache the first time."""
     from torchvision import datasets
 
     folder = folder_for("datasets")

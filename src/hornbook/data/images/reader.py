@@ -26,7 +26,7 @@ def read_pictures(
 ) -> Pictures:
     """Read class folders, a table of paths, IDX files, a set's name, a pair (images, labels), or a torch Dataset.
 
-    Of a source that is already split, `part` is read: "train", or "val", for which a test part may stand.
+    Of a source that is already split, `part` is read: "train", or "val", for which a test set may stand.
     """
     if isinstance(source, Pictures):
         return source
@@ -46,7 +46,7 @@ def read_pictures(
 
 
 def training_and_val(source: object, val: object) -> tuple[object, object]:
-    """What to read for training and for validation. Unless `val` is given, a published set's test part validates."""
+    """What to read for training and for validation. Unless `val` is given, a published test set validates."""
     source = unwrapped(source)
     if is_published_split(source):
         return read_pictures(source), source if val is None else val
@@ -54,7 +54,7 @@ def training_and_val(source: object, val: object) -> tuple[object, object]:
 
 
 def is_published_split(source: object) -> bool:
-    """Whether this is a set by name or of IDX files, whose test part serves for validation."""
+    """Whether this is a data set by name or of IDX files, whose test set serves for validation."""
     return is_named(source) or (_is_path(source) and len(find_idx(as_path(str(source)))) == 2)
 
 

@@ -77,7 +77,7 @@ class Corpus:
 def read_corpus(source: object, encoding: str | None = None) -> Corpus:
     """Read a file, every text file under a folder in order of name, or strings that are each a line or a document.
 
-    Of a folder that is already split, this is the validation part, or else the test part.
+    Of a folder that is already split, this is the validation set, or else the test set.
     """
     if isinstance(source, Corpus):
         return source

@@ -70,7 +70,7 @@ class Dialogues:
 def read_dialogues(source: object, encoding: str | None = None) -> Dialogues:
     """Read a file, a folder of files, a table in memory, a list of records or of turns, or (prompts, replies).
 
-    A folder that is already split gives its validation part, or failing that its test part.
+    A folder that is already split gives its validation set, or failing that its test set.
     """
     if isinstance(source, Dialogues):
         return source

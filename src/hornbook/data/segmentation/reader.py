@@ -19,7 +19,7 @@ from hornbook.errors import HornbookError
 
 
 def read_masks(source: object, encoding: str | None = None) -> MaskDataset:
-    """Read folders of images and masks, files of polygons, or arrays. Of a split set, the validation part is read."""
+    """Read folders of images and masks, files of polygons, or arrays. If they are split, the validation set is read."""
     if isinstance(source, MaskDataset):
         return source
     if not isinstance(source, str | os.PathLike):
@@ -31,7 +31,7 @@ def read_masks(source: object, encoding: str | None = None) -> MaskDataset:
 
 
 def read_mask_parts(source: object, encoding: str | None, with_val: bool) -> tuple[MaskDataset, MaskDataset | None]:
-    """Read the training part, and the validation part if it is wanted and there is one."""
+    """Read the training set, and the validation set if it is wanted and there is one."""
     if not isinstance(source, str | os.PathLike):
         return read_masks(source), None
     path = existing(Path(source))

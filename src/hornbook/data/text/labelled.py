@@ -22,7 +22,7 @@ _FEW_CLASSES = 20
 
 
 def read_texts(source: object, encoding: str | None = None, layout: Layout | None = None) -> Texts:
-    """Read labelled texts. A folder that is already split gives its validation part, or else its test part."""
+    """Read labelled texts. A folder that is already split gives its validation set, or else its test set."""
     from hornbook.data.tables.sentences import read_prose  # polars is slow to load
     from hornbook.data.text.columns import from_table
 

@@ -100,7 +100,7 @@ def _first_records(source: Any, encoding: str | None) -> Records:
 
 
 def _first_file(source: str | os.PathLike[str]) -> Path | None:
-    """The training part if it is a file, or else the first file of sentences that lies directly in it."""
+    """The training set if it is a file, or else the first file of sentences that lies directly in it."""
     path = _training_part(source)
     if path is None or not path.is_dir():
         return path

@@ -61,7 +61,7 @@ class Classes:
         return [str(value) for value in self.values]
 
     def count(self, targets: ArrayLike) -> None:
-        """Record how often each class occurs among the `targets` of the training part."""
+        """Record how often each class occurs among the `targets` of the training set."""
         self.schema["class_counts"] = np.bincount(np.asarray(targets), minlength=len(self)).tolist()
 
     def targets(self, labels: Sequence[object]) -> tuple[NDArray[np.int64], list[str]]:

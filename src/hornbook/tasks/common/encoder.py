@@ -9,7 +9,7 @@ from hornbook.tasks.common.setup import S, Setup
 class Encoder(Generic[S]):
     """The preprocessing of one kind of data: a tokenizer, a table's features, or the resizing of pictures.
 
-    A subclass adds a `fit`, which learns from the training part alone, and its own ways to encode. It keeps what it
+    A subclass adds a `fit`, which learns from the training set alone, and its own ways to encode. It keeps what it
     learns in the schema, or if that is large, in `files`.
     """
 

@@ -1,4 +1,4 @@
-"""A reader turns what the user names into a task's data, and divides it into training and validation parts."""
+"""A reader turns what the user names into a task's data, and divides it into training and validation sets."""
 
 import os
 from abc import ABC, abstractmethod
@@ -72,11 +72,11 @@ class Reader(ABC, Generic[Data, S]):
             used = [parts["train"], parts.get("val") if val is None else None]
             for entry in entries(parts["train"].parent):
                 if entry not in used:
-                    train.notes.skip(entry.name, "not the training or the validation part")
+                    train.notes.skip(entry.name, "not the training or the validation set")
         if val is None:
             val = parts.get("val")
         return train, None if val is None else self.read(val, encoding)
 
     def read_split(self, source: object, val: object, encoding: str | None) -> tuple[Data, Data]:
-        """Read the training and validation parts: as they are given, or else by holding some data out."""
+        """Read the training and validation sets: as they are given, or else by holding some data out."""
         return self.splitter.split(*self.read_parts(source, val, encoding))

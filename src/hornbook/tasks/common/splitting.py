@@ -1,6 +1,6 @@
 """How a task divides its data, so that its validation score is earned.
 
-A score flatters when a validation item has a relative in the training part: a copy, another row of the same patient,
+A score flatters when a validation item has a relative in the training set: a copy, another row of the same patient,
 or the reading of the next hour. So relatives stay on one side, and a table that runs in time is split by time.
 `train`, `compare`, the search of settings and early stopping all split through a `Splitter`.
 """
@@ -54,7 +54,7 @@ class Overlap(Generic[AnyData]):
 
 
 class Splitter(ABC, Generic[AnyData]):
-    """Divides one kind of data into a training and a validation part, as the run's settings and seed say."""
+    """Divides one kind of data into a training and a validation set, as the run's settings and seed say."""
 
     def __init__(self, settings: SplitSettings, seed: int) -> None:
         self.settings = settings
@@ -62,18 +62,18 @@ class Splitter(ABC, Generic[AnyData]):
 
     @abstractmethod
     def hold_out(self, data: AnyData) -> tuple[AnyData, AnyData]:
-        """The training part and the validation part. The notes of one of them say how they were chosen."""
+        """The training set and the validation set. The notes of one of them say how they were chosen."""
 
     @abstractmethod
     def overlap(self, train: AnyData, val: AnyData) -> Overlap[AnyData] | None:
         """What of `val` is also in `train`, if anything is."""
 
     def for_early_stopping(self, train: AnyData) -> tuple[AnyData, AnyData] | None:
-        """The training part without a tenth, and that tenth. With None, the validation part chooses the weights."""
+        """The training set without a tenth, and that tenth. With None, the validation set chooses the weights."""
         return None
 
     def split(self, train: AnyData, val: AnyData | None) -> tuple[AnyData, AnyData]:
-        """The training and validation parts: as they were given, or else by holding some data out."""
+        """The training and validation sets: as they were given, or else by holding some data out."""
         unseen = self.unseen(train, val)
         return self.hold_out(train) if unseen is None else (train, unseen)
 
@@ -170,7 +170,7 @@ class ItemSplitter(Splitter[Data]):
         return plan.hold_out(parts, self.seed)
 
     def folds(self, data: Data, count: int) -> list[tuple[Data, Data]]:
-        """Up to `count` pairs of a training and a validation part, for cross-validation."""
+        """Up to `count` pairs of a training and a validation set, for cross-validation."""
         plan = self.plan(data)
         data.notes.say(f"The {self.noun} are split into folds {plan.reason}")
         return [self._parts(data, split) for split in plan.folds(count, self.seed)]

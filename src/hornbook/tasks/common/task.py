@@ -71,7 +71,7 @@ class Task(ABC, Generic[Data, S, E]):
 
     @abstractmethod
     def prepare(self, train: Data) -> object:
-        """Fit the encoder to the training part alone, and give the facts from which the recipe sizes the run."""
+        """Fit the encoder to the training set alone, and give the facts from which the recipe sizes the run."""
 
     @abstractmethod
     def build(self) -> None:

@@ -73,7 +73,7 @@ class FaceVerification(FaceEmbedding):
         count = len(set(people[self._strangers(faces)]))
         if count < 2:
             raise HornbookError(
-                "The threshold is set on people who are not trained on, and the validation part has fewer than two. "
+                "The threshold is set on people who are not trained on, and the validation set has fewer than two. "
                 "Name the training folder alone, or use --task classify."
             )
         remark = f"The false-accept rate is measured on {count:,} people who are not trained on."

@@ -57,7 +57,7 @@ class GenerativeEncoder(Encoder[GenerativeImageSettings]):
     # Fitting and saving
 
     def fit(self, train: Any) -> GenerativeFacts:
-        """Fix `channels`, `crop` and the schema from a survey of the training part."""
+        """Fix `channels`, `crop` and the schema from a survey of the training set."""
         self._training_images = self.domains(train)
         self._given = set(self.settings.to_dict())
         surveys = survey(self._training_images)
@@ -150,7 +150,7 @@ class GenerativeEncoder(Encoder[GenerativeImageSettings]):
     # Training batches
 
     def training_set(self, train: Any) -> TrainingSet:
-        """The batches of the training part."""
+        """The batches of the training set."""
         pixels = self.domains(train)[0].decoded(self.frame).pixels
         return TrainingSet(len(pixels), lambda items: GenerativeBatch(self._real(pixels[items]), augment=self._augment))
 

@@ -43,6 +43,6 @@ class DomainReader(Reader[Domains, SplitSettings]):
             parts = domain_parts(source)
             val_folders = parts.get("val", []) if val is None else []
             for name in beside(source, parts["train"] + val_folders):
-                train.notes.skip(name, "not the training or the validation part")
+                train.notes.skip(name, "not the training or the validation set")
             val = val_folders or val
         return train, None if val is None else self.read(val, encoding)

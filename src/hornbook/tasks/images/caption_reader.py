@@ -26,5 +26,5 @@ class CaptionReader(Reader[Captioned, SplitSettings]):
         if val is None:
             val = parts.pop("val", None)
         for unused in sorted(parts.keys() - {"train"}):
-            train.notes.skip(parts[unused].name, "not the training or the validation part")
+            train.notes.skip(parts[unused].name, "not the training or the validation set")
         return train, None if val is None else self.read(val, encoding)

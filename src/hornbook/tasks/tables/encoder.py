@@ -49,7 +49,7 @@ class TableEncoder(Encoder[TableSettings]):
         self._features: WeakKeyDictionary[Table, Array] = WeakKeyDictionary()
 
     def fit(self, train: Table) -> TableFacts:
-        """Fix the features and the target from the training part."""
+        """Fix the features and the target from the training set."""
         self.columns = self.choose_columns(train)
         self.settings.fill(scale=self.columns.scale)
         self.schema.update(self.columns.to_json())

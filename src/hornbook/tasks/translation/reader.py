@@ -42,7 +42,7 @@ class PairReader(Reader[Pairs, TranslationSettings]):
                 used = used + parts["val"]
             for entry in entries(as_path(str(source))):
                 if entry not in used:
-                    train.notes.skip(entry.name, "not the training or the validation part")
+                    train.notes.skip(entry.name, "not the training or the validation set")
         if val is None:
             return train, None
         return train, read_pairs(val, Direction(*train.sides, strict=False), encoding, part="val")
