@@ -15,15 +15,17 @@ from race import DATA, main
 from hornbook.data.notes import Notes
 from hornbook.data.spectra import read_spectrum
 from hornbook.models.tables.logistic import LogisticRegression
+from hornbook.symbolic.knowledge.clues import SolvedClue
 from hornbook.symbolic.knowledge.dendral import CHEMISTRY, elucidate
-from hornbook.symbolic.knowledge.dendral_rules import parse_chemistry, parse_pattern
-from hornbook.symbolic.knowledge.isomers import Generator
+from hornbook.symbolic.knowledge.dendral_rules import parse_chemistry, parse_smarts
+from hornbook.symbolic.knowledge.generated_clues import generate_clues
+from hornbook.symbolic.knowledge.isomers import StructureGenerator
 from hornbook.symbolic.knowledge.molecules import parse_formula
 from hornbook.symbolic.knowledge.retrieval import Document, terms
-from hornbook.symbolic.knowledge.watson import Solved, Watson
+from hornbook.symbolic.knowledge.watson import Watson
 from hornbook.symbolic.knowledge.wordnet import WordNet
 from hornbook.symbolic.language.eliza import Eliza
-from hornbook.verbs.ask_documents import PRACTICE, score
+from hornbook.verbs.ask_documents import GENERATED_CLUES, evaluate
 
 SPECTRA, DOCTOR = DATA / "symbolic" / "mass-spectra", DATA / "symbolic" / "eliza"
 GCIDE = "/usr/share/dictd/gcide.dict.dz"
@@ -32,11 +34,11 @@ CLUES = 2000
 
 def _placing(compound, chemistry):
     """The true structure's rank, with ties counted against it; and how many structures the formula has."""
-    formula, truth = parse_formula(compound["formula"]), parse_pattern(compound["smiles"])
+    formula, truth = parse_formula(compound["formula"]), parse_smarts(compound["smiles"])
     candidates = elucidate(formula, read_spectrum(SPECTRA / compound["file"], Notes()), chemistry).candidates
     scores = [candidate.score for candidate in candidates if truth.occurs_in(candidate.molecule)]
     rank = sum(candidate.score >= scores[0] for candidate in candidates) if scores else float("inf")
-    return compound["class"], rank, len(candidates), sum(1 for _ in Generator(formula))
+    return compound["class"], rank, len(candidates), sum(1 for _ in StructureGenerator(formula))
 
 
 def dendral():
@@ -88,7 +90,7 @@ def _clues(wordnet):
     clues = {}
     for word, clue in _definitions():
         if word in known and len(terms(clue)) >= 4 and not set(terms(word)) & set(terms(clue)):
-            clues.setdefault(word, Solved(clue, word))
+            clues.setdefault(word, SolvedClue(clue, word))
     chosen = random.Random(0).sample(list(clues.values()), 3 * CLUES)
     return [chosen[start:stop] for start, stop in pairwise(range(0, len(chosen) + 1, CLUES))]
 
@@ -97,15 +99,15 @@ def watson():
     """Webster's definitions as clues, WordNet's nouns as documents; learnt on some headwords and scored on others"""
     wordnet = WordNet()
     documents = [Document(tuple(words), gloss) for words, gloss in wordnet.entries()]
-    lessons, _for_development, exam = _clues(wordnet)
-    for name, types, real in [
+    training_set, _validation_set, test_set = _clues(wordnet)
+    for name, types, from_webster in [
         ("all evidence", wordnet, True),
         ("without WordNet's evidence", None, True),
         ("learnt from generated clues", wordnet, False),
     ]:
         system = Watson(documents, LogisticRegression(), types)
-        system.learn(lessons if real else system.practice(PRACTICE))
-        yield {"system": name, **score(system, exam, 0.5)}
+        system.learn(training_set if from_webster else generate_clues(system.index.passages, GENERATED_CLUES, types))
+        yield {"system": name, **evaluate(system, test_set, 0.5)}
 
 
 if __name__ == "__main__":

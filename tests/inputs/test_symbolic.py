@@ -79,7 +79,7 @@ def command(cli, monkeypatch):
         monkeypatch.setattr("hornbook.cli.commands.planning.STARTED", time.perf_counter())
         return cli(*arguments)
 
-    monkeypatch.setattr("hornbook.verbs.ask_documents.PRACTICE", 60)
+    monkeypatch.setattr("hornbook.verbs.ask_documents.GENERATED_CLUES", 60)
     for name, text in {"domain.pddl": DOMAIN, "problem.pddl": PROBLEM, "rules.txt": RULES}.items():
         Path(name).write_text(text, "utf-8")
     FOLDER.mkdir()

@@ -64,7 +64,7 @@ ENTRIES = [
         1970,
         "Cells live and die by their neighbours, on a grid with no edge.",
         'Gardner, The Fantastic Combinations of John Conway\'s New Solitaire Game "Life" (1970)',
-        "hornbook.symbolic.life.hashlife",
+        "hornbook.symbolic.life.conway",
         commands={"simulate": "hornbook life gun --steps 300"},
     ),
     Entry(

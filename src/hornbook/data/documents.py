@@ -6,8 +6,8 @@ from pathlib import Path
 from hornbook.data.folders import files_under
 from hornbook.data.notes import Notes
 from hornbook.files import NotText, normalised, read_text
+from hornbook.symbolic.knowledge.clues import SolvedClue
 from hornbook.symbolic.knowledge.retrieval import Document
-from hornbook.symbolic.knowledge.watson import Solved
 
 _SUFFIXES = ("", ".txt", ".text", ".md", ".markdown", ".rst")
 _HEADING_OR_CODE = re.compile(r"^```(?s:.*?)(?:^```|\Z)|^# +(\S.*)", re.MULTILINE)
@@ -49,7 +49,7 @@ def _split(title: str, text: str) -> list[Document]:
     return documents
 
 
-def read_clues(source: object, notes: Notes, encoding: str | None = None) -> list[Solved]:
+def read_clues(source: object, notes: Notes, encoding: str | None = None) -> list[SolvedClue]:
     """Read a table with the columns `clue` (or `question`) and `answer`."""
     from hornbook.data.tables.reading import read_table  # documents alone need no polars
 
@@ -58,7 +58,7 @@ def read_clues(source: object, notes: Notes, encoding: str | None = None) -> lis
     rows = zip(table.text(table.find("question") or "clue"), table.text("answer"), strict=True)
     for row, (clue, answer) in enumerate(rows):
         if clue and answer:
-            clues.append(Solved(clue, answer))
+            clues.append(SolvedClue(clue, answer))
         else:
             table.notes.skip(table.place(row), "no clue or no answer")
     table.notes.check_enough(len(clues), table.name)

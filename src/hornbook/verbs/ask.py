@@ -1,4 +1,4 @@
-"""The verb `ask`: of a semantic network, or with documents, of Watson."""
+"""The verb `ask`. It asks a semantic network, or it asks Watson if there are documents."""
 
 from pathlib import Path
 from typing import Any
@@ -7,12 +7,16 @@ from hornbook.data.folders import existing
 from hornbook.engine.budget import parse_seconds
 from hornbook.errors import HornbookError
 from hornbook.symbolic.deadline import Deadline, OutOfTime
-from hornbook.symbolic.knowledge.forward_chaining import settled
-from hornbook.symbolic.knowledge.semantic_net import NETWORKS, Network, show_chain
-from hornbook.symbolic.knowledge.statements import CAN, Knowledge, Sentence, Statement, key, parse_knowledge
+from hornbook.symbolic.knowledge.forward_chaining import apply_rules
+from hornbook.symbolic.knowledge.links import format_chain
+from hornbook.symbolic.knowledge.semantic_net import NETWORKS, SemanticNetwork
+from hornbook.symbolic.knowledge.sentences import SentenceParser, parse_knowledge_base
+from hornbook.symbolic.knowledge.statements import CAN, KnowledgeBase, Statement, canonical_name
 from hornbook.symbolic.knowledge.wordnet import DEBIAN, WordNet
 from hornbook.symbolic.shipped import read_file_or_example
-from hornbook.symbolic.terms import match, variables
+from hornbook.symbolic.terms import variables
+
+_OPPOSITE = {"yes": "no", "no": "yes", "ambiguous": "ambiguous", "unknown": "unknown"}
 
 
 def ask(
@@ -27,10 +31,22 @@ def ask(
     threshold: float | None = None,
     encoding: str | None = None,
 ) -> dict[str, Any]:
-    """Answer from `facts` and WordNet with the chain that proves it, or from `docs` with a confidence.
+    """Ask a semantic network, which proves its answer, or ask Watson, which weighs the evidence in `docs`.
 
-    `wordnet` is True for Debian's copy, or a folder. With no source at all, the facts are the built-in "animals".
-    Watson learns its confidence from the table `clues`, answers only above `threshold`, and is scored on `test`.
+    Args:
+        question: A question, or a clue for Watson. It may be left out if there is a `test`.
+        facts: A file of facts and rules. If there is no other source, it is the built-in "animals".
+        wordnet: True to use Debian's copy of WordNet, or the folder of another copy.
+        time: The network's time limit, in seconds or as text such as "2m". By default it is 10 seconds.
+        docs: Watson's documents: a folder, a file, the built-in "elements", or "wordnet".
+        clues: Watson's training set, a table with the columns `clue` and `answer`. By default it is generated.
+        test: A test set of the same form, on which Watson is scored.
+        threshold: The confidence that Watson needs in order to answer. By default it is 0.5.
+        encoding: The encoding of the files. By default it is detected.
+
+    Returns:
+        A dictionary with the `answer` and `notes`. The network adds the `chain` of links that proves a yes or a no, or
+        else `answers`, each with its chain. Watson adds its `confidence`, its `candidates`, and `metrics` for a test.
     """
     if docs is None and (clues is not None or test is not None or threshold is not None):
         raise HornbookError("--clues, --test and --threshold are Watson's. Give it documents with --docs.")
@@ -42,46 +58,48 @@ def ask(
     if wordnet or docs == "wordnet":
         lexicon = WordNet(DEBIAN if isinstance(wordnet, bool) else existing(wordnet))
     if docs is not None:
-        from hornbook.verbs.ask_documents import quiz  # it brings NumPy, SciPy and scikit-learn
+        from hornbook.verbs.ask_documents import ask_watson  # This imports NumPy and SciPy, which take time.
 
-        return quiz(question, docs, clues, test, 0.5 if threshold is None else threshold, lexicon, encoding)
-    knowledge = Knowledge()
+        return ask_watson(question, docs, clues, test, 0.5 if threshold is None else threshold, lexicon, encoding)
+    kb = KnowledgeBase()
     if facts or not lexicon:
-        knowledge = parse_knowledge(*read_file_or_example(facts or "animals", NETWORKS, encoding))
-    return _ask_network(question or "", knowledge, lexicon, Deadline(parse_seconds(10 if time is None else time)))
+        kb = parse_knowledge_base(*read_file_or_example(facts or "animals", NETWORKS, encoding))
+    return _ask_network(question or "", kb, lexicon, Deadline(parse_seconds(10 if time is None else time)))
 
 
-def _ask_network(question: str, knowledge: Knowledge, wordnet: WordNet | None, deadline: Deadline) -> dict[str, Any]:
-    told = set(knowledge.spelling)
+def _ask_network(question: str, kb: KnowledgeBase, wordnet: WordNet | None, deadline: Deadline) -> dict[str, Any]:
+    known_names = set(kb.spelling)  # This is a copy, because the parser adds the names in the question.
 
     def is_known(name: str) -> bool:
-        return key(name) in told or bool(wordnet and (name in wordnet or wordnet.senses(name)))
+        if canonical_name(name) in known_names:
+            return True
+        return wordnet is not None and (name in wordnet or bool(wordnet.senses(name)))
 
     try:
-        goal = Sentence(question, knowledge, is_known).question()
+        query = SentenceParser(question, kb, is_known).query()
     except HornbookError as error:
         raise HornbookError(f"The question: {error}") from None
-    names = [goal.subject, *([] if goal.relation == CAN else [goal.object])]
-    strange = [knowledge.spelling[name] for name in names if name in knowledge.spelling]
-    notes = [f"Nothing is known of {name!r}." for name in strange if not is_known(name)]
+    nouns = [query.subject] if query.relation == CAN else [query.subject, query.object]
+    typed_nouns = [kb.spelling[noun] for noun in nouns if noun in kb.spelling]
+    notes = [f"Nothing is known of {noun!r}." for noun in typed_nouns if not is_known(noun)]
     if notes and not wordnet:
         notes.append("Give your own facts with --facts, or add --wordnet.")
     try:
-        found = _answer(settled(knowledge, wordnet, deadline), goal)
+        result = _answer(apply_rules(kb, wordnet, deadline), query)
     except OutOfTime:
-        found = {"answer": "gave up", "chain": []}
+        result = {"answer": "gave up", "chain": []}
         notes.append("Time ran out, so there may yet be an answer. Allow more with --time.")
-    return {"question": question, **found, "notes": notes}
+    return {"question": question, **result, "notes": notes}
 
 
-def _answer(network: Network, goal: Statement) -> dict[str, Any]:
-    if not variables(tuple(goal)):
-        answer, chain = network.judge(goal.relation, goal.subject, goal.object)
-        opposite = {"yes": "no", "no": "yes"}
-        return {"answer": answer if goal.true else opposite.get(answer, answer), "chain": show_chain(chain)}
-    answers = []
-    for found, chain in network.solve(goal):
-        values = match(tuple(goal), tuple(found)) or {}
-        text = " / ".join(network.name(values[variable]) for variable in variables(tuple(goal)))
-        answers.append({"answer": text, "chain": show_chain(chain)})
-    return {"answer": ", ".join(str(one["answer"]) for one in answers) or "unknown", "answers": answers}
+def _answer(network: SemanticNetwork, query: Statement) -> dict[str, Any]:
+    unknowns = variables(tuple(query))
+    if not unknowns:
+        answer, chain = network.ask(query.relation, query.subject, query.object)
+        return {"answer": answer if query.positive else _OPPOSITE[answer], "chain": format_chain(chain)}
+    answers: list[dict[str, Any]] = []
+    for statement, chain in network.ask_vars(query):
+        theta = query.match(statement) or {}
+        text = " / ".join(network.kb.spell(theta[variable]) for variable in unknowns)
+        answers.append({"answer": text, "chain": format_chain(chain)})
+    return {"answer": ", ".join(each["answer"] for each in answers) or "unknown", "answers": answers}

@@ -1,4 +1,4 @@
-"""Watson's half of the verb `ask`."""
+"""The part of the verb `ask` that trains Watson, asks it, and evaluates it."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,18 +9,20 @@ from hornbook.data.documents import read_clues, read_documents
 from hornbook.data.notes import Notes
 from hornbook.errors import HornbookError
 from hornbook.models.tables.logistic import LogisticRegression
-from hornbook.symbolic.knowledge.evidence import Candidate, answer_types
-from hornbook.symbolic.knowledge.retrieval import Document, words
-from hornbook.symbolic.knowledge.watson import LIBRARIES, Answer, Solved, Watson
+from hornbook.symbolic.knowledge.candidates import CandidateAnswer
+from hornbook.symbolic.knowledge.clues import SolvedClue, lexical_answer_types
+from hornbook.symbolic.knowledge.generated_clues import generate_clues
+from hornbook.symbolic.knowledge.retrieval import Document, tokenize
+from hornbook.symbolic.knowledge.watson import LIBRARIES, Watson
 from hornbook.symbolic.knowledge.wordnet import WordNet
 from hornbook.symbolic.shipped import file_or_example
 
-PRACTICE = 600
-"""How many clues are generated when none are given."""
-_SHOWN = 5
+GENERATED_CLUES = 600
+"""The size of the training set that is generated when the user gives none."""
+_CANDIDATES_SHOWN = 5
 
 
-def quiz(
+def ask_watson(
     question: str | None,
     docs: str | Path,
     clues: object,
@@ -29,78 +31,95 @@ def quiz(
     wordnet: WordNet | None,
     encoding: str | None,
 ) -> dict[str, Any]:
+    """Index the documents and train Watson. Then answer the question, or evaluate on the test set, or do both."""
     if not 0 <= threshold <= 1:
-        raise HornbookError(f"--threshold is a chance from 0 to 1, not {threshold}.")
+        raise HornbookError(f"--threshold is a probability from 0 to 1, not {threshold}.")
     notes = Notes()
-    lessons, exam = ([] if table is None else read_clues(table, notes, encoding) for table in (clues, test))
-    if wordnet and docs == "wordnet":
-        documents = [Document(tuple(names), gloss) for names, gloss in wordnet.entries()]
+    training_set = [] if clues is None else read_clues(clues, notes, encoding)
+    test_set = [] if test is None else read_clues(test, notes, encoding)
+    watson = Watson(_read_documents(docs, wordnet, notes, encoding), LogisticRegression(), wordnet)
+    if training_set:
+        watson.learn(_without_test_clues(training_set, test_set, notes))
     else:
-        path = file_or_example(docs, LIBRARIES, folder=True)
-        documents = read_documents(path, notes, "utf-8" if path.parent == LIBRARIES else encoding)
-    watson = Watson(documents, LogisticRegression(), wordnet)
-    if lessons:
-        examined = {tuple(words(solved.clue)) for solved in exam}
-        unseen = [solved for solved in lessons if tuple(words(solved.clue)) not in examined]
-        watson.learn(unseen)
-        left_out = f", leaving out {len(lessons) - len(unseen):,} that are in the test" * (unseen != lessons)
-        notes.say(f"The confidence was learnt from {len(unseen):,} clues{left_out}.")
-    else:
-        watson.learn(watson.practice(PRACTICE))
+        watson.learn(generate_clues(watson.index.passages, GENERATED_CLUES, wordnet))
         notes.say("The confidence was learnt from generated clues, and is rough. Give solved ones with --clues.")
-    result = _reply(question, watson.answers(question), threshold) if question else {}
-    return result | ({"metrics": score(watson, exam, threshold)} if exam else {}) | {"notes": notes.lines()}
+    result = reply(watson, question, threshold) if question else {}
+    if test_set:
+        result["metrics"] = evaluate(watson, test_set, threshold)
+    result["notes"] = notes.lines()
+    return result
 
 
-def _reply(question: str, answers: Sequence[Answer], threshold: float) -> dict[str, Any]:
+def _read_documents(docs: str | Path, wordnet: WordNet | None, notes: Notes, encoding: str | None) -> list[Document]:
+    if wordnet and docs == "wordnet":
+        return [Document(tuple(lemmas), gloss) for lemmas, gloss in wordnet.entries()]
+    path = file_or_example(docs, LIBRARIES, folder=True)
+    return read_documents(path, notes, "utf-8" if path.parent == LIBRARIES else encoding)
+
+
+def _without_test_clues(training_set: list[SolvedClue], test_set: list[SolvedClue], notes: Notes) -> list[SolvedClue]:
+    test_clues = {tuple(tokenize(solved.clue)) for solved in test_set}
+    kept = [solved for solved in training_set if tuple(tokenize(solved.clue)) not in test_clues]
+    removed = len(training_set) - len(kept)
+    ending = f", leaving out {removed:,} that are in the test" if removed else ""
+    notes.say(f"The confidence was learnt from {len(kept):,} clues{ending}.")
+    return kept
+
+
+def reply(watson: Watson, question: str, threshold: float) -> dict[str, Any]:
+    """Return the best candidates with their evidence. The answer is None if the confidence is below the threshold."""
+    answers = watson.answers(question)
     confidence = answers[0].confidence if answers else 0.0
     return {
         "question": question,
         "answer": answers[0].text if answers and confidence >= threshold else None,
         "confidence": confidence,
-        "types": answer_types(question),
+        "types": lexical_answer_types(question),
         "candidates": [
             {
                 "answer": answer.text,
                 "confidence": answer.confidence,
                 "document": answer.candidate.passage.document.names[0],
                 "passage": answer.candidate.passage.text,
-                "scores": {name: round(float(value), 3) for name, value in answer.candidate.scores.items()},
+                "scores": {name: round(score, 3) for name, score in answer.candidate.scores.items()},
             }
-            for answer in answers[:_SHOWN]
+            for answer in answers[:_CANDIDATES_SHOWN]
         ],
     }
 
 
-def score(watson: Watson, exam: Sequence[Solved], threshold: float) -> dict[str, float | None]:
-    """An answer is right if any of its names is.
+def evaluate(watson: Watson, test_set: Sequence[SolvedClue], threshold: float) -> dict[str, float | None]:
+    """Compare Watson with two baselines. An answer is right if any of its names is right.
 
-    Retrieval alone answers with the best passage's title. Filtered, it passes over titles that the clue itself says.
+    The retrieval baseline answers with the title of the best passage. The filtered one skips titles in the clue.
     """
-    marks = []
-    retrieved = []
-    filtered = []
-    reachable = []
-    for solved in exam:
+    correct = []
+    confidences = []
+    retrieval_correct = []
+    filtered_correct = []
+    recalled = []
+    for solved in test_set:
         answers = watson.answers(solved.clue)
         candidates = [answer.candidate for answer in answers]
-        titles = sorted((one for one in candidates if one.scores["title"]), key=lambda one: -one.scores["rank"])
-        marks.append((_leads(solved, candidates), answers[0].confidence if answers else 0.0))
-        retrieved.append(_leads(solved, titles))
-        filtered.append(_leads(solved, [one for one in titles if not one.scores["given"]]))
-        reachable.append(any(solved.accepts(one.names) for one in candidates))
-    answered = [mark for mark in marks if mark[1] >= threshold]
+        titles = [candidate for candidate in candidates if candidate.title_hits]
+        titles.sort(key=lambda candidate: candidate.title_hits[0].rank)
+        correct.append(_first_is_right(solved, candidates))
+        confidences.append(answers[0].confidence if answers else 0.0)
+        retrieval_correct.append(_first_is_right(solved, titles))
+        filtered_correct.append(_first_is_right(solved, [title for title in titles if not title.scores["given"]]))
+        recalled.append(any(solved.accepts(candidate.names) for candidate in candidates))
+    answered = [i for i, confidence in enumerate(confidences) if confidence >= threshold]
     return {
-        "clues": len(exam),
-        "accuracy": fmean(right for right, _ in marks),
-        "retrieval_accuracy": fmean(retrieved),
-        "filtered_retrieval_accuracy": fmean(filtered),
-        "candidate_recall": fmean(reachable),
-        "answered": len(answered) / len(exam),
-        "precision": fmean(right for right, _ in answered) if answered else None,
-        "confidence": fmean(confidence for _, confidence in answered) if answered else None,
+        "clues": len(test_set),
+        "accuracy": fmean(correct),
+        "retrieval_accuracy": fmean(retrieval_correct),
+        "filtered_retrieval_accuracy": fmean(filtered_correct),
+        "candidate_recall": fmean(recalled),
+        "answered": len(answered) / len(test_set),
+        "precision": fmean(correct[i] for i in answered) if answered else None,
+        "confidence": fmean(confidences[i] for i in answered) if answered else None,
     }
 
 
-def _leads(solved: Solved, candidates: Sequence[Candidate]) -> bool:
+def _first_is_right(solved: SolvedClue, candidates: Sequence[CandidateAnswer]) -> bool:
     return bool(candidates) and solved.accepts(candidates[0].names)

@@ -9,28 +9,39 @@ from hornbook.data.folders import existing
 from hornbook.errors import HornbookError
 from hornbook.files import read_text
 from hornbook.symbolic.knowledge.mycin import RULE_BASES, Asker, Consultation
-from hornbook.symbolic.knowledge.mycin_rules import RuleBase, Value, parse_rule_base
+from hornbook.symbolic.knowledge.mycin_rules import Beliefs, RuleBase, parse_rule_base
 from hornbook.symbolic.shipped import read_file_or_example
 from hornbook.symbolic.syntax import BadSyntax
 
-Answers = dict[str, dict[Value, float]]
-
-_ANSWER = re.compile(r"([^\s:：=,;]+)\s*(?:[:：=,;]|\s|$)(.*)")
+_ANSWER_LINE = re.compile(r"(?P<parameter>[^\s:：=,;]+)\s*(?:[:：=,;]|\s|$)(?P<answer>.*)")
 
 
 def consult(
     rules: str | Path, answers: str | Path | Mapping[str, object] | Asker, *, encoding: str | None = None
 ) -> dict[str, Any]:
-    """Run a rule base: a file, or the built-in "bacteria" or "training".
+    """Consult an expert system that works as MYCIN did, by backward chaining with certainty factors.
 
-    `answers` is a file of `parameter: answer` lines, a mapping of the same, or a function that is called with each
-    `Parameter` and the `Consultation`. A question that the file or mapping leaves out is answered "unknown".
+    Args:
+        rules: The file of a rule base, or the built-in "bacteria" or "training".
+        answers: A file of `parameter: answer` lines, or a mapping of the same. A question that it leaves out is
+            answered "unknown". It may also be a function, which is called with the `Parameter` and the `Consultation`
+            at each question, and returns a certainty factor for each value.
+        encoding: The encoding of the files. By default it is detected.
+
+    Returns:
+        A dictionary. `conclusions` lists the `value` and `cf` of each belief about each goal. `asked` lists the
+        parameters that were asked about. `how`, `trace` and `notes` are lines of text.
     """
-    base = parse_rule_base(*read_file_or_example(rules, RULE_BASES, encoding))
+    rule_base = parse_rule_base(*read_file_or_example(rules, RULE_BASES, encoding))
     if callable(answers):
-        return _run(Consultation(base, answers))
-    given = _mapped(base, answers) if isinstance(answers, Mapping) else _read(base, existing(answers), encoding)
-    result = _run(Consultation(base, lambda parameter, _: given.get(parameter.name, {})))
+        return _run(Consultation(rule_base, answers))
+    if isinstance(answers, Mapping):
+        given: dict[str, Beliefs] = {}
+        for name, answer in answers.items():
+            _add_answer(given, rule_base, name, "unknown" if answer is None else str(answer))
+    else:
+        given = _read_answers(existing(answers), rule_base, encoding)
+    result = _run(Consultation(rule_base, lambda parameter, _: given.get(parameter.name, {})))
     if missing := [name for name in result["asked"] if name not in given]:
         result["notes"].append(f"Not answered, so taken as unknown: {', '.join(missing)}.")
     if unused := [name for name in given if name not in result["asked"]]:
@@ -39,41 +50,37 @@ def consult(
 
 
 def _run(consultation: Consultation) -> dict[str, Any]:
-    conclusions = consultation.run()
-    shown = set[str]()
+    conclusions = {}
+    explanation = []
+    explained = set[str]()
+    for goal, beliefs in consultation.run().items():
+        conclusions[goal] = [{"value": value, "cf": cf} for value, cf in beliefs.items()]
+        explanation += consultation.how(goal, explained)
     return {
-        "conclusions": {
-            goal: [{"value": value, "cf": cf} for value, cf in beliefs.items()] for goal, beliefs in conclusions.items()
-        },
+        "conclusions": conclusions,
         "asked": consultation.asked,
-        "how": [line for goal in conclusions for line in consultation.how(goal, shown)],
+        "how": explanation,
         "trace": consultation.trace,
-        "notes": list(consultation.base.notes),
+        "notes": list(consultation.rule_base.notes),
     }
 
 
-def _add(base: RuleBase, given: Answers, name: str, answer: str) -> None:
-    parameter = base.parameter(name)
+def _read_answers(path: Path, rule_base: RuleBase, encoding: str | None) -> dict[str, Beliefs]:
+    given: dict[str, Beliefs] = {}
+    for number, line in enumerate(read_text(path, encoding).split("\n"), 1):
+        without_comment = line.partition("#")[0]
+        if match := _ANSWER_LINE.search(without_comment.replace('"', "")):
+            try:
+                _add_answer(given, rule_base, match["parameter"], match["answer"].strip().rstrip(",;"))
+            except HornbookError as error:
+                raise BadSyntax(path, number, str(error)) from None
+    return given
+
+
+def _add_answer(given: dict[str, Beliefs], rule_base: RuleBase, name: str, answer: str) -> None:
+    parameter = rule_base.parameter(name)
     if parameter.question is None:
         raise HornbookError(f"{parameter.name} is concluded and never asked. Remove it, or give it a question.")
     if parameter.name in given:
         raise HornbookError(f"{parameter.name} is answered twice. Remove one.")
     given[parameter.name] = parameter.read_answer(answer)
-
-
-def _mapped(base: RuleBase, answers: Mapping[str, object]) -> Answers:
-    given: Answers = {}
-    for name, answer in answers.items():
-        _add(base, given, name, "unknown" if answer is None else str(answer))
-    return given
-
-
-def _read(base: RuleBase, path: Path, encoding: str | None) -> Answers:
-    given: Answers = {}
-    for number, line in enumerate(read_text(path, encoding).split("\n"), 1):
-        if found := _ANSWER.search(line.partition("#")[0].replace('"', "")):
-            try:
-                _add(base, given, found[1], found[2].strip().rstrip(",;"))
-            except HornbookError as error:
-                raise BadSyntax(path, number, str(error)) from None
-    return given

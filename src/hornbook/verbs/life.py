@@ -7,15 +7,16 @@ from hornbook.engine.budget import parse_seconds
 from hornbook.errors import GaveUp, HornbookError
 from hornbook.files import write
 from hornbook.symbolic.deadline import Deadline, OutOfTime
-from hornbook.symbolic.life import pictures, rle
-from hornbook.symbolic.life.pattern import Cell, Pattern
-from hornbook.symbolic.life.rules import Rule
+from hornbook.symbolic.life import rle
+from hornbook.symbolic.life.conway import Cell, LifeRule
+from hornbook.symbolic.life.pattern import Pattern
+from hornbook.symbolic.life.view import to_gif
 from hornbook.symbolic.shipped import read_file_or_example
 from hornbook.verbs.destinations import output_file
 
 _EXAMPLES = Path(rle.__file__).with_name("examples")
-_USUAL_FRAMES = 150
-_MOST_FRAMES = 2000
+_DEFAULT_FRAMES = 150
+_MAX_FRAMES = 2000
 
 
 def life(
@@ -29,34 +30,49 @@ def life(
     time: str | float = "60s",
     encoding: str | None = None,
 ) -> Pattern:
-    """A pattern, `steps` generations on. It is a file, the name of a built-in one, or the (x, y) of its live cells.
+    """Run the Game of Life on an infinite grid.
 
-    `out` is an .rle file for the result, or a .gif for the way there: the start, then `frames` evenly spaced
-    generations. `on_frames` is given those same generations.
+    Args:
+        pattern: An .rle or .cells file, the (x, y) of each live cell, or "gun", "glider" or "r-pentomino".
+        steps: The number of generations to run.
+        rule: A rule such as "B36/S23". By default it is the file's own rule, or else Conway's, "B3/S23".
+        out: An .rle file for the last generation, or a .gif file for an animation.
+        frames: The number of evenly spaced generations that an animation shows after the first. By default up to 150.
+        on_frames: A function that is called once, with the list of those generations.
+        time: The time limit, in seconds or as text such as "2m".
+        encoding: The encoding of the pattern's file. By default it is detected.
+
+    Returns:
+        The last generation. It has a `population` and `bounds`, and the methods `cells()` and `after(generations)`.
+
+    Raises:
+        HornbookError: An argument is wrong, or the time ran out.
     """
     suffix = Path(out or "").suffix.lower()
     if out is not None and suffix not in (".rle", ".gif"):
         raise HornbookError(f"Cannot write {out}. Give a name that ends in .rle or .gif.")
     target = None if out is None else output_file(out, [pattern])
-    filmed = suffix == ".gif" or on_frames is not None
-    if frames is not None and not (filmed and 1 <= frames <= _MOST_FRAMES):
-        raise HornbookError(f"--frames goes with --animate or a .gif, and must be from 1 to {_MOST_FRAMES:,}.")
+    is_animated = suffix == ".gif" or on_frames is not None
+    if frames is not None and not (is_animated and 1 <= frames <= _MAX_FRAMES):
+        raise HornbookError(f"--frames goes with --animate or a .gif, and must be from 1 to {_MAX_FRAMES:,}.")
+    frames = max(1, min(steps, frames or _DEFAULT_FRAMES)) if is_animated else 1
     deadline = Deadline(parse_seconds(time))
-    history = [_read(pattern, None if rule is None else Rule.parse(rule), encoding)]
-    parts = max(1, min(steps, frames or _USUAL_FRAMES)) if filmed else 1
+    history = [_read_pattern(pattern, None if rule is None else LifeRule.parse(rule), encoding)]
     try:
-        for part in range(parts):
-            history.append(history[-1].after(steps * (part + 1) // parts - steps * part // parts, deadline))
+        for frame in range(frames):
+            generations = steps * (frame + 1) // frames - steps * frame // frames
+            history.append(history[-1].after(generations, deadline))
     except OutOfTime:
         raise GaveUp(f"Gave up after {deadline.elapsed:.0f} s. Allow more with --time, or run fewer steps.") from None
     if target:
-        write(target, pictures.gif(history) if suffix == ".gif" else rle.written(history[-1]))
+        write(target, to_gif(history) if suffix == ".gif" else rle.to_rle(history[-1]))
     if on_frames:
         on_frames(history)
     return history[-1]
 
 
-def _read(pattern: str | Path | Iterable[Cell], rule: Rule | None, encoding: str | None) -> Pattern:
-    if not isinstance(pattern, str | Path):
-        return Pattern.of(((int(x), int(y)) for x, y in pattern), rule)
-    return rle.read(*read_file_or_example(pattern, _EXAMPLES, encoding), rule)
+def _read_pattern(pattern: str | Path | Iterable[Cell], rule: LifeRule | None, encoding: str | None) -> Pattern:
+    if isinstance(pattern, str | Path):
+        text, path = read_file_or_example(pattern, _EXAMPLES, encoding)
+        return rle.parse_pattern(text, path, rule)
+    return Pattern.of(((int(x), int(y)) for x, y in pattern), rule)

@@ -9,9 +9,10 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from hornbook.errors import HornbookError
-from hornbook.symbolic.knowledge.dendral import CHEMISTRY, peaks_of, predict
-from hornbook.symbolic.knowledge.dendral_rules import parse_chemistry, parse_pattern
-from hornbook.symbolic.knowledge.isomers import Generator
+from hornbook.symbolic.knowledge.dendral import CHEMISTRY
+from hornbook.symbolic.knowledge.dendral_rules import parse_chemistry, parse_smarts
+from hornbook.symbolic.knowledge.fragmentation import predict_ions, spectrum_of
+from hornbook.symbolic.knowledge.isomers import StructureGenerator
 from hornbook.symbolic.knowledge.molecules import VALENCE, parse_formula
 from hornbook.verbs.dendral import dendral
 
@@ -41,13 +42,13 @@ def fingerprint(graph):
 
 def graph_of(smiles):
     graph, path, order = nx.Graph(), [None], 1
-    for piece in re.findall("Cl|.", smiles):
-        if piece in "=#":
-            order = 2 + (piece == "#")
-        elif piece in "()":
-            path = [*path, path[-1]] if piece == "(" else path[:-1]
+    for token in re.findall("Cl|.", smiles):
+        if token in "=#":
+            order = 2 + (token == "#")
+        elif token in "()":
+            path = [*path, path[-1]] if token == "(" else path[:-1]
         else:
-            graph.add_node(atom := len(graph), element=piece)
+            graph.add_node(atom := len(graph), element=token)
             if path[-1] is not None:
                 graph.add_edge(path[-1], atom, order=order)
             path[-1], order = atom, 1
@@ -68,15 +69,15 @@ def by_brute_force(elements, extra):
 def test_each_tree_is_made_exactly_once(elements, extra):
     hydrogens = 2 + sum(VALENCE[element] - 2 for element in elements) - 2 * extra
     assume(hydrogens >= 0)
-    made = [fingerprint(graph_of(molecule.smiles())) for molecule in Generator(Counter(elements, H=hydrogens))]
+    made = [fingerprint(graph_of(molecule.smiles())) for molecule in StructureGenerator(Counter(elements, H=hydrogens))]
     assert sorted(made) == sorted(set(by_brute_force(elements, extra)))
 
 
 @pytest.mark.parametrize("group", ["C=C-[OH]", "[CH3]-C-[CH3]", "C-O-C", "[Ch](-C)(-C)-C"])
 def test_pruning_the_radicals_is_the_same_as_filtering_the_molecules(group):
-    pattern, formula = parse_pattern(group), parse_formula("C6H12O")
-    pruned = [molecule.smiles() for molecule in Generator(formula, lambda part: not pattern.occurs_in(part))]
-    assert pruned == [molecule.smiles() for molecule in Generator(formula) if not pattern.occurs_in(molecule)]
+    pattern, formula = parse_smarts(group), parse_formula("C6H12O")
+    pruned = [molecule.smiles() for molecule in StructureGenerator(formula, lambda part: not pattern.occurs_in(part))]
+    assert pruned == [molecule.smiles() for molecule in StructureGenerator(formula) if not pattern.occurs_in(molecule)]
     assert 0 < len(pruned) < 211
 
 
@@ -94,8 +95,8 @@ def test_pruning_the_radicals_is_the_same_as_filtering_the_molecules(group):
     ],
 )
 def test_textbook_fragments(formula, smiles, rule, masses):
-    molecule = next(filter(parse_pattern(smiles).occurs_in, Generator(parse_formula(formula))))
-    assert peaks_of([ion for ion in predict(molecule, RULES) if ion.rule == rule]).keys() == masses
+    molecule = next(filter(parse_smarts(smiles).occurs_in, StructureGenerator(parse_formula(formula))))
+    assert spectrum_of([ion for ion in predict_ions(molecule, RULES) if ion.rule == rule]).keys() == masses
 
 
 def test_the_spectrum_tells_isomers_apart():

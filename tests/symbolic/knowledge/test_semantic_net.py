@@ -7,8 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hornbook.errors import HornbookError
-from hornbook.symbolic.knowledge.forward_chaining import settled
-from hornbook.symbolic.knowledge.statements import HAS, HAS_PART, IS, Statement, key, parse_knowledge
+from hornbook.symbolic.knowledge.forward_chaining import apply_rules, forward_chain
+from hornbook.symbolic.knowledge.sentences import parse_knowledge_base
+from hornbook.symbolic.knowledge.statements import HAS, HAS_PART, IS, Statement, canonical_name
 from hornbook.symbolic.terms import Var
 from hornbook.verbs.ask import ask
 
@@ -99,7 +100,7 @@ def test_a_rule_is_a_default_and_can_make_an_exception():
     assert answer(facts, "who can fly") == "birds, Jay"
 
 
-def test_conclusions_fall_with_their_ground_even_if_they_support_each_other():
+def test_conclusions_fall_with_their_justification_even_if_they_support_each_other():
     facts = (
         "birds can fly; Kay is a bird; Kay is hurt; if Kay can fly then Kay can see; if ?x is hurt then ?x cannot fly; "
     )
@@ -121,10 +122,23 @@ edges = st.lists(st.tuples(st.integers(0, 6), st.integers(0, 6)).filter(lambda e
 @given(edges=edges)
 def test_transitive_links_agree_with_networkx(line, relation, edges):
     rule = "if ?x is next to ?y and ?y is next to ?z then ?x is next to ?z\n"
-    network, graph = settled(parse_knowledge(rule + "\n".join(line.format(*edge) for edge in edges))), nx.DiGraph(edges)
+    network, graph = (
+        apply_rules(parse_knowledge_base(rule + "\n".join(line.format(*edge) for edge in edges))),
+        nx.DiGraph(edges),
+    )
     for start in graph:
-        reached = {end for end in graph if network.judge(relation, f"n{start}", f"n{end}").answer == "yes"}
+        reached = {end for end in graph if network.ask(relation, f"n{start}", f"n{end}").answer == "yes"}
         assert reached - {start} == nx.descendants(graph, start)
+
+
+@given(edges=edges)
+def test_without_inheritance_the_rules_conclude_what_plain_forward_chaining_does(edges):
+    rules = "if ?x likes ?y and ?y likes ?z then ?x knows ?z\nif ?x knows ?y and ?y knows ?z then ?z likes ?x\n"
+    kb = parse_knowledge_base(rules + "\n".join(f"n{x} likes n{y}" for x, y in edges))
+    network = apply_rules(kb)
+    queries = [Statement(relation, Var(), Var()) for relation in ("like", "know")]
+    found = {statement for query in queries for statement, _ in network.ask_vars(query)}
+    assert found == forward_chain(set(kb.facts), kb.rules)
 
 
 @pytest.mark.parametrize(
@@ -132,7 +146,7 @@ def test_transitive_links_agree_with_networkx(line, relation, edges):
               "potato potatoes", "cookie cookies", "finch finches", "niche niches", "Polar_Bear polar-bears"]
 )  # fmt: skip
 def test_a_plural_is_the_same_name(forms):
-    assert len(set(map(key, forms.split()))) == 1
+    assert len(set(map(canonical_name, forms.split()))) == 1
 
 
 def test_a_search_that_runs_out_of_time_says_so():
@@ -149,7 +163,7 @@ def test_a_search_that_runs_out_of_time_says_so():
 )  # fmt: skip
 def test_a_mistake_names_its_line(line):
     with pytest.raises(HornbookError, match="line 2"):
-        parse_knowledge(f"birds can fly\n{line}")
+        parse_knowledge_base(f"birds can fly\n{line}")
 
 
 WORDS = "what who is a the not can does have part of if then and ?x bird eats in"
@@ -194,8 +208,8 @@ NAMES = st.sampled_from(["n1", "n2", "n3", "n4"])
 
 @given(st.lists(st.tuples(NAMES, st.sampled_from(LINKS), NAMES), min_size=1, max_size=12))
 def test_who_finds_just_those_of_whom_the_answer_is_yes(facts):
-    network = settled(parse_knowledge("\n".join(map(" ".join, facts))))
-    names = list(network.knowledge.spelling)
+    network = apply_rules(parse_knowledge_base("\n".join(map(" ".join, facts))))
+    names = list(network.kb.spelling)
     for relation, other in product(("eat", HAS, HAS_PART), names):
-        found = [says.subject for says, _ in network.solve(Statement(relation, Var(), other))]
-        assert found == [name for name in names if network.judge(relation, name, other).answer == "yes"]
+        found = [statement.subject for statement, _ in network.ask_vars(Statement(relation, Var(), other))]
+        assert found == [name for name in names if network.ask(relation, name, other).answer == "yes"]

@@ -8,8 +8,10 @@ from hypothesis import strategies as st
 
 from hornbook.data.documents import read_documents
 from hornbook.data.notes import Notes
-from hornbook.symbolic.knowledge.evidence import Clue, answer_types, mentions
-from hornbook.symbolic.knowledge.retrieval import Document, Index
+from hornbook.symbolic.knowledge.candidates import generate_candidates, named_entities
+from hornbook.symbolic.knowledge.clues import Clue, lexical_answer_types
+from hornbook.symbolic.knowledge.evidence import score_evidence
+from hornbook.symbolic.knowledge.retrieval import Document, InvertedIndex
 from hornbook.symbolic.knowledge.wordnet import WordNet
 from hornbook.verbs.ask import ask
 
@@ -18,16 +20,16 @@ bags = st.lists(st.sampled_from(["cat", "dog", "fox", "owl"]), min_size=1, max_s
 
 @given(st.lists(bags, min_size=1, max_size=6), bags)
 def test_the_search_is_bm25(texts, query):
-    index = Index([Document((f"t{n}",), " ".join(text)) for n, text in enumerate(texts)])
+    index = InvertedIndex([Document((f"t{n}",), " ".join(text)) for n, text in enumerate(texts)])
     mean = sum(len(text) + 1 for text in texts) / len(texts)
 
     def weight(term, text):
-        spread, count = sum(term in other for other in texts), text.count(term)
-        idf = math.log(1 + (len(texts) - spread + 0.5) / (spread + 0.5))
+        df, count = sum(term in other for other in texts), text.count(term)
+        idf = math.log(1 + (len(texts) - df + 0.5) / (df + 0.5))
         return idf * count * 2.2 / (count + 1.2 * (0.25 + 0.75 * (len(text) + 1) / mean))
 
     expected = sorted(filter(None, (sum(weight(term, text) for term in set(query)) for text in texts)), reverse=True)
-    assert [score for _, score in index.search(query, 10)] == pytest.approx(expected)
+    assert [hit.score for hit in index.search(query, 10)] == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(
@@ -42,26 +44,30 @@ def test_the_search_is_bm25(texts, query):
     ],
 )
 def test_answer_types(clue, types):
-    assert answer_types(clue) == types
+    assert lexical_answer_types(clue) == types
 
 
 @pytest.mark.parametrize("text", ["no stops " * 2000, "字" * 5000], ids=["spaced", "unspaced"])
 def test_text_without_full_stops_is_cut_into_short_passages(text):
-    passages = [passage.text for passage in Index([Document(("title",), text)]).passages]
+    passages = [passage.text for passage in InvertedIndex([Document(("title",), text)]).passages]
     assert max(map(len, passages)) <= 1000
     assert "".join(passages).replace(" ", "") == text.replace(" ", "")
 
 
 def test_names_in_a_sentence():
-    found = mentions("Later the noble gases reached Marie Curie in 1898, not 3.1415", {("nobl", "gase"): "noble gases"})
+    found = named_entities(
+        "Later the noble gases reached Marie Curie in 1898, not 3.1415", {("nobl", "gase"): "noble gases"}
+    )
     assert list(found) == ["noble gases", "Marie Curie", "1898"]
 
 
 def test_wordnet_gives_type_evidence(wordnet_folder):
-    index = Index([Document((name,), "It stands by the river.") for name in ("goose", "derrick", "zzz")])
-    clue = Clue("This beast is by the river", index, WordNet(wordnet_folder))
-    scores = {one.names[0]: one.scores for one in clue.candidates(index.search(clue.terms, 5), {})}
-    assert [(one["type"], one["wrong type"]) for one in scores.values()] == [(1, 0), (0, 1), (0, 0)]
+    index = InvertedIndex([Document((name,), "It stands by the river.") for name in ("goose", "derrick", "zzz")])
+    wordnet = WordNet(wordnet_folder)
+    clue = Clue("This beast is by the river", index, wordnet)
+    candidates = generate_candidates(clue, index.search(clue.terms, 5), {})
+    scores = [score_evidence(candidate, clue, index, wordnet) for candidate in candidates]
+    assert [(one["type"], one["wrong type"]) for one in scores] == [(1, 0), (0, 1), (0, 0)]
 
 
 @pytest.mark.parametrize(

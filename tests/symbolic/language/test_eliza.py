@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from hornbook.errors import HornbookError
 from hornbook.symbolic.language.eliza import Eliza, decompose, slip_hash
 from hornbook.symbolic.language.eliza_script import parse_script
+from hornbook.symbolic.language.eliza_text import fast_decompose
 
 SCRIPT = """(WELCOME) START
 (NONE ((0) (GO ON)))
@@ -65,12 +66,13 @@ def test_the_trace_names_the_rule_and_the_parts():
 def test_decomposition_agrees_with_a_lazy_regular_expression(pattern, words):
     regex = "".join(f"([{e}])" if isinstance(e, str) else f"(.{{{e}}})" if e else "(.*?)" for e in pattern)
     expected = re.fullmatch(regex, words)
-    parts = decompose([frozenset(e) if isinstance(e, str) else e for e in pattern], words)
-    assert parts == (list(expected.groups()) if expected else None)
+    elements = [frozenset(e) if isinstance(e, str) else e for e in pattern]
+    assert decompose(elements, words) == (list(expected.groups()) if expected else None)
+    assert fast_decompose(elements, words) == decompose(elements, words)
 
 
 def test_many_wildcards_on_a_long_line_do_not_explode():
-    assert decompose([0, frozenset("A")] * 10 + [frozenset("B")], "A" * 5000) is None
+    assert fast_decompose([0, frozenset("A")] * 10 + [frozenset("B")], "A" * 5000) is None
 
 
 def test_the_built_in_scripts():

@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hornbook.errors import HornbookError
-from hornbook.symbolic.language.georgetown import parse_dictionary
+from hornbook.symbolic.language.georgetown import translate_sentence
+from hornbook.symbolic.language.georgetown_dictionary import parse_dictionary
 from hornbook.verbs.translate import translate
 
 CODED = """
@@ -43,7 +44,7 @@ s- | stem | other | 121 242
     ],
 )
 def test_each_rule(source, english):
-    assert parse_dictionary(CODED).translate(source).text == english
+    assert translate_sentence(source, parse_dictionary(CODED)).text == english
 
 
 @pytest.mark.parametrize(

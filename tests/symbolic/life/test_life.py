@@ -1,4 +1,3 @@
-from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -8,9 +7,9 @@ from PIL import Image
 
 from hornbook.errors import HornbookError
 from hornbook.symbolic.life import hashlife, rle
+from hornbook.symbolic.life.conway import LifeRule, step
 from hornbook.symbolic.life.pattern import Pattern
-from hornbook.symbolic.life.pictures import View
-from hornbook.symbolic.life.rules import Rule
+from hornbook.symbolic.life.view import View
 from hornbook.verbs.life import life
 
 GLIDER = {(1, 0), (2, 1), (0, 2), (1, 2), (2, 2)}
@@ -21,14 +20,18 @@ soups = st.builds(
     st.integers(-140, 140),
     st.integers(-140, 140),
 )
-rules = st.builds(Rule, st.frozensets(st.integers(1, 8)), st.frozensets(st.integers(0, 8)))
+rules = st.builds(LifeRule, st.frozensets(st.integers(1, 8)), st.frozensets(st.integers(0, 8)))
 
 
 def by_counting(cells, rule, generations):
     for _ in range(generations):
-        counts = Counter((x + i, y + j) for x, y in cells for i in (-1, 0, 1) for j in (-1, 0, 1) if i or j)
-        cells = {c for c in {*counts, *cells} if counts[c] in (rule.survival if c in cells else rule.birth)}
+        cells = step(cells, rule)
     return cells
+
+
+def test_the_definition_moves_a_glider_and_turns_a_blinker():
+    assert by_counting(GLIDER, LifeRule(), 4) == {(x + 1, y + 1) for x, y in GLIDER}
+    assert step({(-1, 0), (0, 0), (1, 0)}, LifeRule()) == {(0, -1), (0, 0), (0, 1)}
 
 
 @given(soups, rules, st.integers(0, 36))
@@ -41,7 +44,7 @@ def test_any_rule_agrees_with_counting_neighbours(cells, rule, generations):
 
 @given(soups, st.integers(0, 150), st.integers(0, 50))
 def test_life_agrees_with_counting_neighbours_in_two_leaps(cells, first, second):
-    assert set(Pattern.of(cells).after(first).after(second).cells()) == by_counting(cells, Rule(), first + second)
+    assert set(Pattern.of(cells).after(first).after(second).cells()) == by_counting(cells, LifeRule(), first + second)
 
 
 def test_known_populations():
@@ -57,15 +60,15 @@ def test_a_glider_travels_to_the_limit():
         life(GLIDER, 10**100)
 
 
-def test_forgetting_changes_nothing(monkeypatch):
-    monkeypatch.setattr(hashlife, "_MOST_REMEMBERED", 300)
+def test_clearing_the_cache_changes_nothing(monkeypatch):
+    monkeypatch.setattr(hashlife, "_MAX_CACHE_SIZE", 300)
     assert life("r-pentomino", 1103).population == 116
 
 
 @given(soups, soups, rules, st.integers(0, 10**12))
 def test_rle_keeps_everything(some, more, rule, generation):
-    text = rle.written(Pattern.of(some | more, rule, generation))
-    again = rle.read(text, "text")
+    text = rle.to_rle(Pattern.of(some | more, rule, generation))
+    again = rle.parse_pattern(text, "text")
     assert (set(again.cells()), again.rule, again.generation) == (some | more, rule, generation)
     assert max(map(len, text.splitlines())) <= 70
 
@@ -80,8 +83,8 @@ def test_rle_keeps_everything(some, more, rule, generation):
     ],
 )
 def test_spellings_of_a_glider(text):
-    pattern = rle.read(text, "text")
-    assert (set(pattern.cells()), pattern.rule) == (GLIDER, Rule())
+    pattern = rle.parse_pattern(text, "text")
+    assert (set(pattern.cells()), pattern.rule) == (GLIDER, LifeRule())
 
 
 @pytest.mark.parametrize(
@@ -101,14 +104,14 @@ def test_spellings_of_a_glider(text):
 )
 def test_bad_files_are_explained(text, message):
     with pytest.raises(HornbookError, match=message):
-        rle.read(text, "text")
+        rle.parse_pattern(text, "text")
 
 
 @given(soups, soups, st.integers(2, 60))
 def test_a_view_shows_every_cell(some, more, side):
-    view = View.fitting([Pattern.of(some), Pattern.of(more)], side, side)
+    view = View.fit([Pattern.of(some), Pattern.of(more)], side, side)
     dots = view.dots(Pattern.of(some))
-    assert dots == {(x // view.zoom - view.box.x, y // view.zoom - view.box.y) for x, y in some}
+    assert dots == {(x // view.zoom - view.bounds.x, y // view.zoom - view.bounds.y) for x, y in some}
     assert all(0 <= x < side and 0 <= y < side for x, y in dots)
 
 

@@ -1,4 +1,4 @@
-"""consult, dendral, ask and translate."""
+"""The commands `consult`, `dendral`, `ask` and `translate`."""
 
 import sys
 from collections.abc import Iterable
@@ -16,7 +16,7 @@ from hornbook.errors import HornbookError
 
 if TYPE_CHECKING:
     from hornbook.symbolic.knowledge.mycin import Consultation
-    from hornbook.symbolic.knowledge.mycin_rules import Parameter, Value
+    from hornbook.symbolic.knowledge.mycin_rules import Beliefs, Parameter
 
 Trace = Annotated[bool, Option("--trace", help="Show each step of the reasoning.")]
 
@@ -31,32 +31,32 @@ def consult(
     encoding: o.Encoding = None,
     json: o.Json = False,
 ) -> None:
-    """Consult an expert system, as MYCIN did. At a question, `why` and `how PARAMETER` explain.
+    """Consult an expert system, as MYCIN did. At a question, type `why` or `how PARAMETER` for an explanation.
 
     Example: hornbook consult bacteria
     """
     from hornbook.verbs import consult as verb
 
     accept_any_bytes()
-    result = verb.consult(rules, _ask_person if answers is None else answers, encoding=encoding)
+    result = verb.consult(rules, _ask_user if answers is None else answers, encoding=encoding)
     if json:
         return print_json(result)
     if trace:
         _say_all([*result["trace"], ""])
     _say_all([*result["how"], ""])
-    rows = [(goal, *one.values()) for goal, found in result["conclusions"].items() for one in found or [_NOTHING]]
+    rows = []
+    for goal, beliefs in result["conclusions"].items():
+        rows += [(goal, belief["value"], belief["cf"]) for belief in beliefs] or [(goal, "unknown", None)]
     print_table(["goal", "value", "certainty"], rows)
     return _say_all(result["notes"])
 
 
-_NOTHING = {"value": "unknown", "cf": None}
-
-
-def _ask_person(parameter: "Parameter", consultation: "Consultation") -> "dict[Value, float]":
-    """Ask until the answer makes sense. At the end of the input, everything is unknown."""
+def _ask_user(parameter: "Parameter", consultation: "Consultation") -> "Beliefs":
+    """Ask until the answer can be read. After the end of the input, every answer is "unknown"."""
+    rule_base = consultation.rule_base
     if not consultation.asked:
-        remark(*consultation.base.notes, "Answer as in `yes`, `yes 0.7` or `unknown`; or type `why` or `how NAME`.")
-    choices = {"flag": "yes, no", "number": "a number"}.get(parameter.kind) or ", ".join(parameter.values)
+        remark(*rule_base.notes, "Answer as in `yes`, `yes 0.7` or `unknown`; or type `why` or `how NAME`.")
+    choices = {"yes_no": "yes, no", "number": "a number"}.get(parameter.kind) or ", ".join(parameter.values)
     while True:
         remark(f"{parameter.question} ({choices}) ", end="")
         line = sys.stdin.readline().removeprefix("\ufeff").strip()
@@ -64,37 +64,39 @@ def _ask_person(parameter: "Parameter", consultation: "Consultation") -> "dict[V
             remark(line)
         word, _, rest = line.lower().rstrip("?").partition(" ")
         try:
-            if word == "why" and word not in parameter.values:
-                remark(*consultation.why())
-            elif word == "how" and word not in parameter.values:
-                remark(*consultation.how(consultation.base.parameter(rest.strip() or consultation.base.goals[0]).name))
-            else:
+            if word not in ("why", "how") or word in parameter.values:
                 return parameter.read_answer(line)
+            if word == "why":
+                remark(*consultation.why())
+            else:
+                subject = rule_base.parameter(rest.strip() or rule_base.goals[0])
+                remark(*consultation.how(subject.name))
         except HornbookError as error:
-            if not sys.stdin.isatty():  # asking again would give each later line to the wrong question
+            if not sys.stdin.isatty():  # Asking again would give each later line of a pipe to the wrong question.
                 raise
             remark(str(error))
 
 
 @app.command()
 def dendral(
-    formula: Annotated[str, Argument(metavar="FORMULA", help="Such as C8H18O.")],
+    formula: Annotated[str, Argument(metavar="FORMULA", help="A molecular formula, such as C8H18O.")],
     spectrum: Annotated[
-        str | None, Argument(metavar="SPECTRUM", help="A MassBank record, or a list of masses and heights.")
+        str | None, Argument(metavar="SPECTRUM", help="A MassBank record, or a list of masses and intensities.")
     ] = None,
     rules: Annotated[str | None, Option(metavar="FILE", help="Your own chemistry, or the built-in aliphatic.")] = None,
-    top: Annotated[int | None, Option(help="How many to show. By default all, or in a ranked table ten.")] = None,
+    top: Annotated[int | None, Option(help="The number to show. By default all, or ten if ranked.")] = None,
     time: Annotated[str, Option(help="Give up after this long.")] = "30s",
     encoding: o.Encoding = None,
     json: o.Json = False,
 ) -> None:
-    """List a formula's ring-free structures, and rank them by a mass spectrum.
+    """List the structures of a formula that have no rings, and rank them by a mass spectrum.
 
     Example: hornbook dendral C5H10O peaks.txt
     """
     from hornbook.verbs import dendral as verb
 
-    top = 10 if top is None and spectrum and not json else top
+    if top is None and spectrum and not json:
+        top = 10
     result = verb.dendral(formula, spectrum, rules=rules, top=top, time=time, encoding=encoding)
     if json:
         return print_json(result)
@@ -103,18 +105,24 @@ def dendral(
         _print_ranking(result["structures"])
     else:
         _say_all(structure["smiles"] for structure in result["structures"])
-    count = f"{result['count']:,} structure{'s' * (result['count'] != 1)} of {result['formula']} without rings"
-    ending = f"{count}{' that the rules allow' * bool(spectrum or rules)}."
+    noun = "structure" if result["count"] == 1 else "structures"
+    count = f"{result['count']:,} {noun} of {result['formula']} without rings"
     if result["status"] != "complete":
-        ending = f"Gave up after {count}; more may exist. Allow more with --time."
-    return remark(*result["notes"], ending)
+        summary = f"Gave up after {count}; more may exist. Allow more with --time."
+    elif spectrum or rules:
+        summary = f"{count} that the rules allow."
+    else:
+        summary = f"{count}."
+    return remark(*result["notes"], summary)
 
 
 def _print_ranking(structures: list[dict[str, Any]]) -> None:
-    print_table(["rank", "score", "structure"], ([n, s["score"], s["smiles"]] for n, s in enumerate(structures, 1)))
-    say(f"\nThe peaks that {structures[0]['smiles']} should give, in percent:")
-    rows = ([p["mass"], p["predicted"], p["measured"], "; ".join(p["ions"])] for p in structures[0]["peaks"])
-    print_table(["m/z", "predicted", "measured", "ion"], rows)
+    ranking = [(rank, structure["score"], structure["smiles"]) for rank, structure in enumerate(structures, 1)]
+    print_table(["rank", "score", "structure"], ranking)
+    best = structures[0]
+    say(f"\nThe peaks that {best['smiles']} should give, in percent:")
+    peaks = [(peak["mass"], peak["predicted"], peak["measured"], "; ".join(peak["ions"])) for peak in best["peaks"]]
+    print_table(["m/z", "predicted", "measured", "ion"], peaks)
 
 
 @app.command()
@@ -125,31 +133,40 @@ def ask(
     wordnet_folder: Annotated[str | None, Option(metavar="FOLDER", help="Use the WordNet that is here.")] = None,
     time: Annotated[str | None, Option(help="The network gives up after this long. By default 10s.")] = None,
     docs: Annotated[
-        str | None, Option(metavar="FOLDER", help="Ask Watson, from these documents, or elements, or wordnet.")
+        str | None, Option(metavar="FOLDER", help="Watson's documents, or the built-in elements or wordnet.")
     ] = None,
-    clues: Annotated[str | None, Option(metavar="TABLE", help="Columns clue and answer, to learn from.")] = None,
-    test: Annotated[str | None, Option(metavar="TABLE", help="Other solved clues, to be scored on.")] = None,
+    clues: Annotated[str | None, Option(metavar="TABLE", help="A training set of columns clue and answer.")] = None,
+    test: Annotated[str | None, Option(metavar="TABLE", help="A test set of other solved clues.")] = None,
     threshold: Annotated[float | None, Option(help="The confidence that an answer needs. By default 0.5.")] = None,
     encoding: o.Encoding = None,
     json: o.Json = False,
 ) -> None:
-    """Ask a semantic network, or with --docs, Watson.
+    """Ask a semantic network a question. With --docs, ask Watson.
 
     Example: hornbook ask "Can a penguin fly?"
     """
     from hornbook.verbs import ask as verb
 
-    sources: dict[str, Any] = {"facts": facts, "wordnet": wordnet_folder or wordnet, "docs": docs, "clues": clues}
-    text = " ".join(question or [])
-    result = verb.ask(text, **sources, test=test, threshold=threshold, time=time, encoding=encoding)
+    result = verb.ask(
+        " ".join(question or []),
+        facts=facts,
+        wordnet=wordnet_folder or wordnet,
+        time=time,
+        docs=docs,
+        clues=clues,
+        test=test,
+        threshold=threshold,
+        encoding=encoding,
+    )
     remark(*result["notes"])
     if json:
         print_json(result)
     elif docs is not None:
         _print_evidence(result)
     else:
-        for found in result.get("answers") or [result]:
-            _say_all([found["answer"], *(f"  {step}" for step in found.get("chain", []))])
+        for answer in result.get("answers") or [result]:
+            say(answer["answer"])
+            _say_all(f"  {link}" for link in answer.get("chain", []))
 
 
 def _print_evidence(result: dict[str, Any]) -> None:
@@ -157,9 +174,9 @@ def _print_evidence(result: dict[str, Any]) -> None:
         say(f"{result['answer'] or 'No answer'} (confidence {result['confidence']:.2f})")
     if candidates := result.get("candidates"):
         say(f"\nFrom {candidates[0]['document']}: {candidates[0]['passage']}\n")
-        columns = [{"confidence": one["confidence"], **one["scores"]} for one in candidates]
+        columns = [{"confidence": candidate["confidence"], **candidate["scores"]} for candidate in candidates]
         rows = ([name, *(f"{column[name]:.2f}" for column in columns)] for name in columns[0])
-        print_table(["evidence", *(one["answer"] for one in candidates)], rows)
+        print_table(["evidence", *(candidate["answer"] for candidate in candidates)], rows)
     if "metrics" in result:
         print_table(["metric", "value"], result["metrics"].items())
 
@@ -188,8 +205,11 @@ def translate(
     if json:
         return print_json(result)
     for sentence in result["sentences"]:
-        steps = [f"  {step}" for step in sentence["trace"] if trace]
-        _say_all([*[sentence["source"]] * (trace or not inputs), *steps, sentence["translation"]])
+        if trace or not inputs:
+            say(sentence["source"])
+        if trace:
+            _say_all(f"  {step}" for step in sentence["trace"])
+        say(sentence["translation"])
     return None
 
 

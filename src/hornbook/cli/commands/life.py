@@ -1,4 +1,4 @@
-"""life."""
+"""The command `life`."""
 
 import re
 import shutil
@@ -16,7 +16,7 @@ from hornbook.errors import GaveUp, HornbookError
 
 if TYPE_CHECKING:
     from hornbook.symbolic.life.pattern import Pattern
-    from hornbook.symbolic.life.pictures import View
+    from hornbook.symbolic.life.view import View
 
 
 @app.command()
@@ -24,16 +24,16 @@ def life(
     pattern: Annotated[
         str, Argument(metavar="PATTERN", help="An .rle or .cells file, or gun, glider or r-pentomino.")
     ] = "gun",
-    steps: Annotated[str, Option(metavar="N", help="Generations to run, such as 500, 1e9 or 2^40.")] = "120",
-    rule: Annotated[str | None, Option(help="Such as B36/S23. By default the file's own, or else B3/S23.")] = None,
+    steps: Annotated[str, Option(metavar="N", help="The number of generations, such as 500, 1e9 or 2^40.")] = "120",
+    rule: Annotated[str | None, Option(help="A rule such as B36/S23. By default the file's, or else B3/S23.")] = None,
     animate: Annotated[bool, Option("--animate", help="Play it in the terminal.")] = False,
-    out: Annotated[str | None, Option(metavar="FILE", help="An .rle of the result, or a .gif of the way.")] = None,
-    frames: Annotated[int | None, Option(help="Of an animation or a GIF. By default up to 150.")] = None,
+    out: Annotated[str | None, Option(metavar="FILE", help="An .rle file for the result, or a .gif animation.")] = None,
+    frames: Annotated[int | None, Option(help="The number of frames of an animation. By default up to 150.")] = None,
     time: Annotated[str, Option(help="Give up after this long.")] = "60s",
     encoding: o.Encoding = None,
     json: o.Json = False,
 ) -> None:
-    """Run Conway's Game of Life on a grid with no edge.
+    """Run Conway's Game of Life on an infinite grid.
 
     Example: hornbook life gun --steps 1e9
     """
@@ -42,9 +42,10 @@ def life(
     if animate and (json or not sys.stdout.isatty()):
         raise HornbookError("--animate needs a terminal, and no --json. To keep an animation, give --out FILE.gif.")
     play = _play if animate else None
+    count = _parse_steps(steps)
     try:
         last = verb.life(
-            pattern, _count(steps), rule=rule, out=out, frames=frames, on_frames=play, time=time, encoding=encoding
+            pattern, count, rule=rule, out=out, frames=frames, on_frames=play, time=time, encoding=encoding
         )
     except GaveUp as gave_up:
         if json:
@@ -53,43 +54,46 @@ def life(
             say(gave_up)
         raise Exit(gave_up.exit_status) from None
     if json:
-        bounds = last.bounds and last.bounds._asdict()
-        facts = {
+        result = {
             "status": "complete",
             "generation": last.generation,
             "population": last.population,
             "rule": str(last.rule),
+            "bounds": last.bounds._asdict() if last.bounds else None,
+            "out": out,
+            "seconds": round(perf_counter() - STARTED, 2),
         }
-        print_json(facts | {"bounds": bounds, "out": out, "seconds": round(perf_counter() - STARTED, 2)})
+        print_json(result)
         return
     if not animate:
-        say(_screen(last, _view([last])))
+        say(_draw(last, _terminal_view([last])))
     if out:
         say(f"Wrote {out}")
 
 
-def _count(text: str) -> int:
-    match = re.fullmatch(r"([0-9]{1,200})(?:(e|\^)([0-9]{1,3}))?", re.sub(r"[,_ ](?=\d{3}(?!\d))", "", text.lower()))
+def _parse_steps(text: str) -> int:
+    without_separators = re.sub(r"[,_ ](?=\d{3}(?!\d))", "", text.lower())
+    match = re.fullmatch(r"([0-9]{1,200})(?:(e|\^)([0-9]{1,3}))?", without_separators)
     if not match:
         raise HornbookError(f"--steps takes a whole number from 0, such as 500, 1e9 or 2^40, not {text[:40]!r}.")
     number = int(match[1])
-    power = int(match[3] or 0)
-    return number**power if match[2] == "^" else number * 10**power
+    exponent = int(match[3] or 0)
+    return number**exponent if match[2] == "^" else number * 10**exponent
 
 
-def _view(patterns: Sequence["Pattern"]) -> "View":
-    from hornbook.symbolic.life.pictures import View
+def _terminal_view(patterns: Sequence["Pattern"]) -> "View":
+    from hornbook.symbolic.life.view import View
 
     columns, lines = shutil.get_terminal_size()
-    return View.fitting(patterns, columns - 1, 2 * (lines - 4))
+    return View.fit(patterns, columns - 1, 2 * (lines - 4))  # A line shows two rows. The caption needs room too.
 
 
-def _screen(pattern: "Pattern", view: "View") -> str:
+def _draw(pattern: "Pattern", view: "View") -> str:
     caption = f"Generation {pattern.generation:,}: population {pattern.population:,}"
     if pattern.bounds:
         caption += f", in {pattern.bounds.width:,} x {pattern.bounds.height:,}"
     if view.zoom > 1:
-        caption += f"\nA dot is {view.zoom:,} cells a side."
+        caption += f"\nEach dot is {view.zoom:,} cells wide."
     return "\n".join([*view.text(pattern), caption])
 
 
@@ -97,10 +101,10 @@ def _play(patterns: Sequence["Pattern"]) -> None:
     from rich.live import Live
     from rich.text import Text
 
-    from hornbook.symbolic.life.pictures import FRAME_SECONDS
+    from hornbook.symbolic.life.view import FRAME_SECONDS
 
-    view = _view(patterns)
+    view = _terminal_view(patterns)
     with Live(auto_refresh=False) as live:
         for pattern in patterns:
-            live.update(Text(_screen(pattern, view)), refresh=True)
+            live.update(Text(_draw(pattern, view)), refresh=True)
             sleep(FRAME_SECONDS)

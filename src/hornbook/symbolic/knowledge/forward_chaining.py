@@ -1,58 +1,93 @@
-"""Applying a semantic network's rules until nothing changes."""
+"""Forward chaining: apply every rule to the known facts, add the conclusions, and repeat until nothing is new.
+
+The definition comes first: `forward_chain` is the textbook's algorithm, which reaches a fixed point of the rules.
+`apply_rules` is the form that a semantic network uses, and is tested against it. There a premise may hold by
+inheritance, and a conclusion is a default. The reasoning is then nonmonotonic: a new exception can remove the
+justification of an older conclusion.
+"""
 
 from collections.abc import Iterator, Sequence
 
 from hornbook.errors import HornbookError
 from hornbook.symbolic.deadline import Deadline
-from hornbook.symbolic.knowledge.semantic_net import Chain, Link, Network
-from hornbook.symbolic.knowledge.statements import Knowledge, Rule, Statement
+from hornbook.symbolic.knowledge.links import Chain, Link
+from hornbook.symbolic.knowledge.semantic_net import SemanticNetwork
+from hornbook.symbolic.knowledge.statements import DefaultRule, KnowledgeBase, Statement
 from hornbook.symbolic.knowledge.wordnet import WordNet
-from hornbook.symbolic.terms import Bindings, match, substitute
+from hornbook.symbolic.terms import Bindings
 
 
-def settled(knowledge: Knowledge, wordnet: WordNet | None = None, deadline: Deadline | None = None) -> Network:
-    """The network with all that its rules conclude.
-
-    Each round draws its conclusions afresh, because a new exception can take away the ground of an older one.
-    """
-    concluded: dict[Statement, Link] = {}
-    seen: set[frozenset[tuple[Statement, frozenset[Statement]]]] = set()
+def forward_chain(facts: set[Statement], rules: Sequence[DefaultRule]) -> set[Statement]:
+    """Return the facts together with all that follows from them, if there is no inheritance and no exception."""
     while True:
-        network = Network(knowledge, wordnet, deadline or Deadline(), concluded.values())
-        drawn = {link.says: link for rule in reversed(knowledge.rules) for link in _conclusions(network, rule)}
-        unsteady = [link for says, link in drawn.items() if says not in concluded]
-        unsteady += [link for says, link in concluded.items() if not link.rests_on | {says} <= drawn.keys()]
-        if not unsteady:
+        new = set()
+        for rule in rules:
+            thetas: list[Bindings] = [{}]  # These substitutions make all the premises so far into facts.
+            for premise in rule.premises:
+                matches = (premise.match(fact, theta) for theta in thetas for fact in facts)
+                thetas = [theta for theta in matches if theta is not None]
+            new |= {rule.conclusion.substitute(theta) for theta in thetas}
+        if new <= facts:
+            return facts
+        facts = facts | new
+
+
+def apply_rules(kb: KnowledgeBase, wordnet: WordNet | None = None, deadline: Deadline | None = None) -> SemanticNetwork:
+    """Return the network of a knowledge base, with all that its rules conclude.
+
+    Each round derives all the conclusions again, so that one which has lost its justification disappears.
+    """
+    old: dict[Statement, Link] = {}
+    earlier_rounds = set()
+    while True:
+        network = SemanticNetwork(kb, wordnet, deadline or Deadline(), old.values())
+        new = {}
+        for rule in reversed(kb.rules):  # If two rules have one conclusion, the first in the file justifies it.
+            new |= {link.statement: link for link in _conclusions(network, rule)}
+        added = [link for link in new.values() if link.statement not in old]
+        retracted = [link for link in old.values() if not {link.statement, *link.depends_on} <= new.keys()]
+        changed = added + retracted
+        if not changed:
             return network
-        state = frozenset((says, link.rests_on) for says, link in drawn.items())
-        if state in seen and drawn.keys() != concluded.keys():
-            raise HornbookError(f"The rules undo their own premises, and never settle. See: {unsteady[0].text}")
-        seen.add(state)
-        concluded = drawn
+        this_round = frozenset((link.statement, link.depends_on) for link in new.values())
+        if this_round in earlier_rounds and new.keys() != old.keys():
+            raise HornbookError(f"The rules undo their own premises, and never settle. See: {changed[0].text}")
+        earlier_rounds.add(this_round)
+        old = new
 
 
-def _conclusions(network: Network, rule: Rule) -> Iterator[Link]:
-    """Each is stored only at the most general node for which the rule holds, so that exceptions below it stand."""
-    found: dict[Statement, Link] = {}
-    for bindings, chain in _proofs(network, rule.premises, {}, ()):
-        says = Statement(*substitute(tuple(rule.conclusion), bindings))
-        rests_on = frozenset[Statement]().union(*(link.rests_on | {link.says} for link in chain if link.because))
-        if says not in found and says not in rests_on:
-            values = ", ".join(sorted(f"{variable} = {network.name(value)}" for variable, value in bindings.items()))
-            found[says] = Link(says, f"{rule.text}  [{values}]" if values else rule.text, chain, rests_on)
-    for says, link in found.items():
-        above = (kind for kind in network.kinds(says.subject) if says.subject not in network.kinds(kind))
-        denied = says._replace(true=not says.true) in network.knowledge.facts
-        if not denied and not any(says._replace(subject=kind) in found for kind in above):
+def _conclusions(network: SemanticNetwork, rule: DefaultRule) -> Iterator[Link]:
+    """Yield what a rule concludes, but only at the most general nodes, so that exceptions below them still count."""
+    links: dict[Statement, Link] = {}
+    for theta, chain in _satisfy(network, rule.premises, {}, ()):
+        conclusion = rule.conclusion.substitute(theta)
+        depends_on = set[Statement]()
+        for link in chain:
+            if link.justification:
+                depends_on |= {link.statement, *link.depends_on}
+        if conclusion not in links and conclusion not in depends_on:  # A conclusion must not justify itself.
+            links[conclusion] = Link(conclusion, _describe(rule, theta, network.kb), chain, frozenset(depends_on))
+    for conclusion, link in links.items():
+        subject = conclusion.subject
+        above = (category for category in network.categories(subject) if subject not in network.categories(category))
+        is_inherited = any(conclusion._replace(subject=category) in links for category in above)
+        is_denied = conclusion._replace(positive=not conclusion.positive) in network.kb.facts
+        if not is_inherited and not is_denied:
             yield link
 
 
-def _proofs(
-    network: Network, premises: Sequence[Statement], bindings: Bindings, chain: Chain
+def _satisfy(
+    network: SemanticNetwork, premises: Sequence[Statement], theta: Bindings, chain: Chain
 ) -> Iterator[tuple[Bindings, Chain]]:
+    """Yield each extension of `theta` under which all the premises hold, with the links that make them hold."""
     if not premises:
-        yield bindings, chain
+        yield theta, chain
         return
-    for found, reason in network.solve(Statement(*substitute(tuple(premises[0]), bindings))):
-        extended = match(tuple(premises[0]), tuple(found), bindings) or {}
-        yield from _proofs(network, premises[1:], extended, chain + reason)
+    first, *rest = premises
+    for statement, support in network.ask_vars(first.substitute(theta)):
+        yield from _satisfy(network, rest, first.match(statement, theta) or {}, chain + support)
+
+
+def _describe(rule: DefaultRule, theta: Bindings, kb: KnowledgeBase) -> str:
+    bindings = sorted(f"{variable} = {kb.spell(value)}" for variable, value in theta.items())
+    return f"{rule.text}  [{', '.join(bindings)}]" if bindings else rule.text

@@ -1,4 +1,4 @@
-"""Formulas, molecules without rings, and the patterns that pick out parts of them."""
+"""Formulas, molecules without rings, and the search for a substructure in a molecule."""
 
 import re
 import unicodedata
@@ -11,16 +11,21 @@ from hornbook.errors import HornbookError
 
 VALENCE = {"C": 4, "H": 1, "N": 3, "O": 2, "S": 2, "P": 3, "F": 1, "Cl": 1, "Br": 1, "I": 1}
 MASS = {"C": 12, "H": 1, "N": 14, "O": 16, "S": 32, "P": 31, "F": 19, "Cl": 35, "Br": 79, "I": 127}
-"""Of the commonest isotope."""
+"""The mass number of the most common isotope of each element."""
 
-_BONDS = {1: "", 2: "=", 3: "#"}
+Formula = Mapping[str, int]
+"""The number of atoms of each element."""
+Bond = tuple[int, int]
+"""The numbers of the two atoms that a bond joins."""
+
+_BOND_SYMBOLS = {1: "", 2: "=", 3: "#"}
 _ELEMENT = re.compile(r"(Cl|Br|[CHNOSPFI])([1-9][0-9]{0,3})?")
 
 
 def parse_formula(text: str) -> Counter[str]:
-    """`C4H10O`, however it is typed: in lower case, with subscripts or spaces, or as `C2H5OC2H5`."""
+    """Read a formula such as `C4H10O` or `C2H5OC2H5`. It may be in lower case, or have subscripts or spaces."""
     plain = "".join(unicodedata.normalize("NFKC", text).split())
-    if plain in (plain.lower(), plain.upper()):  # in mixed case, Si is silicon and not sulphur and iodine
+    if plain in (plain.lower(), plain.upper()):  # In mixed case, Si is silicon, and not sulphur with iodine.
         plain = plain.upper().replace("CL", "Cl").replace("BR", "Br")
     if not plain or _ELEMENT.sub("", plain):
         raise HornbookError(f"Cannot read the formula {text[:60]!r}. Write it like C4H10O, from {', '.join(VALENCE)}.")
@@ -30,18 +35,23 @@ def parse_formula(text: str) -> Counter[str]:
     return atoms
 
 
-def show_formula(atoms: Mapping[str, int]) -> str:
-    """In Hill's order: carbon, hydrogen, then the alphabet."""
-    elements = sorted((element for element in atoms if atoms[element]), key=lambda e: (e != "C", e != "H", e))
-    return "".join(element + (str(atoms[element]) if atoms[element] > 1 else "") for element in elements)
+def format_formula(formula: Formula) -> str:
+    """Write a formula in Hill order: carbon, then hydrogen, then the other elements alphabetically."""
+    text = ""
+    for element in ["C", "H", *sorted(formula.keys() - {"C", "H"})]:
+        count = formula.get(element, 0)
+        if count:
+            text += element if count == 1 else f"{element}{count}"
+    return text
 
 
-def nominal_mass(atoms: Mapping[str, int]) -> int:
-    return sum(MASS[element] * count for element, count in atoms.items())
+def nominal_mass(formula: Formula) -> int:
+    """Return the mass as a whole number, as a simple mass spectrometer measures it."""
+    return sum(MASS[element] * count for element, count in formula.items())
 
 
 class Radical(NamedTuple):
-    """An atom with all that hangs from it. `order` is that of the bond it hangs by, and 0 for a whole molecule."""
+    """An atom with all its branches. `order` is the order of the bond that attaches it, or 0 for a whole molecule."""
 
     element: str
     order: int
@@ -49,7 +59,7 @@ class Radical(NamedTuple):
 
 
 class Molecule:
-    """A tree of numbered atoms. Hydrogens are not atoms of it: they fill whatever valence is left."""
+    """A tree of numbered atoms. Hydrogens are not nodes of the tree: they fill the valence that is left over."""
 
     def __init__(self, root: Radical) -> None:
         self.root = root
@@ -74,62 +84,92 @@ class Molecule:
         return len(self.elements)
 
     def side(self, atom: int, away_from: int | None = None) -> list[int]:
-        """The atoms that stay with this one if its bond to the other breaks, the nearest first."""
-        steps = [(atom, away_from)]
-        for here, previous in steps:
-            steps += [(other, here) for other in self.bonds[here] if other != previous]
-        return [here for here, _ in steps]
+        """Return the atoms that stay with `atom` if its bond to `away_from` breaks, with the nearest first."""
+        queue = [(atom, away_from)]
+        for current, previous in queue:
+            queue += [(neighbour, current) for neighbour in self.bonds[current] if neighbour != previous]
+        return [current for current, _ in queue]
 
     def formula(self, atoms: Collection[int]) -> Counter[str]:
+        """Return the formula of these atoms with their hydrogens."""
         formula = Counter(self.elements[atom] for atom in atoms)
         formula["H"] = sum(self.hydrogens[atom] for atom in atoms)
         return formula
 
     def smiles(self) -> str:
-        """Written along a longest chain, as a chemist would. Such a chain ends at the atom farthest from any other."""
-        start = self.side(0)[-1]
-        ends = (start, self.side(start)[-1])
-        return self._written(min(ends, key=lambda end: self.elements[end] != "C"), None)[1]
+        """Write the molecule in the SMILES notation. As a chemist would, follow a longest chain, from a carbon."""
+        one_end = self.side(0)[-1]  # In a tree, the atom farthest from any atom is an end of a longest chain.
+        other_end = self.side(one_end)[-1]
+        start = one_end
+        if self.elements[one_end] != "C" and self.elements[other_end] == "C":
+            start = other_end
+        _, text = self._smiles_from(start, None)
+        return text
 
-    def _written(self, atom: int, previous: int | None) -> tuple[int, str]:
-        """The length of the longest chain from here, and the text."""
-        branches = sorted(self._written(other, atom) for other in self.bonds[atom] if other != previous)
-        length, chain = branches.pop() if branches else (0, "")
-        bond = "" if previous is None else _BONDS[self.bonds[atom][previous]]
-        return length + 1, bond + self.elements[atom] + "".join(f"({text})" for _, text in branches) + chain
+    def _smiles_from(self, atom: int, previous: int | None) -> tuple[int, str]:
+        """Return the length of the longest chain that leads away from `previous`, and the SMILES of this branch."""
+        branches = sorted(self._smiles_from(neighbour, atom) for neighbour in self.bonds[atom] if neighbour != previous)
+        length, main_chain = branches.pop() if branches else (0, "")
+        bond = "" if previous is None else _BOND_SYMBOLS[self.bonds[atom][previous]]
+        side_chains = "".join(f"({text})" for _, text in branches)
+        return length + 1, bond + self.elements[atom] + side_chains + main_chain
 
 
-class PatternAtom(NamedTuple):
-    kinds: frozenset[tuple[str, int]]
-    """Each element, with each count of hydrogens, that may stand here."""
+class QueryAtom(NamedTuple):
+    """An atom of a substructure.
+
+    Attributes:
+        choices: Each pair of an element and a number of hydrogens that may stand here.
+        parent: The position of the earlier atom to which this one is bonded.
+        order: The order of that bond.
+    """
+
+    choices: frozenset[tuple[str, int]]
     parent: int
     order: int
 
 
 @dataclass(frozen=True)
-class Pattern:
-    """A small tree of atoms, each after its parent. `cut` is the atom whose bond to its parent breaks, if one does."""
+class Substructure:
+    """A small tree of atoms, such as a functional group. If a bond breaks, it is that from atom `cut` to its parent."""
 
-    atoms: tuple[PatternAtom, ...]
+    atoms: tuple[QueryAtom, ...]
     cut: int | None = None
 
     def matches(
         self, molecule: Molecule, within: Collection[int] | None = None, start: int | None = None
     ) -> Iterator[tuple[int, ...]]:
-        """Each way to lay the pattern on the atoms `within`, with its first atom on `start` if that is given."""
-        within = range(len(molecule)) if within is None else within
-        pending: list[tuple[int, ...]] = [(atom,) for atom in (within if start is None else [start])]
-        while pending:
-            laid = pending.pop()
-            if (molecule.elements[laid[-1]], molecule.hydrogens[laid[-1]]) not in self.atoms[len(laid) - 1].kinds:
+        """Yield each match, by depth-first search. A match gives an atom of the molecule for each query atom.
+
+        Only the atoms `within` are used. If `start` is given, the match begins with that atom.
+        """
+        if within is None:
+            within = range(len(molecule))
+        first_atoms = within if start is None else [start]
+        stack: list[tuple[int, ...]] = [(atom,) for atom in first_atoms]
+        while stack:
+            match = stack.pop()
+            newest = match[-1]
+            if (molecule.elements[newest], molecule.hydrogens[newest]) not in self.atoms[len(match) - 1].choices:
                 continue
-            if len(laid) == len(self.atoms):
-                yield laid
+            if len(match) == len(self.atoms):
+                yield match
                 continue
-            wanted = self.atoms[len(laid)]
-            for other, order in molecule.bonds[laid[wanted.parent]].items():
-                if order == wanted.order and other in within and other not in laid:
-                    pending.append((*laid, other))
+            wanted = self.atoms[len(match)]
+            for neighbour, order in molecule.bonds[match[wanted.parent]].items():
+                if order == wanted.order and neighbour in within and neighbour not in match:
+                    stack.append((*match, neighbour))
 
     def occurs_in(self, molecule: Molecule) -> bool:
+        """Tell whether the molecule contains this substructure."""
         return any(self.matches(molecule))
+
+    def broken_bond(self, match: tuple[int, ...]) -> Bond | None:
+        """Return the bond of the molecule that breaks in this match, if one does."""
+        if self.cut is None:
+            return None
+        return match[self.atoms[self.cut].parent], match[self.cut]
+
+    def has_elements_in(self, formula: Formula) -> bool:
+        """Tell whether the formula has an element for each of the query atoms."""
+        return all(any(element in formula for element, _ in atom.choices) for atom in self.atoms)

@@ -1,167 +1,220 @@
-"""MYCIN: an expert system that chains backward through rules, weighs evidence, and explains itself.
+"""MYCIN: an expert system that chains backward through rules, weighs uncertain evidence, and explains itself.
 
-To find a parameter, MYCIN tries each rule that concludes about it, and finds the parameters of that rule's premise in
-the same way. It asks only when no rule can tell. Each belief has a certainty factor from -1 to 1. A premise is as sure
-as its weakest "and" or its strongest "or", and counts only above 0.2; the conclusion gets that times the rule's own
-factor; and evidence from several rules adds up with diminishing returns. The stack of rules in progress answers "why?",
-and the record of rules that fired answers "how?".
+Each belief has a certainty factor (CF), from -1 for "certainly false" to 1 for "certainly true". To find out the value
+of a parameter, MYCIN tries every rule that concludes about it. To try a rule, it finds out the parameters of the rule's
+premise in the same way. It asks the user only when the rules cannot tell. The stack of rules in progress answers the
+question "why?", and the record of rules that fired answers "how?".
 
-Departures from the paper: evidence of opposite signs combines by EMYCIN's later formula; a consultation is about one
-subject, with no tree of patient, cultures and organisms; and therapy is chosen by rules like any other parameter.
+Shortliffe and Buchanan, "A Model of Inexact Reasoning in Medicine", 1975.
+
+The definition comes first: `combine` and `tally` are the arithmetic of certainty factors, and the methods `find_out`
+and `monitor` are the backward chaining. They have the names of MYCIN's own procedures.
+
+Departures: evidence of opposite signs is combined by the later formula of EMYCIN. A consultation is about one subject,
+so there is no context tree of a patient, cultures and organisms. Therapy is chosen by rules, like any other parameter.
 """
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 
-from hornbook.symbolic.knowledge.mycin_rules import COMPARISONS, Junction, Parameter, Rule, RuleBase, Test, Value
+from hornbook.symbolic.knowledge.mycin_rules import (
+    COMPARISONS,
+    Beliefs,
+    Parameter,
+    Premise,
+    PremiseClause,
+    ProductionRule,
+    RuleBase,
+    Value,
+)
 
 RULE_BASES = Path(__file__).with_name("rule_bases")
+
 THRESHOLD = 0.2
+"""A premise holds, and a value is believed, only if its certainty factor is above this."""
 
 Asker = Callable[[Parameter, "Consultation"], Mapping[Value, float]]
+"""A function that asks the user about a parameter, and returns a certainty factor for each value in the answer."""
 
 
-def combine(one: float, other: float) -> float:
-    """Two independent pieces of evidence as one. The order does not matter, and two opposite certainties cancel."""
-    if one * other >= 0:
-        return one + other - one * abs(other) if max(abs(one), abs(other)) < 1 else max(one, other, key=abs)
-    weaker = min(abs(one), abs(other))
-    return (one + other) / (1 - weaker) if weaker < 1 else 0.0
+def combine(x: float, y: float) -> float:
+    """Combine the certainty factors that two rules give to one hypothesis. The order does not matter."""
+    if x == -y:  # Equal evidence for and against cancels, even if both are certain.
+        return 0.0
+    if abs(x) == 1 or abs(y) == 1:  # A certainty stays exact, with no rounding error.
+        return max(x, y, key=abs)
+    if x >= 0 and y >= 0:
+        return x + y - x * y
+    if x <= 0 and y <= 0:
+        return x + y + x * y
+    return (x + y) / (1 - min(abs(x), abs(y)))
+
+
+def tally(premise: Premise, cf_of: Callable[[PremiseClause], float]) -> float:
+    """Return the certainty factor of a premise: the minimum over an "and", and the maximum over an "or"."""
+    if isinstance(premise, PremiseClause):
+        return cf_of(premise)
+    cfs = [tally(part, cf_of) for part in premise.parts]
+    return min(cfs) if premise.connective == "and" else max(cfs)
 
 
 class Consultation:
-    def __init__(self, base: RuleBase, ask: Asker) -> None:
-        self.base = base
-        self._ask = ask
-        self.beliefs: dict[str, dict[Value, float]] = {}
-        """For each parameter that has been sought, the certainty of each value."""
+    """One run of a rule base.
+
+    Attributes:
+        beliefs: The working memory. It has an entry for each parameter that MYCIN has begun to find out.
+        asked: The parameters about which the user was asked, in order.
+        trace: One line for each step of the reasoning.
+    """
+
+    def __init__(self, rule_base: RuleBase, ask: Asker) -> None:
+        self.rule_base = rule_base
+        self.beliefs: dict[str, Beliefs] = {}
         self.asked: list[str] = []
         self.trace: list[str] = []
-        self._stack: list[tuple[str, Rule]] = []
-        self._evidence: dict[str, list[tuple[str, list[str]]]] = defaultdict(list)
-        """For each parameter, what bore on it, and the parameters that this rested on."""
+        self._ask = ask
+        self._goal_stack: list[tuple[str, ProductionRule]] = []
+        # For each parameter, this has each reason for a belief, with the parameters on which the reason depends.
+        self._reasons: dict[str, list[tuple[str, list[str]]]] = defaultdict(list)
 
-    def run(self) -> dict[str, dict[Value, float]]:
-        """For each goal, the values that are believed, the most certain first."""
-        for goal in self.base.goals:
-            self._find(goal)
-        return {goal: self.believed(goal) for goal in self.base.goals}
+    def run(self) -> dict[str, Beliefs]:
+        """Find out each goal, and return the values that are believed."""
+        for goal in self.rule_base.goals:
+            self.find_out(goal)
+        return {goal: self.believed(goal) for goal in self.rule_base.goals}
 
-    def believed(self, name: str) -> dict[Value, float]:
-        beliefs = self.beliefs.get(name, {})
-        if self.base.parameters[name].kind == "flag":
-            beliefs = {"yes": beliefs.get("yes", 0), "no": -beliefs.get("yes", 0)}
-        elif self._settled(name):
-            beliefs = {value: cf for value, cf in beliefs.items() if cf == 1}
-        return {value: cf for value, cf in sorted(beliefs.items(), key=lambda item: -item[1]) if cf > THRESHOLD}
-
-    def why(self) -> list[str]:
-        """What the present question is for: each rule in progress, from the nearest up to the goal."""
-        reasons = [f"To find {name}, I am trying {rule.written}" for name, rule in reversed(self._stack)]
-        return [*reasons, f"{self._stack[0][0] if self._stack else 'This'} is a goal of the consultation."]
-
-    def how(self, name: str, shown: set[str] | None = None) -> list[str]:
-        """How a parameter came to be believed, down to the answers. Those in `shown` are not explained again."""
-        shown = set() if shown is None else shown
-        if name not in self.beliefs:
-            return [f"{name} has not been needed."]
-        lines = [f"{name}: {show_beliefs(self.believed(name))}{', as above' * (name in shown)}"]
-        if name not in shown:
-            shown.add(name)
-            for reason, needs in self._evidence[name]:
-                below = [line for need in needs if need != name for line in self.how(need, shown)]
-                lines += [f"  {reason}", *(f"    {line}" for line in below)]
-        return lines
-
-    def _find(self, name: str) -> None:
+    def find_out(self, name: str) -> None:
+        """Find the value of a parameter, from the rules that conclude about it or else from the user."""
         if name in self.beliefs:
             return
-        parameter, self.beliefs[name] = self.base.parameters[name], {}
-        self._note(f"seek {name}")
+        parameter = self.rule_base.parameters[name]
+        self.beliefs[name] = {}
+        self._log(f"seek {name}")
         if parameter.ask_first:
-            self._inquire(parameter)
+            self._ask_user(parameter)
         if not self.believed(name):
-            # A rule that tests the very parameter it concludes must wait for all the other evidence.
-            for rule in sorted(self.base.rules[name], key=lambda rule: name in rule.needs):
-                if not self._settled(name):
-                    self._try(rule, name)
+            # A self-referencing rule tests the parameter that it concludes, so it waits for all the other evidence.
+            for rule in sorted(self.rule_base.rules[name], key=lambda rule: name in rule.tested_parameters):
+                if not self._is_certain(name):
+                    self.monitor(rule, name)
         if parameter.question and not parameter.ask_first and not self.believed(name):
-            self._inquire(parameter)
+            self._ask_user(parameter)
 
-    def _inquire(self, parameter: Parameter) -> None:
-        answer = self._ask(parameter, self)
-        self.asked.append(parameter.name)
-        self.beliefs[parameter.name].update(answer)
-        self._evidence[parameter.name].append(("your answer", []))
-        self._note(f"asked {parameter.name}: {show_beliefs(self.believed(parameter.name))}")
+    def monitor(self, rule: ProductionRule, name: str) -> None:
+        """Try a rule. Find out what its premise needs, and if the premise holds, update the beliefs about `name`."""
+        self._goal_stack.append((name, rule))
+        while subgoal := self._next_subgoal(rule.premise):
+            self.find_out(subgoal)
+        premise_cf = tally(rule.premise, self._clause_cf)
+        if premise_cf > THRESHOLD:
+            beliefs = self.beliefs[name]
+            for concluded, value, rule_cf in rule.conclusions:
+                if concluded == name:
+                    beliefs[value] = combine(beliefs.get(value, 0), premise_cf * rule_cf)
+                    effect = f"{premise_cf:.2g} x {rule_cf:g} for {_format_value(value)}, making {beliefs[value]:.2g}"
+                    self._record_firing(rule, name, effect)
+        else:
+            self._log(f"rule {rule.name} fails")
+        self._goal_stack.pop()
 
-    def _try(self, rule: Rule, name: str) -> None:
-        self._stack.append((name, rule))
-        while (undecided := self._undecided(rule.premise)) is not None:
-            self._find(undecided)
-        tally = self._bounds(rule.premise)[1]
-        if tally <= THRESHOLD:
-            self._note(f"rule {rule.name} fails")
-        for about, value, cf in rule.conclusions:
-            if tally > THRESHOLD and about == name:
-                beliefs = self.beliefs[name]
-                beliefs[value] = combine(beliefs.get(value, 0), tally * cf)
-                effect = f"{tally:.2g} x {cf:g} for {show_value(value)}, making {beliefs[value]:.2g}"
-                needs = [need for need in rule.needs if need in self.beliefs]
-                self._evidence[name].append((f"{rule.written}  [{effect}]", needs))
-                self._note(f"rule {rule.name} fires: {effect}")
-        self._stack.pop()
+    def _next_subgoal(self, premise: Premise, low: float = THRESHOLD, high: float = 1) -> str | None:
+        """Return the first parameter that could still change the outcome of a premise, or None if there is none.
 
-    def _undecided(self, premise: Test | Junction, floor: float = THRESHOLD, ceiling: float = 1) -> str | None:
-        """The first parameter that could still change the premise's worth, which matters only between these bounds."""
-        low, high = self._bounds(premise)
-        floor = max(floor, low)
-        ceiling = min(ceiling, high)
-        if floor >= ceiling:
+        As in alpha-beta pruning, the CF of this part of the premise matters only between `low` and `high`.
+        """
+        worst_case = tally(premise, partial(self._clause_cf, default=-1))
+        best_case = tally(premise, partial(self._clause_cf, default=1))
+        low = max(low, worst_case)
+        high = min(high, best_case)
+        if low >= high:
             return None
-        if isinstance(premise, Test):
+        if isinstance(premise, PremiseClause):
             return premise.parameter
         for part in premise.parts:
-            if (name := self._undecided(part, floor, ceiling)) is not None:
-                return name
+            if subgoal := self._next_subgoal(part, low, high):
+                return subgoal
         return None
 
-    def _bounds(self, premise: Test | Junction) -> tuple[float, float]:
-        """The least and the most that a premise can come to, given what is known so far."""
-        if isinstance(premise, Junction):
-            lows, highs = zip(*[self._bounds(part) for part in premise.parts], strict=True)
-            return (min(lows), min(highs)) if premise.word == "and" else (max(lows), max(highs))
-        if premise.parameter not in self.beliefs:
-            return -1, 1
-        cf = self._certainty(premise)
-        return cf, cf
-
-    def _certainty(self, test: Test) -> float:
-        name, relation, value = test
-        if relation in ("known", "unknown"):
-            return float(bool(self.believed(name)) == (relation == "known"))
-        if relation in COMPARISONS:
-            return max(
-                (cf for held, cf in self.believed(name).items() if COMPARISONS[relation](held, value)), default=0
-            )
+    def _clause_cf(self, clause: PremiseClause, default: float = 0) -> float:
+        """Return the certainty factor of a clause, or `default` if its parameter has not been found out."""
+        name, predicate, value = clause
+        if name not in self.beliefs:
+            return default
+        if predicate == "known":
+            return 1.0 if self.believed(name) else 0.0
+        if predicate == "unknown":
+            return 0.0 if self.believed(name) else 1.0
+        if predicate in COMPARISONS:
+            compare = COMPARISONS[predicate]
+            return max((cf for number, cf in self.believed(name).items() if compare(number, value)), default=0)
         cf = self.beliefs[name].get(value, 0)
-        if self._settled(name) and cf < 1:  # another value is certain, and there can be only one
+        if cf < 1 and self._is_certain(name):  # Another value is certain, and the parameter has only one value.
             cf = -1
-        return cf if relation == "is" else -cf
+        return cf if predicate == "is" else -cf
 
-    def _settled(self, name: str) -> bool:
-        kind = self.base.parameters[name].kind
-        certainties = self.beliefs[name].values()
-        return kind != "any" and (1 in certainties or (kind == "flag" and -1 in certainties))
+    def believed(self, name: str) -> Beliefs:
+        """Return the values of a parameter that are above the threshold, with the most certain first."""
+        beliefs = self.beliefs.get(name, {})
+        if self.rule_base.parameters[name].kind == "yes_no":
+            cf = beliefs.get("yes", 0)
+            beliefs = {"yes": cf, "no": -cf}
+        elif self._is_certain(name):
+            beliefs = {value: cf for value, cf in beliefs.items() if cf == 1}
+        ranked = sorted(beliefs.items(), key=lambda belief: -belief[1])
+        return {value: cf for value, cf in ranked if cf > THRESHOLD}
 
-    def _note(self, event: str) -> None:
-        self.trace.append("  " * len(self._stack) + event)
+    def _is_certain(self, name: str) -> bool:
+        """Tell whether a parameter is known with certainty, so that no more rules need to be tried."""
+        kind = self.rule_base.parameters[name].kind
+        cfs = self.beliefs[name].values()
+        if kind == "yes_no":
+            return 1 in cfs or -1 in cfs
+        return kind != "multivalued" and 1 in cfs
+
+    def _ask_user(self, parameter: Parameter) -> None:
+        name = parameter.name
+        self.beliefs[name].update(self._ask(parameter, self))
+        self.asked.append(name)
+        self._reasons[name].append(("your answer", []))
+        self._log(f"asked {name}: {_format_beliefs(self.believed(name))}")
+
+    def why(self) -> list[str]:
+        """Explain the current question: list the rules in progress, from the nearest one up to the goal."""
+        lines = [f"To find {name}, I am trying {rule.text}" for name, rule in reversed(self._goal_stack)]
+        goal = self._goal_stack[0][0] if self._goal_stack else "This"
+        return [*lines, f"{goal} is a goal of the consultation."]
+
+    def how(self, name: str, explained: set[str] | None = None) -> list[str]:
+        """Explain the beliefs about a parameter, down to the user's answers. Those in `explained` are not repeated."""
+        if explained is None:
+            explained = set()
+        if name not in self.beliefs:
+            return [f"{name} has not been needed."]
+        heading = f"{name}: {_format_beliefs(self.believed(name))}"
+        if name in explained:
+            return [f"{heading}, as above"]
+        explained.add(name)
+        lines = [heading]
+        for reason, subgoals in self._reasons[name]:
+            lines.append(f"  {reason}")
+            for subgoal in subgoals:
+                lines += [f"    {line}" for line in self.how(subgoal, explained)]
+        return lines
+
+    def _record_firing(self, rule: ProductionRule, name: str, effect: str) -> None:
+        subgoals = [tested for tested in rule.tested_parameters if tested in self.beliefs and tested != name]
+        self._reasons[name].append((f"{rule.text}  [{effect}]", subgoals))
+        self._log(f"rule {rule.name} fires: {effect}")
+
+    def _log(self, event: str) -> None:
+        self.trace.append("  " * len(self._goal_stack) + event)
 
 
-def show_value(value: Value) -> str:
+def _format_value(value: Value) -> str:
     return value if isinstance(value, str) else f"{value:.15g}"
 
 
-def show_beliefs(beliefs: Mapping[Value, float]) -> str:
-    return ", ".join(f"{show_value(value)} ({cf:.2g})" for value, cf in beliefs.items()) or "unknown"
+def _format_beliefs(beliefs: Beliefs) -> str:
+    return ", ".join(f"{_format_value(value)} ({cf:.2g})" for value, cf in beliefs.items()) or "unknown"

@@ -1,4 +1,4 @@
-"""Finding the passages that share a clue's rarer words, by Okapi BM25."""
+"""Passage retrieval: an inverted index, which ranks passages by Okapi BM25."""
 
 import re
 from collections import Counter
@@ -20,9 +20,9 @@ STOP_WORDS = frozenset(_FUNCTION_WORDS.split())
 _HAN = "\u3400-\u9fff"
 _WORD = re.compile(f"([{_HAN}]+)|([^\\W_{_HAN}]+)")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[A-Z\"“])|(?<=[。！？])")
-_PIECE = re.compile(r"\S.{0,999}(?= |$)|\S{1000}")
-_PASSAGE = 400
-"""Sentences are gathered into a passage until it has this many characters."""
+_UP_TO_1000_CHARACTERS = re.compile(r"\S.{0,999}(?= |$)|\S{1000}")
+_PASSAGE_LENGTH = 400
+"""Sentences are added to a passage until it has this many characters."""
 _K1 = 1.2
 _B = 0.75
 
@@ -30,77 +30,108 @@ stem = lru_cache(maxsize=2**18)(snowballstemmer.stemmer("english").stemWord)
 
 
 class Document(NamedTuple):
+    """A text about one subject. `names` has the title first, and then any other names of that subject."""
+
     names: tuple[str, ...]
-    """The title, and any other names of the same thing."""
     text: str
 
 
-class Passage(NamedTuple):
+class IndexedPassage(NamedTuple):
+    """A few sentences of a document, with the terms of their text and the terms of the document's names."""
+
     document: Document
     text: str
     terms: tuple[str, ...]
-    """Of the text alone."""
     title_terms: tuple[str, ...]
 
 
-def words(text: str) -> list[str]:
-    found = _WORD.findall(text.casefold())
-    return [word for chinese, spaced in found for word in (rjieba.cut(chinese) if chinese else [spaced])]
+class SearchHit(NamedTuple):
+    """A retrieved passage. The best has the rank 1. `relative_score` is the BM25 score as a fraction of the best."""
+
+    passage: IndexedPassage
+    rank: int
+    score: float
+    relative_score: float
+
+
+class InvertedIndex:
+    """A sparse matrix of BM25 weights, with a row for each passage and a column for each term.
+
+    A passage is indexed together with the names of its document.
+    """
+
+    def __init__(self, documents: Sequence[Document]) -> None:
+        self.passages = [passage for document in documents for passage in _split_into_passages(document)]
+        self._columns: dict[str, int] = {}
+        postings = []
+        for row, passage in enumerate(self.passages):
+            for term, count in Counter(passage.terms + passage.title_terms).items():
+                column = self._columns.setdefault(term, len(self._columns))
+                postings.append((row, column, count))
+        rows, columns, tf = np.array(postings, np.int64).reshape(-1, 3).T
+        self._unseen = len(self._columns)  # One more column, which is empty, stands for every term that no passage has.
+
+        n = len(self.passages)
+        df = np.bincount(columns, minlength=self._unseen + 1)  # This is the document frequency of each term.
+        idf = np.log1p((n - df + 0.5) / (df + 0.5))
+        lengths = np.bincount(rows, weights=tf, minlength=n)
+        relative_length = lengths[rows] * n / max(tf.sum(), 1)  # The average passage has the relative length 1.
+        bm25 = idf[columns] * tf * (_K1 + 1) / (tf + _K1 * (1 - _B + _B * relative_length))
+
+        self._weights = sparse.csc_array((bm25, (rows, columns)), shape=(n, len(df)))
+        self._idf: list[float] = idf.tolist()
+        self.total_idf = cache(self._total_idf)
+
+    def search(self, query: Sequence[str], count: int, exclude: Document | None = None) -> list[SearchHit]:
+        """Return the best `count` passages for a query's terms, without any that are from the document `exclude`."""
+        columns = sorted({self._columns.get(term, self._unseen) for term in query})
+        scores = self._weights[:, columns].sum(axis=1)
+        matching = np.flatnonzero(scores)
+        best = matching[np.argsort(-scores[matching], kind="stable")[:count]]
+        rows = [row for row in best if self.passages[row].document is not exclude]
+        return [
+            SearchHit(self.passages[row], rank, float(scores[row]), float(scores[row] / scores[rows[0]]))
+            for rank, row in enumerate(rows, 1)
+        ]
+
+    def idf(self, term: str) -> float:
+        """Return the inverse document frequency of a term, which is high if the term is rare."""
+        return self._idf[self._columns.get(term, self._unseen)]
+
+    def _total_idf(self, passage_terms: tuple[str, ...]) -> float:
+        return sum(self.idf(term) for term in dict.fromkeys(passage_terms))
+
+
+def tokenize(text: str) -> list[str]:
+    """Split a text into words in lower case. Chinese is segmented by jieba."""
+    words = []
+    for chinese, word in _WORD.findall(text.casefold()):
+        if chinese:
+            words += rjieba.cut(chinese)
+        else:
+            words.append(word)
+    return words
 
 
 def terms(text: str) -> tuple[str, ...]:
-    return tuple(stem(word[:50]) for word in words(text) if word not in STOP_WORDS)
+    """Return the stems of a text's words, without the stop words."""
+    return tuple(stem(word[:50]) for word in tokenize(text) if word not in STOP_WORDS)
 
 
 def sentences(text: str) -> list[str]:
-    """Text with no full stops is cut at spaces, so that no passage is long enough to slow every clue."""
-    return [piece for sentence in _SENTENCE_END.split(" ".join(text.split())) for piece in _PIECE.findall(sentence)]
+    """Split a text into sentences. A very long one is cut at spaces, so that it cannot make every clue slow."""
+    whole_sentences = _SENTENCE_END.split(" ".join(text.split()))
+    return [part for sentence in whole_sentences for part in _UP_TO_1000_CHARACTERS.findall(sentence)]
 
 
-def _passages(document: Document) -> Iterator[Passage]:
-    title = tuple(dict.fromkeys(terms(" ; ".join(document.names))))
+def _split_into_passages(document: Document) -> Iterator[IndexedPassage]:
+    title_terms = tuple(dict.fromkeys(terms(" ; ".join(document.names))))
     for paragraph in re.split(r"\n[ \t]*\n", document.text):
-        texts = [""]
+        texts: list[str] = []
         for sentence in sentences(paragraph):
-            if len(texts[-1]) >= _PASSAGE:
-                texts.append("")
-            texts[-1] = f"{texts[-1]} {sentence}".lstrip()
-        yield from (Passage(document, text, terms(text), title) for text in texts if text)
-
-
-class Index:
-    """Each passage is indexed together with its document's title."""
-
-    def __init__(self, documents: Sequence[Document]) -> None:
-        self.passages = [passage for document in documents for passage in _passages(document)]
-        self._columns: dict[str, int] = {}
-        cells = [
-            (row, self._columns.setdefault(term, len(self._columns)), count)
-            for row, passage in enumerate(self.passages)
-            for term, count in Counter(passage.terms + passage.title_terms).items()
-        ]
-        rows, columns, counts = np.array(cells, np.int64).reshape(-1, 3).T
-        size = len(self.passages)
-        spread = np.bincount(columns, minlength=len(self._columns) + 1)  # the last stands for every unseen term
-        rarity = np.log1p((size - spread + 0.5) / (spread + 0.5))
-        lengths = np.bincount(rows, counts, size)[rows] * size / max(counts.sum(), 1)
-        weights = rarity[columns] * counts * (_K1 + 1) / (counts + _K1 * (1 - _B + _B * lengths))
-        self._rarity: list[float] = rarity.tolist()
-        self._weights = sparse.csc_array((weights, (rows, columns)), shape=(size, len(spread)))
-        self.total_rarity = cache(self._total_rarity)
-
-    def rarity(self, term: str) -> float:
-        """The inverse document frequency."""
-        return self._rarity[self._columns.get(term, -1)]
-
-    def _total_rarity(self, found: tuple[str, ...]) -> float:
-        """Of the different terms."""
-        return sum(map(self.rarity, dict.fromkeys(found)))
-
-    def search(self, query: Sequence[str], most: int) -> list[tuple[Passage, float]]:
-        """The best passages and their scores, the highest first."""
-        scores = self._weights[:, sorted({self._columns.get(term, len(self._columns)) for term in query})].sum(axis=1)
-        rows = np.flatnonzero(scores)
-        return [
-            (self.passages[row], float(scores[row])) for row in rows[np.argsort(-scores[rows], kind="stable")[:most]]
-        ]
+            if texts and len(texts[-1]) < _PASSAGE_LENGTH:
+                texts[-1] += f" {sentence}"
+            else:
+                texts.append(sentence)
+        for text in texts:
+            yield IndexedPassage(document, text, terms(text), title_terms)

@@ -1,223 +1,224 @@
-"""A semantic network: facts as links between names, inherited down the is-a links unless something nearer denies them.
+"""A semantic network: facts are links between nodes, and a node inherits them from the categories above it.
 
-A property is stored once, at the most general kind that has it. To learn whether a penguin can fly, climb from
-"penguin" and gather what each kind says. Where they disagree, a kind overrules those above it (Touretzky's inferential
-distance), and if neither is above the other the answer is "ambiguous". A part of a part is a part. Rules with
-variables, as in Cyc, add links until nothing changes. WordNet can supply the kinds and parts of English nouns.
+A property is stored once, at the most general category that has it. It is a default, which a more specific category
+can override. To learn whether a penguin can fly, follow the is-a links up from "penguin", and collect what each
+category says. "Birds can fly" is overridden by "penguins cannot fly", because penguins are birds. With multiple
+inheritance, two categories may disagree although neither is below the other. The answer is then "ambiguous".
 
-Departures from Quillian's network: links have names and a direction, and a question follows them upward in place of
-spreading activation from both ends. From Cyc: one context, and rules of plain "and" and "then".
+Quillian, "Semantic Memory", 1968. The rule for exceptions is Touretzky's inferential distance.
+
+The definition comes first: `inherit`. `SemanticNetwork` applies it to the is-a links, and also knows that a part of a
+part is a part. forward_chaining.py adds rules with variables, as in Cyc. WordNet can supply the categories and the
+parts of English nouns.
+
+Departures from Quillian: a link has a name and a direction, and a question follows the links upward, in place of
+spreading activation from two nodes. Departures from Cyc: there is one context, and a premise is a plain conjunction.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from hornbook.symbolic.deadline import Deadline
-from hornbook.symbolic.knowledge.statements import CAN, HAS, HAS_PART, IS, Knowledge, Statement, key
+from hornbook.symbolic.knowledge.links import Ancestors, Chain, Link, LinkStore
+from hornbook.symbolic.knowledge.statements import CAN, HAS, HAS_PART, IS, KnowledgeBase, Statement
 from hornbook.symbolic.knowledge.wordnet import WordNet
-from hornbook.symbolic.terms import Var, match
+from hornbook.symbolic.terms import Var
 
 NETWORKS = Path(__file__).with_name("networks")
 
 
-@dataclass(frozen=True, eq=False)
-class Link:
-    says: Statement
-    text: str
-    because: tuple["Link", ...] = ()
-    """For a rule's conclusion, the links that made its premises hold."""
-    rests_on: frozenset[Statement] = frozenset()
-    """Every other conclusion behind it, at any depth."""
+class NetworkAnswer(NamedTuple):
+    """The answer to a yes-or-no question, with the chain of links that supports it."""
 
-
-Chain = tuple[Link, ...]
-
-
-class Verdict(NamedTuple):
-    answer: str
-    """"yes", "no", "ambiguous" or "unknown"."""
+    answer: Literal["yes", "no", "ambiguous", "unknown"]
     chain: Chain = ()
 
 
-class Paths(dict[str, tuple[str, Link] | None]):
-    """The nodes that a climb reached, the nearest first, each with the step that led to it."""
+def inherit(
+    affirming: Mapping[str, Chain], denying: Mapping[str, Chain], ancestors: Callable[[str], Container[str]]
+) -> NetworkAnswer:
+    """Decide whether a node has a property, by inheritance with exceptions.
 
-    def chain(self, node: str) -> Chain:
-        links = []
-        while (step := self[node]) is not None:
-            node, link = step
-            links.append(link)
-        return tuple(reversed(links))
+    Args:
+        affirming: The node's categories that say that it has the property, each with the chain of links that shows it.
+        denying: The node's categories that say that it does not.
+        ancestors: A function that gives a category and all the categories above it.
+    """
+
+    def is_overridden(category: str, rivals: Iterable[str]) -> bool:
+        return any(category in ancestors(rival) and rival not in ancestors(category) for rival in rivals)
+
+    yes = [chain for category, chain in affirming.items() if not is_overridden(category, denying)]
+    no = [chain for category, chain in denying.items() if not is_overridden(category, affirming)]
+    if yes and no:
+        return NetworkAnswer("ambiguous", yes[0] + no[0])
+    if yes:
+        return NetworkAnswer("yes", yes[0])
+    if no:
+        return NetworkAnswer("no", no[0])
+    return NetworkAnswer("unknown")
 
 
-class Network:
-    """What follows by inheritance from the told facts and these `concluded` ones."""
+class SemanticNetwork:
+    """All that follows by inheritance from the facts of a knowledge base and from the `conclusions` of its rules."""
 
     def __init__(
-        self, knowledge: Knowledge, wordnet: WordNet | None, deadline: Deadline, concluded: Iterable[Link] = ()
+        self, kb: KnowledgeBase, wordnet: WordNet | None, deadline: Deadline, conclusions: Iterable[Link] = ()
     ) -> None:
-        self.knowledge = knowledge
+        self.kb = kb
         self._wordnet = wordnet
         self._deadline = deadline
-        self._own: dict[str, list[Link]] = defaultdict(list)
-        for link in [*(Link(*fact) for fact in knowledge.facts.items()), *concluded]:
-            self._own[link.says.subject].append(link)
-        self._links, self._above, self._parts = cache(self._links_of), cache(self._climb), cache(self._parts_of)
-        self.kinds, self._names, self._holders = cache(self._kinds_of), cache(self._names_of), cache(self._holders_of)
+        self._store = LinkStore(kb, conclusions, wordnet)
+        # A network never changes, so each of these searches is done only once.
+        self.categories = cache(self._find_categories)
+        self._ancestors = cache(self._find_ancestors)
+        self._parts = cache(self._find_parts)
+        self._subject_index = cache(self._build_subject_index)
 
-    def judge(self, relation: str, subject: str, other: str) -> Verdict:
+    def ask(self, relation: str, subject: str, obj: str) -> NetworkAnswer:
+        """Tell whether the subject stands in this relation to the object."""
         self._deadline.check()
-        if relation == IS and (chain := self._path(subject, other)) is not None:
-            return Verdict("yes", chain)
-        verdict = self._inherited(self.kinds(subject), relation, other)
-        if verdict.answer == "unknown" and relation in (HAS, HAS_PART):
-            for part, chain in self._parts(subject).items():
-                if (rest := self._path(part, other)) is not None:
-                    return Verdict("yes", chain + rest)
-        return verdict
+        if relation == IS:
+            chain = self._is_a_chain(subject, obj)
+            if chain is not None:
+                return NetworkAnswer("yes", chain)
+        inherited = self._inherit_from(self.categories(subject), relation, obj)
+        if inherited.answer == "unknown" and relation in (HAS, HAS_PART):
+            for part, part_chain in self._parts(subject).items():
+                chain = self._is_a_chain(part, obj)
+                if chain is not None:
+                    return NetworkAnswer("yes", part_chain + chain)
+        return inherited
 
-    def solve(self, goal: Statement) -> Iterator[tuple[Statement, Chain]]:
-        """Each way to fill in the goal's variables so that it holds, and why it does."""
-        relation, subject, other, true = goal
-        for name in self._subjects(goal) if isinstance(subject, Var) else [subject]:
-            for value in self._objects(relation, name) if isinstance(other, Var) else [other]:
-                found = Statement(relation, name, value, true)
-                if found == goal or relation != IS or name != value:
-                    verdict = self.judge(relation, name, value)
-                    if verdict.answer == ("yes" if true else "no") and match(tuple(goal), tuple(found)) is not None:
-                        yield found, verdict.chain
+    def ask_vars(self, query: Statement) -> Iterator[tuple[Statement, Chain]]:
+        """Yield each statement that holds and that matches a query with variables, with the chain that supports it."""
+        relation = query.relation
+        wanted = "yes" if query.positive else "no"
+        subjects = self._possible_subjects(query) if isinstance(query.subject, Var) else [query.subject]
+        for subject in subjects:
+            objects = self._possible_objects(relation, subject) if isinstance(query.object, Var) else [query.object]
+            for obj in objects:
+                statement = Statement(relation, subject, obj, query.positive)
+                if relation == IS and subject == obj and statement != query:
+                    continue  # "A bird is a bird" is true, but it is no answer to "what is a bird?".
+                answer, chain = self.ask(relation, subject, obj)
+                if answer == wanted and query.match(statement) is not None:
+                    yield statement, chain
 
-    def name(self, node: str) -> str:
-        return self.knowledge.spelling.get(node, node)
+    def _inherit_from(self, categories: Ancestors, relation: str, obj: str) -> NetworkAnswer:
+        """Collect what each of the categories says about a property, and let `inherit` decide."""
+        affirming: dict[str, Chain] = {}
+        denying: dict[str, Chain] = {}
+        for category in categories:
+            for link in self._store.links(category):
+                object_chain = self._applies(link.statement, relation, obj)
+                if object_chain is not None:
+                    claims = affirming if link.statement.positive else denying
+                    claims.setdefault(category, (*categories.chain(category), link, *object_chain))
+        return inherit(affirming, denying, self._ancestors)
 
-    def _path(self, node: str, name: str) -> Chain | None:
-        """The is-a links from a node up to a name."""
-        kinds = self.kinds(node)
-        if name in kinds:
-            return kinds.chain(name)
-        return next((kinds.chain(kind) for kind in kinds if self._wordnet and name in self._names(kind)), None)
+    def _applies(self, statement: Statement, relation: str, obj: str) -> Chain | None:
+        """If a statement says something about this relation to this object, return the links that join the objects.
 
-    def _inherited(self, kinds: Paths, relation: str, other: str) -> Verdict:
-        """What the most specific of these kinds say."""
-        claims: dict[bool, dict[str, Chain]] = {True: {}, False: {}}
-        for kind in kinds:
-            for link in self._links(kind):
-                if (rest := self._bearing(link.says, relation, other)) is not None:
-                    claims[link.says.true].setdefault(kind, (link, *rest))
-        yes, no = (
-            [(kind, chain) for kind, chain in claims[true].items() if not self._overruled(kind, claims[not true])]
-            for true in (True, False)
-        )
-        chain = tuple(link for kind, rest in yes[:1] + no[:1] for link in kinds.chain(kind) + rest)
-        return Verdict("ambiguous" if yes and no else "yes" if yes else "no" if no else "unknown", chain)
-
-    def _bearing(self, says: Statement, relation: str, other: str) -> Chain | None:
-        """How a link bears on a question, if it does. What eats mice eats animals, and what eats no animals no mice."""
-        if says.relation != relation and (says.relation, relation) != (
-            (HAS_PART, HAS) if says.true else (HAS, HAS_PART)
-        ):
-            return None
-        if other in self._names(says.object):
+        A positive statement also applies to what is more general: what eats mice eats animals, and what has a wing as
+        a part has a wing. A negative one also applies to what is more specific: what eats no animals eats no mice.
+        """
+        if statement.relation != relation:
+            implication = (HAS_PART, HAS) if statement.positive else (HAS, HAS_PART)
+            if (statement.relation, relation) != implication:
+                return None
+        if obj in self._store.names(statement.object):
             return ()
         if relation in (IS, CAN):
             return None
-        return self._path(says.object, other) if says.true else self._path(other, says.object)
+        if statement.positive:
+            return self._is_a_chain(statement.object, obj)
+        return self._is_a_chain(obj, statement.object)
 
-    def _overruled(self, kind: str, rivals: Iterable[str]) -> bool:
-        return any(kind in self._above(rival) and rival not in self._above(kind) for rival in rivals)
+    def _is_a_chain(self, node: str, name: str) -> Chain | None:
+        """Return the is-a links from a node up to the category of this name, or None if it is not in that category."""
+        categories = self.categories(node)
+        if name in categories:
+            return categories.chain(name)
+        if self._wordnet:
+            for category in categories:
+                if name in self._store.names(category):
+                    return categories.chain(category)
+        return None
 
-    def _kinds_of(self, node: str) -> Paths:
-        """The node and all that it is. What is denied or in dispute passes nothing on."""
-        above = self._above(node)
-        links = (link.says for kind in above for link in self._links(kind))
-        denied = {says.object for says in links if says.relation == IS and not says.true}
-        blocked = {name for name in denied if self._inherited(above, IS, name).answer != "yes"}
-        return self._climb(node, frozenset(blocked)) if blocked else above
-
-    def _climb(self, node: str, blocked: frozenset[str] = frozenset()) -> Paths:
-        paths = Paths({node: None})
-        pending = [node]
-        for here in pending:
+    def _find_ancestors(self, node: str, blocked: frozenset[str] = frozenset()) -> Ancestors:
+        """Follow the is-a links upward, breadth first, but not into the `blocked` categories."""
+        ancestors = Ancestors({node: None})
+        queue = [node]
+        for below in queue:
             self._deadline.check()
-            for link in self._links(here):
-                relation, _, kind, true = link.says
-                if relation == IS and true and kind not in paths and blocked.isdisjoint(self._names(kind)):
-                    paths[kind] = (here, link)
-                    pending.append(kind)
-        return paths
+            for link in self._store.links(below):
+                relation, _, category, positive = link.statement
+                is_new = relation == IS and positive and category not in ancestors
+                if is_new and blocked.isdisjoint(self._store.names(category)):
+                    ancestors[category] = (below, link)
+                    queue.append(category)
+        return ancestors
 
-    def _parts_of(self, node: str) -> dict[str, Chain]:
+    def _find_categories(self, node: str) -> Ancestors:
+        """Return the ancestors from which a node inherits. After "a whale is not a fish", fish is not among them."""
+        ancestors = self._ancestors(node)
+        denied = {is_a.object for is_a in self._statements(ancestors, IS) if not is_a.positive}
+        blocked = frozenset(name for name in denied if self._inherit_from(ancestors, IS, name).answer != "yes")
+        return self._find_ancestors(node, blocked) if blocked else ancestors
+
+    def _find_parts(self, node: str) -> dict[str, Chain]:
+        """Return the parts of a node, the parts of those parts, and so on. This is the transitive closure."""
         chains: dict[str, Chain] = {}
-        pending = [node]
-        for whole in pending:
-            for part in self._stated(HAS_PART, whole):
+        queue: list[tuple[str, Chain]] = [(node, ())]
+        for whole, whole_chain in queue:
+            for part in self._stated_objects(HAS_PART, whole):
                 self._deadline.check()
-                if part not in chains and (found := self._inherited(self.kinds(whole), HAS_PART, part)).answer == "yes":
-                    chains[part] = (() if whole == node else chains[whole]) + found.chain
-                    pending.append(part)
+                if part not in chains:
+                    answer, chain = self._inherit_from(self.categories(whole), HAS_PART, part)
+                    if answer == "yes":
+                        chains[part] = whole_chain + chain
+                        queue.append((part, chains[part]))
         return chains
 
-    def _stated(self, relation: str, node: str) -> list[str]:
-        links = (link.says for kind in self.kinds(node) for link in self._links(kind))
-        return list(dict.fromkeys(says.object for says in links if says.relation == relation))
+    def _statements(self, nodes: Iterable[str], relation: str) -> list[Statement]:
+        links = (link for node in nodes for link in self._store.links(node))
+        return [link.statement for link in links if link.statement.relation == relation]
 
-    def _objects(self, relation: str, node: str) -> Iterable[str]:
-        return dict.fromkeys(
-            [*self._stated(relation, node), *(self._parts(node) if relation in (HAS, HAS_PART) else ())]
-        )
+    def _stated_objects(self, relation: str, node: str) -> list[str]:
+        statements = self._statements(self.categories(node), relation)
+        return list(dict.fromkeys(statement.object for statement in statements))
 
-    def _subjects(self, goal: Statement) -> Iterable[str]:
-        """The user's own names. Of WordNet's, only the wholes that it lists for a given part."""
-        if not self._wordnet and goal.true and goal.relation != IS and isinstance(goal.object, str):
-            return self._holders(goal.relation).get(goal.object, ())
-        wholes: list[str] = []
-        if self._wordnet and goal.relation in (HAS, HAS_PART) and isinstance(goal.object, str):
-            senses = (kind for kind in self.kinds(goal.object) if goal.object in self._names(kind))
-            wholes = [whole for sense in senses if sense in self._wordnet for whole in self._wordnet.wholes(sense)]
-        return dict.fromkeys([*self.knowledge.spelling, *wholes])
+    def _possible_objects(self, relation: str, subject: str) -> Iterable[str]:
+        objects = self._stated_objects(relation, subject)
+        if relation in (HAS, HAS_PART):
+            objects += self._parts(subject)
+        return dict.fromkeys(objects)
 
-    def _holders_of(self, relation: str) -> dict[str, dict[str, None]]:
-        """For each name, all that may stand in this relation to it, so that a rule need not try every pair."""
-        holders: dict[str, dict[str, None]] = defaultdict(dict)
-        for name in self.knowledge.spelling:
-            parts = self._stated(HAS_PART, name) if relation == HAS else []
-            for other in (*self._objects(relation, name), *parts):
-                for kind in self.kinds(other):
-                    holders[kind][name] = None
-        return holders
+    def _possible_subjects(self, query: Statement) -> Iterable[str]:
+        """Return the user's own names. WordNet has too many to try, so it adds only the wholes of a given part."""
+        relation, _, obj, positive = query
+        if isinstance(obj, Var):
+            return list(self.kb.spelling)
+        if not self._wordnet and positive and relation != IS:
+            return self._subject_index(relation).get(obj, ())
+        subjects = list(self.kb.spelling)
+        if self._wordnet and relation in (HAS, HAS_PART):
+            for sense in self.categories(obj):
+                if sense in self._wordnet and obj in self._store.names(sense):
+                    subjects += self._wordnet.holonyms(sense)
+        return dict.fromkeys(subjects)
 
-    def _names_of(self, node: str) -> tuple[str, ...]:
-        """A sense of WordNet also goes by each of its words, and so takes up what the user has said of them."""
-        words = self._wordnet.words(node) if self._wordnet and node in self._wordnet else []
-        return (node, *map(key, words))
-
-    def _links_of(self, node: str) -> list[Link]:
-        links = [link for name in self._names(node) for link in self._own.get(name, ())]
-        wordnet = self._wordnet
-        if wordnet and node in wordnet:
-            links += [Link(Statement(IS, node, kind), f"{node} is a {kind}") for kind in wordnet.kinds(node)]
-            links += [
-                Link(Statement(HAS_PART, node, part), f"{part} is part of {node}") for part in wordnet.parts(node)
-            ]
-        elif wordnet and node in self.knowledge.nouns:
-            for sense in wordnet.senses(word := self.name(node)):
-                links.append(Link(Statement(IS, node, sense), f"{word} can mean {sense}: {wordnet.gloss(sense)}"))
-        return links
-
-
-def show_chain(chain: Chain) -> list[str]:
-    """One link a line, with a conclusion's grounds indented below it the first time that it appears."""
-    lines = []
-    explained = set[Statement]()
-    pending = [(0, link) for link in reversed(dict.fromkeys(chain))]
-    while pending:
-        depth, link = pending.pop()
-        lines.append("  " * depth + link.text)
-        if link.says not in explained:
-            explained.add(link.says)
-            pending += [(depth + 1, ground) for ground in reversed(dict.fromkeys(link.because))]
-    return lines
+    def _build_subject_index(self, relation: str) -> dict[str, list[str]]:
+        """For each object, list the subjects that may have this relation to it, so that a rule need not try all."""
+        index = defaultdict(list)
+        for subject in self.kb.spelling:
+            objects = list(self._possible_objects(relation, subject))
+            if relation == HAS:
+                objects += self._stated_objects(HAS_PART, subject)
+            for category in {category for obj in objects for category in self.categories(obj)}:
+                index[category].append(subject)
+        return index

@@ -1,9 +1,9 @@
-"""The nouns of WordNet, through nltk's reader. A sense goes by its usual name, such as `dog.n.01`."""
+"""The nouns of WordNet, read through nltk. A word sense, or synset, has its usual name, such as `dog.n.01`."""
 
 import io
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -17,7 +17,7 @@ _SENSE = re.compile(r"(.+)\.n\.[0-9]+")
 
 
 class WordNet:
-    """A database in Princeton's format: the folder that holds `data.noun`, or the one above it if that is `dict`."""
+    """A database in Princeton's format. The file `data.noun` is in `folder`, or in its subfolder `dict`."""
 
     def __init__(self, folder: Path = DEBIAN) -> None:
         self._folder = folder / "dict" if (folder / "dict").is_dir() else folder
@@ -27,74 +27,81 @@ class WordNet:
             )
         require("nltk", "wordnet")
         with reading_saved(self._folder):
-            self._reader = _reader(self._folder.resolve())
+            self._reader = _open_reader(self._folder.resolve())
         self._synsets: dict[str, Any] = {}
-        self.senses, self.types = cache(self._senses), cache(self._types)
+        self.senses = cache(self._senses)
+        self.ancestors = cache(self._ancestors)
 
     def __contains__(self, sense: str) -> bool:
-        """Whether this is the name of a sense, and not a word."""
-        found = _SENSE.fullmatch(sense)
-        return found is not None and sense in self.senses(found[1])
+        """Tell whether this is the name of a sense, and not a word."""
+        match = _SENSE.fullmatch(sense)
+        return match is not None and sense in self.senses(match[1])
 
     def _senses(self, word: str) -> list[str]:
-        """Of a noun in any form, the commonest first."""
+        """Return the senses of a noun, which may be a plural. The most common sense comes first."""
+        spellings = dict.fromkeys((word.replace(" ", "_"), word.replace(" ", "-"), word.replace("-", "_")))
         with reading_saved(self._folder):
-            forms = (word.replace(" ", "_"), word.replace(" ", "-"), word.replace("-", "_"))
-            return self._named([synset for form in dict.fromkeys(forms) for synset in self._reader.synsets(form, "n")])
+            return self._names(synset for spelling in spellings for synset in self._reader.synsets(spelling, "n"))
 
-    def words(self, sense: str) -> list[str]:
+    def lemmas(self, sense: str) -> list[str]:
+        """Return the words that have this sense."""
         return [name.replace("_", " ") for name in self._synsets[sense].lemma_names()]
 
     def gloss(self, sense: str) -> str:
+        """Return the definition of a sense."""
         return self._synsets[sense].definition()
 
-    def kinds(self, sense: str) -> list[str]:
-        """What it is directly a kind or an instance of."""
+    def hypernyms(self, sense: str) -> list[str]:
+        """Return the categories directly above a sense: it is a kind of each, or an instance of each."""
         return self._related(sense, "hypernyms", "instance_hypernyms")
 
-    def parts(self, sense: str) -> list[str]:
+    def meronyms(self, sense: str) -> list[str]:
+        """Return the parts of a sense."""
         return self._related(sense, "part_meronyms")
 
-    def wholes(self, sense: str) -> list[str]:
+    def holonyms(self, sense: str) -> list[str]:
+        """Return the wholes of which a sense is a part."""
         return self._related(sense, "part_holonyms")
 
-    def _types(self, word: str) -> dict[str, int]:
-        """Every sense of a word and all that they are kinds of, each with its number of steps away."""
-        steps = dict.fromkeys(self.senses(word), 0)
-        pending = list(steps)
-        for sense in pending:
-            for kind in self.kinds(sense):
-                if kind not in steps:
-                    steps[kind] = steps[sense] + 1
-                    pending.append(kind)
-        return steps
+    def _ancestors(self, word: str) -> dict[str, int]:
+        """Return the senses of a word and all the categories above them, each with its distance in links."""
+        distances = dict.fromkeys(self.senses(word), 0)
+        queue = list(distances)
+        for sense in queue:
+            for hypernym in self.hypernyms(sense):
+                if hypernym not in distances:
+                    distances[hypernym] = distances[sense] + 1
+                    queue.append(hypernym)
+        return distances
 
     def synonyms(self, word: str) -> set[str]:
-        """In any part of speech."""
+        """Return the single words that share a sense with this one, in any part of speech."""
         with reading_saved(self._folder):
             return {name for synset in self._reader.synsets(word) for name in synset.lemma_names() if "_" not in name}
 
     def entries(self) -> Iterator[tuple[list[str], str]]:
-        """The words and the definition of each sense."""
+        """Yield the lemmas and the gloss of each sense."""
         with reading_saved(self._folder):
-            senses = self._named(list(self._reader.all_synsets("n")))
-        return ((self.words(sense), self.gloss(sense)) for sense in senses)
+            senses = self._names(self._reader.all_synsets("n"))
+        return ((self.lemmas(sense), self.gloss(sense)) for sense in senses)
 
     def _related(self, sense: str, *relations: str) -> list[str]:
+        synset = self._synsets[sense]
         with reading_saved(self._folder):
-            return sorted(self._named([other for name in relations for other in getattr(self._synsets[sense], name)()]))
+            return sorted(self._names(other for relation in relations for other in getattr(synset, relation)()))
 
-    def _named(self, synsets: list[Any]) -> list[str]:
-        named = {synset.name(): synset for synset in synsets}
-        self._synsets |= named
-        return list(named)
+    def _names(self, synsets: Iterable[Any]) -> list[str]:
+        """Return the names of nltk's synsets, and keep the synsets so that each can be found by its name."""
+        by_name = {synset.name(): synset for synset in synsets}
+        self._synsets |= by_name
+        return list(by_name)
 
 
-def _reader(folder: Path) -> Any:
+def _open_reader(folder: Path) -> Any:
     import nltk
     from nltk.corpus.reader import WordNetCorpusReader
 
-    class Reader(WordNetCorpusReader):
+    class OfflineReader(WordNetCorpusReader):
         def open(self, file: str) -> Any:
             """Debian leaves out the names of the lexicographers' files. Nothing here uses them, so numbers will do."""
             if file == "lexnames":
@@ -102,10 +109,10 @@ def _reader(folder: Path) -> Any:
             return super().open(file)
 
         def map_wn(self, version: str = "wordnet") -> None:
-            """The map to nltk's own copy serves only other languages, and would need that copy to be downloaded."""
+            """Do nothing. The map to nltk's own copy is only for other languages, and needs a download."""
 
-    if str(folder) not in nltk.data.path:  # nltk reads only from the folders on its path
+    if str(folder) not in nltk.data.path:  # nltk reads only from the folders on its path.
         nltk.data.path.append(str(folder))
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "The multilingual functions")
-        return Reader(str(folder), None)
+        return OfflineReader(str(folder), None)

@@ -1,41 +1,114 @@
 """ELIZA: conversation by ranked keywords, decomposition and reassembly.
 
-The sentence is scanned for keywords, and words such as "my" are swapped for "your" on the way. The keyword of highest
-rank has patterns that take the sentence apart, and each pattern has replies, used in turn, that put the parts together
-again. Sentences about one keyword are also stored, and come back when a later sentence has no keyword at all. Nothing
-about any topic or language is in the program: it is all in the script.
+ELIZA scans a sentence for keywords, and substitutes words on the way, such as "your" for "my". The keyword of the
+highest rank has decomposition rules, which are patterns that take the sentence apart. Each of those has reassembly
+rules, which are used in turn to put the parts together as a reply. Sentences about one special keyword are also stored
+in a memory, and come back when a later sentence has no keyword. The program knows nothing of any topic or language:
+all of that is in its script.
 
-Departures from the paper: ? ! ; : and Chinese punctuation end a clause, as the comma and the full stop do; a script may
-name its own clause-ending words in place of BUT; a keyword none of whose patterns fit gives way to the next; and
-Chinese is cut into words at the longest ones that the script knows.
+Weizenbaum, "ELIZA: A Computer Program for the Study of Natural Language Communication", 1966.
+
+The definition comes first: `scan`, `decompose` and `reassemble`. A conversation uses `fast_decompose` from
+eliza_text.py, which is tested against `decompose`.
+
+Departures: the marks ? ! ; : and Chinese punctuation end a clause, as the comma and the full stop do. A script may name
+its own words that end a clause, in place of BUT. If no pattern of a keyword fits, the next keyword is tried. Chinese is
+split into the longest words that the script knows.
 """
 
-import re
 from collections import Counter, deque
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Self
 
 from hornbook.files import normalised
-from hornbook.symbolic.language.eliza_script import ANY, PART_NUMBER, Decomposition, Element, Script, parse_script
+from hornbook.symbolic.language.eliza_script import (
+    ANY,
+    PART_NUMBER,
+    Decomposition,
+    Element,
+    Reassembly,
+    Script,
+    parse_script,
+)
+from hornbook.symbolic.language.eliza_text import PUNCTUATION, Parts, fast_decompose, join_words, word_pattern
 from hornbook.symbolic.shipped import read_file_or_example
 from hornbook.symbolic.syntax import BadSyntax
 
 SCRIPTS = Path(__file__).with_name("scripts")
 
-_HAN = "\u3400-\u9fff\U00020000-\U0003134f"
-_WIDE = f"[{_HAN}\u3001-\u303f\uff01-\uff5e“”]"
-_STOPS = ",.?!;:，。？！；：、…"
-_NEEDLESS_SPACE = re.compile(f" (?={_WIDE}|[,.?!](?: |$))|(?<={_WIDE}) ")
-_MOST_LINKS = 1000
-_MOST_GROWTH = 100_000
-_RECALL_EVERY = 4
+_MAX_LINKS = 1000
+_MAX_ADDED_WORDS = 100_000
+_TURNS_BETWEEN_MEMORIES = 4
 _HOLLERITH = "0123456789_='___+ABCDEFGHI_.)___-JKLMNOPQR_$*___ /STUVWXYZ_,(___"
-"""The IBM 7094's characters, in the order of their six-bit codes."""
+"""The characters of the IBM 7094, in the order of their six-bit codes."""
+
+
+def scan(sentence: Sequence[str], script: Script) -> tuple[list[str], list[str]]:
+    """Return the first clause that has a keyword, after substitution, and the keystack with the highest rank first."""
+    words: list[str] = []
+    keystack: deque[str] = deque()
+    highest_rank = 0
+    for word in sentence:
+        key = word.upper()
+        if key in PUNCTUATION or key in script.delimiters:
+            if keystack:
+                break
+            words = []
+            continue
+        if key in script.keywords and key != "NONE":
+            if script.keywords[key].rank > highest_rank:
+                highest_rank = script.keywords[key].rank
+                keystack.appendleft(key)
+            else:
+                keystack.append(key)
+        words.append(script.substitutions.get(key, word))
+    return words, list(keystack)
+
+
+def decompose(pattern: Sequence[Element], words: Sequence[str]) -> Parts | None:
+    """Return the words that each element of a pattern matches, or None if the pattern does not fit.
+
+    The pattern (0 YOU ARE 0) takes "so you are sad" apart as: so | you | are | sad. Each 0 takes as few as it can.
+    """
+    if not pattern:
+        return None if words else []
+    element, *rest = pattern
+    for length in range(len(words) + 1):
+        if _fits(element, words[:length]):
+            other_parts = decompose(rest, words[length:])
+            if other_parts is not None:
+                return [words[:length], *other_parts]
+    return None
+
+
+def _fits(element: Element, part: Sequence[str]) -> bool:
+    """A number matches that many words, and 0 matches any number. Any other element is a choice of single words."""
+    if isinstance(element, int):
+        return element in (ANY, len(part))
+    return len(part) == 1 and part[0].upper() in element
+
+
+def reassemble(template: str, parts: Parts) -> str:
+    """Replace each number in a template by that part. With the parts above, "why are you 4" is "why are you sad"."""
+    text = PART_NUMBER.sub(lambda number: " ".join(parts[int(number[0]) - 1]), template)
+    return join_words(text.split())
 
 
 class Eliza:
-    """One conversation. After each `respond`, `trace` says how the reply came about."""
+    """One conversation with ELIZA.
+
+    Args:
+        script: The keywords and their rules. `Eliza.load` reads them from a file.
+
+    Attributes:
+        greeting: The line with which the script opens a conversation.
+        trace: The steps that led to the last reply.
+
+    Example:
+        >>> Eliza.load("english").respond("I'm so tired.")
+        'When did you start to feel tired?'
+    """
 
     def __init__(self, script: Script) -> None:
         self.script = script
@@ -44,132 +117,82 @@ class Eliza:
         self._turn = 1
         self._uses: Counter[Decomposition] = Counter()
         self._memories: deque[str] = deque()
-        unspaced = sorted((word for word in script.vocabulary if re.match(f"[{_HAN}]", word)), key=len, reverse=True)
-        letters = f"[^\\W{_HAN}]+"
-        spaced = f"{letters}(?:(?:['-]|(?<=\\d)[.,:](?=\\d)){letters})*"
-        self._word = re.compile("|".join([*map(re.escape, unspaced), spaced, f"[{_HAN}{_STOPS}]"]), re.IGNORECASE)
+        self._word_pattern = word_pattern(script.vocabulary)
 
     @classmethod
     def load(cls, script: str | Path | None = None, encoding: str | None = None) -> Self:
-        """From a script file, or the built-in "english" (the default) or "chinese"."""
+        """Begin a conversation.
+
+        Args:
+            script: The file of a script, or the built-in "english" (the default) or "chinese".
+            encoding: The encoding of that file. By default it is detected.
+        """
         return cls(parse_script(*read_file_or_example(script or "english", SCRIPTS, encoding)))
 
     def respond(self, line: str) -> str:
+        """Return the reply to one line that the user typed."""
         self._turn += 1
-        words, keywords = self._scan(self._word.findall(normalised(line).replace("’", "'")))
-        self.trace = [f"clause: {_joined(words)}", f"keywords: {', '.join(keywords) or 'none'}"]
-        reply = self._reply(words, keywords)
+        sentence = self._word_pattern.findall(normalised(line).replace("’", "'"))
+        words, keystack = scan(sentence, self.script)
+        self.trace = [f"clause: {join_words(words)}", f"keywords: {', '.join(keystack) or 'none'}"]
+        reply = self._reply(words, keystack)
         return reply.upper() if self.greeting.isupper() else reply
 
-    def _scan(self, typed: list[str]) -> tuple[list[str], deque[str]]:
-        """The first clause that has a keyword, with its words swapped; and its keywords, the highest ranked first."""
-        script = self.script
-        words = list[str]()
-        keywords = deque[str]()
-        highest = 0
-        for word in typed:
-            key = word.upper()
-            if key in _STOPS or key in script.delimiters:
-                if keywords:
-                    break
-                words = []
-                continue
-            if key in script.keywords and key != "NONE":
-                if script.keywords[key].rank > highest:
-                    highest = script.keywords[key].rank
-                    keywords.appendleft(key)
-                else:
-                    keywords.append(key)
-            words.append(script.substitutions.get(key, word))
-        return words, keywords
-
-    def _reply(self, words: list[str], keywords: deque[str]) -> str:
-        if not keywords and self._memories and self._turn % _RECALL_EVERY == 0:
+    def _reply(self, words: list[str], keystack: list[str]) -> str:
+        if not keystack and self._memories and self._turn % _TURNS_BETWEEN_MEMORIES == 0:
             self.trace.append("recalled the oldest memory")
             return self._memories.popleft()
-        if keywords and keywords[0] == self.script.memory_keyword:
+        if keystack and keystack[0] == self.script.memory_keyword:
             self._remember(words)
-        for keyword in dict.fromkeys([*keywords, "NONE"]):
-            if (reply := self._transform(words, keyword)) is not None:
+        for keyword in dict.fromkeys([*keystack, "NONE"]):
+            reply = self._transform(words, keyword)
+            if reply is not None:
                 return reply
         raise BadSyntax(self.script.source, None, "NONE gave no reply. End it with a pattern that always fits: (0).")
 
     def _transform(self, words: list[str], keyword: str) -> str | None:
-        """This keyword's reply, following its links; None if it passes to the next keyword."""
-        longest = len(words) + _MOST_GROWTH
-        for _ in range(_MOST_LINKS):
+        """Apply the rules of a keyword, and follow any links to other keywords. None means "try the next keyword"."""
+        max_words = len(words) + _MAX_ADDED_WORDS
+        for _ in range(_MAX_LINKS):
             for rule in self.script.keywords[keyword].decompositions:
-                if (parts := decompose(rule.pattern, words)) is not None:
+                parts = fast_decompose(rule.pattern, words)
+                if parts is not None:
                     break
             else:
                 self.trace.append(f"{keyword}: no pattern fits")
                 return None
             reassembly = rule.reassemblies[self._uses[rule] % len(rule.reassemblies)]
             self._uses[rule] += 1
-            action = " ".join(filter(None, [reassembly.text, reassembly.link and f"(={reassembly.link})"])) or "NEWKEY"
-            self.trace.append(f"{keyword}, line {rule.line}: {rule.written} fits as {_shown(parts)}, giving {action}")
-            text = None if reassembly.text is None else reassemble(reassembly.text, parts)
+            self._trace_rule(keyword, rule, parts, reassembly)
+            text = None if reassembly.template is None else reassemble(reassembly.template, parts)
             if reassembly.link is None:
                 return text
             keyword = reassembly.link
-            words = words if text is None else self._word.findall(text)
-            if len(words) > longest:
+            if text is not None:  # A PRE rule rewrites the sentence before it follows its link.
+                words = self._word_pattern.findall(text)
+            if len(words) > max_words:
                 break
         raise BadSyntax(self.script.source, rule.line, f"the links through {keyword} never end. Give one a reply.")
 
     def _remember(self, words: list[str]) -> None:
+        """Store a reply for later. As in the original, a hash of the last word chooses among the MEMORY rules."""
         rule = self.script.memories[slip_hash(words[-1].upper(), 2) % len(self.script.memories)]
-        if (parts := decompose(rule.pattern, words)) is not None:
-            self._memories.append(reassemble(rule.reassemblies[0].text or "", parts))
+        parts = fast_decompose(rule.pattern, words)
+        if parts is not None:
+            self._memories.append(reassemble(rule.reassemblies[0].template or "", parts))
             self.trace.append(f"remembered: {self._memories[-1]}")
 
-
-def decompose(pattern: Sequence[Element], words: Sequence[str]) -> list[Sequence[str]] | None:
-    """The words that each element of the pattern takes, each 0 as few as it can; None if the pattern does not fit.
-
-    After a mismatch only the latest 0 need take one more word, so the time is at most words times elements.
-    """
-    starts = list[int]()
-    place = 0
-    latest = None
-    while len(starts) < len(pattern) or place != len(words):
-        element = pattern[len(starts)] if len(starts) < len(pattern) else frozenset[str]()
-        if isinstance(element, int):
-            width = element
-            fits = place + element <= len(words)
-        else:
-            width = 1
-            fits = place < len(words) and words[place].upper() in element
-        if fits:
-            starts.append(place)
-            place += width
-            if element == ANY:
-                latest = (len(starts), place)
-        elif latest is not None and latest[1] < len(words):
-            latest = (latest[0], latest[1] + 1)
-            starts = starts[: latest[0]]
-            place = latest[1]
-        else:
-            return None
-    return [words[start:stop] for start, stop in zip(starts, [*starts[1:], len(words)], strict=False)]
-
-
-def reassemble(text: str, parts: Sequence[Sequence[str]]) -> str:
-    return _joined(PART_NUMBER.sub(lambda number: " ".join(parts[int(number[0]) - 1]), text).split())
+    def _trace_rule(self, keyword: str, rule: Decomposition, parts: Parts, reassembly: Reassembly) -> None:
+        numbered = " ".join(f"{number}[{join_words(part)}]" for number, part in enumerate(parts, 1))
+        self.trace.append(f"{keyword}, line {rule.line}: {rule.text} fits as {numbered}, giving {reassembly}")
 
 
 def slip_hash(word: str, bits: int) -> int:
-    """The middle bits of the square of a word's last machine cell, by which the original chose a way to remember."""
-    cell = 0
-    for character in word[(len(word) - 1) // 6 * 6 :].ljust(6):
-        cell = cell << 6 | (_HOLLERITH.index(character) if character in _HOLLERITH else ord(character) % 64)
-    magnitude = cell % 2**35  # the 36th bit is the sign
-    return (magnitude**2 >> 35 - bits // 2) % 2**bits
-
-
-def _joined(words: Sequence[str]) -> str:
-    return _NEEDLESS_SPACE.sub("", " ".join(words))
-
-
-def _shown(parts: Sequence[Sequence[str]]) -> str:
-    return " ".join(f"{number}[{_joined(part)}]" for number, part in enumerate(parts, 1))
+    """Hash a word as SLIP did, which was the language of the original. This is the middle-square method."""
+    start = (len(word) - 1) // 6 * 6  # A machine word held six characters, and only the last machine word counted.
+    machine_word = 0
+    for character in word[start:].ljust(6):
+        code = _HOLLERITH.index(character) if character in _HOLLERITH else ord(character) % 64
+        machine_word = (machine_word << 6) | code
+    magnitude = machine_word % 2**35  # The 36th bit was the sign.
+    return (magnitude**2 >> (35 - bits // 2)) % 2**bits

@@ -1,1 +1,1 @@
-"""Conway's Game of Life and its relatives, on a grid with no edge."""
+"""Conway's Game of Life and its relatives, on an infinite grid."""

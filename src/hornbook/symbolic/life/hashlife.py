@@ -1,104 +1,163 @@
-"""Life: a cell with three live neighbours is born, one with two or three survives, and all others die.
+"""HashLife (Gosper, 1984): the fast form of the Game of Life, whose definition is in conway.py.
 
-From that rule come gliders, guns, and machines that can compute anything. It is run here by Gosper's HashLife (1984).
-The plane is a tree of squares, and equal squares are one object. Nothing travels faster than a cell a generation, so
-the future of a square's centre depends on that square alone: it is worked out once, and remembered. A pattern that
-repeats itself in space and time can then be taken a billion generations on in a few thousand steps.
+The grid is a quadtree, and equal squares share one node. No signal travels faster than one cell a generation, so the
+future of the centre of a square depends on that square alone. That future is computed once and memoised. A pattern
+that repeats itself in space and time can then advance a billion generations in a few thousand steps.
 
-Gosper's smallest squares are single cells. These are 32 cells a side, held as the bits of an integer.
+Gosper's smallest squares are single cells. Here a leaf is 32 cells wide, and is stored as a bitboard: an integer with
+one bit for each cell.
 """
 
+from dataclasses import dataclass
 from itertools import pairwise
 
 from hornbook.symbolic.deadline import Deadline
-from hornbook.symbolic.life.rules import Rule
+from hornbook.symbolic.life.conway import LifeRule
 
-LEAF = 32
-STRIDE = 2 * LEAF
-"""A leaf's cell (x, y) is bit y * STRIDE + x, which leaves room for four leaves to be laid out as one board."""
+LEAF_SIDE = 32
+STRIDE = 2 * LEAF_SIDE
+"""The cell (x, y) of a leaf is the bit y * STRIDE + x. This leaves room to lay four leaves out as one bitboard."""
 
-_LEAF_CELLS = sum(((1 << LEAF) - 1) << y * STRIDE for y in range(LEAF))
-_MOST_REMEMBERED = 1_000_000  # about 500 MB
+_LEAF_MASK = sum(((1 << LEAF_SIDE) - 1) << (y * STRIDE) for y in range(LEAF_SIDE))
+_MAX_CACHE_SIZE = 1_000_000  # This many entries take about 500 MB.
 
 
-class Square:
-    """A leaf of `cells`, or four `quarters`: north-west, north-east, south-west, south-east."""
+@dataclass(eq=False, repr=False, slots=True)
+class QuadNode:
+    """A square of the grid. A leaf has a `bitboard`. Any other node has four `quadrants`: NW, NE, SW and SE."""
 
-    __slots__ = ("cells", "population", "quarters", "side")
-
-    def __init__(self, side: int, population: int, cells: int = 0, quarters: tuple["Square", ...] = ()) -> None:
-        self.side = side
-        self.population = population
-        self.cells = cells
-        self.quarters = quarters
+    side: int
+    population: int
+    bitboard: int = 0
+    quadrants: tuple["QuadNode", ...] = ()
 
 
 class HashLife:
-    """The squares met under one rule, and their futures."""
+    """The nodes that have been made under one rule, and their memoised futures."""
 
-    def __init__(self, rule: Rule) -> None:
+    def __init__(self, rule: LifeRule) -> None:
         self.rule = rule
-        self._squares: dict[object, Square] = {}
-        self._futures: dict[tuple[Square, int], Square] = {}
+        self._nodes: dict[object, QuadNode] = {}
+        self._futures: dict[tuple[QuadNode, int], QuadNode] = {}
 
-    def leaf(self, cells: int) -> Square:
-        key = cells.to_bytes(LEAF * STRIDE // 8)  # the hash of an integer would confuse shifted patterns
-        if key not in self._squares:
-            self._squares[key] = Square(LEAF, cells.bit_count(), cells)
-        return self._squares[key]
-
-    def join(self, *quarters: Square) -> Square:
-        if quarters not in self._squares:
-            population = sum(quarter.population for quarter in quarters)
-            self._squares[quarters] = Square(2 * quarters[0].side, population, quarters=quarters)
-        return self._squares[quarters]
-
-    def empty(self, side: int) -> Square:
-        if side not in self._squares:
-            self._squares[side] = self.leaf(0) if side == LEAF else self.join(*[self.empty(side // 2)] * 4)
-        return self._squares[side]
-
-    def padded(self, square: Square) -> Square:
-        """A square of twice the side, with this one at its centre."""
-        nw, ne, sw, se = square.quarters
-        o = self.empty(nw.side)
-        join = self.join
-        return join(join(o, o, o, nw), join(o, o, ne, o), join(o, sw, o, o), join(se, o, o, o))
-
-    def future(self, square: Square, generations: int, deadline: Deadline) -> Square:
-        """The centre of a square, half as wide, after at most a quarter of its side in generations."""
-        if not square.population:
-            return square.quarters[0]
-        if known := self._futures.get((square, generations)):
-            return known
+    def future(self, node: QuadNode, generations: int, deadline: Deadline) -> QuadNode:
+        """Return the centre of a square, which is half as wide, after at most `node.side / 4` generations."""
+        if node.population == 0:
+            return node.quadrants[0]
+        centre = self._futures.get((node, generations))
+        if centre is not None:
+            return centre
         deadline.check()
-        if len(self._futures) + len(self._squares) > _MOST_REMEMBERED:  # forgetting costs time, never correctness
+        if len(self._futures) + len(self._nodes) > _MAX_CACHE_SIZE:  # This costs time, but never changes a result.
             self._futures.clear()
-            self._squares.clear()
-        work = self._by_rule if square.side == 2 * LEAF else self._by_parts
-        centre = self._futures[square, generations] = work(square, generations, deadline)
+            self._nodes.clear()
+        if node.side == 2 * LEAF_SIDE:
+            centre = self._future_of_leaves(node, generations)
+        else:
+            centre = self._future_by_recursion(node, generations, deadline)
+        self._futures[node, generations] = centre
         return centre
 
-    def _by_rule(self, square: Square, generations: int, deadline: Deadline) -> Square:
-        nw, ne, sw, se = square.quarters
-        board = nw.cells | ne.cells << LEAF | (sw.cells | se.cells << LEAF) << LEAF * STRIDE
-        for _ in range(generations):
-            board = self.rule.step(board, STRIDE)
-        return self.leaf(board >> (LEAF // 2) * (STRIDE + 1) & _LEAF_CELLS)
-
-    def _by_parts(self, square: Square, generations: int, deadline: Deadline) -> Square:
-        """4 x 4 small squares give 3 x 3 part of the way on, and those give 2 x 2 at the end of it."""
-        nw, ne, sw, se = (quarter.quarters for quarter in square.quarters)
+    def _future_by_recursion(self, node: QuadNode, generations: int, deadline: Deadline) -> QuadNode:
+        """Cut the square into a 4 x 4 grid. One stage turns that into a later 3 x 3 grid, and another into 2 x 2."""
+        nw, ne, sw, se = (quadrant.quadrants for quadrant in node.quadrants)
         grid = [nw[:2] + ne[:2], nw[2:] + ne[2:], sw[:2] + se[:2], sw[2:] + se[2:]]
-        if not generations:
+        if generations == 0:
             return self.join(*grid[1][1:3], *grid[2][1:3])
-        first = min(generations, square.side // 8)
-        for part in (first, generations - first):
-            above = grid
-            grid = []
-            for top, bottom in pairwise(above):
+        first_stage = min(generations, node.side // 8)
+        for stage in (first_stage, generations - first_stage):
+            later_grid = []
+            for top, bottom in pairwise(grid):
                 row = []
                 for x in range(len(top) - 1):
-                    row.append(self.future(self.join(*top[x : x + 2], *bottom[x : x + 2]), part, deadline))
-                grid.append(tuple(row))
+                    square = self.join(top[x], top[x + 1], bottom[x], bottom[x + 1])
+                    row.append(self.future(square, stage, deadline))
+                later_grid.append(tuple(row))
+            grid = later_grid
         return self.join(*grid[0], *grid[1])
+
+    def _future_of_leaves(self, node: QuadNode, generations: int) -> QuadNode:
+        """Apply the rule itself to a square of four leaves. This is the base case of the recursion."""
+        nw, ne, sw, se = node.quadrants
+        north = nw.bitboard | (ne.bitboard << LEAF_SIDE)
+        south = sw.bitboard | (se.bitboard << LEAF_SIDE)
+        bitboard = north | (south << (LEAF_SIDE * STRIDE))
+        for _ in range(generations):
+            bitboard = _step_bitboard(bitboard, self.rule)
+        margin = LEAF_SIDE // 2
+        return self.leaf((bitboard >> (margin * STRIDE + margin)) & _LEAF_MASK)
+
+    def leaf(self, bitboard: int) -> QuadNode:
+        """Return the one leaf that has these live cells."""
+        key = bitboard.to_bytes(LEAF_SIDE * STRIDE // 8)  # As integers, shifted patterns would often have one hash.
+        if key not in self._nodes:
+            self._nodes[key] = QuadNode(LEAF_SIDE, bitboard.bit_count(), bitboard)
+        return self._nodes[key]
+
+    def join(self, *quadrants: QuadNode) -> QuadNode:
+        """Return the one node that has these four quadrants."""
+        if quadrants not in self._nodes:
+            population = sum(quadrant.population for quadrant in quadrants)
+            self._nodes[quadrants] = QuadNode(2 * quadrants[0].side, population, quadrants=quadrants)
+        return self._nodes[quadrants]
+
+    def empty(self, side: int) -> QuadNode:
+        """Return the square of this side that has no live cell."""
+        if side == LEAF_SIDE:
+            return self.leaf(0)
+        if side not in self._nodes:
+            quadrant = self.empty(side // 2)
+            self._nodes[side] = self.join(quadrant, quadrant, quadrant, quadrant)
+        return self._nodes[side]
+
+    def pad(self, node: QuadNode) -> QuadNode:
+        """Return a square of twice the side, with this one at its centre."""
+        nw, ne, sw, se = node.quadrants
+        empty = self.empty(nw.side)
+        return self.join(
+            self.join(empty, empty, empty, nw),
+            self.join(empty, empty, ne, empty),
+            self.join(empty, sw, empty, empty),
+            self.join(se, empty, empty, empty),
+        )
+
+
+def _step_bitboard(live: int, rule: LifeRule) -> int:
+    """Return the next generation of a bitboard. Its outermost cells are wrong, because they lack some neighbours.
+
+    The neighbours of all the cells are counted at once. Each binary digit of the counts is a bitboard of its own.
+    """
+    left = live << 1
+    right = live >> 1
+    # Count the two cells beside each cell, and then the row of three that includes the cell itself.
+    beside_ones = left ^ right
+    beside_twos = left & right
+    row_ones = beside_ones ^ live
+    row_twos = beside_twos | (beside_ones & live)
+    # Add the row above, the row below, and the two cells beside.
+    ones, carry = _full_adder(row_ones << STRIDE, row_ones >> STRIDE, beside_ones)
+    twos, fours = _full_adder(row_twos << STRIDE, row_twos >> STRIDE, beside_twos)
+    second_carry = twos & carry
+    digits = (ones, twos ^ carry, fours ^ second_carry, fours & second_carry)
+
+    next_live = 0
+    for count in rule.birth | rule.survival:
+        if count not in rule.birth:
+            cells = live
+        elif count not in rule.survival:
+            cells = ~live
+        else:
+            cells = ~0  # Every bit is set.
+        for position, digit in enumerate(digits):  # Keep the cells that have exactly `count` live neighbours.
+            if (count >> position) & 1:
+                cells &= digit
+            else:
+                cells ^= cells & digit  # This is `cells &= ~digit`, which is slower on long integers.
+        next_live |= cells
+    return next_live
+
+
+def _full_adder(a: int, b: int, c: int) -> tuple[int, int]:
+    """Add three bits at every position. Return the sum bits and the carry bits."""
+    odd = a ^ b
+    return odd ^ c, (a & b) | (odd & c)

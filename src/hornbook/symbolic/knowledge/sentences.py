@@ -1,0 +1,261 @@
+"""Parsing the plain sentences in which a semantic network is told its facts and rules, and is asked questions."""
+
+import re
+import unicodedata
+from collections.abc import Callable
+
+from hornbook.errors import HornbookError
+from hornbook.symbolic.knowledge.statements import (
+    CAN,
+    HAS,
+    HAS_PART,
+    IS,
+    DefaultRule,
+    KnowledgeBase,
+    Statement,
+    canonical_name,
+)
+from hornbook.symbolic.syntax import BadSyntax
+from hornbook.symbolic.terms import Scope, Term, Var, variables
+
+_MAX_WORDS = 200
+_MAX_WORDS_IN_A_NAME = 7
+_ARTICLES = ("a", "an", "the", "every", "all")
+_PREPOSITIONS = ("of", "in", "on", "at", "to", "from", "with", "by", "for", "than", "under", "near", "into", "about")
+_AUXILIARIES = (IS, CAN, HAS, "does")
+_QUESTION_WORDS = ("what", "who")
+_CHINESE_VERBS = {
+    "不是": "is not",
+    "不会": "can not",
+    "不能": "can not",
+    "没有": "has not",
+    "是": "is",
+    "会": "can",
+    "能": "can",
+    "有": "has",
+}
+_STANDARD_FORMS = {
+    **_CHINESE_VERBS,
+    "如果": "if",
+    "那么": "then",
+    "并且": "and",
+    "不": "does not",
+    "什么": "what",
+    "谁": "who",
+    "吗": "",
+    "are": "is",
+    "have": "has",
+    "do": "does",
+    "no": "not",
+    "cannot": "can not",
+    "can't": "can not",
+    "isn't": "is not",
+    "aren't": "is not",
+    "doesn't": "does not",
+    "don't": "does not",
+}
+_WORD = re.compile(r'"[^"]+"|“[^”]+”|[^\s,"“”]+')
+_SUBJECT = re.compile(rf"(?:(?:{'|'.join(_ARTICLES)}) )?(.+?) (?:is|are|can|cannot|has|have|does|do) ")
+_EXAMPLES = 'Write like: a canary is a bird; birds can fly; a "polar bear" eats seals.'
+
+
+def parse_knowledge_base(text: str, source: object = "the facts") -> KnowledgeBase:
+    """Read one fact or rule from each line.
+
+    A first pass collects the subjects of "is", "can" and "has". From "a polar bear is a bear" it learns the name
+    "polar bear", so that the second pass can find the verb of "polar bears eat seals".
+    """
+    lines = [line.partition("#")[0].strip() for line in text.split("\n")]
+    subjects = set()
+    for line in lines:
+        if match := _SUBJECT.match(line[:1000].casefold()):
+            subjects.add(canonical_name(match[1]))
+    kb = KnowledgeBase()
+    for number, line in enumerate(lines, 1):
+        try:
+            if line:
+                SentenceParser(line, kb, lambda name: canonical_name(name) in subjects).tell()
+        except HornbookError as error:
+            raise BadSyntax(source, number, str(error)) from None
+    if not kb.facts and not kb.rules:
+        raise BadSyntax(source, None, "there are no facts. Write lines such as: a canary is a bird")
+    return kb
+
+
+class SentenceParser:
+    """The parser of one line. It uses `is_known` to find where a name of several words ends."""
+
+    def __init__(self, line: str, kb: KnowledgeBase, is_known: Callable[[str], bool]) -> None:
+        self._line = line
+        self._kb = kb
+        self._is_known = is_known
+        self._variables = Scope()
+
+    def tell(self) -> None:
+        """Add the line's fact or rule to the knowledge base."""
+        words = _tokenize(self._line)
+        if words[:1] == ["if"]:
+            self._tell_rule(words[1:])
+            return
+        fact = self._statement(words)
+        if self._variables:
+            raise HornbookError("a fact has no variables. Write a rule: if ?x is a bird then ?x can fly")
+        self._kb.facts[fact] = self._line
+
+    def _tell_rule(self, words: list[str]) -> None:
+        if words.count("then") != 1:
+            raise HornbookError("a rule has one 'then', as in: if ?x eats ?y and ?y is an animal then ?x is a hunter")
+        then = words.index("then")
+        premises = tuple(self._statement(conjunct) for conjunct in _conjuncts(words[:then]))
+        bound = set(self._variables.values())
+        for conjunct in _conjuncts(words[then + 1 :]):
+            conclusion = self._statement(conjunct)
+            for variable in variables(tuple(conclusion)):
+                if variable not in bound:
+                    raise HornbookError(f"{variable} appears only after 'then'. Say before it what {variable} must be.")
+            self._kb.rules.append(DefaultRule(premises, conclusion, self._line))
+
+    def query(self) -> Statement:
+        """Return the statement that the line asks about. It has a variable in the place of "what" or "who"."""
+        words = self._in_statement_order(_tokenize(self._line))
+        return self._statement([f"?{word}" if word in _QUESTION_WORDS else word for word in words])
+
+    def _in_statement_order(self, words: list[str]) -> list[str]:
+        if len(words) <= 2:
+            return words
+        first, second, *rest = words
+        if first in _AUXILIARIES:  # Is a canary a bird?
+            return self._undo_inversion(first, words[1:])
+        if first not in _QUESTION_WORDS:
+            return words
+        if second == CAN and rest[-1] == "does" and len(rest) > 1:  # What can a canary do?
+            return [*rest[:-1], CAN, first]
+        if second == "does" or (second == IS and rest[-1] in _PREPOSITIONS):  # What does a canary eat?
+            return [*self._undo_inversion(second, rest), first]
+        is_chinese = "什么" in self._line  # A Chinese question already has the order of a statement.
+        if first == "what" and second == IS and self._is_noun(rest) and not is_chinese:  # What is a canary?
+            return [*rest, IS, first]
+        return words
+
+    def _undo_inversion(self, auxiliary: str, words: list[str]) -> list[str]:
+        """Put the auxiliary verb back after the subject: "is a polar bear white" becomes "polar bear is white"."""
+        if words[0] in _ARTICLES:
+            words = words[1:]
+        words_after_a_subject = (*_ARTICLES, "part", "not") if auxiliary == IS else (HAS, "not")
+        end = self._length_of_known_name(words) or _find(words, words_after_a_subject, start=1) or 1
+        return [" ".join(words[:end]), auxiliary, *words[end:]]
+
+    def _length_of_known_name(self, words: list[str]) -> int:
+        """Return the length of the longest known name with which the words begin, or 0 if there is none."""
+        lengths = range(1, min(len(words), _MAX_WORDS_IN_A_NAME + 1))
+        return max((length for length in lengths if self._is_known(" ".join(words[:length]))), default=0)
+
+    def _is_noun(self, words: list[str]) -> bool:
+        """Tell "what is a canary?", which asks for categories, from "what is yellow?", which asks for members."""
+        name = canonical_name(" ".join(words))
+        is_adjective = name in self._kb.spelling and name not in self._kb.nouns
+        return not self._is_relation(words) and not is_adjective
+
+    def _is_relation(self, words: list[str]) -> bool:
+        """Tell whether the words are like "the parent of Ann", and are not one name like "a bird of prey"."""
+        has_preposition = any(word in _PREPOSITIONS for word in words[:-1])
+        return has_preposition and not self._is_known(" ".join(_without_article(words)))
+
+    def _statement(self, words: list[str]) -> Statement:
+        if len(words) > 1 and words[1] not in _AUXILIARIES:  # In "a is b", the word "a" is a name.
+            words = _without_article(words)
+        position = self._find_verb(words)
+        subject = self._name(words[:position], is_noun=True)
+        verb, *rest = words[position:]
+        positive = rest[:1] != ["not"]
+        if not positive:
+            rest = rest[1:]
+        if verb == "does" and rest:
+            verb, *rest = rest
+        if verb == IS and self._is_relation(rest):
+            return self._relation(subject, rest, positive)
+        if verb in _AUXILIARIES:
+            return Statement(verb, subject, self._name(rest), positive)
+        if len(rest) > 1 and rest[0] in _PREPOSITIONS:
+            return Statement(f"{canonical_name(verb)} {rest[0]}", subject, self._name(rest[1:]), positive)
+        return Statement(canonical_name(verb), subject, self._name(rest) if rest else "", positive)
+
+    def _find_verb(self, words: list[str]) -> int:
+        """Return the position of the first auxiliary verb, or else that of the word after the subject."""
+        if position := _find(words, _AUXILIARIES, start=1):
+            return position
+        position = self._length_of_known_name(words) or 1
+        content_words = [word for word in words[position:] if word not in _ARTICLES + _PREPOSITIONS]
+        # The guess is safe in a short sentence, or if the subject or the verb ends in s, as in "cats eat".
+        has_agreement = any(word.endswith("s") for word in words[position - 1 : position + 1])
+        if not content_words or (len(content_words) > 2 and not has_agreement):
+            raise HornbookError(f"cannot find the verb in {' '.join(words)[:60]!r}. {_EXAMPLES}")
+        return position
+
+    def _relation(self, subject: Term, words: list[str], positive: bool) -> Statement:
+        """Parse the words after "is" in a sentence such as "Ann is the parent of Bo"."""
+        end = _find(words, _PREPOSITIONS, start=0) + 1
+        relation = " ".join(canonical_name(word) for word in words[:end] if word not in _ARTICLES)
+        other = self._name(words[end:], is_noun=True)
+        if relation == "part of":
+            return Statement(HAS_PART, other, subject, positive)
+        if relation in ("kind of", "type of"):
+            return Statement(IS, subject, other, positive)
+        return Statement(f"is {relation}", subject, other, positive)
+
+    def _name(self, words: list[str], is_noun: bool = False) -> str | Var:
+        """Return the variable or the canonical name for these words, and record how the name was typed."""
+        if not words:
+            raise HornbookError(f"the sentence is unfinished. {_EXAMPLES}")
+        has_article = _without_article(words) != words
+        text = " ".join(_without_article(words))
+        if re.fullmatch(r"\?\w+", text):
+            return self._variables[text]
+        for word in words:
+            if word.startswith("?") or word in ("and", "or", "then", IS, "not"):
+                raise HornbookError(f"{word!r} cannot stand inside a name. Say one thing a line, or put it in quotes.")
+        name = canonical_name(text)
+        start = self._line.casefold().find(text)
+        typed = self._line[start : start + len(text)]
+        self._kb.spelling.setdefault(name, typed if typed.casefold() == text else text)
+        if is_noun or has_article or text.endswith("s"):
+            self._kb.nouns.add(name)
+        return name
+
+
+def _tokenize(line: str) -> list[str]:
+    """Split a line into words in lower case and in their standard forms. Text in quotes is one word."""
+    line = unicodedata.normalize("NFKC", line).casefold().replace("’", "'").strip().rstrip(".?!。 ")
+    if re.fullmatch(r"[^\x00-\x7f]+", line):  # Chinese without spaces can be split only if it has exactly one verb.
+        parts = re.split(f"({'|'.join(_CHINESE_VERBS)})", line.removesuffix("吗"))
+        if len(parts) == 3:
+            line = " ".join(parts)
+    typed = _WORD.findall(line)
+    if len(typed) > _MAX_WORDS:
+        raise HornbookError(f"a line may have {_MAX_WORDS} words. Put each fact on its own line.")
+    words = []
+    for word in typed:
+        if word in _STANDARD_FORMS:
+            words += _STANDARD_FORMS[word].split()
+        else:
+            words.append(word.strip('"“”'))
+    return words
+
+
+def _find(words: list[str], wanted: tuple[str, ...], start: int) -> int:
+    """Return the position of the first wanted word at or after `start`, or 0 if there is none."""
+    return next((position for position in range(start, len(words)) if words[position] in wanted), 0)
+
+
+def _without_article(words: list[str]) -> list[str]:
+    return words[1:] if len(words) > 1 and words[0] in _ARTICLES else words
+
+
+def _conjuncts(words: list[str]) -> list[list[str]]:
+    conjuncts: list[list[str]] = [[]]
+    for word in words:
+        if word == "and":
+            conjuncts.append([])
+        else:
+            conjuncts[-1].append(word)
+    return conjuncts
