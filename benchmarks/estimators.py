@@ -24,18 +24,18 @@ from sklearn.base import clone, is_regressor
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import log_loss
 
-from hornbook.models.tables.gaussian import Gaussian
-from hornbook.models.tables.kmeans import KMeans
-from hornbook.models.tables.knn import KNNClassifier, KNNRegressor
-from hornbook.models.tables.lasso import Lasso, LassoCV
-from hornbook.models.tables.linear import LinearRegression
-from hornbook.models.tables.logistic import LogisticRegression
-from hornbook.models.tables.mlp import MLPClassifier, MLPRegressor
-from hornbook.models.tables.naive_bayes import GaussianNB, MultinomialNB
-from hornbook.models.tables.pca import PCA
-from hornbook.models.tables.perceptron import Perceptron
-from hornbook.models.tables.ridge import Ridge, RidgeCV
-from hornbook.models.tables.svm import LinearSVC
+from hornbook.models.tables.estimators.gaussian import Gaussian
+from hornbook.models.tables.estimators.kmeans import KMeans
+from hornbook.models.tables.estimators.knn import KNNClassifier, KNNRegressor
+from hornbook.models.tables.estimators.lasso import Lasso, LassoCV
+from hornbook.models.tables.estimators.linear import LinearRegression
+from hornbook.models.tables.estimators.logistic import LogisticRegression
+from hornbook.models.tables.estimators.mlp import MLPClassifier, MLPRegressor
+from hornbook.models.tables.estimators.naive_bayes import GaussianNB, MultinomialNB
+from hornbook.models.tables.estimators.pca import PCA
+from hornbook.models.tables.estimators.perceptron import Perceptron
+from hornbook.models.tables.estimators.ridge import Ridge, RidgeCV
+from hornbook.models.tables.estimators.svm import LinearSVC
 
 FASHION = Path("/usr/share/datasets/fashion-mnist")
 warnings.filterwarnings("ignore", category=ConvergenceWarning)

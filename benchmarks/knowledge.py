@@ -14,7 +14,7 @@ from race import DATA, main
 
 from hornbook.data.notes import Notes
 from hornbook.data.spectra import read_spectrum
-from hornbook.models.tables.logistic import LogisticRegression
+from hornbook.models.tables.estimators.logistic import LogisticRegression
 from hornbook.symbolic.knowledge.clues import SolvedClue
 from hornbook.symbolic.knowledge.dendral import CHEMISTRY, elucidate
 from hornbook.symbolic.knowledge.dendral_rules import parse_chemistry, parse_smarts

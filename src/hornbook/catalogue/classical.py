@@ -9,7 +9,7 @@ ENTRIES = [
         "The line with the least squared error.",
         "Legendre, Nouvelles méthodes pour la détermination des orbites des comètes",
         "hornbook.models.tables.linear",
-        (RecipeEntry("regress", "tables:LINEAR", "tables.linear:LinearRegression"),),
+        (RecipeEntry("regress", "tables:LINEAR", "tables.estimators.linear:LinearRegression"),),
     ),
     Entry(
         "gaussian",
@@ -17,7 +17,7 @@ ENTRIES = [
         "Fits a normal density by maximum likelihood, or with a prior.",
         "Gauss, Theoria motus corporum coelestium",
         "hornbook.models.tables.gaussian",
-        (RecipeEntry("density", "tables:GAUSSIAN", "tables.gaussian:Gaussian"),),
+        (RecipeEntry("density", "tables:GAUSSIAN", "tables.estimators.gaussian:Gaussian"),),
     ),
     Entry(
         "pca",
@@ -25,7 +25,7 @@ ENTRIES = [
         "Keeps the few directions in which the rows vary most.",
         "Pearson, On Lines and Planes of Closest Fit to Systems of Points in Space",
         "hornbook.models.tables.pca",
-        (RecipeEntry("reduce", "tables:PCA", "tables.pca:PCA"),),
+        (RecipeEntry("reduce", "tables:PCA", "tables.estimators.pca:PCA"),),
     ),
     Entry(
         "ar",
@@ -42,8 +42,8 @@ ENTRIES = [
         "Fix and Hodges, Discriminatory Analysis: Nonparametric Discrimination",
         "hornbook.models.tables.knn",
         (
-            RecipeEntry("classify", "tables:KNN_CLASSIFY", "tables.knn:KNNClassifier"),
-            RecipeEntry("regress", "tables:KNN_REGRESS", "tables.knn:KNNRegressor"),
+            RecipeEntry("classify", "tables:KNN_CLASSIFY", "tables.estimators.knn:KNNClassifier"),
+            RecipeEntry("regress", "tables:KNN_REGRESS", "tables.estimators.knn:KNNRegressor"),
         ),
     ),
     Entry(
@@ -52,7 +52,7 @@ ENTRIES = [
         "Groups rows round k centres, each the mean of its group.",
         "Lloyd, Least Squares Quantization in PCM",
         "hornbook.models.tables.kmeans",
-        (RecipeEntry("cluster", "tables:KMEANS", "tables.kmeans:KMeans"),),
+        (RecipeEntry("cluster", "tables:KMEANS", "tables.estimators.kmeans:KMeans"),),
     ),
     Entry(
         "logistic",
@@ -60,7 +60,7 @@ ENTRIES = [
         "Class probabilities from a linear score, by a sigmoid or a softmax.",
         "Cox, The Regression Analysis of Binary Sequences",
         "hornbook.models.tables.logistic",
-        (RecipeEntry("classify", "tables:LOGISTIC", "tables.logistic:LogisticRegression"),),
+        (RecipeEntry("classify", "tables:LOGISTIC", "tables.estimators.logistic:LogisticRegression"),),
     ),
     Entry(
         "perceptron",
@@ -68,7 +68,7 @@ ENTRIES = [
         "Moves a line towards each row that it gets wrong.",
         "Rosenblatt, The Perceptron: A Probabilistic Model for Information Storage and Organization in the Brain",
         "hornbook.models.tables.perceptron",
-        (RecipeEntry("classify", "tables:PERCEPTRON", "tables.perceptron:Perceptron"),),
+        (RecipeEntry("classify", "tables:PERCEPTRON", "tables.estimators.perceptron:Perceptron"),),
     ),
     Entry(
         "naive-bayes",
@@ -106,7 +106,7 @@ ENTRIES = [
         "The line with the widest margin between the classes.",
         "Cortes and Vapnik, Support-Vector Networks",
         "hornbook.models.tables.svm",
-        (RecipeEntry("classify", "tables:SVM", "tables.svm:LinearSVC"),),
+        (RecipeEntry("classify", "tables:SVM", "tables.estimators.svm:LinearSVC"),),
     ),
     Entry(
         "lasso",

@@ -8,7 +8,7 @@ from typing import Any
 from hornbook.data.documents import read_clues, read_documents
 from hornbook.data.notes import Notes
 from hornbook.errors import HornbookError
-from hornbook.models.tables.logistic import LogisticRegression
+from hornbook.models.tables.estimators.logistic import LogisticRegression
 from hornbook.symbolic.knowledge.candidates import CandidateAnswer
 from hornbook.symbolic.knowledge.clues import SolvedClue, lexical_answer_types
 from hornbook.symbolic.knowledge.generated_clues import generate_clues

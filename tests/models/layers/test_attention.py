@@ -6,14 +6,8 @@ from torch import nn
 from torch.nn import functional as F
 
 from hornbook.kernels.attention import fused_attention
-from hornbook.models.layers.attention import (
-    KeyValueCache,
-    PostNormBlock,
-    TransformerBlock,
-    attention,
-    attention_weights,
-    record_attention,
-)
+from hornbook.models.layers.attention import attention, attention_weights
+from hornbook.models.layers.transformer import KeyValueCache, PostNormBlock, TransformerBlock, record_attention
 
 MASK = torch.arange(5) < torch.tensor([[5], [2], [3]])
 

@@ -10,9 +10,9 @@ from sklearn import decomposition, naive_bayes
 from sklearn.datasets import load_digits, load_iris
 
 from hornbook.errors import HornbookError
-from hornbook.models.tables.gaussian import Gaussian
-from hornbook.models.tables.naive_bayes import GaussianNB, MultinomialNB
-from hornbook.models.tables.pca import PCA
+from hornbook.models.tables.estimators.gaussian import Gaussian
+from hornbook.models.tables.estimators.naive_bayes import GaussianNB, MultinomialNB
+from hornbook.models.tables.estimators.pca import PCA
 
 IRIS, DIGITS = load_iris(return_X_y=True), load_digits(return_X_y=True)
 

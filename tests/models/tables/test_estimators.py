@@ -10,18 +10,18 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
 from hornbook.errors import HornbookError
-from hornbook.models.tables.gaussian import Gaussian
-from hornbook.models.tables.kmeans import KMeans
-from hornbook.models.tables.knn import KNNClassifier, KNNRegressor
-from hornbook.models.tables.lasso import Lasso, LassoCV
-from hornbook.models.tables.linear import LinearRegression
-from hornbook.models.tables.logistic import LogisticRegression
-from hornbook.models.tables.mlp import MLPClassifier, MLPRegressor
-from hornbook.models.tables.naive_bayes import GaussianNB, MultinomialNB
-from hornbook.models.tables.pca import PCA
-from hornbook.models.tables.perceptron import Perceptron
-from hornbook.models.tables.ridge import Ridge, RidgeCV
-from hornbook.models.tables.svm import LinearSVC
+from hornbook.models.tables.estimators.gaussian import Gaussian
+from hornbook.models.tables.estimators.kmeans import KMeans
+from hornbook.models.tables.estimators.knn import KNNClassifier, KNNRegressor
+from hornbook.models.tables.estimators.lasso import Lasso, LassoCV
+from hornbook.models.tables.estimators.linear import LinearRegression
+from hornbook.models.tables.estimators.logistic import LogisticRegression
+from hornbook.models.tables.estimators.mlp import MLPClassifier, MLPRegressor
+from hornbook.models.tables.estimators.naive_bayes import GaussianNB, MultinomialNB
+from hornbook.models.tables.estimators.pca import PCA
+from hornbook.models.tables.estimators.perceptron import Perceptron
+from hornbook.models.tables.estimators.ridge import Ridge, RidgeCV
+from hornbook.models.tables.estimators.svm import LinearSVC
 
 NETWORK = {"hidden_layer_sizes": 16, "max_iter": 12, "learning_rate_init": 0.08, "random_state": 0}
 ESTIMATORS = [

@@ -11,9 +11,9 @@ from sklearn.metrics import log_loss
 from sklearn.preprocessing import scale
 
 from hornbook.errors import HornbookError
-from hornbook.models.tables.logistic import LogisticRegression
-from hornbook.models.tables.perceptron import Perceptron
-from hornbook.models.tables.svm import LinearSVC
+from hornbook.models.tables.estimators.logistic import LogisticRegression
+from hornbook.models.tables.estimators.perceptron import Perceptron
+from hornbook.models.tables.estimators.svm import LinearSVC
 
 CANCER, WINE, DIGITS = (load(return_X_y=True) for load in (load_breast_cancer, load_wine, load_digits))
 WORDS = np.random.default_rng(0).poisson(0.015, (len(WINE[1]), 1300)).astype(float)

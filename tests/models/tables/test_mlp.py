@@ -10,8 +10,9 @@ from torch.nn import functional as F
 from hornbook.engine.adabound import AdaBound
 from hornbook.errors import TrainingFailed
 from hornbook.kernels.mlp import FlatMLP
-from hornbook.models.tables import backprop, mlp
-from hornbook.models.tables.mlp import MLPClassifier, MLPRegressor
+from hornbook.models.tables import backprop
+from hornbook.models.tables.estimators import mlp
+from hornbook.models.tables.estimators.mlp import MLPClassifier, MLPRegressor
 from hornbook.models.tables.optimizers import DEFAULT_LEARNING_RATES, NumPyOptimizer
 
 TORCHS = {"relu": F.relu, "leaky-relu": F.leaky_relu, "tanh": F.tanh, "sigmoid": F.sigmoid, "identity": torch.clone}

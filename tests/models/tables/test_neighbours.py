@@ -13,8 +13,8 @@ from sklearn.model_selection import LeaveOneOut, cross_val_score
 from hornbook.errors import HornbookError
 from hornbook.kernels import neighbours
 from hornbook.kernels.neighbours import METRICS, NeighbourIndex
-from hornbook.models.tables.kmeans import KMeans
-from hornbook.models.tables.knn import KNNClassifier, KNNRegressor
+from hornbook.models.tables.estimators.kmeans import KMeans
+from hornbook.models.tables.estimators.knn import KNNClassifier, KNNRegressor
 
 WINE, DIABETES = load_wine(return_X_y=True), load_diabetes(return_X_y=True)
 

@@ -10,9 +10,9 @@ from sklearn.datasets import load_diabetes
 from sklearn.exceptions import ConvergenceWarning
 
 from hornbook.errors import HornbookError
-from hornbook.models.tables.lasso import Lasso, LassoCV, lasso_path
-from hornbook.models.tables.linear import LinearRegression
-from hornbook.models.tables.ridge import Ridge, RidgeCV
+from hornbook.models.tables.estimators.lasso import Lasso, LassoCV, lasso_path
+from hornbook.models.tables.estimators.linear import LinearRegression
+from hornbook.models.tables.estimators.ridge import Ridge, RidgeCV
 
 DIABETES = load_diabetes(return_X_y=True, scaled=False)
 shapes = st.tuples(st.integers(2, 40), st.integers(1, 30), st.integers(0, 99))

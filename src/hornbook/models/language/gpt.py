@@ -2,7 +2,7 @@
 
 Radford et al., "Improving Language Understanding by Generative Pre-Training", 2018, in the form of GPT-2
 ("Language Models are Unsupervised Multitask Learners", 2019): normalisation before each sub-layer and at the end,
-and one matrix for both the token embedding and the output. The block is written out in `layers/attention.py`.
+and one matrix for both the token embedding and the output. The block is written out in `layers/transformer.py`.
 
 Departures: the projections that write into the residual stream start at zero, so every block starts as the
 identity; and attention weights get no dropout, which is slow on a CPU.
@@ -13,8 +13,8 @@ from torch import Tensor, nn
 
 from hornbook.kernels.linear import Linear, linear
 from hornbook.models.language.language_model import LanguageModel
-from hornbook.models.layers.attention import KeyValueCache, TransformerBlock
 from hornbook.models.layers.dropout import Dropout
+from hornbook.models.layers.transformer import KeyValueCache, TransformerBlock
 
 
 class GPT(LanguageModel):

@@ -1,263 +1,49 @@
-"""Multi-head attention and the Transformer block.
+"""Scaled dot-product attention, and the positional encoding.
 
     Attention(Q, K, V) = softmax(Q K^T / sqrt(d)) V
 
-Vaswani et al., "Attention Is All You Need", 2017. GPT, BERT and the encoder-decoder are all stacks of these blocks.
+Vaswani et al., "Attention Is All You Need", 2017. The layers that are made of these are in `transformer.py`.
 
 In the shapes, B is the batch, T the positions, H the heads, and d the width of one head. An `attention_mask` is a
 boolean tensor (B, keys). It is True at tokens and False at padding, to which no query may attend.
 """
 
 import math
-from collections.abc import Iterator
-from contextlib import contextmanager
 
-import torch
-from torch import Tensor, nn
-from torch.nn import functional as F
-
-from hornbook.kernels.attention import fused_attention
-from hornbook.kernels.linear import Linear
-from hornbook.models.layers.activations import ACTIVATIONS
-from hornbook.models.layers.dropout import Dropout
+from hornbook.models.arrays import AnyArray, array_module, softmax
 
 
-def attention(q: Tensor, k: Tensor, v: Tensor, causal: bool, attention_mask: Tensor | None = None) -> Tensor:
-    """Scaled dot-product attention on tensors (B, H, T, d). Each query must be able to see at least one key."""
+def attention(q: AnyArray, k: AnyArray, v: AnyArray, causal: bool, attention_mask: AnyArray | None = None) -> AnyArray:
+    """The weighted means of the values, on tensors (B, H, T, d). Each query must be able to see at least one key."""
     return attention_weights(q, k, causal, attention_mask) @ v
 
 
-def attention_weights(q: Tensor, k: Tensor, causal: bool, attention_mask: Tensor | None = None) -> Tensor:
-    """softmax(Q K^T / sqrt(d)), as (B, H, queries, keys).
+def attention_weights(q: AnyArray, k: AnyArray, causal: bool, attention_mask: AnyArray | None = None) -> AnyArray:
+    """softmax(Q K^T / sqrt(d)), as (B, H, queries, keys)."""
+    return softmax(attention_scores(q, k, causal, attention_mask))
+
+
+def attention_scores(q: AnyArray, k: AnyArray, causal: bool, attention_mask: AnyArray | None = None) -> AnyArray:
+    """Q K^T / sqrt(d), with minus infinity where a query may not see a key.
 
     With `causal`, no query sees a later position. If there are fewer queries than keys, they are the last positions.
     """
-    d = q.size(-1)
+    xp = array_module(q)
+    d = q.shape[-1]
     scores = (q / math.sqrt(d)) @ k.mT
     queries, keys = scores.shape[-2:]
     if causal and queries > 1:
-        scores += scores.new_full((queries, keys), -torch.inf).triu(keys - queries + 1)
+        hidden = xp.full((queries, keys), -math.inf, dtype=scores.dtype, device=scores.device)
+        scores += xp.triu(hidden, keys - queries + 1)
     if attention_mask is not None:
-        scores += scores.new_zeros(attention_mask.shape).masked_fill(~attention_mask, -torch.inf)[:, None, None]
-    return scores.softmax(-1)
+        zeros = xp.zeros_like(attention_mask, dtype=scores.dtype)
+        scores += xp.where(attention_mask, zeros, -math.inf)[:, None, None]
+    return scores
 
 
-def sinusoids(positions: Tensor, width: int) -> Tensor:
+def sinusoids(positions: AnyArray, width: int) -> AnyArray:
     """The positional encoding: sin(p / 10000^(2i / width)) in column 2i, and its cosine in column 2i + 1."""
-    angles = positions[:, None] / 10_000 ** (torch.arange(0, width, 2, device=positions.device) / width)
-    return torch.stack([angles.sin(), angles.cos()], dim=2).flatten(1)[:, :width]  # (T, width)
-
-
-class KeyValueCache:
-    """One layer's keys and values for the positions already read, so that a new token costs one row of attention.
-
-    The capacity doubles when it is used up, so a new token seldom copies the old ones. A decoder's block also keeps
-    here the keys and values of its `source`, which never change.
-    """
-
-    def __init__(self) -> None:
-        self.keys = torch.empty(0)  # (B, H, capacity, d)
-        self.values = torch.empty(0)
-        self.length = 0
-        self.source: tuple[Tensor, Tensor] | None = None
-
-    def extend(self, keys: Tensor, values: Tensor) -> tuple[Tensor, Tensor]:
-        """Add new positions, and return the keys and values of all positions so far."""
-        start = self.length
-        stop = start + keys.size(2)
-        self.length = stop
-        if start == 0:  # a text that is read in one pass, as in training, is never copied
-            self.keys = keys
-            self.values = values
-            return keys, values
-        if stop > self.keys.size(2):
-            padding = (0, 0, 0, 2 * stop - start)
-            self.keys = F.pad(self.keys[:, :, :start], padding)
-            self.values = F.pad(self.values[:, :, :start], padding)
-        self.keys[:, :, start:stop] = keys
-        self.values[:, :, start:stop] = values
-        return self.keys[:, :, :stop], self.values[:, :, :stop]
-
-    def keep_rows(self, rows: Tensor) -> None:
-        """Continue with these rows of the batch. A row may repeat, as the survivors of a beam search do."""
-        if self.length:
-            self.keys = self.keys.index_select(0, rows)
-            self.values = self.values.index_select(0, rows)
-
-    def keep_sources(self, sources: Tensor) -> None:
-        """Continue with these sources. A beam search needs this only when it has finished one of them."""
-        if self.source:
-            keys, values = self.source
-            self.source = keys[sources], values[sources]
-
-
-class MultiHeadAttention(nn.Module):
-    """Several heads attend side by side, each in its own part of the width. The layer `out` mixes their results."""
-
-    out: nn.Module
-
-    def __init__(self, width: int, heads: int, causal: bool) -> None:
-        super().__init__()
-        if width % heads:
-            raise ValueError(f"width ({width}) must be a multiple of heads ({heads})")
-        self.heads = heads
-        self.causal = causal
-        self.recorded: list[Tensor] | None = None
-
-    def split_heads(self, x: Tensor, count: int) -> list[Tensor]:
-        """Split (B, T, count x width) into `count` tensors (B, H, T, d), such as the queries, keys and values."""
-        return [part.transpose(1, 2) for part in x.unflatten(2, (count, self.heads, -1)).unbind(2)]
-
-    def attend(self, q: Tensor, k: Tensor, v: Tensor, attention_mask: Tensor | None) -> Tensor:
-        """Concat(head_1, ..., head_H) W^O, as (B, queries, width)."""
-        if self.recorded is not None:
-            self.recorded.append(attention_weights(q, k, self.causal, attention_mask).detach())
-        heads = fused_attention(q, k, v, self.causal, attention_mask)
-        if heads is None:
-            heads = attention(q, k, v, self.causal, attention_mask)
-        return self.out(heads.transpose(1, 2).flatten(2))
-
-
-class SelfAttention(MultiHeadAttention):
-    """The queries, the keys and the values all come from the same sequence."""
-
-    def __init__(self, width: int, heads: int, causal: bool) -> None:
-        super().__init__(width, heads, causal)
-        self.qkv = Linear(width, 3 * width)
-        self.out = Linear(width, width)
-
-    def forward(self, x: Tensor, cache: KeyValueCache | None = None, attention_mask: Tensor | None = None) -> Tensor:
-        q, k, v = self.split_heads(self.qkv(x), 3)
-        if cache is not None:
-            k, v = cache.extend(k, v)
-        return self.attend(q, k, v, attention_mask)
-
-
-class CrossAttention(MultiHeadAttention):
-    """The queries come from a decoder. The keys and values come from the source, which is an encoder's output.
-
-    The source may have fewer rows than the queries. Then each of its rows serves several rows of queries in turn, as
-    one sentence serves all the beams of a search.
-    """
-
-    def __init__(self, width: int, heads: int) -> None:
-        super().__init__(width, heads, causal=False)
-        self.q = Linear(width, width)
-        self.kv = Linear(width, 2 * width)
-        self.out = Linear(width, width)
-
-    def forward(
-        self, x: Tensor, source: Tensor, cache: KeyValueCache | None = None, attention_mask: Tensor | None = None
-    ) -> Tensor:
-        if cache is not None and cache.source is not None:
-            k, v = cache.source
-        else:
-            k, v = self.split_heads(self.kv(source), 2)
-        if cache is not None:
-            cache.source = k, v
-        (q,) = self.split_heads(self.q(x).reshape(len(k), -1, x.size(2)), 1)
-        return self.attend(q, k, v, attention_mask).reshape(x.shape)
-
-
-class FeedForward(nn.Module):
-    """FFN(x) = activation(x W_1 + b_1) W_2 + b_2, applied to each position separately."""
-
-    def __init__(self, width: int, d_ff: int, activation: str) -> None:
-        super().__init__()
-        self.linear1 = Linear(width, d_ff)
-        self.activation = ACTIVATIONS[activation]()
-        self.linear2 = Linear(d_ff, width)
-
-    def forward(self, x: Tensor) -> Tensor:
-        return self.linear2(self.activation(self.linear1(x)))
-
-
-class TransformerBlock(nn.Module):
-    """Self-attention and then a feed-forward network, each in the pre-norm form of GPT-2: x = x + layer(norm(x)).
-
-    Args:
-        width: The size of each position's vector, which the paper calls d_model.
-        heads: The number of attention heads.
-        causal: Whether a position may attend only to itself and to earlier positions.
-        activation: The activation function of the feed-forward network.
-        dropout: The probability of dropout on the output of each layer.
-        cross: Whether the block also attends to a source, as a decoder's block does.
-        d_ff: The hidden width of the feed-forward network. By default it is four times `width`.
-        eps: The epsilon of the layer norms.
-    """
-
-    def __init__(
-        self,
-        width: int,
-        heads: int,
-        causal: bool,
-        activation: str,
-        dropout: float,
-        *,
-        cross: bool = False,
-        d_ff: int | None = None,
-        eps: float = 1e-5,
-    ) -> None:
-        super().__init__()
-        self.attention_norm = nn.LayerNorm(width, eps)
-        self.attention = SelfAttention(width, heads, causal)
-        if cross:
-            self.cross_norm = nn.LayerNorm(width, eps)
-            self.cross = CrossAttention(width, heads)
-        self.feed_forward_norm = nn.LayerNorm(width, eps)
-        self.feed_forward = FeedForward(width, d_ff or 4 * width, activation)
-        self.dropout = Dropout(dropout)
-
-    def forward(
-        self,
-        x: Tensor,
-        cache: KeyValueCache | None = None,
-        *,
-        attention_mask: Tensor | None = None,
-        source: Tensor | None = None,
-        source_mask: Tensor | None = None,
-    ) -> Tensor:
-        """Map (B, T, width) to the same shape. `source_mask` is the attention mask of the `source`."""
-        x = x + self.dropout(self.attention(self.attention_norm(x), cache, attention_mask))
-        if source is not None:
-            x = x + self.dropout(self.cross(self.cross_norm(x), source, cache, source_mask))
-        return x + self.dropout(self.feed_forward(self.feed_forward_norm(x)))
-
-    def start_as_identity(self) -> None:
-        """Zero the last projection of each layer, so that the block adds nothing. A stack then learns sooner."""
-        projections = [layer.out for layer in self.children() if isinstance(layer, MultiHeadAttention)]
-        for projection in [*projections, self.feed_forward.linear2]:
-            for parameter in projection.parameters():
-                nn.init.zeros_(parameter)
-
-
-class PostNormBlock(TransformerBlock):
-    """The same layers in the post-norm form of the first Transformer and of BERT: x = norm(x + layer(x))."""
-
-    def forward(
-        self,
-        x: Tensor,
-        cache: KeyValueCache | None = None,
-        *,
-        attention_mask: Tensor | None = None,
-        source: Tensor | None = None,
-        source_mask: Tensor | None = None,
-        output_mask: Tensor | None = None,
-    ) -> Tensor:
-        """With an `output_mask` (B, T), compute only the N positions where it is True, and return (N, width)."""
-        x = self.attention_norm(x + self.dropout(self.attention(x, cache, attention_mask)))
-        if source is not None:
-            x = self.cross_norm(x + self.dropout(self.cross(x, source, cache, source_mask)))
-        if output_mask is not None:
-            x = x[output_mask]
-        return self.feed_forward_norm(x + self.dropout(self.feed_forward(x), output_mask))
-
-
-@contextmanager
-def record_attention(layer: MultiHeadAttention) -> Iterator[list[Tensor]]:
-    """Give a list to which the layer appends its attention weights, (B, H, queries, keys), each time that it runs."""
-    layer.recorded = []
-    try:
-        yield layer.recorded
-    finally:
-        layer.recorded = None
+    xp = array_module(positions)
+    angles = positions[:, None] / 10_000 ** (xp.arange(0, width, 2, device=positions.device) / width)
+    pairs = xp.stack([xp.sin(angles), xp.cos(angles)], 2)
+    return pairs.reshape(positions.shape[0], -1)[:, :width]  # (T, width)

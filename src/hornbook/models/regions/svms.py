@@ -86,7 +86,7 @@ class SvmDetector(RegionDetector):
 
     def fit_heads(self, examples: Iterable[HeadExamples]) -> None:
         """Fit each class's SVM and box regression to the `head_examples` of some images."""
-        from hornbook.models.tables.ridge import Ridge  # It loads scikit-learn, which is slow and only training needs.
+        from hornbook.models.tables.estimators.ridge import Ridge  # Only training needs scikit-learn, which is slow.
 
         hidden, signs, pooled, offsets, labels = (torch.cat(field).numpy() for field in zip(*examples, strict=True))
         C = _C / _total_variance(hidden)
@@ -110,7 +110,7 @@ def fit_svm_with_hard_negatives(
     A negative beyond the margin has no effect on the solution, and nearly all negatives are beyond it. So fit on a few,
     add those that the fit finds hard, and repeat (Felzenszwalb et al., 2010).
     """
-    from hornbook.models.tables.svm import LinearSVC
+    from hornbook.models.tables.estimators.svm import LinearSVC
 
     is_positive = signs > 0
     is_negative = signs < 0

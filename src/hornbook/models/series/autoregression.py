@@ -55,9 +55,9 @@ def regressor(layers: int = 0, width: int = 128, alpha: float | None = None, **o
         **options: Further arguments of the multilayer perceptron.
     """
     if layers:
-        from hornbook.models.tables.mlp import MLPRegressor
+        from hornbook.models.tables.estimators.mlp import MLPRegressor
 
         return MLPRegressor((width,) * layers, alpha=1e-4 if alpha is None else alpha, **options)
-    from hornbook.models.tables.ridge import Ridge, RidgeCV
+    from hornbook.models.tables.estimators.ridge import Ridge, RidgeCV
 
     return RidgeCV() if alpha is None else Ridge(alpha)

@@ -1,8 +1,7 @@
-"""Classical machine learning as scikit-learn estimators, with no torch.
+"""Classical machine learning.
 
-Each module opens with the plain definition of its algorithm, in a few lines of NumPy. The estimator below it gives the
-same answer faster, with the help of `hornbook.kernels`. scikit-learn supplies the base classes and checks the input.
-What an estimator has learnt is plain data, in its attributes that end in `_`.
+Each module holds the plain definition of its algorithm, in a few lines of NumPy, and imports nothing slow. The module
+of the same name in `estimators` holds the model that trains on a whole table.
 
 Throughout, X is a matrix (rows, features), and y holds one target for each row.
 """

@@ -13,7 +13,7 @@ import numpy as np
 
 from hornbook.kernels.blocks import Array
 from hornbook.kernels.mlp import OutputLoss
-from hornbook.models.tables.base import softmax
+from hornbook.models.arrays import softmax
 
 
 class Activation(NamedTuple):

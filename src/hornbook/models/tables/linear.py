@@ -7,18 +7,13 @@ or approached by gradient descent.
 
 Departures: forming X^T X loses digits when columns are nearly dependent, so `LinearRegression` solves the equation by a
 QR factorisation. Where many solutions fit equally well, as with more features than rows, it gives the least norm.
+
+`LinearRegression` is in `estimators/linear.py`.
 """
 
-from typing import Any, Self
-
 import numpy as np
-from scipy import linalg
 
 from hornbook.kernels.blocks import Array
-from hornbook.kernels.least_squares import least_squares
-from hornbook.kernels.moments import moments, safe_sqrt
-from hornbook.models.tables.base import LinearRegressor
-from hornbook.models.tables.checks import check_choice, check_count, check_number, warn_not_converged
 
 
 def normal_equation(X: Array, y: Array) -> Array:
@@ -33,83 +28,3 @@ def gradient_descent(X: Array, y: Array, learning_rate: float, steps: int) -> Ar
         gradient = X.T @ (X @ w - y) / len(X)
         w -= learning_rate * gradient
     return w
-
-
-class LinearRegression(LinearRegressor):
-    """Ordinary least squares.
-
-    Args:
-        fit_intercept: Whether to learn b. Otherwise it is 0.
-        solver: "qr" for the closed form, or "gd" for gradient descent.
-        learning_rate: Of gradient descent, on standardised features. None chooses one that converges.
-        max_iter: The most steps of gradient descent.
-        tol: Gradient descent ends when the gradient is below this share of the targets' standard deviation.
-
-    Attributes:
-        coef_: w, as (features,) or (targets, features).
-        intercept_: b.
-        rank_: Under "qr", the rank of the centred X.
-        loss_curve_: Under "gd", the mean squared error at each step.
-
-    Example:
-        >>> from hornbook.models import LinearRegression
-        >>> model = LinearRegression().fit([[0], [1], [2]], [1, 3, 5])
-        >>> model.coef_.round(3), round(model.intercept_, 3)
-        (array([2.]), 1.0)
-    """
-
-    def __init__(
-        self,
-        *,
-        fit_intercept: bool = True,
-        solver: str = "qr",
-        learning_rate: float | None = None,
-        max_iter: int = 10_000,
-        tol: float = 1e-8,
-    ) -> None:
-        self.fit_intercept = fit_intercept
-        self.solver = solver
-        self.learning_rate = learning_rate
-        self.max_iter = max_iter
-        self.tol = tol
-
-    def fit(self, X: Any, y: Any) -> Self:
-        """Learn from X (rows, features) and y, which is (rows,) or (rows, targets). Return the model."""
-        check_choice("solver", self.solver, ("qr", "gd"))
-        check_count("max_iter", self.max_iter)
-        check_number("tol", self.tol)
-        X, y = self._validate_with_targets(X, y)
-        Y = y.reshape(len(y), -1)
-        if self.solver == "gd":
-            weights, intercepts = self._descend(X, Y)
-        else:
-            weights, intercepts, self.rank_ = least_squares(X, Y, self.fit_intercept)
-            self.n_iter_ = 1
-        self._set_weights(weights, intercepts, y)
-        return self
-
-    def _descend(self, X: Array, Y: Array) -> tuple[Array, Array]:
-        """`gradient_descent` on standardised features. With X^T X computed once, a step never reads the rows."""
-        count, width = X.shape
-        mean, scatter = moments(X, Y, centre=self.fit_intercept)
-        scale = safe_sqrt(scatter.diagonal()[:width] / count)[:, None]
-        xx = scatter[:width, :width] / (count * scale * scale.T)  # X^T X / n
-        xy = scatter[:width, width:] / (count * scale)  # X^T y / n
-        yy = scatter.diagonal()[width:].sum() / count  # y^T y / n
-        curvature = max(linalg.eigvalsh(xx)[-1], 1.0)
-        learning_rate = 1 / curvature if self.learning_rate is None else self.learning_rate
-        check_number("learning_rate", learning_rate, positive=True, below=2 / curvature)  # a larger one diverges
-        w = np.zeros_like(xy)
-        losses = []
-        for _ in range(self.max_iter):
-            gradient = xx @ w - xy
-            losses.append((yy + np.vdot(w, gradient - xy)) / Y.shape[1])
-            if np.abs(gradient).max() <= self.tol * np.sqrt(yy):
-                break
-            w -= learning_rate * gradient
-        else:
-            warn_not_converged(self)
-        self.n_iter_ = len(losses)
-        self.loss_curve_ = np.maximum(losses, 0)
-        weights = w / scale
-        return weights, mean[width:] - mean[:width] @ weights

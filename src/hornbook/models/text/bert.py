@@ -15,8 +15,9 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from hornbook.kernels.linear import Linear, linear
-from hornbook.models.layers.attention import PostNormBlock, sinusoids
+from hornbook.models.layers.attention import sinusoids
 from hornbook.models.layers.dropout import Dropout
+from hornbook.models.layers.transformer import PostNormBlock
 
 MASKED_SHARE = 0.15
 EPS = 1e-12

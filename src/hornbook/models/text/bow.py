@@ -20,9 +20,9 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import normalize
 
 from hornbook.errors import EstimatorError
-from hornbook.models.tables.checks import check_choice, check_count
-from hornbook.models.tables.logistic import LogisticRegression
-from hornbook.models.tables.naive_bayes import MultinomialNB
+from hornbook.models.tables.estimators.checks import check_choice, check_count
+from hornbook.models.tables.estimators.logistic import LogisticRegression
+from hornbook.models.tables.estimators.naive_bayes import MultinomialNB
 
 Documents = Sequence[Sequence[str]]
 

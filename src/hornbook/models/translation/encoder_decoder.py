@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from hornbook.kernels.beam_search import batched_beam_search
-from hornbook.models.layers.attention import CrossAttention, KeyValueCache
+from hornbook.models.layers.transformer import CrossAttention, KeyValueCache
 
 
 @dataclass

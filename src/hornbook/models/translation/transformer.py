@@ -4,7 +4,7 @@ In the encoder, each source token attends to all the others. In the decoder, eac
 (masked self-attention), and then to the encoder's output (cross-attention). Attention ignores order, so sines and
 cosines of the position are added to the embeddings. One matrix embeds the source and the target, and gives the logits.
 
-Vaswani et al., "Attention Is All You Need", 2017. The block's equations are in `layers/attention.py`.
+Vaswani et al., "Attention Is All You Need", 2017. The block's equations are in `layers/transformer.py`.
 
 Departures, each of which saves training steps: a sub-layer's input is normalised and not its sum, unless `norm_first`
 is off (Xiong et al., 2020); each stack ends with a layer norm; blocks start as the identity; and the output has a bias.
@@ -15,8 +15,9 @@ import torch
 from torch import Tensor, nn
 
 from hornbook.kernels.linear import linear
-from hornbook.models.layers.attention import KeyValueCache, PostNormBlock, TransformerBlock, sinusoids
+from hornbook.models.layers.attention import sinusoids
 from hornbook.models.layers.dropout import Dropout
+from hornbook.models.layers.transformer import KeyValueCache, PostNormBlock, TransformerBlock
 from hornbook.models.translation.encoder_decoder import DecoderState, EncoderDecoder
 
 

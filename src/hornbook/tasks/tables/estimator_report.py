@@ -93,7 +93,7 @@ def _errors_by_k(model: Any, y_label: str) -> page.Figure:
 
 def regularization_path(model: Any, encoder: NumberTableEncoder, train: Table) -> page.Figure:
     """The lasso's coefficients as a function of alpha."""
-    from hornbook.models.tables.lasso import lasso_path
+    from hornbook.models.tables.estimators.lasso import lasso_path
 
     if hasattr(model, "coef_path_"):  # cross-validation has already computed it
         alpha = model.alpha_

@@ -70,7 +70,7 @@ def projection(
     always_pca: bool = False,
 ) -> Figure:
     """The training rows on a plane: by their first two principal components, or as they are if they fit on it."""
-    from hornbook.models.tables.pca import PCA
+    from hornbook.models.tables.estimators.pca import PCA
 
     def unchanged(points: Array) -> Array:
         plane = np.zeros((len(points), 2))

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from hornbook.data.tokens.wordpiece import WordPieceTokenizer
-from hornbook.models.layers.attention import SelfAttention, record_attention
+from hornbook.models.layers.transformer import SelfAttention, record_attention
 from hornbook.models.text.bert import BERT
 from hornbook.report.page import Figure, Section, Shaded
 from hornbook.report.plots import drawn

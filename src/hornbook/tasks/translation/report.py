@@ -13,7 +13,7 @@ from hornbook.data.images.decode import Pixels
 from hornbook.data.notes import Notes
 from hornbook.data.tokens import Tokenizer
 from hornbook.data.tokens.base import END, Ids
-from hornbook.models.layers.attention import CrossAttention, record_attention
+from hornbook.models.layers.transformer import CrossAttention, record_attention
 from hornbook.models.translation.encoder_decoder import EncoderDecoder
 from hornbook.report.page import Figure, Gallery, Section, Table
 from hornbook.report.plots import drawn, margin

@@ -9,8 +9,8 @@ from typing import Any, Self
 import numpy as np
 
 from hornbook.kernels.blocks import Array
-from hornbook.models.tables.checks import check_number
-from hornbook.models.tables.naive_bayes import GaussianNB, gaussian_log_likelihood
+from hornbook.models.tables.estimators.checks import check_number
+from hornbook.models.tables.estimators.naive_bayes import GaussianNB, gaussian_log_likelihood
 
 
 class MixedNB(GaussianNB):

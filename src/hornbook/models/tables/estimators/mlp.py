@@ -19,9 +19,10 @@ from hornbook.errors import TrainingFailed
 from hornbook.kernels.blocks import Array, block_rows, stack_blocks
 from hornbook.kernels.mlp import FlatMLP, OutputLoss
 from hornbook.kernels.moments import mean_and_scale
+from hornbook.models.arrays import softmax
 from hornbook.models.tables.backprop import ACTIVATIONS, cross_entropy, forward, squared_error
-from hornbook.models.tables.base import Classifier, Estimator, Regressor, softmax
-from hornbook.models.tables.checks import check_choice, check_count, check_number
+from hornbook.models.tables.estimators.base import Classifier, Estimator, Regressor
+from hornbook.models.tables.estimators.checks import check_choice, check_count, check_number
 from hornbook.models.tables.optimizers import DEFAULT_LEARNING_RATES, NumPyOptimizer
 
 _AUTO_BATCH_SIZE = 200

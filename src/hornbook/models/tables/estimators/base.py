@@ -11,16 +11,9 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from hornbook.errors import EstimatorError
 from hornbook.kernels.blocks import Array
 from hornbook.kernels.design_matrix import DesignMatrix
-from hornbook.models.tables.checks import check_count, check_number
+from hornbook.models.tables.estimators.checks import check_count, check_number
 
 FLOATS = (np.float64, np.float32)
-
-
-def softmax(logits: Array, axis: int = -1) -> Array:
-    """exp(z) / sum(exp(z)). Subtracting the largest logit changes nothing, and prevents overflow."""
-    probabilities = np.exp(logits - logits.max(axis, keepdims=True))
-    probabilities /= probabilities.sum(axis, keepdims=True)
-    return probabilities
 
 
 class Estimator(BaseEstimator):
