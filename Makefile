@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 DEMO := runs/demo-$(shell date +%Y%m%d-%H%M%S)
 
-.PHONY: demo test test-slow lint docs catalogue
+.PHONY: demo test test-slow lint docs catalogue messages
 
 demo: .venv/installed
 	$(BIN)/hornbook train gpt --time 30s --out $(DEMO)
@@ -27,6 +27,9 @@ docs: .venv/installed-dev
 
 catalogue: .venv/installed
 	$(BIN)/python docs/catalogue.py > docs/reference/catalogue.md
+
+messages: .venv/installed-dev
+	$(BIN)/python translations/update.py
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -38,6 +38,8 @@ plugins:
 nav:
   - README.md
   - 中文: README.zh.md
+  - The course:
+      - course/lessons.md
   - training.md
   - Tables and series:
       - tables/tables.md

@@ -13,6 +13,8 @@ from hornbook.cli.app import run as run_command
 if "PYTEST_XDIST_WORKER" in os.environ:  # the workers already fill the cores
     os.environ |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
+os.environ["LANGUAGE"] = "en"
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 

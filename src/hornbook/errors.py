@@ -5,6 +5,8 @@ import importlib
 from collections.abc import Iterable
 from types import ModuleType
 
+from hornbook.i18n import tr
+
 
 class HornbookError(Exception):
     """A mistake in what the user gave. The message names the place and the cure."""
@@ -35,11 +37,12 @@ class GaveUp(HornbookError):
 def unknown(kind: str, name: str, known: Iterable[str]) -> HornbookError:
     """The error for a name that is not among the `known`: it suggests the nearest, or else lists them."""
     names = list(known)
+    values = {"kind": kind, "name": repr(name)}
     if nearest := difflib.get_close_matches(name.lower(), names, n=1):
-        return HornbookError(f"Unknown {kind} {name!r}. Did you mean {nearest[0]!r}?")
-    return HornbookError(
-        f"Unknown {kind} {name!r}. " + (f"Choose from: {', '.join(names)}." if names else "There are none.")
-    )
+        return HornbookError(tr("Unknown {kind} {name}. Did you mean {nearest}?", **values, nearest=repr(nearest[0])))
+    if names:
+        return HornbookError(tr("Unknown {kind} {name}. Choose from: {names}.", **values, names=", ".join(names)))
+    return HornbookError(tr("Unknown {kind} {name}. There are none.", **values))
 
 
 def require(module: str, extra: str) -> ModuleType:

@@ -17,8 +17,9 @@ import typer  # noqa: E402
 from hornbook.cli import commands  # noqa: E402
 from hornbook.cli.output import remark, say  # noqa: E402
 from hornbook.errors import HornbookError  # noqa: E402
+from hornbook.i18n import LANGUAGES, language  # noqa: E402
 
-_LISTED_FIRST = ("browsing", "training", "using", "comparing")
+_LISTED_FIRST = ("browsing", "show", "training", "using", "comparing")
 
 app = typer.Typer(
     help="The landmarks of a first AI course, on your own files.\n\nExample: hornbook train gpt book.txt --time 1m",
@@ -39,12 +40,39 @@ def _show_version(asked: bool) -> None:
 @app.callback()
 def _options(
     version: Annotated[bool, typer.Option("--version", help="Show the version.", callback=_show_version)] = False,
+    lang: Annotated[str | None, typer.Option(help="en or zh (中文), with any verb. By default the locale's.")] = None,
 ) -> None:
     pass
 
 
 def run(arguments: Sequence[str]) -> int:
     """Run one command line, and give its exit status."""
+    name, arguments = _take_language(arguments)
+    if name not in (None, *LANGUAGES):
+        remark("error: --lang takes en or zh. --lang 的值是 en 或 zh。")
+        return 2
+    with language(name):
+        return _run(arguments)
+
+
+def _take_language(arguments: Sequence[str]) -> tuple[str | None, list[str]]:
+    """The value of --lang, and the other arguments. It may stand anywhere, and the parser's own messages need it."""
+    name = None
+    others = []
+    words = iter(arguments)
+    for word in words:
+        if word == "--":
+            others += [word, *words]
+        elif word == "--lang":
+            name = next(words, "")
+        elif word.startswith("--lang="):
+            name = word.removeprefix("--lang=")
+        else:
+            others.append(word)
+    return name, others
+
+
+def _run(arguments: Sequence[str]) -> int:
     for name in (*_LISTED_FIRST, *(found.name for found in pkgutil.iter_modules(commands.__path__))):
         importlib.import_module(f"{commands.__name__}.{name}")
     try:

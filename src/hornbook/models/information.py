@@ -14,6 +14,12 @@ from numpy.typing import ArrayLike, NDArray
 from hornbook.errors import HornbookError
 
 
+def self_information(p: ArrayLike, base: float = math.e) -> NDArray[np.float64]:
+    """-ln p, for each probability. It is infinite for an outcome that cannot happen."""
+    with np.errstate(divide="ignore"):
+        return -np.log(p) / _log_of_base(base) + 0.0  # adding zero turns -0.0 into 0.0
+
+
 def entropy(p: ArrayLike, base: float = math.e) -> Any:
     """H(p) = -sum p ln p, which is the mean information of an outcome.
 
@@ -28,6 +34,11 @@ def entropy(p: ArrayLike, base: float = math.e) -> Any:
     """
     p = _normalised(p)
     return _cross_entropy(p, p) / _log_of_base(base)
+
+
+def cross_entropy(p: ArrayLike, q: ArrayLike, base: float = math.e) -> Any:
+    """H(p, q) = -sum p ln q, which is the mean information of an outcome of p to someone who believes q."""
+    return _cross_entropy(_normalised(p), _normalised(q)) / _log_of_base(base)
 
 
 def kl_divergence(p: ArrayLike, q: ArrayLike, base: float = math.e) -> Any:
@@ -71,9 +82,7 @@ def _cross_entropy(p: NDArray[np.float64], q: NDArray[np.float64]) -> Any:
     """-sum p ln q. An outcome that never happens adds nothing, even where q is zero too."""
     if p.shape[-1] != q.shape[-1]:
         raise HornbookError(f"The distributions must have the same outcomes, not {p.shape[-1]} and {q.shape[-1]}.")
-    with np.errstate(divide="ignore"):
-        information = -np.log(np.where(p > 0, q, 1.0))
-    return (p * information).sum(-1) + 0.0  # adding zero turns -0.0 into 0.0
+    return (p * self_information(np.where(p > 0, q, 1.0))).sum(-1)
 
 
 def _normalised(weights: ArrayLike) -> NDArray[np.float64]:

@@ -1,0 +1,62 @@
+"""A lesson as one offline page. The template escapes all text, and the page's only script is `player.js`."""
+
+import base64
+import hashlib
+import io
+from collections.abc import Sequence
+from itertools import groupby
+from numbers import Real
+from pathlib import Path
+
+import jinja2
+import numpy as np
+
+from hornbook.i18n import current_language, tr
+from hornbook.lessons.mathml import to_mathml
+from hornbook.lessons.steps import Matrix, Part, Picture, Plot
+from hornbook.lessons.terminal import cell_text
+from hornbook.report.text import printable
+
+
+def render(**content: object) -> str:
+    """The HTML of `page.html`, with these variables."""
+    environment = jinja2.Environment(loader=jinja2.PackageLoader("hornbook.lessons", "."), autoescape=True)
+    environment.filters |= {"cell": cell_text, "printable": printable, "mathml": to_mathml, "svg": _svg}
+    environment.filters |= {"png": _png, "shades": _shades, "in_rows": _in_rows, "kind": _kind}
+    environment.tests["real"] = lambda value: isinstance(value, Real)
+    script = Path(__file__).with_name("player.js").read_text("utf-8")
+    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    template = environment.get_template("page.html")
+    return template.render(content, tr=tr, language=current_language(), script=script, digest=digest)
+
+
+def _kind(part: Part) -> str:
+    return type(part).__name__
+
+
+def _in_rows(parts: Sequence[Part]) -> list[tuple[bool, list[Part]]]:
+    """Runs of neighbouring parts, each with whether they stand side by side."""
+    runs = groupby(parts, lambda part: isinstance(part, Matrix | Plot | Picture))
+    return [(side_by_side, list(run)) for side_by_side, run in runs]
+
+
+def _svg(plot: Plot) -> str:
+    from hornbook.report import plots
+
+    return plots.drawn(plot.draw, plot.width, plot.height)
+
+
+def _png(picture: Picture) -> str:
+    from PIL import Image
+
+    file = io.BytesIO()
+    Image.fromarray(picture.pixels).save(file, "PNG")
+    return f"data:image/png;base64,{base64.b64encode(file.getvalue()).decode()}"
+
+
+def _shades(matrix: Matrix) -> list[list[float]]:
+    """Each cell's value as a share of the largest, from -1 to 1."""
+    if not matrix.shaded:
+        return np.zeros(matrix.values.shape).tolist()
+    values = np.nan_to_num(matrix.values, posinf=0, neginf=0)
+    return (values / (np.abs(values).max() or 1)).tolist()

@@ -1,0 +1,78 @@
+"""Bring the .po files up to date with the source, and compile them. `make messages` runs this.
+
+Each package has a file of its own. A message that two packages share is in both, with the same translation.
+"""
+
+import io
+import re
+import sys
+from collections import defaultdict
+from datetime import UTC, datetime
+from pathlib import Path
+
+from babel.messages import Catalog
+from babel.messages.extract import extract_from_file
+from babel.messages.mofile import write_mo
+from babel.messages.pofile import read_po, write_po
+
+FOLDER = Path(__file__).parent / "zh"
+SOURCE = Path(__file__).parent.parent / "src" / "hornbook"
+COMPILED = SOURCE / "locale" / "zh" / "LC_MESSAGES" / "hornbook.mo"
+
+_KEYWORDS = {"tr": None, "tr_noop": None}
+_CALL = re.compile(r"\btr(_noop)?\(")
+_NO_DATE = datetime.fromtimestamp(0, UTC)  # so that the compiled file changes only when a message does
+_HEADER = (
+    b'# The translation is a language model\'s.\nmsgid ""\nmsgstr "Content-Type: text/plain; charset=utf-8\\n"\n\n'
+)
+
+
+def messages() -> dict[str, list[str]]:
+    """The messages of each package, in the order of the source."""
+    found = defaultdict(list)
+    for path in sorted(SOURCE.rglob("*"), key=Path.as_posix):
+        method = {".py": "python", ".html": "jinja2.ext:babel_extract"}.get(path.suffix)
+        if method and _CALL.search(path.read_text("utf-8")):
+            package = ".".join(path.parent.relative_to(SOURCE).parts) or "hornbook"
+            found[package] += [message for _, message, _, _ in extract_from_file(method, path, _KEYWORDS)]
+    return {package: list(dict.fromkeys(texts)) for package, texts in found.items() if texts}
+
+
+def translations() -> dict[str, str]:
+    """Every translation in the .po files. Where two differ, the one in the first file counts."""
+    known: dict[str, str] = {}
+    for path in sorted(FOLDER.glob("*.po")):
+        for message in read_po(io.BytesIO(path.read_bytes())):
+            if message.id and message.string:
+                known.setdefault(message.id, message.string)
+    return known
+
+
+def update() -> list[str]:
+    """Write the files, and return the messages that have no translation yet."""
+    known = translations()
+    used = messages()
+    for path in FOLDER.glob("*.po"):
+        if path.stem not in used:
+            path.unlink()
+    for package, texts in used.items():
+        entries = io.BytesIO()
+        write_po(entries, _catalog(texts, known), width=0, omit_header=True)
+        (FOLDER / f"{package}.po").write_bytes(_HEADER + entries.getvalue().rstrip() + b"\n")
+    every_text = sorted({text for texts in used.values() for text in texts})
+    COMPILED.parent.mkdir(parents=True, exist_ok=True)
+    with COMPILED.open("wb") as file:
+        write_mo(file, _catalog(every_text, known))
+    return [text for text in every_text if text not in known]
+
+
+def _catalog(texts: list[str], known: dict[str, str]) -> Catalog:
+    catalog = Catalog("zh", project="hornbook", creation_date=_NO_DATE, revision_date=_NO_DATE, fuzzy=False)
+    for text in texts:
+        catalog.add(text, known.get(text, "")).flags.discard("python-format")  # a percent sign is only that
+    return catalog
+
+
+if __name__ == "__main__":
+    missing = update()
+    sys.exit(f"{len(missing)} messages in {FOLDER} have an empty msgstr." if missing else 0)
