@@ -93,8 +93,11 @@ def small():
 @pytest.fixture(scope="module")
 def blank_plots():
     """For a module that needs the tables and the galleries of its reports, but not their plots, which cost the most."""
+    from hornbook.report.plots import drawn
+
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("hornbook.report.plots.drawn", lambda *_, **__: "")
+        # The function's body is replaced, since a module that imported a stand-in by name would keep it for ever.
+        patch.setattr(drawn, "__code__", (lambda *_, **__: "").__code__)
         yield
 
 

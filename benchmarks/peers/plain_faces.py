@@ -8,63 +8,69 @@ import sys
 
 import numpy as np
 import torch
-from hornbook.data.faces.views import COUNTERPARTS, View
-from torch.utils.data import DataLoader
+from torch.utils.data import DataLoader, Dataset
 
 import hornbook
+from hornbook.data.faces.geometry import FLIP_INDICES, FaceCrop
 from hornbook.data.images.augment import erase
 from hornbook.data.images.decode import open_picture
 from hornbook.models.faces.embedder import arcface_loss
-from hornbook.tasks.faces.augment import jitter, relit
-from hornbook.tasks.faces.pipeline import cut
+from hornbook.tasks.faces.augment import random_lighting, random_warp
+from hornbook.tasks.faces.encoder import CONTEXT
+from hornbook.tasks.images.backbones import load_origin
 from hornbook.verbs.run import reread
 
-run, epochs = hornbook.load(sys.argv[1]), int(sys.argv[2])
-task, settings, side = run.task, run.settings, run.settings["image_size"]
+run = hornbook.load(sys.argv[1])
+epochs = int(sys.argv[2])
+task = run.task
+settings = task.settings
+side = settings.image_size
+normalise = task.encoder.normalise
 train, val = reread(run.record, run.path, task)
 task.build()
-if origin := run.record.data["weights"]:
-    task.origin = hornbook.load(origin).task
-    task.start_from_origin()
+if weights := run.record.data["weights"]:
+    task.setup.origin = hornbook.load(weights).task
+    load_origin(task)
 model = task.model.to(memory_format=torch.contiguous_format).train()
 
 
-class Landmarks(torch.utils.data.Dataset):
+class Landmarks(Dataset):
     def __len__(self):
-        return len(train.points)
+        return len(train)
 
     def __getitem__(self, item):
-        view = View.centring(train.points[item]).grown(2)
-        pixels = cut(open_picture(train.pictures.sources[item]), view, 2 * side, settings["channels"])
-        places = view.from_picture(train.points[item]) * 2 * side
-        points = torch.tensor(np.stack([places.real, places.imag, np.ones(5)], 1)).float()[None, None]
-        warp = jitter(torch.where(torch.rand(1) < 0.5, 1.1, 0.4), side, 2)
-        image = relit(warp.images(task.normalise.of(pixels[None])))[0]
-        return image.contiguous(), warp.keypoints(points, COUNTERPARTS)[0, 0, :, :2] / side
+        crop = FaceCrop.from_landmarks(train.landmarks[item]).enlarged(CONTEXT)
+        pixels = crop.pixels(open_picture(train.pictures.sources[item]), CONTEXT * side, settings.channels)
+        points = crop.from_image(train.landmarks[item]) * CONTEXT * side
+        keypoints = torch.tensor(np.stack([points.real, points.imag, np.ones(5)], 1)).float()[None, None]
+        warp = random_warp(torch.where(torch.rand(1) < 0.5, 1.1, 0.4), side, CONTEXT)
+        image = random_lighting(warp.images(normalise.of(pixels[None])))[0]
+        return image.contiguous(), warp.keypoints(keypoints, FLIP_INDICES)[0, 0, :, :2] / side
 
 
-class People(torch.utils.data.Dataset):
+class People(Dataset):
     def __init__(self):
-        self.faces = task.faces(train)  # found once, as anyone would
+        self.faces = task.encoder.crops(train)  # The faces are detected once, as anyone would do it.
 
     def __len__(self):
         return len(self.faces.labels)
 
     def __getitem__(self, item):
-        image = jitter(torch.tensor([settings["jitter"]]), side).images(task.normalise.of(self.faces.pixels[[item]]))
-        return relit(erase(image, 0.3))[0].contiguous(), task.schema["classes"].index(self.faces.labels[item])
+        warp = random_warp(torch.tensor([settings.jitter]), side)
+        image = random_lighting(erase(warp.images(normalise.of(self.faces.pixels[[item]])), 0.3))[0]
+        return image.contiguous(), task.schema["classes"].index(self.faces.labels[item])
 
 
-def loss(images, truth):
+def loss(images, targets):
     if run.record.model == "face-align":
-        return (model(images) - truth).norm(dim=2).mean()
-    return arcface_loss(model.cosines(model(images)), truth, settings["margin"], settings["scale"])
+        return (model(images) - targets).norm(dim=2).mean()
+    return arcface_loss(model.cosines(model(images)), targets, settings.margin, settings.scale)
 
 
 loader = DataLoader(Landmarks() if run.record.model == "face-align" else People(), 32, shuffle=True)
-rate = settings["lr"] if origin else 3e-3
-optimizer = torch.optim.AdamW([weight for weight in model.parameters() if weight.requires_grad], rate)
-schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, rate, epochs=epochs, steps_per_epoch=len(loader))
+lr = settings.lr if weights else 3e-3
+optimizer = torch.optim.AdamW([weight for weight in model.parameters() if weight.requires_grad], lr)
+schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, lr, epochs=epochs, steps_per_epoch=len(loader))
 for _ in range(epochs):
     for batch in loader:
         optimizer.zero_grad()

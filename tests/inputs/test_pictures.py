@@ -166,7 +166,10 @@ class Job:
 
 @pytest.fixture(scope="module")
 def prepared():
-    return {}
+    """The jobs, by name. Their reports have no learning curves, which are slow to draw and hold no text of the user."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("hornbook.verbs.report.curves", lambda *_, **__: "")
+        yield {}
 
 
 @pytest.fixture

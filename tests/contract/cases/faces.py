@@ -2,7 +2,7 @@ import numpy as np
 
 
 def options(model, task):
-    return {"steps": 40, "size": "tiny", "image_size": 32, "checks": 1}
+    return {"steps": 40 if model == "face-align" else 20, "size": "tiny", "image_size": 32, "checks": 1}
 
 
 def inputs(run):

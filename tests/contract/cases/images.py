@@ -2,7 +2,7 @@ import numpy as np
 
 
 def options(model, task):
-    return {"steps": 30, "size": "tiny", "checks": 1}
+    return {"steps": 20, "size": "tiny", "checks": 1}
 
 
 def inputs(run):

@@ -2,7 +2,8 @@ import numpy as np
 
 
 def options(model, task):
-    return {"steps": 25, "size": "tiny", "checks": 1}
+    augmentation = {"mirror": True, "zoom": 1.3, "shrink": 1.1, "tint": 0.15}  # given, so that none is probed
+    return {"steps": 20, "size": "tiny", "width": 8, "image_size": 32, "checks": 1, **augmentation}
 
 
 def inputs(run):

@@ -12,14 +12,14 @@ import hornbook
 from hornbook.data.faces.cascade import detect_faces
 from hornbook.data.faces.sample import sample_faces
 
-pytestmark = pytest.mark.xdist_group("faces")
+pytestmark = [pytest.mark.xdist_group("faces"), pytest.mark.usefixtures("blank_plots")]
 
 QUICK = {"size": "tiny", "image_size": 32, "checks": 1, "quiet": True}
 FEW_PEOPLE = sample_faces()[0].subset(range(48))
 
 
 @pytest.fixture(scope="module")
-def run(tmp_path_factory):
+def run(tmp_path_factory, blank_plots):
     return hornbook.train("face", steps=100, out=tmp_path_factory.mktemp("face"), false_accept=0.1, **QUICK)
 
 
@@ -31,6 +31,11 @@ def people(run):
         (folder := Path("people", f"人 {number // 8}")).mkdir(parents=True, exist_ok=True)
         Image.fromarray(pixels).save(folder / f"{number % 8}.png")
     return sorted(Path("people").iterdir())
+
+
+@pytest.fixture(scope="module")
+def aligner(tmp_path_factory, blank_plots):
+    return hornbook.train("face-align", steps=2, width=4, out=tmp_path_factory.mktemp("aligner"), **QUICK)
 
 
 @pytest.fixture(scope="module")
@@ -100,7 +105,7 @@ def test_a_score_on_people_who_were_trained_on_says_so(run):
 
 def test_a_gallery_is_refused_by_another_model(run, people):
     hornbook.Faces(run).enrol("a", people[0])
-    other = hornbook.Faces(hornbook.train("face", steps=1, **QUICK))
+    other = hornbook.Faces(hornbook.train("face", FEW_PEOPLE, steps=1, **QUICK))
     for use in (lambda: other.identify(people[0]), lambda: other.enrol("b", people[1])):
         with pytest.raises(hornbook.HornbookError, match="another model"):
             use()
@@ -158,19 +163,18 @@ def test_triplets_learn_too():
     assert run.metrics["auc"] > run.record.baseline["auc"] + 0.05
 
 
-def test_an_aligner_travels_inside_the_run_and_writes_its_faces(people):
-    aligner = hornbook.train("face-align", steps=2, **QUICK)
+def test_an_aligner_travels_inside_the_run_and_writes_its_faces(aligner, people):
     aligner.predict(people[0], out="aligned")
     assert len(list(Path("aligned").glob("*.png"))) == len(json.loads(Path("aligned/landmarks.json").read_bytes())) == 8
-    run = hornbook.train("face", "people", steps=2, aligner=aligner.path, detector="none", **QUICK)
-    shutil.rmtree(aligner.path)
-    photo = sample_faces()[0].sources[0]
+    shutil.copytree(aligner.path, "aligner")
+    run = hornbook.train("face", "people", steps=2, width=4, aligner="aligner", detector="none", **QUICK)
+    shutil.rmtree("aligner")
+    photo = FEW_PEOPLE.sources[0]
     np.testing.assert_allclose(hornbook.load(run.path).predict(photo), run.predict(photo), atol=1e-4)
 
 
-def test_a_resumed_run_aligns_with_its_own_aligner_when_the_cache_is_gone(people, monkeypatch):
-    aligner = hornbook.train("face-align", steps=2, **QUICK)
-    options = {"aligner": aligner.path, "detector": "none", "schedule": "constant", **QUICK}
+def test_a_resumed_run_aligns_with_its_own_aligner_when_the_cache_is_gone(aligner, people, monkeypatch):
+    options = {"aligner": aligner.path, "detector": "none", "schedule": "constant", "width": 4, **QUICK}
     whole, half = (hornbook.train("face", "people", steps=steps, **options) for steps in (2, 1))
     monkeypatch.setenv("HORNBOOK_CACHE", "empty")
     resumed = hornbook.resume(half.path, steps=2, quiet=True)
@@ -178,7 +182,7 @@ def test_a_resumed_run_aligns_with_its_own_aligner_when_the_cache_is_gone(people
 
 
 def test_any_detectors_run_can_find_the_faces(run, people):
-    detector = hornbook.train("yolov2", steps=1, size="tiny", confidence=0, most_boxes=2, quiet=True)
+    detector = hornbook.train("yolov2", steps=1, size="tiny", width=4, confidence=0, most_boxes=2, quiet=True)
     hornbook.Faces(run).enrol("a", people[0])
     rows = hornbook.Faces(run, detector=detector).identify(people[1] / "0.png")
     boxes = [found["box"] for found in detector.predict(people[1] / "0.png")]

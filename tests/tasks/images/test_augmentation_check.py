@@ -11,6 +11,8 @@ from hornbook.settings import Settings
 from hornbook.tasks.images.augmentation_check import keep_labels_true
 from hornbook.tasks.images.specimens import of_objects, of_pictures, of_regions
 
+pytestmark = pytest.mark.usefixtures("blank_plots")
+
 ARROW = np.array([-1 + 0.2j, 0.2 + 0.2j, 0.2 + 0.6j, 1, 0.2 - 0.6j, 0.2 - 0.2j, -1 - 0.2j])
 RIGHT, LEFT, UP, DOWN = 1, -1, -1j, 1j
 USUAL = {"mirror": True, "zoom": 1.3, "shrink": 1.3, "tint": 0.2}

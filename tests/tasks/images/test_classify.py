@@ -19,6 +19,8 @@ from hornbook.errors import HornbookError
 from hornbook.models.images.resnet import ResNet
 from hornbook.tasks.images.inference import ClassifierInference
 
+pytestmark = pytest.mark.usefixtures("blank_plots")
+
 CLASSES = {"<script>": (200, 30, 30), "=1+1": (30, 200, 30), "猫": (30, 30, 200)}
 QUICK = {"width": 8, "image_size": 16, "batch_size": 8, "checks": 2, "quiet": True}
 
@@ -27,18 +29,23 @@ def tinted(colour, seed, shape=(37, 53)):
     return np.clip(np.random.default_rng(seed).normal(colour, 25, (*shape, 3)), 0, 255).astype(np.uint8)
 
 
+def write_photos(folder):
+    for name, colour in CLASSES.items():
+        (folder / name).mkdir(parents=True)
+        for number in range(8):
+            Image.fromarray(tinted(colour, number, (37 + number, 53))).save(folder / name / f"{number}.jpg")
+    return folder
+
+
 @pytest.fixture
 def photos():
-    for name, colour in CLASSES.items():
-        Path("photos", name).mkdir(parents=True)
-        for number in range(8):
-            Image.fromarray(tinted(colour, number, (37 + number, 53))).save(f"photos/{name}/{number}.jpg")
-    return Path("photos")
+    return write_photos(Path("photos"))
 
 
-@pytest.fixture
-def run(photos):
-    return hornbook.train("resnet", photos, steps=25, **QUICK)
+@pytest.fixture(scope="module")
+def run(tmp_path_factory, blank_plots):
+    folder = tmp_path_factory.mktemp("classify")
+    return hornbook.train("resnet", write_photos(folder / "photos"), steps=25, out=folder / "run", **QUICK)
 
 
 def publish(model, architecture, side):
@@ -49,6 +56,18 @@ def publish(model, architecture, side):
     Path("hub/config.json").write_text(
         json.dumps({"architecture": architecture, "num_classes": 1000, "pretrained_cfg": usual})
     )
+
+
+def quick_vgg(architecture):
+    """timm's model with He initialisation. Each layer repeats a few random numbers, since it has 133 million in all."""
+    with torch.device("meta"):
+        model = timm.create_model(architecture)
+    weights = {}
+    for name, weight in model.state_dict().items():
+        values = torch.randn(10_007) * (2 / weight[0].numel()) ** 0.5
+        weights[name] = values.repeat(weight.numel() // len(values) + 1)[: weight.numel()].view(weight.shape)
+    model.load_state_dict(weights, assign=True)
+    return model
 
 
 def test_from_a_folder_to_a_spreadsheet(photos, cli):
@@ -119,7 +138,8 @@ def test_training_goes_on_from_an_earlier_run(run, photos):
 @pytest.mark.parametrize(("architecture", "side"), [("resnet18", 96), ("resnet50", 64), ("vgg11", 224)])
 def test_a_timm_model_gives_timms_answer(architecture, side):
     torch.manual_seed(0)
-    theirs = timm.create_model(architecture, **({"zero_init_last": False} if "res" in architecture else {})).eval()
+    theirs = quick_vgg(architecture) if "vgg" in architecture else timm.create_model(architecture, zero_init_last=False)
+    theirs.eval()
     publish(theirs, architecture, side)
     picture, run = tinted((90, 120, 200), 0, (side, side)), hornbook.load("hub")
     images = ((torch.tensor(picture) / 255 - torch.tensor([0.4, 0.5, 0.6])) / torch.tensor([0.2, 0.3, 0.25]))[None]

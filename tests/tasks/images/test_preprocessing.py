@@ -12,6 +12,8 @@ import hornbook
 from hornbook.data.images.decode import Frame
 from hornbook.tasks.images.inputs import framed
 
+pytestmark = pytest.mark.usefixtures("blank_plots")
+
 
 @given(
     st.integers(9, 120),

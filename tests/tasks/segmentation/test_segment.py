@@ -21,6 +21,8 @@ from hornbook.tasks.segmentation.loss import PointLoss
 from hornbook.tasks.segmentation.metrics import confusion_matrix, segmentation_metrics
 from hornbook.tasks.segmentation.settings import SegmentationSettings
 
+pytestmark = pytest.mark.usefixtures("blank_plots")
+
 NAMES = ["background", "<script>", "方块", "=1+1"]
 INDEX = {"circle": 1, "square": 2, "triangle": 3}
 QUICK = {"size": "tiny", "checks": 1, "quiet": True}
@@ -41,7 +43,7 @@ def shapes(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def run(shapes, tmp_path_factory):
+def run(shapes, tmp_path_factory, blank_plots):
     return hornbook.train("fcn", shapes, steps=40, batch_size=8, out=tmp_path_factory.mktemp("run"), **QUICK)
 
 
