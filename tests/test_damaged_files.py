@@ -253,7 +253,7 @@ READERS = {
         "a",
         example("language/dictionaries/russian.txt"),
     ),
-    "shrdlu": (of_text("language.shrdlu.world:read_world"), "a", example("language/shrdlu/table.txt")),
+    "shrdlu": (of_text("language.shrdlu.world:parse_world"), "a", example("language/shrdlu/table.txt")),
     "life": (
         of_text("life.rle:parse_pattern"),
         "a",

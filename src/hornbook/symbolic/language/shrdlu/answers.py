@@ -1,146 +1,166 @@
-"""Answering questions about the world as it is, and about what was done and why."""
+"""Answering questions: about the world as it is now, and about what the robot did and why."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from hornbook.symbolic.language.shrdlu import meanings as m
-from hornbook.symbolic.language.shrdlu.acting import Event
-from hornbook.symbolic.language.shrdlu.jobs import Job, obstacle
+from hornbook.symbolic.language.shrdlu import logical_forms as lf
+from hornbook.symbolic.language.shrdlu.discourse import Discourse
+from hornbook.symbolic.language.shrdlu.failures import SentenceFailure, join_list
+from hornbook.symbolic.language.shrdlu.goals import Goal, why_impossible
 from hornbook.symbolic.language.shrdlu.lexicon import NUMBERS
-from hornbook.symbolic.language.shrdlu.scene import Scene
-from hornbook.symbolic.language.shrdlu.world import TABLE, Thing
+from hornbook.symbolic.language.shrdlu.planning import Event
+from hornbook.symbolic.language.shrdlu.world import TABLE, WorldObject
 
 
 @dataclass(frozen=True)
 class Answer:
+    """A reply. Its `topic` is what "it" or "them" will refer to next, and its `event` is what "why?" will be about."""
+
     text: str
-    topic: Sequence[Thing] = ()
-    """What "it" or "them" will mean next."""
+    topic: Sequence[WorldObject] = ()
     event: Event | None = None
-    """What "why?" will be about next."""
 
 
-def answer(question: m.Question, scene: Scene) -> Answer:
-    about = question.about
-    condition = question.condition
-    if question.kind.startswith("structure") and isinstance(about, m.Name):
-        return _structures(question.kind, scene.definitions[about.word], scene)
-    things = scene.fitting(about)
-    match question.kind, condition:
-        case "can", m.Related():
-            return _possibility(things, condition, scene)
-        case "whether", _ if condition:
-            test = scene.test(condition)
-            return _verdict(scene.quantified(about)(test), list(filter(test, things)) or things, about, scene)
+def answer_question(question: lf.Question, discourse: Discourse) -> Answer:
+    """Answer a question about the world as it is now."""
+    subject = question.subject
+    if question.kind.startswith("structure") and isinstance(subject, lf.Name):
+        return _find_structures(question.kind, discourse.definitions[subject.word], discourse)
+    objects = discourse.referents(subject)
+    match question.kind, question.condition:
+        case "can", lf.Related() as condition:
+            return _possibility(objects, condition, discourse)
+        case "whether", condition if condition:
+            predicate = discourse.predicate(condition)
+            is_true = discourse.quantifier(subject)(predicate)
+            return _yes_or_no(is_true, list(filter(predicate, objects)) or objects, subject, discourse)
         case "exists", _:
-            return _verdict(scene.quantified(about)(lambda thing: True), things, about, scene)
-        case "which" | "how_many", _:
-            things = list(filter(scene.test(condition or m.AllOf(())), things))
-            if _asks_for_support(question) and condition and scene.test(condition)(TABLE):
-                things.append(TABLE)
-            return Answer(scene.all_named(things) if question.kind == "which" else _number(len(things)), things)
-    if not things:
-        raise m.Objection("I don't see anything like that.")
-    facts = [_fact(question.kind, thing, scene) for thing in things]
-    if len(things) > 1:
-        facts = [f"{scene.name(thing)} is {fact}" for thing, fact in zip(things, facts, strict=True)]
-    return Answer(m.listed(facts), things)
+            is_true = discourse.quantifier(subject)(lambda obj: True)
+            return _yes_or_no(is_true, objects, subject, discourse)
+        case "which" | "how_many", condition:
+            predicate = discourse.predicate(condition or lf.AllOf(()))
+            candidates = [*objects, TABLE] if _asks_for_a_support(question) else objects
+            objects = list(filter(predicate, candidates))
+            text = discourse.describe_all(objects) if question.kind == "which" else _number_in_words(len(objects))
+            return Answer(text, objects)
+    if not objects:
+        raise SentenceFailure("I don't see anything like that.")
+    values = [_property(question.kind, obj, discourse) for obj in objects]
+    if len(objects) > 1:
+        values = [f"{discourse.describe(obj)} is {value}" for obj, value in zip(objects, values, strict=True)]
+    return Answer(join_list(values), objects)
 
 
-def _asks_for_support(question: m.Question) -> bool:
-    """The table is no "thing", but it does answer "what is the block on?" and "what supports the block?"."""
+def _asks_for_a_support(question: lf.Question) -> bool:
+    """The table is not a "thing", but it can answer "what is the block on?" and "what supports the block?"."""
     match question:
-        case m.Question("which", m.Description("thing", conditions=()), m.Related(relation, _, converse)):
+        case lf.Question("which", lf.Description("thing", conditions=()), lf.Related(relation, _, converse)):
             return relation == ("on" if converse else "supporting")
     return False
 
 
-def _verdict(true: bool, things: list[Thing], about: m.Phrase, scene: Scene) -> Answer:
-    if true and things and isinstance(about, m.Description) and about.quantifier == "a":
-        return Answer(f"Yes: {scene.all_named(things)}", things)
-    return Answer("Yes" if true else "No", things)
+def _yes_or_no(is_true: bool, objects: list[WorldObject], subject: lf.NounPhrase, discourse: Discourse) -> Answer:
+    """Say yes or no. If the question was about "a block", a yes also says which blocks."""
+    if is_true and objects and isinstance(subject, lf.Description) and subject.quantifier == "a":
+        return Answer(f"Yes: {discourse.describe_all(objects)}", objects)
+    return Answer("Yes" if is_true else "No", objects)
 
 
-def _fact(kind: str, thing: Thing, scene: Scene) -> str:
-    if thing is TABLE:
-        raise m.Objection("All that I know of the table is what stands on it.")
-    if kind == "where":
-        return "in my hand" if thing is scene.world.held else scene.at(scene.world.support[thing])
-    return f"a {thing.shape}" if kind == "shape" else getattr(thing, kind)
+def _property(name: str, obj: WorldObject, discourse: Discourse) -> str:
+    """Return the shape, the colour or the size of an object, or where it is."""
+    if obj is TABLE:
+        raise SentenceFailure("All that I know of the table is what stands on it.")
+    if name != "where":
+        return {"shape": f"a {obj.shape}", "colour": obj.colour, "size": obj.size}[name]
+    if obj is discourse.world.held:
+        return "in my hand"
+    return discourse.describe_location(discourse.world.support[obj])
 
 
-def _number(count: int) -> str:
-    return "None" if not count else NUMBERS[count] if count < len(NUMBERS) else str(count)
+def _number_in_words(count: int) -> str:
+    if count == 0:
+        return "None"
+    return NUMBERS[count] if count < len(NUMBERS) else str(count)
 
 
-def _possibility(things: list[Thing], condition: m.Related, scene: Scene) -> Answer:
-    pairs = [(thing, other) for thing in things for other in scene.fitting(condition.other)]
+def _possibility(objects: list[WorldObject], condition: lf.Related, discourse: Discourse) -> Answer:
+    """Answer a question such as "can a pyramid support a block?", by trying each pair of an upper and a lower."""
+    pairs = [(obj, other) for obj in objects for other in discourse.referents(condition.other)]
     if condition.relation in ("supporting", "containing"):
-        pairs = [(other, thing) for thing, other in pairs]
+        pairs = [(other, obj) for obj, other in pairs]
     elif condition.relation not in ("on", "in"):
-        raise m.Objection("I only know what can be on or in what.")
+        raise SentenceFailure("I only know what can be on or in what.")
     if not pairs:
-        raise m.Objection("I don't see anything like that to try it with.")
-    if condition.relation in ("in", "containing") and not (pairs := [pair for pair in pairs if pair[1].shape == "box"]):
-        return Answer("No: only a box can contain things")
-    obstacles = [obstacle(Job("put", (upper,), lower)) for upper, lower in sorted(pairs, key=lambda p: p[0] is p[1])]
-    return Answer("Yes" if None in obstacles else f"No: {obstacles[0]}")
+        raise SentenceFailure("I don't see anything like that to try it with.")
+    if condition.relation in ("in", "containing"):
+        pairs = [(upper, lower) for upper, lower in pairs if lower.shape == "box"]
+        if not pairs:
+            return Answer("No: only a box can contain things")
+    pairs.sort(key=lambda pair: pair[0] is pair[1])  # "Nothing can stand on itself" is the least useful reason.
+    reasons = [why_impossible(Goal("put", (upper,), lower)) for upper, lower in pairs]
+    return Answer("Yes" if None in reasons else f"No: {reasons[0]}")
 
 
-def _structures(kind: str, definition: m.Phrase, scene: Scene) -> Answer:
-    stacks = [stack for stack in scene.world.stacks if len(stack) in map(len, scene.options(definition, stack))]
+def _find_structures(kind: str, definition: lf.NounPhrase, discourse: Discourse) -> Answer:
+    """Find or count the stacks that fit a definition as a whole, with no object left over."""
+    stacks = []
+    for stack in discourse.world.stacks:
+        if any(len(selection) == len(stack) for selection in discourse.selections(definition, stack)):
+            stacks.append(stack)
     if kind == "structure_count":
-        return Answer(_number(len(stacks)))
-    return Answer(f"Yes: {scene.all_named(stacks[0])}", stacks[0]) if stacks else Answer("No")
+        return Answer(_number_in_words(len(stacks)))
+    return Answer(f"Yes: {discourse.describe_all(stacks[0])}", stacks[0]) if stacks else Answer("No")
 
 
-def recall(question: m.Recall, scene: Scene, events: Sequence[Event], latest: Event | None) -> Answer:
-    """`latest` is the event last spoken of."""
-    event = latest
-    if deed := question.deed:
-        fitting = _like(deed, scene, events)
-        event = fitting[-1] if fitting else None
-        if question.kind == "did" and deed.verb != "build":
-            done = {thing for each in fitting for thing in each.job.things}
-            things = [thing for thing in scene.fitting(deed.what) if thing in done]
-            verdict = _verdict(scene.quantified(deed.what)(done.__contains__), things, deed.what, scene)
-            return Answer(verdict.text, things, event)
+def answer_history_question(
+    question: lf.HistoryQuestion, discourse: Discourse, history: Sequence[Event], last_mentioned: Event | None
+) -> Answer:
+    """Answer a question about the past. One that names no action, such as "why?", is about the last event mentioned."""
+    event = last_mentioned
+    action = question.action
+    if action:
+        matches = _matching_events(action, discourse, history)
+        event = matches[-1] if matches else None
+        if question.kind == "did" and action.verb != "build":
+            affected = {obj for match in matches for obj in match.goal.objects}
+            objects = [obj for obj in discourse.referents(action.direct_object) if obj in affected]
+            is_true = discourse.quantifier(action.direct_object)(lambda obj: obj in affected)
+            return Answer(_yes_or_no(is_true, objects, action.direct_object, discourse).text, objects, event)
     if question.kind == "did":
         return Answer("Yes" if event else "No", event=event)
     if event is None:
-        return Answer("I didn't" if deed else "I haven't done anything yet")
-    return _account(question.kind, event, scene, events)
+        return Answer("I didn't" if action else "I haven't done anything yet")
+    return _explain(question.kind, event, discourse, history)
 
 
-def _account(kind: str, event: Event, scene: Scene, events: Sequence[Event]) -> Answer:
-    """Why, when or how something was done, or what it was part of."""
-    asked = [event, *event.purposes][-1]
+def _explain(kind: str, event: Event, discourse: Discourse, history: Sequence[Event]) -> Answer:
+    """Read the goal tree. "Why" goes one step up, "when" and "what" go up to the root, and "how" goes down."""
+    goal = event.goal
+    root = event.root
     match kind:
         case "why" if event.purpose:
-            return Answer(f"To {event.purpose.job.told(scene)}", event.purpose.job.things, event.purpose)
+            return Answer(f"To {event.purpose.goal.describe(discourse)}", event.purpose.goal.objects, event.purpose)
         case "why":
-            return Answer("Because you asked me to", event.job.things, event)
+            return Answer("Because you asked me to", goal.objects, event)
+        case "when" if event is root:
+            return Answer("When you asked me to", goal.objects, event)
         case "when":
-            text = "When you asked me to" if event is asked else f"While I was {asked.job.told(scene, '-ing')}"
-            return Answer(text, event.job.things, event)
+            return Answer(f"While I was {root.goal.describe(discourse, 'gerund')}", goal.objects, event)
         case "what":
-            return Answer(f"I {asked.job.told(scene, 'past')}", asked.job.things, asked)
-    moves = [each.job for each in events if each.job.verb == "put" and event in each.purposes]
-    steps = [job.told(scene, "-ing") for job in moves]
-    if event.job.verb == "grasp" or (event.job.verb == "put" and len(event.job.things) == 1):
-        steps.append(event.job.told(scene, "-ing") if steps else "moving my hand")
-    return Answer(f"By {', then '.join(steps)}", event.job.things, event)
+            return Answer(f"I {root.goal.describe(discourse, 'past')}", root.goal.objects, root)
+    subgoals = [other.goal for other in history if other.goal.verb == "put" and event in other.ancestors]
+    steps = [subgoal.describe(discourse, "gerund") for subgoal in subgoals]
+    is_itself_a_move = goal.verb == "grasp" or (goal.verb == "put" and len(goal.objects) == 1)
+    if is_itself_a_move:
+        steps.append(goal.describe(discourse, "gerund") if steps else "moving my hand")
+    return Answer(f"By {', then '.join(steps)}", goal.objects, event)
 
 
-def _like(deed: m.Command, scene: Scene, events: Sequence[Event]) -> list[Event]:
-    """The events that a description of a deed fits."""
-    verb = "put" if deed.verb == "move" else deed.verb
-    things = scene.world.things if verb == "build" else scene.fitting(deed.what)
-    places = scene.fitting(deed.where) if deed.where else None
-    return [
-        event
-        for event in events
-        if event.job.verb == verb
-        and not set(things).isdisjoint(event.job.things)
-        and (places is None or event.job.place in places)
-    ]
+def _matching_events(action: lf.Command, discourse: Discourse, history: Sequence[Event]) -> list[Event]:
+    verb = "put" if action.verb == "move" else action.verb
+    objects = set(discourse.world.objects if verb == "build" else discourse.referents(action.direct_object))
+    events = [event for event in history if event.goal.verb == verb and objects.intersection(event.goal.objects)]
+    if action.destination:
+        destinations = discourse.referents(action.destination)
+        events = [event for event in events if event.goal.destination in destinations]
+    return events

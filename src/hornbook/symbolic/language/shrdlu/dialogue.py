@@ -1,12 +1,17 @@
-"""SHRDLU: understanding a sentence means doing something with it, in a world small enough to know completely.
+"""SHRDLU: to understand a sentence is to do something with it, in a world that is small enough to know completely.
 
-Grammar, meaning and the world work together. "Put the pyramid on the block in the box" has two readings, and the one
-that fits the table wins; if both fit, or "the block" could be several, it asks. A command becomes a goal, the goal a
-plan, and each move remembers what it was for, so that "why did you do that?" has a true answer. New words are learnt
-from definitions.
+Syntax, semantics and the world work together. "Put the pyramid on the block in the box" has two readings, and the one
+that fits the world is chosen. If both fit, or if "the block" could be several blocks, SHRDLU asks. A command becomes a
+goal, and the goal becomes a plan. Each move is kept in a goal tree, so that "why did you do that?" has a true answer.
+New words are learnt from definitions.
 
-Departures from the paper: the grammar is declarative, and its readings are tested after parsing and not during it;
-plans come from STRIPS and not from Micro-Planner's procedures; and things have places in stacks, not coordinates.
+Winograd, "Procedures as a Representation for Data in a Computer Program for Understanding Natural Language", 1971.
+
+The definition comes first: `Shrdlu._process` understands a clause and acts on it. The stages are in lexicon.py,
+parsing.py, semantics.py and discourse.py, and then in goals.py and planning.py, or in answers.py.
+
+Departures: the grammar is declarative, and its readings are tested after parsing and not during it. Plans come from
+STRIPS, in place of Micro-Planner's procedures. An object has a place in a stack, and no coordinates.
 """
 
 import re
@@ -17,16 +22,19 @@ from typing import Self
 from rich.text import Text
 
 from hornbook.files import read_text
-from hornbook.symbolic.language.shrdlu import acting, lexicon
-from hornbook.symbolic.language.shrdlu import meanings as m
-from hornbook.symbolic.language.shrdlu.answers import Answer, answer, recall
-from hornbook.symbolic.language.shrdlu.drawing import drawn
-from hornbook.symbolic.language.shrdlu.jobs import Job, job_for
-from hornbook.symbolic.language.shrdlu.parsing import readings
-from hornbook.symbolic.language.shrdlu.scene import Scene
-from hornbook.symbolic.language.shrdlu.world import Thing, World, read_world
+from hornbook.symbolic.language.shrdlu import logical_forms as lf
+from hornbook.symbolic.language.shrdlu.answers import Answer, answer_history_question, answer_question
+from hornbook.symbolic.language.shrdlu.discourse import Discourse
+from hornbook.symbolic.language.shrdlu.drawing import draw
+from hornbook.symbolic.language.shrdlu.failures import Ambiguity, SentenceFailure, most_helpful
+from hornbook.symbolic.language.shrdlu.goals import Goal, choose_goal
+from hornbook.symbolic.language.shrdlu.lexicon import LexicalEntry, TaggedWord, resolve_one, split_clauses, tag
+from hornbook.symbolic.language.shrdlu.parsing import parse
+from hornbook.symbolic.language.shrdlu.planning import Event, execute, goal_tree, plan
+from hornbook.symbolic.language.shrdlu.world import BlocksWorld, WorldObject, parse_world
 
-Intent = Job | Answer | m.Definition
+Interpretation = Goal | Answer | lf.Definition
+"""What a reading asks of the robot: to reach a goal, to give an answer, or to learn a word."""
 
 _COURTESIES = {
     "thanks": "You're welcome",
@@ -38,190 +46,219 @@ _COURTESIES = {
 
 
 class Shrdlu:
-    """One conversation. After each `respond`, `trace` says how the reply came about."""
+    """One conversation with the robot.
+
+    Args:
+        world: The blocks, which commands will change. `Shrdlu.load` reads them from a file.
+
+    Attributes:
+        trace: The steps that led to the last reply.
+
+    Example:
+        >>> robot = Shrdlu.load()
+        >>> robot.respond("Pick up a big red block.")
+        'OK.'
+        >>> robot.respond("Why did you move the small green block?")
+        'To clear off the big red block.'
+    """
 
     greeting = 'Tell me what to move, or ask about the blocks. Say "help" for examples.'
 
-    def __init__(self, world: World) -> None:
+    def __init__(self, world: BlocksWorld) -> None:
         self.world = world
         self.trace = list[str]()
-        self._scene = Scene(world)
-        self._learnt = {thing.colour: ("ADJECTIVE", thing.colour) for thing in world.things}
-        self._events: list[acting.Event] = []
-        self._latest: acting.Event | None = None
+        self._discourse = Discourse(world)
+        self._new_words = {obj.colour: LexicalEntry("ADJECTIVE", obj.colour) for obj in world.objects}
+        self._history: list[Event] = []
+        self._last_event: Event | None = None
         self._last_noun = "thing"
-        self._agenda: list[list[str]] = []  # the clauses that wait for the answer to `_asked`
-        self._asked: m.Ambiguity | None = None
+        self._open_question: Ambiguity | None = None
+        self._waiting_clauses: list[list[str]] = []  # These wait for the answer to the open question.
+
+    def _process(self, clause: list[str]) -> str:
+        """Understand one clause, act on it, and return the reply."""
+        words = list(tag(clause, self._new_words))
+        match self._understand(words):
+            case lf.Definition() as definition:
+                answer = self._learn(definition)
+            case Goal() as goal:
+                answer = self._achieve(goal)
+            case Answer() as answer:
+                pass
+        if answer.topic:
+            pronoun = "it" if len(answer.topic) == 1 else "them"
+            self._discourse.names[pronoun] = list(answer.topic)
+        self._last_event = answer.event or self._last_event
+        return f"{answer.text[0].upper()}{answer.text[1:]}."
+
+    def _understand(self, words: list[TaggedWord]) -> Interpretation:
+        """The word "one" stands for the last noun if that makes sense, and otherwise for any object."""
+        resolved, last_noun = resolve_one(words, self._last_noun)
+        attempts = [words] if resolved == words else [resolved, words]
+        failures = []
+        for attempt in attempts:
+            try:
+                interpretation = self._disambiguate(attempt)
+            except SentenceFailure as failure:
+                failures.append(failure)
+            else:
+                self._last_noun = last_noun
+                return interpretation
+        raise most_helpful(failures)
+
+    def _disambiguate(self, words: list[TaggedWord]) -> Interpretation:
+        """Return the likeliest reading that makes sense in the world. If two commands are equally likely, ask."""
+        self._discourse.cache.clear()
+        failures: list[SentenceFailure] = []
+        for readings in parse(words):
+            goals: dict[str, Goal] = {}
+            for reading in readings:
+                try:
+                    interpretation = self._interpret(reading)
+                except SentenceFailure as failure:
+                    failures.append(failure)
+                    self.trace.append(f"set aside: {lf.to_s_expression(reading)}: {failure}")
+                    continue
+                self.trace.append(f"reading: {lf.to_s_expression(reading)}")
+                if not isinstance(interpretation, Goal):
+                    return interpretation
+                goals[interpretation.describe(self._discourse)] = interpretation
+            for goal in goals.values():
+                if len(goals) == 1 or goal == self._discourse.clarifications.get("reading"):
+                    return goal
+            if goals:
+                raise Ambiguity("Shall I", "reading", goals)
+            if any(isinstance(failure, Ambiguity) for failure in failures):
+                break
+        raise most_helpful(failures)
+
+    def _interpret(self, reading: lf.LogicalForm) -> Interpretation:
+        """Evaluate one reading against the world. This changes nothing yet."""
+        discourse = self._discourse
+        match reading:
+            case lf.Command("find", phrase):
+                selections = discourse.selections(phrase, self.world.objects)
+                if not selections:
+                    raise SentenceFailure("I can't find any.")
+                return Answer(f"I found {discourse.describe_all(selections[0])}", selections[0])
+            case lf.Command():
+                return choose_goal(reading, discourse)
+            case lf.Question():
+                return answer_question(reading, discourse)
+            case lf.HistoryQuestion():
+                return answer_history_question(reading, discourse, self._history, self._last_event)
+            case lf.Definition(_, category, phrase):
+                objects = discourse.referents(phrase, allow_many=category != "NAME")
+                if category == "NAME" and len(objects) != 1:
+                    raise SentenceFailure("A name is for exactly one thing.")
+                return reading
+        return Answer(_COURTESIES[reading.word])
+
+    def _achieve(self, goal: Goal) -> Answer:
+        """Plan, move the blocks, and remember why each was moved."""
+        self.trace.append(f"goal: {goal.describe(self._discourse)}")
+        moves = plan(goal, self.world)
+        if not moves:
+            return Answer("That is so already", goal.objects)
+        events = goal_tree(goal, moves)
+        self._trace_moves(goal, events)
+        self.trace.append(f"done: {goal.describe(self._discourse, 'past')}, in {len(moves)} move(s)")
+        execute(moves, self.world)
+        self._history += events
+        self._discourse.requested.update(goal.objects)
+        self._discourse.handled.update(move.obj for move in moves)
+        return Answer("OK", goal.objects, events[-1])
+
+    def _learn(self, definition: lf.Definition) -> Answer:
+        word = definition.word
+        self._new_words[word] = LexicalEntry(definition.category, word)
+        if definition.category == "NAME":
+            objects = self._discourse.referents(definition.meaning)
+            self._discourse.names[word] = objects
+            return Answer("I understand", objects)
+        self._discourse.definitions[word] = definition.meaning
+        plural_category = "PLURAL" if definition.category == "NOUN" else definition.category
+        for plural in (f"{word}s", f"{word}es", f"{word[:-1]}ies"):
+            self._new_words.setdefault(plural, LexicalEntry(plural_category, word))
+        return Answer("I understand")
 
     @classmethod
     def load(cls, path: Path | None = None, encoding: str | None = None) -> Self:
-        """With the world in this file, or else the built-in one."""
+        """Begin a conversation.
+
+        Args:
+            path: The file of a world, with one stack on each line. By default the built-in world is used.
+            encoding: The encoding of that file. By default it is detected.
+        """
         if path is None:
             path = Path(__file__).with_name("table.txt")
             encoding = "utf-8"
-        return cls(read_world(read_text(path, encoding), path))
+        return cls(parse_world(read_text(path, encoding), path))
 
     def picture(self) -> Text:
-        return drawn(self.world)
+        """Return a drawing of the world, in coloured characters."""
+        return draw(self.world)
 
     def respond(self, line: str) -> str:
+        """Return the reply to one line that the user typed. It may have several sentences, or answer a question."""
         self.trace = []
-        clauses = lexicon.clauses(line)
-        asked = self._asked
-        self._asked = None
+        clauses = split_clauses(line)
+        question = self._open_question
+        self._open_question = None
         replies: list[str] = []
         try:
-            if not (asked and len(clauses) == 1 and self._takes_as_answer(clauses[0], asked)):
-                self._agenda = clauses[::-1]
-                self._scene.answers = {}
-            while self._agenda:
-                replies.append(_sentence(self._act(self._understand(self._agenda[-1]))))
-                self._agenda.pop()
-                self._scene.answers = {}
-        except m.Ambiguity as question:
-            self._asked = question
-            replies.append(str(question))
-        except m.Objection as objection:
-            replies.append(str(objection))
+            is_answer = question and len(clauses) == 1 and self._accept_answer(clauses[0], question)
+            if not is_answer:
+                self._waiting_clauses = clauses
+                self._discourse.clarifications.clear()
+            while self._waiting_clauses:
+                replies.append(self._process(self._waiting_clauses[0]))
+                del self._waiting_clauses[0]
+                self._discourse.clarifications.clear()
+        except Ambiguity as ambiguity:
+            self._open_question = ambiguity
+            replies.append(str(ambiguity))
+        except SentenceFailure as failure:
+            replies.append(str(failure))
         except RecursionError:
             replies.append("That rests on too long a chain of definitions.")
-        return re.sub(r"^(OK\. )+(?=OK\.$)", "", " ".join(replies)) or self.greeting
+        text = re.sub(r"^(OK\. )+(?=OK\.$)", "", " ".join(replies))  # Several commands that succeed get only one OK.
+        return text or self.greeting
 
-    def _takes_as_answer(self, clause: list[str], asked: m.Ambiguity) -> bool:
-        """Whether this replies to the question back, by a number or a description. Anything else is a new sentence."""
-        numbered = dict(enumerate(asked.choices, 1))
-        words = list(lexicon.tagged(clause, self._learnt))
-        match [(word.part, word.meaning) for word in words if word.meaning != "the"]:
-            case [("NUMBER", number)] | [("RANK", number)] | [("RANK", number), (_, "one")] if number.isdigit():
-                chosen = [numbered[int(number)]] if int(number) in numbered else []
+    def _accept_answer(self, clause: list[str], question: Ambiguity) -> bool:
+        """Store the choice that a number or a description makes. Return False if the clause is a new sentence."""
+        words = list(tag(clause, self._new_words))
+        match [(word.category, word.meaning) for word in words if word.meaning != "the"]:
+            case [("NUMBER", digits)] | [("RANK", digits)] | [("RANK", digits), (_, "one")] if digits.isdigit():
+                chosen = [choice for number, choice in enumerate(question.choices, 1) if number == int(digits)]
             case [(_, "one")] if len(words) == 1:
-                chosen = [numbered[1]]
+                chosen = question.choices[:1]
             case _:
                 try:
-                    phrase = readings(words, "reply")[0][0]
-                except m.Objection:
+                    phrase = parse(words, start="reply")[0][0]
+                except SentenceFailure:
                     return False
-                chosen = self._choices_fitting(phrase, asked)
+                chosen = self._matching_choices(phrase, question)
         if len(chosen) != 1:
-            raise asked
-        self._scene.answers[asked.key] = chosen[0]
+            raise question
+        self._discourse.clarifications[question.key] = chosen[0]
         return True
 
-    def _choices_fitting(self, phrase: m.Phrase, asked: m.Ambiguity) -> list[object]:
-        offered = [choice for choice in asked.choices if isinstance(choice, Thing)]
-        scene = Scene(self.world, {**self._scene.names, "(offered)": offered}, self._scene.definitions)
-        if isinstance(phrase, m.Description):  # "the biggest" is of those offered
-            phrase = replace(phrase, quantifier="a", conditions=(*phrase.conditions, m.Among(m.Name("(offered)"))))
+    def _matching_choices(self, phrase: lf.NounPhrase, question: Ambiguity) -> list[object]:
+        """Resolve a phrase among the choices alone, so that "the biggest" is the biggest of those that were offered."""
+        offered = [choice for choice in question.choices if isinstance(choice, WorldObject)]
+        names = {**self._discourse.names, "(offered)": offered}
+        discourse = Discourse(self.world, names, self._discourse.definitions)
+        if isinstance(phrase, lf.Description):
+            phrase = lf.restrict(replace(phrase, quantifier="a"), lf.Among(lf.Name("(offered)")))
         try:
-            return [thing for thing in scene.fitting(phrase, loosely=True) if thing in offered]
-        except m.Objection:
+            return [obj for obj in discourse.referents(phrase, allow_many=True) if obj in offered]
+        except SentenceFailure:
             return []
 
-    def _understand(self, clause: list[str]) -> Intent:
-        """The word "one" stands for the last noun where that makes sense, and otherwise for any thing."""
-        words = list(lexicon.tagged(clause, self._learnt))
-        specific, noun = lexicon.with_noun_for_one(words, self._last_noun)
-        try:
-            intent = self._best_reading(specific)
-        except (m.Objection, m.Ambiguity) as failure:
-            if specific == words:
-                raise
-            try:
-                intent = self._best_reading(words)
-            except (m.Objection, m.Ambiguity) as other:
-                raise _most_useful([failure, other]) from None
-        self._last_noun = noun
-        return intent
-
-    def _best_reading(self, words: list[lexicon.Word]) -> Intent:
-        self._scene.found = {}
-        failures: list[Exception] = []
-        for group in readings(words):
-            intents: dict[str, Intent] = {}
-            for meaning in group:
-                try:
-                    intent = self._interpret(meaning)
-                except (m.Objection, m.Ambiguity) as failure:
-                    failures.append(failure)
-                    self.trace.append(f"set aside: {m.sketch(meaning)}: {failure}")
-                    continue
-                self.trace.append(f"reading: {m.sketch(meaning)}")
-                if not isinstance(intent, Job):
-                    return intent
-                intents[intent.told(self._scene)] = intent
-            if self._scene.answers.get("reading") in intents.values() or len(intents) == 1:
-                return next(i for i in intents.values() if self._scene.answers.get("reading", i) == i)
-            if intents:
-                raise m.Ambiguity("Shall I", "reading", intents)
-            if any(isinstance(failure, m.Ambiguity) for failure in failures):
-                break
-        raise _most_useful(failures)
-
-    def _interpret(self, meaning: m.Meaning) -> Intent:
-        """What one reading would come to. Nothing changes yet."""
-        scene = self._scene
-        match meaning:
-            case m.Command("find", what):
-                if not (options := scene.options(what, self.world.things)):
-                    raise m.Objection("I can't find any.")
-                return Answer(f"I found {scene.all_named(options[0])}", options[0])
-            case m.Command():
-                return job_for(meaning, scene)
-            case m.Question():
-                return answer(meaning, scene)
-            case m.Recall():
-                return recall(meaning, scene, self._events, self._latest)
-            case m.Definition(_, part, phrase):
-                if len(scene.fitting(phrase, loosely=part != "NAME")) != 1 and part == "NAME":
-                    raise m.Objection("A name is for exactly one thing.")
-                return meaning
-        return Answer(_COURTESIES[meaning.word])
-
-    def _act(self, intent: Intent) -> str:
-        if isinstance(intent, m.Definition):
-            return self._learn(intent)
-        result = self._do(intent) if isinstance(intent, Job) else intent
-        if result.topic:
-            self._scene.names["it" if len(result.topic) == 1 else "them"] = list(result.topic)
-        self._latest = result.event or self._latest
-        return result.text
-
-    def _do(self, job: Job) -> Answer:
-        scene = self._scene
-        self.trace.append(f"goal: {job.told(scene)}")
-        moves = acting.planned(job, self.world)
-        if not moves:
-            return Answer("That is so already", job.things)
-        events = acting.explained(job, moves)
+    def _trace_moves(self, goal: Goal, events: list[Event]) -> None:
         for event in events:
-            if event.purpose and event.job.verb == "put":
-                aim = "as asked" if event.job.placements[0] in job.placements else f"to {event.purpose.job.told(scene)}"
-                self.trace.append(f"move: {event.job.told(scene)}, {aim}")
-        self.trace.append(f"done: {job.told(scene, 'past')}, in {len(moves)} move(s)")
-        acting.carry_out(moves, self.world)
-        self._events += events
-        scene.requested |= set(job.things)
-        scene.handled |= {move.thing for move in moves}
-        return Answer("OK", job.things, events[-1])
-
-    def _learn(self, definition: m.Definition) -> str:
-        word = definition.word
-        part = definition.part
-        scene = self._scene
-        self._learnt[word] = (part, word)
-        if part == "NAME":
-            scene.names[word] = scene.names["it"] = scene.fitting(definition.meaning)
-        else:
-            scene.definitions[word] = definition.meaning
-            for plural in (f"{word}s", f"{word}es", f"{word[:-1]}ies"):
-                self._learnt.setdefault(plural, ("PLURAL" if part == "NOUN" else part, word))
-        return "I understand"
-
-
-def _most_useful(failures: list[Exception]) -> Exception:
-    """That of the reading which came nearest to making sense."""
-    return min(failures, key=lambda failure: [m.Ambiguity, m.Impossible, m.Objection].index(type(failure)))
-
-
-def _sentence(text: str) -> str:
-    return f"{text[0].upper()}{text[1:]}."
+            if event.purpose and event.goal.verb == "put":
+                was_asked = event.goal.placements[0] in goal.placements
+                reason = "as asked" if was_asked else f"to {event.purpose.goal.describe(self._discourse)}"
+                self.trace.append(f"move: {event.goal.describe(self._discourse)}, {reason}")

@@ -1,64 +1,76 @@
-"""The world seen from the front, in characters. A thing's width shows its size, and its label its colour."""
+"""A drawing of the world from the front, in characters. An object's width shows its size, and its label its colour."""
 
 from itertools import zip_longest
 
 from rich.cells import set_cell_size
 from rich.text import Text
 
-from hornbook.symbolic.language.shrdlu.world import TABLE, Thing, World
+from hornbook.symbolic.language.shrdlu.world import TABLE, BlocksWorld, WorldObject
 
 _WIDTHS = {"small": 8, "medium": 10, "big": 12}
 _STYLES = {colour: colour for colour in ("red", "green", "blue", "yellow", "purple")}
 _STYLES |= {"orange": "dark_orange", "pink": "hot_pink", "brown": "orange4", "grey": "grey50"}
 
-Picture = list[Text]
-"""Rows of equal width, from the bottom up."""
+_Rows = list[Text]
+"""A part of the drawing, from the bottom row up."""
 
 
-def drawn(world: World) -> Text:
-    table = _side_by_side([_stack(thing, world) for thing in world.places[TABLE]])
+def draw(world: BlocksWorld) -> Text:
+    """Draw the table with all that stands on it, and the hand above it."""
+    table = _side_by_side([_draw_stack(obj, world) for obj in world.slots[TABLE]])
     hand = [Text("┌─┴─┐")]
-    if held := world.held:
-        hand[:0] = [Text("▔" * _WIDTHS[held.size], _STYLES.get(held.colour, "")), *_shape(held)]
+    if world.held:
+        underside = Text("▔" * _WIDTHS[world.held.size], _style(world.held))
+        hand = [underside, *_draw_shape(world.held), *hand]
     width = max(table[0].cell_len, hand[0].cell_len)
-    rows = [_centred(row, width) for row in (Text("═" * width), *table, Text(), *hand)]
+    rows = [_centre(row, width) for row in (Text("═" * width), *table, Text(), *hand)]
     for row in rows:
         row.rstrip()
     return Text("\n").join(reversed(rows))
 
 
-def _stack(thing: Thing | None, world: World) -> Picture:
-    if thing is None:
+def _draw_stack(base: WorldObject | None, world: BlocksWorld) -> _Rows:
+    """Draw an object with everything above it, or draw an empty slot."""
+    if base is None:
         return [Text(" " * _WIDTHS["small"])]
-    inside = [_stack(other, world) for other in world.places[thing] if other or thing.is_surface]
-    rows = _box(thing, _side_by_side(inside)) if thing.is_surface else [*_shape(thing), *(inside[0] if inside else [])]
+    if base.is_surface:
+        rows = _draw_box(base, _side_by_side([_draw_stack(obj, world) for obj in world.slots[base]]))
+    else:
+        rows = _draw_shape(base)
+        for obj in world.directly_on(base):
+            rows += _draw_stack(obj, world)
     width = max(row.cell_len for row in rows)
-    return [_centred(row, width) for row in rows]
+    return [_centre(row, width) for row in rows]
 
 
-def _shape(thing: Thing) -> Picture:
-    inner = _WIDTHS[thing.size] - 2
-    label = _centred(Text(set_cell_size(thing.colour, inner).rstrip()), inner).plain
-    rows = (f"│{label}│", f"┌{'─' * inner}┐") if thing.shape == "block" else (f"╱{label}╲", "╱╲")
-    return [Text(row, _STYLES.get(thing.colour, "")) for row in rows]
+def _draw_shape(obj: WorldObject) -> _Rows:
+    inner_width = _WIDTHS[obj.size] - 2
+    colour = set_cell_size(obj.colour, inner_width).rstrip()
+    label = _centre(Text(colour), inner_width).plain
+    rows = (f"│{label}│", f"┌{'─' * inner_width}┐") if obj.shape == "block" else (f"╱{label}╲", "╱╲")
+    return [Text(row, _style(obj)) for row in rows]
 
 
-def _box(box: Thing, contents: Picture) -> Picture:
-    style = _STYLES.get(box.colour, "")
+def _draw_box(box: WorldObject, contents: _Rows) -> _Rows:
     label = Text(f" {box.colour} box ")
     width = max(contents[0].cell_len, label.cell_len + 2)
-    walled = [Text.assemble(("┃", style), _centred(row, width), ("┃", style)) for row in contents]
-    return [Text(f"┗{_centred(label, width, '━').plain}┛", style), *walled]
+    floor = Text(f"┗{_centre(label, width, '━').plain}┛", _style(box))
+    wall = ("┃", _style(box))
+    return [floor, *(Text.assemble(wall, _centre(row, width), wall) for row in contents)]
 
 
-def _side_by_side(pictures: list[Picture]) -> Picture:
-    widths = [picture[0].cell_len for picture in pictures]
-    return [
-        Text(" ").join(part or Text(" " * width) for part, width in zip(parts, widths, strict=True))
-        for parts in zip_longest(*pictures)
-    ] or [Text()]
+def _side_by_side(drawings: list[_Rows]) -> _Rows:
+    blanks = [Text(" " * drawing[0].cell_len) for drawing in drawings]
+    rows = []
+    for parts in zip_longest(*drawings):
+        rows.append(Text(" ").join(part or blank for part, blank in zip(parts, blanks, strict=True)))
+    return rows or [Text()]
 
 
-def _centred(row: Text, width: int, filler: str = " ") -> Text:
+def _centre(row: Text, width: int, filler: str = " ") -> Text:
     spare = width - row.cell_len
     return Text.assemble(filler * (spare // 2), row, filler * (spare - spare // 2))
+
+
+def _style(obj: WorldObject) -> str:
+    return _STYLES.get(obj.colour, "")

@@ -1,8 +1,9 @@
-"""The words that SHRDLU starts with, and the cutting of a line into clauses of tagged words."""
+"""SHRDLU's vocabulary, and the steps before parsing: splitting a line into clauses, and part-of-speech tagging."""
 
 import re
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 SIZES = ("small", "medium", "big")
@@ -10,10 +11,12 @@ COLOURS = ("red", "green", "blue", "yellow", "white", "black", "orange", "purple
 NUMBERS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
 
-KEYWORD, NEW = "KEYWORD", "NEW"
-"""A keyword stands in the grammar as itself. A new word is one that is not known."""
+KEYWORD = "KEYWORD"
+"""The category of a word that appears in the grammar as itself."""
+NEW = "NEW"
+"""The category of a word that is not known."""
 
-# For each part of speech: a meaning, then any other ways to say it.
+# Each category, or part of speech, has entries such as "block, cube, brick": a meaning, and then its synonyms.
 _ENTRIES = {
     "NOUN": "block, cube, brick; pyramid; box; thing, object",
     "PLURAL": "block, blocks, cubes, bricks; pyramid, pyramids; box, boxes; thing, things, objects; one, ones",
@@ -41,68 +44,86 @@ _CONTRACTIONS = {"n't": " not", "'s": " is", "'re": " are"}
 _COMMANDS = ("grasp", "pick", "put", "move", "drop", "stack", "build", "clear", "find", "call")
 
 
-class Word(NamedTuple):
-    part: str
+class LexicalEntry(NamedTuple):
+    """The part of speech of a word, and the meaning that it shares with its synonyms."""
+
+    category: str
     meaning: str
-    typed: str
 
 
-def _dictionary() -> dict[str, tuple[str, str]]:
-    known: dict[str, tuple[str, str]] = {word: ("NUMBER", str(value)) for value, word in enumerate(NUMBERS)}
-    known |= {word: ("RANK", str(value)) for value, word in enumerate(ORDINALS, 1)}
-    for part, entries in _ENTRIES.items():
+class TaggedWord(NamedTuple):
+    """A word of a sentence, with its lexical entry. `text` is what was typed, and may be a phrase like "on top of"."""
+
+    category: str
+    meaning: str
+    text: str
+
+
+def _build_lexicon() -> dict[str, LexicalEntry]:
+    lexicon = {word: LexicalEntry("NUMBER", str(value)) for value, word in enumerate(NUMBERS)}
+    lexicon |= {word: LexicalEntry("RANK", str(value)) for value, word in enumerate(ORDINALS, 1)}
+    for category, entries in _ENTRIES.items():
         for entry in entries.split("; "):
-            meaning, *others = entry.split(", ")
-            known |= dict.fromkeys(others if part in ("PLURAL", "VERB") else [meaning, *others], (part, meaning))
-    return known | dict.fromkeys(_FILLERS, ("FILLER", ""))
+            meaning, *synonyms = entry.split(", ")
+            # The meaning of "blocks" is "block", but that word is not itself a plural. The same holds for verbs.
+            words = synonyms if category in ("PLURAL", "VERB") else [meaning, *synonyms]
+            lexicon |= dict.fromkeys(words, LexicalEntry(category, meaning))
+    return lexicon | dict.fromkeys(_FILLERS, LexicalEntry("FILLER", ""))
 
 
-DICTIONARY = _dictionary()
-_LONGEST = max(len(entry.split()) for entry in DICTIONARY)
+LEXICON = _build_lexicon()
+_MAX_ENTRY_WORDS = max(len(entry.split()) for entry in LEXICON)
 
 
-def is_taken(word: str) -> bool:
-    """Whether a word has a use that bars it from naming a colour."""
-    return word in DICTIONARY and DICTIONARY[word][1] not in COLOURS
+def is_reserved(word: str) -> bool:
+    """Tell whether a word has another meaning, so that it cannot be the name of a colour."""
+    return word in LEXICON and LEXICON[word].meaning not in COLOURS
 
 
-def clauses(line: str) -> list[list[str]]:
-    """The sentences of a line, with chained commands set apart: "find a cube and lift it" is two."""
+def split_clauses(line: str) -> list[list[str]]:
+    """Return the words of each clause of a line. "Find a cube and lift it" has two clauses."""
     text = unicodedata.normalize("NFKC", line).lower().replace("’", "'")
     text = re.sub(r"(?<=\w)(n't|'s|'re)\b", lambda match: _CONTRACTIONS[match[0]], text)
-    found = []
+    clauses: list[list[str]] = []
     for sentence in re.split(r"[.?!;。]", text):
-        words = re.findall(r"\w+", sentence)
-        start = 0
-        for place, word in enumerate(words):
-            if word in ("and", "then") and DICTIONARY.get("".join(words[place + 1 : place + 2]), "  ")[1] in _COMMANDS:
-                found.append(words[start : place - (words[place - 1] == "and" and place > start)])
-                start = place + 1
-        found.append(words[start:])
-    return [clause for clause in found if clause]
+        clauses.append([])
+        for word, following in pairwise([*re.findall(r"\w+", sentence), ""]):
+            is_before_a_command = following in LEXICON and LEXICON[following].meaning in _COMMANDS
+            if word in ("and", "then") and is_before_a_command:
+                if clauses[-1][-1:] == ["and"]:  # This is the first word of "and then".
+                    clauses[-1].pop()
+                clauses.append([])
+            else:
+                clauses[-1].append(word)
+    return [clause for clause in clauses if clause]
 
 
-def tagged(words: Sequence[str], learnt: Mapping[str, tuple[str, str]]) -> Iterator[Word]:
-    """Each word with its part of speech, taking the longest entry that fits, such as "on top of"."""
-    place = 0
-    while place < len(words):
-        phrases = (" ".join(words[place:end]) for end in range(place + _LONGEST, place, -1))
-        typed = next((phrase for phrase in phrases if phrase in DICTIONARY), words[place])
-        place += typed.count(" ") + 1
-        if numeral := re.fullmatch(r"([0-9]{1,4})(st|nd|rd|th)?", typed):
-            yield Word("RANK" if numeral[2] else "NUMBER", numeral[1], typed)
-        elif typed not in _FILLERS:
-            yield Word(*(DICTIONARY.get(typed) or learnt.get(typed) or (NEW, typed)), typed)
+def tag(words: Sequence[str], new_words: Mapping[str, LexicalEntry]) -> Iterator[TaggedWord]:
+    """Yield each word with its part of speech. The longest entry that fits is taken, and fillers are dropped."""
+    position = 0
+    while position < len(words):
+        phrases = (" ".join(words[position:end]) for end in range(position + _MAX_ENTRY_WORDS, position, -1))
+        text = next((phrase for phrase in phrases if phrase in LEXICON), words[position])
+        position += len(text.split())
+        if numeral := re.fullmatch(r"(?P<digits>[0-9]{1,4})(?P<ordinal>st|nd|rd|th)?", text):
+            yield TaggedWord("RANK" if numeral["ordinal"] else "NUMBER", numeral["digits"], text)
+        elif text not in _FILLERS:
+            entry = LEXICON.get(text) or new_words.get(text) or LexicalEntry(NEW, text)
+            yield TaggedWord(entry.category, entry.meaning, text)
 
 
-def with_noun_for_one(words: Sequence[Word], noun: str) -> tuple[list[Word], str]:
-    """Read "the red one" as "the red block" if the last noun, here or before, was "block". Also gives the new last."""
-    specific = []
-    for before, word in zip([*words[:1], *words], words, strict=False):
-        is_noun = word.part == "PLURAL" or before.part in ("ADJECTIVE", "RANK") or before.meaning == "the"
+def resolve_one(words: Sequence[TaggedWord], last_noun: str) -> tuple[list[TaggedWord], str]:
+    """Resolve one-anaphora: read "the red one" as "the red block", if the last noun was "block".
+
+    Return the changed words, and the noun that is now the last.
+    """
+    resolved = []
+    for before, word in pairwise([*words[:1], *words]):
+        is_plural = word.category == "PLURAL"
+        is_noun = is_plural or before.category in ("ADJECTIVE", "RANK") or before.meaning == "the"
         if word.meaning == "one" and is_noun:
-            word = Word("PLURAL" if word.part == "PLURAL" else "NOUN", noun, word.typed)
-        elif word.part in ("NOUN", "PLURAL") and word.meaning != "box":
-            noun = word.meaning
-        specific.append(word)
-    return specific, noun
+            word = TaggedWord("PLURAL" if is_plural else "NOUN", last_noun, word.text)
+        elif word.category in ("NOUN", "PLURAL") and word.meaning != "box":
+            last_noun = word.meaning
+        resolved.append(word)
+    return resolved, last_noun

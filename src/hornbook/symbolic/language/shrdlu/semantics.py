@@ -1,0 +1,154 @@
+"""Compositional semantics: the meaning of each rule of english.lark is made from the meanings of its parts."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import lark
+
+from hornbook.symbolic.language.shrdlu import logical_forms as lf
+from hornbook.symbolic.language.shrdlu.lexicon import KEYWORD, TaggedWord
+
+ParseTree = lark.Tree[lark.Token]
+
+_THE_TABLE = lf.Name("table")
+
+
+class _Determiner(NamedTuple):
+    quantifier: str
+    count: int | None = None
+
+
+_COUNTING_DETERMINERS = {"one": _Determiner("a", 1), "that": _Determiner("the", 1), "both": _Determiner("the", 2)}
+
+
+def logical_form(tree: ParseTree, sentence: Sequence[TaggedWord]) -> Any:
+    """Return the meaning of a tree. Its parts are the meanings of its subtrees, and its words other than keywords."""
+    parts = []
+    for child in tree.children:
+        if isinstance(child, lark.Tree):
+            parts.append(logical_form(child, sentence))
+        elif sentence[_position(child)].category != KEYWORD:
+            parts.append(str(child))
+    rule = str(tree.data)
+    leaves: list[lark.Token] = list(tree.scan_values(lambda leaf: True))
+    start = _position(leaves[0])
+    words = sentence[start : _position(leaves[-1]) + 1]
+    if rule in ("nominal", "indefinite", "hint"):
+        return _nominal(tree, parts, words, start)
+    return _noun_phrase(rule, parts, words[0].meaning) or _condition(rule, parts) or _sentence(rule, parts)
+
+
+def _position(token: lark.Token) -> int:
+    return token.start_pos or 0
+
+
+def _nominal(tree: ParseTree, parts: list[Any], words: Sequence[TaggedWord], start: int) -> lf.Description:
+    """Return the meaning of a noun with its adjectives and modifiers, such as "big red block in the box"."""
+    tokens = [child for child in tree.children if isinstance(child, lark.Token)]
+    by_category = {token.type: str(token) for token in tokens}
+    adjectives = [lf.Is(str(token)) for token in tokens if token.type == "ADJECTIVE"]
+    modifiers = [part for part in parts if not isinstance(part, str)]
+    head = words[: _position(tokens[-1]) - start + 1] if tokens else words
+    quantifier = "a"
+    if "EVERYTHING" in by_category:
+        quantifier = "all"
+    elif "NOTHING" in by_category:
+        quantifier = "no"
+    return lf.Description(
+        noun=by_category.get("NOUN") or by_category.get("PLURAL") or "thing",
+        quantifier=quantifier,
+        count=None if "PLURAL" in by_category else 1,
+        rank=by_category.get("RANK", ""),
+        conditions=(*adjectives, *modifiers),
+        text=" ".join(word.text for word in words),
+        head=" ".join(word.text for word in head),
+        position=start,
+    )
+
+
+def _noun_phrase(rule: str, parts: list[Any], first_word: str) -> lf.NounPhrase | _Determiner | None:
+    match rule, parts:
+        case "quantifier", [number]:
+            return _Determiner("the" if first_word == "the" else "a", int(number))
+        case "quantifier", []:
+            return _COUNTING_DETERMINERS.get(first_word, _Determiner(first_word))
+        case "described", [_Determiner(quantifier, count), nominal]:
+            return replace(nominal, quantifier=quantifier, count=nominal.count if count is None else count)
+        case "bare", [nominal]:
+            is_definite = nominal.count == 1 and first_word != "one"  # "Grasp red block" means "the red block".
+            return replace(nominal, quantifier="the") if is_definite else nominal
+        case "partitive", [_Determiner(quantifier, count), others]:
+            among = lf.Among(others)
+            return lf.Description("thing", quantifier, count, conditions=(among,), text="of those", head="one")
+        case "pronoun", _:
+            return lf.Name("them" if first_word == "them" else "it")
+        case "named", _:
+            return lf.Name(parts[0]) if parts else _THE_TABLE
+        case "each_of", _:
+            return lf.Coordination("and", tuple(parts))
+        case "one_of", _:
+            return lf.Coordination("or", tuple(parts))
+    return None
+
+
+def _condition(rule: str, parts: list[Any]) -> lf.Condition | None:
+    match rule, parts:
+        case "related", [relation, other]:
+            return lf.Related(relation, other)
+        case "unrelated", [relation, other]:
+            return lf.AllOf((lf.Related(relation, other),), negated=True)
+        case "converse", [other, relation]:
+            return lf.Related(relation, other, converse=True)
+        case "all_of", [only]:
+            return only
+        case "all_of" | "negated", _:
+            return lf.AllOf(tuple(parts), negated=rule == "negated")
+        case "held" | "handled" | "requested", _:
+            return lf.Is(rule)
+        case "adjective", _:  # "Clear" is also a verb, so it has a rule of its own.
+            return lf.Is("clear")
+        case "quality", [adjective]:
+            return lf.Is(adjective) if isinstance(adjective, str) else adjective
+        case "among", [others]:
+            return lf.Among(others)
+    return None
+
+
+def _sentence(rule: str, parts: list[Any]) -> lf.LogicalForm:
+    match rule, parts:
+        case "drop", [phrase]:
+            return lf.Command("put", phrase, "on", _THE_TABLE)
+        case "remove", [phrase, source]:
+            return lf.Command("put", lf.restrict(phrase, lf.Related("above", source)), "on", _THE_TABLE)
+        case "build", [structure]:
+            return lf.Command(rule, lf.Name(structure))
+        case "grasp" | "put" | "clear" | "stack" | "move" | "find", _:
+            return lf.Command(rule, *parts)
+        case "holding", [phrase]:
+            return lf.Question("whether", phrase, lf.Is("held"))
+        case "structure_exists" | "structure_count", [structure]:
+            return lf.Question(rule, lf.Name(structure))
+        case "which", [condition]:
+            return lf.Question(rule, lf.Description("thing"), condition)
+        case "which_most", [nominal, rank]:
+            return lf.Question("which", replace(nominal, rank=rank))
+        case "property", [name, phrase]:
+            return lf.Question(name, phrase)
+        case "can", [phrase, relation, other]:
+            return lf.Question(rule, phrase, lf.Related(relation, other))
+        case "recall", _:
+            return lf.HistoryQuestion(*parts)
+        case "recount", _:
+            return lf.HistoryQuestion("what")
+        case "did", [action]:
+            return lf.HistoryQuestion("did", action)
+        case "name", [phrase, word]:
+            return lf.Definition(word, "NAME", phrase)
+        case "define_noun", [word, meaning]:
+            return lf.Definition(word, "NOUN", meaning)
+        case "define_structure", [word, *_, meaning]:
+            return lf.Definition(word, "STRUCTURE", meaning)
+        case "courtesy", [word]:
+            return lf.Courtesy(word)
+    return lf.Question(rule, *parts)
