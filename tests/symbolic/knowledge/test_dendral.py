@@ -56,12 +56,16 @@ def graph_of(smiles):
 
 
 def by_brute_force(elements, extra):
+    labellings = set(itertools.permutations(elements))
     for tree in nx.nonisomorphic_trees(len(elements)):
         for orders in itertools.product([1, 2, 3], repeat=len(elements) - 1):
-            for labels in set(itertools.permutations(elements)) if sum(orders) - len(orders) == extra else ():
-                nx.set_node_attributes(tree, dict(zip(tree, labels, strict=True)), "element")
-                nx.set_edge_attributes(tree, dict(zip(tree.edges, orders, strict=True)), "order")
-                if all(tree.degree(atom, "order") <= VALENCE[tree.nodes[atom]["element"]] for atom in tree):
+            if sum(orders) - len(orders) != extra:
+                continue
+            nx.set_edge_attributes(tree, dict(zip(tree.edges, orders, strict=True)), "order")
+            degrees = [tree.degree(atom, "order") for atom in tree]
+            for labels in labellings:
+                if all(degree <= VALENCE[label] for degree, label in zip(degrees, labels, strict=True)):
+                    nx.set_node_attributes(tree, dict(zip(tree, labels, strict=True)), "element")
                     yield fingerprint(tree)
 
 

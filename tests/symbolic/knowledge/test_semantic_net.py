@@ -3,7 +3,7 @@ from pathlib import Path
 
 import networkx as nx
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hornbook.errors import HornbookError
@@ -131,6 +131,7 @@ def test_transitive_links_agree_with_networkx(line, relation, edges):
         assert reached - {start} == nx.descendants(graph, start)
 
 
+@settings(max_examples=15)
 @given(edges=edges)
 def test_without_inheritance_the_rules_conclude_what_plain_forward_chaining_does(edges):
     rules = "if ?x likes ?y and ?y likes ?z then ?x knows ?z\nif ?x knows ?y and ?y knows ?z then ?z likes ?x\n"

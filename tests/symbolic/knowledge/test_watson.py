@@ -61,6 +61,16 @@ def test_names_in_a_sentence():
     assert list(found) == ["noble gases", "Marie Curie", "1898"]
 
 
+def test_a_passage_is_scored_by_which_terms_it_shares_and_by_their_order():
+    texts = {"same": "cat dog fox owl", "reversed": "owl fox dog cat", "front": "cat dog", "back": "fox owl"}
+    index = InvertedIndex([Document((title,), text) for title, text in texts.items()])
+    clue = Clue("cat dog fox owl", index, None)
+    candidates = generate_candidates(clue, index.search(clue.terms, 4), {})
+    scores = {candidate.names[0]: score_evidence(candidate, clue, index, None) for candidate in candidates}
+    assert [scores[title]["coverage"] for title in texts] == pytest.approx([1, 1, 1 / 2, 1 / 2])
+    assert [scores[title]["order"] for title in texts] == pytest.approx([1, 0, 1 / 6, 1 / 6])
+
+
 def test_wordnet_gives_type_evidence(wordnet_folder):
     index = InvertedIndex([Document((name,), "It stands by the river.") for name in ("goose", "derrick", "zzz")])
     wordnet = WordNet(wordnet_folder)

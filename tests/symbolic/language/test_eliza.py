@@ -1,4 +1,5 @@
 import re
+from functools import cache
 
 import pytest
 from hypothesis import given
@@ -82,10 +83,15 @@ def test_the_built_in_scripts():
     assert Eliza.load("chinese").respond("我 很 不开心") == "你是从什么时候开始觉得不开心的？"
 
 
+@cache
+def built_in_script(name):
+    return Eliza.load(name, "utf-8").script
+
+
 @pytest.mark.parametrize("name", ["english", "chinese"])
 @given(data=st.data())
 def test_a_built_in_script_always_replies(name, data):
-    eliza = Eliza.load(name, "utf-8")
+    eliza = Eliza(built_in_script(name))
     words = st.lists(st.sampled_from(sorted(eliza.script.vocabulary)) | st.text(max_size=3), max_size=6)
     assert all(eliza.respond(" ".join(data.draw(words))) for _ in range(5))
 

@@ -44,7 +44,7 @@ def consult(
     if trace:
         _say_all([*result["trace"], ""])
     _say_all([*result["how"], ""])
-    rows = []
+    rows: list[tuple[object, ...]] = []
     for goal, beliefs in result["conclusions"].items():
         rows += [(goal, belief["value"], belief["cf"]) for belief in beliefs] or [(goal, "unknown", None)]
     print_table(["goal", "value", "certainty"], rows)

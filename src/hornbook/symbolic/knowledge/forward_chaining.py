@@ -41,7 +41,7 @@ def apply_rules(kb: KnowledgeBase, wordnet: WordNet | None = None, deadline: Dea
     earlier_rounds = set()
     while True:
         network = SemanticNetwork(kb, wordnet, deadline or Deadline(), old.values())
-        new = {}
+        new: dict[Statement, Link] = {}
         for rule in reversed(kb.rules):  # If two rules have one conclusion, the first in the file justifies it.
             new |= {link.statement: link for link in _conclusions(network, rule)}
         added = [link for link in new.values() if link.statement not in old]

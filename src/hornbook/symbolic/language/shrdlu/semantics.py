@@ -1,8 +1,8 @@
 """Compositional semantics: the meaning of each rule of english.lark is made from the meanings of its parts."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any
 
 import lark
 
@@ -14,7 +14,8 @@ ParseTree = lark.Tree[lark.Token]
 _THE_TABLE = lf.Name("table")
 
 
-class _Determiner(NamedTuple):
+@dataclass(frozen=True)
+class _Determiner:
     quantifier: str
     count: int | None = None
 
