@@ -189,7 +189,7 @@ def gallery(path):
 def wordnet(path):
     pytest.importorskip("nltk")
     net = code("symbolic.knowledge.wordnet:WordNet")(path.parent)
-    return net.types("cats"), net.synonyms("cat"), list(net.entries()), [net.parts(s) for s in net.senses("cat")]
+    return net.ancestors("cats"), net.synonyms("cat"), list(net.entries()), [net.meronyms(s) for s in net.senses("cat")]
 
 
 TABLE = b'day,name,price\n2020-01-01,"a, b",1.5\n2020-01-02,c,2\n2020-01-03,d,4\n2020-01-04,e,3\n'
