@@ -57,7 +57,7 @@ class Windows(Dataset):
         boxes = torch.tensor([[person.box for person in image.annotations]])
         boxes = (boxes - torch.tensor([left, top] * 2)) * side / length
         warp = Warp.random(1, side, side, **augmentation)
-        inputs = tint(warp.images(task.encoder.normalise(pixels), beyond="zeros"), settings.tint)
+        inputs = tint(warp.images(task.encoder.normalise(pixels), padding_mode="zeros"), settings.tint)
         return inputs[0], warp.keypoints(keypoints, task.skeleton.counterparts)[0], warp.boxes(boxes)[0]
 
 

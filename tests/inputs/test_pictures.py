@@ -166,9 +166,10 @@ class Job:
 
 @pytest.fixture(scope="module")
 def prepared():
-    """The jobs, by name. Their reports have no learning curves, which are slow to draw and hold no text of the user."""
+    """The jobs, by name. To save time, their judges train less and their reports have no learning curves."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("hornbook.verbs.report.curves", lambda *_, **__: "")
+        patch.setattr("hornbook.tasks.generative.judge._FEWEST_STEPS", 3)
         yield {}
 
 

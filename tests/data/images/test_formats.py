@@ -43,7 +43,7 @@ def write(name, values, **options):
 def as_trained_on(sources):
     pictures = Pictures("set", sources, [""] * len(sources), [""] * len(sources))
     survey = pictures.survey()
-    return pictures.decoded(Frame(16, 16, survey.channels).under(survey.schema)).pixels[:], survey
+    return pictures.decoded(Frame(16, 16, survey.channels).with_schema(survey.schema)).pixels[:], survey
 
 
 def levels(name):

@@ -14,7 +14,7 @@ from hornbook.models.layers.skips import bilinear_transposed_convolution
 from hornbook.models.segmentation.fcn import FCN
 from hornbook.models.segmentation.pspnet import PSPNet, PyramidPooling
 from hornbook.models.segmentation.segnet import SegNet, unpool
-from hornbook.models.segmentation.weights import class_weights, near_edges, smallness
+from hornbook.models.segmentation.weights import class_weights, in_small_regions, near_edges
 
 BACKBONES = {
     "alexnet": lambda: AlexNet(1, width=12, hidden=1, grid=1),
@@ -102,4 +102,4 @@ def test_the_weights_of_classes_edges_and_small_objects():
     assert class_weights(torch.tensor([100, 0, 10, 1]), 1).tolist() == pytest.approx([0.1, 1, 1, 10])
     row = torch.tensor([[[0, 0, 0, 1, 1, 1, 255, 255, 0, 0]]], dtype=torch.uint8)
     assert near_edges(row, classes=2, radius=1).flatten().tolist() == [0, 0, 1, 1, 0, 0, 0, 0, 0, 0]
-    assert smallness(row, small=0.2).flatten().tolist() == pytest.approx([0.4] * 6 + [0.5] * 4)
+    assert in_small_regions(row, small=0.2).flatten().tolist() == pytest.approx([0.4] * 6 + [0.5] * 4)

@@ -9,7 +9,7 @@ from hornbook.data.annotations.dataset import AnnotatedImage, Annotation, Decode
 from hornbook.data.notes import Notes
 from hornbook.settings import Settings
 from hornbook.tasks.images.augmentation_check import keep_labels_true
-from hornbook.tasks.images.specimens import of_objects, of_pictures, of_regions
+from hornbook.tasks.images.probe_sample import of_objects, of_pictures, of_regions
 
 pytestmark = pytest.mark.usefixtures("blank_plots")
 
@@ -44,9 +44,9 @@ def discs(*kinds):
     return DecodedDataset(scenes, pixels), np.concatenate([pixels, masks[..., None]], 3)
 
 
-def turned_off(specimens, given=()):
+def turned_off(sample, given=()):
     settings = Settings(**USUAL)
-    keep_labels_true(settings, {"mean": [0.3], "std": [0.25]}, given, lambda: specimens, Notes())
+    keep_labels_true(settings, {"mean": [0.3], "std": [0.25]}, given, lambda: sample, Notes())
     return {name for name in USUAL if getattr(settings, name) != USUAL[name]}
 
 

@@ -27,7 +27,7 @@ def test_published_resizing_is_timms_also_in_an_export(height, width, crop, inte
     picture = np.random.default_rng(height).integers(64, 192, size=(height, width, 3), dtype=np.uint8)
     options = {"interpolation": interpolation, "crop_mode": mode}
     theirs = timm.data.create_transform(32, crop_pct=crop, normalize=False, **options)(Image.fromarray(picture))
-    frame = Frame(32, 32, 3, crop).under({"resizing": options})
+    frame = Frame(32, 32, 3, crop).with_schema({"resizing": options})
     np.testing.assert_array_equal(frame.fit(picture), theirs.permute(1, 2, 0))
     np.testing.assert_allclose(framed(torch.tensor(picture)[None], frame)[0], frame.fit(picture), atol=2)
 

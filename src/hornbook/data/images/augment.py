@@ -78,13 +78,13 @@ class Warp:
         translation = size / 2 + offset - linear @ (size / 2)
         return cls(torch.cat([linear, translation[:, :, None]], 2), height, width)
 
-    def images(self, images: Tensor, beyond: str = "border") -> Tensor:
+    def images(self, images: Tensor, padding_mode: str = "border") -> Tensor:
         """Transform floats (count, channels, height, width). The padding repeats the "border", or is "zeros"."""
-        return sampled(images, self._grid(images), beyond)
+        return grid_sample(images, self._grid(images), padding_mode)
 
     def masks(self, masks: Tensor, outside: int) -> Tensor:
         """Transform indices (count, height, width) by the nearest neighbour. The padding has the index `outside`."""
-        warped = sampled((masks.float() - outside)[:, None], self._grid(masks), "zeros", "nearest")
+        warped = grid_sample((masks.float() - outside)[:, None], self._grid(masks), "zeros", "nearest")
         return (warped[:, 0] + outside).to(masks.dtype)
 
     def boxes(self, boxes: Tensor) -> Tensor:
@@ -126,10 +126,10 @@ class Warp:
         return (translation - 1 + x[:, None] * x_step) + y[:, None, None] * y_step
 
 
-def sampled(maps: Tensor, grid: Tensor, padding_mode: str = "border", mode: str = "bilinear") -> Tensor:
+def grid_sample(maps: Tensor, grid: Tensor, padding_mode: str = "border", mode: str = "bilinear") -> Tensor:
     """torch's `grid_sample`. MPS can neither repeat a border nor take the gradient, so there the CPU does it."""
     if maps.is_mps:
-        return sampled(maps.cpu(), grid.cpu(), padding_mode, mode).to(maps.device)
+        return grid_sample(maps.cpu(), grid.cpu(), padding_mode, mode).to(maps.device)
     return F.grid_sample(maps, grid, mode, padding_mode, align_corners=False)
 
 

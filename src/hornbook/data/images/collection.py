@@ -114,7 +114,7 @@ def domain_parts(source: str | os.PathLike[str]) -> dict[str, list[Path]]:
     return {part: folders for part, folders in found.items() if len(folders) == 2}
 
 
-def beside(source: str | os.PathLike[str], used: Sequence[Path]) -> list[str]:
+def unused_entries(source: str | os.PathLike[str], used: Sequence[Path]) -> list[str]:
     """The names of what the folder of two domains holds apart from the `used` folders."""
     root = existing(Path(unwrapped(source)))
     kept = {path for folder in used for path in (folder, folder.parent)}

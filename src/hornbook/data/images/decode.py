@@ -62,7 +62,7 @@ class Frame:
     crop_mode: str | None = None
     exact: bool = False
 
-    def under(self, schema: Mapping[str, Any]) -> Self:
+    def with_schema(self, schema: Mapping[str, Any]) -> Self:
         """A copy with the `intensity` and the `resizing` that a run has fixed."""
         return replace(self, intensity=intensity_in(schema), **schema.get("resizing", {}))
 

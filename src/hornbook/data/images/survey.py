@@ -46,7 +46,7 @@ class Survey:
 
     @property
     def schema(self) -> dict[str, Any]:
-        """What a run saves of the intensity, for `Frame.under`."""
+        """What a run saves of the intensity, for `Frame.with_schema`."""
         return {} if isinstance(self.intensity, str) else {"intensity": list(self.intensity)}
 
 

@@ -89,10 +89,10 @@ class Unlabelled:
 
     def batches(self, frame: Frame, size: int) -> Iterator[tuple[list[str], Pixels]]:
         """Give batches of the names and the pixels of the images that can be read, in order."""
-        for batch in self.worked(frame.fit, size):
+        for batch in self.map_batches(frame.fit, size):
             yield [self.names[index] for index in batch], np.stack(list(batch.values()))
 
-    def worked(self, function: Callable[[Source], T], size: int) -> Iterator[dict[int, T]]:
+    def map_batches(self, function: Callable[[Source], T], size: int) -> Iterator[dict[int, T]]:
         """Give batches of the function's results for the images that can be read, by their indices."""
         batch = dict[int, T]()
         unreadable = Notes()

@@ -9,7 +9,7 @@ import numpy as np
 
 from hornbook.cores import usable_cores
 from hornbook.data.images.cache import Stored
-from hornbook.data.images.cuts import cut_once
+from hornbook.data.images.crops import crop_once
 from hornbook.data.images.decode import Frame, Pixels, Source
 from hornbook.data.segmentation.dataset import MaskDataset, MaskExample
 from hornbook.data.segmentation.legend import IGNORE_INDEX, Legend
@@ -62,7 +62,7 @@ class Tiling:
             for top, left in self.corners(*example.size)
         ]
         shape = replace(self.frame, channels=self.frame.channels + 1)
-        return cut_once(crops, (data.fingerprint, legend, self.scale), shape)
+        return crop_once(crops, (data.fingerprint, legend, self.scale), shape)
 
     def _with_mask(self, example: MaskExample, legend: Legend) -> Pixels:
         """The resized image and its mask in one array. If it is smaller than a tile, its padding is to be ignored."""

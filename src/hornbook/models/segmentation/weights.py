@@ -28,7 +28,7 @@ def near_edges(masks: Tensor, classes: int, radius: int = 2) -> Tensor:
     return (highest > lowest)[:, 0].float()
 
 
-def smallness(masks: Tensor, small: float = 0.01) -> Tensor:
+def in_small_regions(masks: Tensor, small: float = 0.01) -> Tensor:
     """Near 1 in a tiny connected region, 1/2 in one that covers a `small` share of the image, near 0 in a large one."""
     from scipy import ndimage
 

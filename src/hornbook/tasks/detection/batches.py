@@ -87,7 +87,8 @@ class DetectionLoader:
         images = self.normalise.of(pixels)
         is_resized = settings.zoom != 1 or settings.shrink != 1
         if is_resized or settings.shift or settings.degrees or settings.mirror or settings.vertical_flip:
-            images = warp.images(images, beyond="zeros")  # A repeated border would stretch the objects that touch it.
+            # A repeated border would stretch the objects that touch it.
+            images = warp.images(images, padding_mode="zeros")
         if settings.tint:
             images = tint(images, settings.tint)
         targets = self._targets(items, warp, emptied, images.device)

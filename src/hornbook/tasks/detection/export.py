@@ -12,7 +12,7 @@ from hornbook.models.detection.detector import Detector
 from hornbook.models.detection.nms import NMS
 from hornbook.models.layers.convolution import folded
 from hornbook.tasks.detection.encoder import DetectionEncoder
-from hornbook.tasks.images.export import blobs
+from hornbook.tasks.images.export import smooth_noise
 from hornbook.tasks.images.inputs import framed
 
 _SCORE_TOLERANCE = 1e-3
@@ -46,7 +46,7 @@ def export_onnx(model: Detector, encoder: DetectionEncoder, nms: NMS, path: Path
 
     def agrees(session: Session) -> bool:
         """Compare only the best detection. Among weak ones, rounding may change the order, and so what NMS keeps."""
-        image = blobs(1, frame.height, frame.width, frame)[0]
+        image = smooth_noise(1, frame.height, frame.width, frame)[0]
         (expected,) = folded(model).detect(encoder.normalise.of(frame.fit(image)[None]), nms)
         boxes, scores, _ = session(image, np.array(0, np.float32))
         if not len(expected.boxes):
@@ -55,7 +55,7 @@ def export_onnx(model: Detector, encoder: DetectionEncoder, nms: NMS, path: Path
         return bool((np.abs(scores[is_same_box] - expected.scores[0].item()) < _SCORE_TOLERANCE).any())
 
     module = StandaloneDetector(model, encoder, nms).cpu().to(memory_format=torch.contiguous_format)
-    example = torch.tensor(blobs(1, frame.height + 5, frame.width + 11, frame)[0])
+    example = torch.tensor(smooth_noise(1, frame.height + 5, frame.width + 11, frame)[0])
     inputs = [Input("pixels", example, {0: "height", 1: "width"}), Input("confidence", torch.tensor(0.0), {})]
     metadata = {"classes": encoder.classes, "ids": encoder.schema["ids"], "confidence": encoder.settings.confidence}
     write_onnx(path, module, inputs, ["boxes", "scores", "labels"], metadata, agrees)

@@ -34,7 +34,7 @@ from hornbook.tasks.detection.reader import find_images
 from hornbook.tasks.detection.settings import DetectionFacts, DetectionSettings
 from hornbook.tasks.images.backbones import build_on_backbone, fix_backbone, load_origin
 from hornbook.tasks.images.inference import batch_size
-from hornbook.tasks.images.specimens import of_objects
+from hornbook.tasks.images.probe_sample import of_objects
 
 if TYPE_CHECKING:
     from hornbook.report.page import Section
@@ -264,7 +264,7 @@ class ObjectDetection(NetworkTask[AnnotatedDataset, DetectionSettings, Detection
         model = folded(self.model)
         nms = self.nms(self.settings.confidence)
         results: dict[int, ImageResults] = {}  # An image that cannot be read has no entry.
-        for batch in images.worked(frame.fit_and_measure, batch_size(frame.height, frame.width, self.hardware)):
+        for batch in images.map_batches(frame.fit_and_measure, batch_size(frame.height, frame.width, self.hardware)):
             pixels, sizes = zip(*batch.values(), strict=True)
             detections = self.detect(model, np.stack(pixels), nms)
             for index, own, (width, height) in zip(batch, detections, sizes, strict=True):

@@ -48,7 +48,7 @@ class LandmarkEncoder(PictureEncoder):
     def crops(self, data: LandmarkDataset) -> tuple[Pixels | Stored, LandmarkDataset]:
         """The crops of the faces that can be read, and those faces. The others are listed in the notes."""
         side = self.settings.image_size * CONTEXT
-        frame = _ContextFrame(side, side, self.settings.channels).under(self.schema)
+        frame = _ContextFrame(side, side, self.settings.channels).with_schema(self.schema)
         sources = list(zip(data.pictures.sources, data.landmarks, strict=True))
         pixels, failures = decode_once(sources, data.fingerprint, frame)
         data.note_unreadable(failures)
@@ -101,7 +101,8 @@ class FaceEncoder(PictureEncoder):
     @cached_property
     def _face_frame(self) -> Frame:
         side = self.settings.image_size
-        return _FaceFrame(side, side, self.settings.channels, crop=1.0, pipeline=self.pipeline()).under(self.schema)
+        frame = _FaceFrame(side, side, self.settings.channels, crop=1.0, pipeline=self.pipeline())
+        return frame.with_schema(self.schema)
 
     # The aligner
 

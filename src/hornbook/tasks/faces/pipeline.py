@@ -117,7 +117,7 @@ class FacePipeline:
             image = self.open(source)
             return [function(image, self.align(image, box)) for box in self.detect(image)]
 
-        for batch in photos.worked(of_photo, 1):
+        for batch in photos.map_batches(of_photo, 1):
             for index, results in batch.items():
                 if not results:
                     notes.skip(photos.names[index], "no face was found")

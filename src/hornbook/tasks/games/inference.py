@@ -10,7 +10,7 @@ from hornbook.engine.group import Group
 from hornbook.engine.hardware import Hardware
 from hornbook.symbolic.games import mcts
 from hornbook.tasks.games.encoder import BoardEncoder
-from hornbook.tasks.images.inference import Fast
+from hornbook.tasks.images.inference import InferenceCopy
 
 _BATCH_MULTIPLE = 8  # oneDNN builds its kernels again for each batch size, so sizes are rounded up to a multiple
 
@@ -19,7 +19,7 @@ class FrozenNetwork:
     """A fast copy of a network as it now is, which takes the states of a game."""
 
     def __init__(self, network: nn.Module, encoder: BoardEncoder, hardware: Hardware) -> None:
-        self.network = Fast(network, hardware)
+        self.network = InferenceCopy(network, hardware)
         self.encoder = encoder
 
     def evaluate(self, states: Sequence[Any]) -> list[mcts.Evaluation]:

@@ -27,8 +27,8 @@ from hornbook.tasks.common.outputs import Request
 from hornbook.tasks.generative.common import TrainingSet
 from hornbook.tasks.generative.encoder import GenerativeEncoder, fixed_subset
 from hornbook.tasks.generative.settings import GenerativeFacts, TextGANSettings
-from hornbook.tasks.images.probe import Specimens
-from hornbook.tasks.images.specimens import of_pictures
+from hornbook.tasks.images.probe import ProbeSample
+from hornbook.tasks.images.probe_sample import of_pictures
 
 T = TypeVar("T")
 
@@ -54,7 +54,7 @@ class ClassConditionEncoder(GenerativeEncoder):
     def model_arguments(self) -> dict[str, Any]:
         return super().model_arguments() | {"classes": len(self.classes)}
 
-    def specimens(self, train: Pictures) -> Specimens:
+    def probe_sample(self, train: Pictures) -> ProbeSample:
         decoded = train.decoded(self.frame)
         return of_pictures(decoded.pixels, decoded.labels)
 

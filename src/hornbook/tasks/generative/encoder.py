@@ -27,8 +27,8 @@ from hornbook.tasks.generative.judge import Judge, train_judge
 from hornbook.tasks.generative.settings import GenerativeFacts, GenerativeImageSettings
 from hornbook.tasks.images.augmentation_check import keep_labels_true
 from hornbook.tasks.images.inference import batch_size
-from hornbook.tasks.images.probe import Specimens
-from hornbook.tasks.images.specimens import of_pictures
+from hornbook.tasks.images.probe import ProbeSample
+from hornbook.tasks.images.probe_sample import of_pictures
 
 MOST_SCORED = 2000
 """The most images of one domain that are scored."""
@@ -85,9 +85,9 @@ class GenerativeEncoder(Encoder[GenerativeImageSettings]):
             f"at {frame.width} x {frame.height} pixels."
         )
         if self._given is not None:
-            keep_labels_true(self.settings, self.schema, self._given, lambda: self.specimens(train), train.notes)
+            keep_labels_true(self.settings, self.schema, self._given, lambda: self.probe_sample(train), train.notes)
 
-    def specimens(self, train: Any) -> Specimens:
+    def probe_sample(self, train: Any) -> ProbeSample:
         """The images on which to test whether a flip is harmless. Here they have no classes that it could confuse."""
         pixels = self.domains(train)[0].decoded(self.frame).pixels
         return of_pictures(pixels, [""] * len(pixels))
@@ -122,7 +122,8 @@ class GenerativeEncoder(Encoder[GenerativeImageSettings]):
     def frame(self) -> Frame:
         """How each image is decoded and resized for the model."""
         settings = self.settings
-        return Frame(settings.image_size, settings.image_size, settings.channels, settings.crop).under(self.schema)
+        frame = Frame(settings.image_size, settings.image_size, settings.channels, settings.crop)
+        return frame.with_schema(self.schema)
 
     @property
     def judged_frame(self) -> Frame:
@@ -187,7 +188,7 @@ class DomainEncoder(GenerativeEncoder):
     def domains(self, data: Domains) -> list[Pictures]:
         return [data.a, data.b]
 
-    def specimens(self, train: Domains) -> Specimens:
+    def probe_sample(self, train: Domains) -> ProbeSample:
         a, _ = fixed_subset(train.a, self.frame, _MOST_PROBED)
         b, _ = fixed_subset(train.b, self.frame, _MOST_PROBED)
         return of_pictures(np.concatenate([a, b]), ["A"] * len(a) + ["B"] * len(b))

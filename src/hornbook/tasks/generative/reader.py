@@ -4,7 +4,14 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
-from hornbook.data.images.collection import Domains, beside, domain_parts, read_collection, read_domains, sample_domains
+from hornbook.data.images.collection import (
+    Domains,
+    domain_parts,
+    read_collection,
+    read_domains,
+    sample_domains,
+    unused_entries,
+)
 from hornbook.data.images.reader import holds_pictures
 from hornbook.tasks.common.reader import Reader
 from hornbook.tasks.common.settings import SplitSettings
@@ -42,7 +49,7 @@ class DomainReader(Reader[Domains, SplitSettings]):
         if isinstance(source, str | os.PathLike):
             parts = domain_parts(source)
             val_folders = parts.get("val", []) if val is None else []
-            for name in beside(source, parts["train"] + val_folders):
+            for name in unused_entries(source, parts["train"] + val_folders):
                 train.notes.skip(name, "not the training or the validation set")
             val = val_folders or val
         return train, None if val is None else self.read(val, encoding)

@@ -22,7 +22,7 @@ from hornbook.kernels import batch_rng
 from hornbook.kernels.shard import Shard
 from hornbook.settings import Settings
 from hornbook.tasks.common.setup import Schema
-from hornbook.tasks.images.probe import SIDE, Probe, Specimens
+from hornbook.tasks.images.probe import SIDE, Probe, ProbeSample
 
 _OFF = {"mirror": False, "zoom": 1.0, "shrink": 1.0, "tint": 0.0}
 _LEFT_AND_RIGHT = (("left", "right"), ("左", "右"))
@@ -34,7 +34,7 @@ _OTHER_DROP = 0.1  # and at which any other augmentation is
 
 
 def keep_labels_true(
-    settings: Settings, schema: Schema, given: Collection[str], draw_sample: Callable[[], Specimens], notes: Notes
+    settings: Settings, schema: Schema, given: Collection[str], draw_sample: Callable[[], ProbeSample], notes: Notes
 ) -> None:
     """Turn off each augmentation that would change a label, and say so.
 
@@ -115,7 +115,7 @@ def _are_separable_when_mirrored(probe: Probe) -> bool:
 
 
 def _pair_confused_by(
-    augment: Callable[[Specimens], Specimens], probe: Probe, sample: Specimens, coarsen: bool = False
+    augment: Callable[[ProbeSample], ProbeSample], probe: Probe, sample: ProbeSample, coarsen: bool = False
 ) -> tuple[str, str] | None:
     """Two classes that the probe can no longer tell apart when the sample is augmented, if there are any."""
     with Shard(np.random.default_rng(0)).active():
@@ -157,7 +157,7 @@ def _sign_test(heads: int, tails: int) -> float:
     return sum(math.comb(tosses, count) for count in range(heads, tosses + 1)) / 2**tosses
 
 
-def _random_resize(sample: Specimens, zoom: float, shrink: float) -> Specimens:
+def _random_resize(sample: ProbeSample, zoom: float, shrink: float) -> ProbeSample:
     """An object is cropped to its box whatever its size, so only the size of that box changes."""
     count = len(sample.labels)
     if sample.are_whole_images:
@@ -167,13 +167,13 @@ def _random_resize(sample: Specimens, zoom: float, shrink: float) -> Specimens:
     return replace(sample, boxes=sample.boxes + log_factor * torch.tensor([0, 0, 1, 1]))
 
 
-def _coarsen(objects: Specimens) -> Specimens:
+def _coarsen(objects: ProbeSample) -> ProbeSample:
     """Blur the crops and jitter them. Sharp edges, and the rounding of a box to pixels, would give its size away."""
     jittered = Warp.random(len(objects.labels), SIDE, SIDE, zoom=1.1, shrink=1.1).images(objects.images)
     return replace(objects, images=F.interpolate(F.adaptive_avg_pool2d(jittered, _COARSE_SIDE), SIDE, mode="bilinear"))
 
 
-def _random_tint(sample: Specimens, strength: float, schema: Schema) -> Specimens:
+def _random_tint(sample: ProbeSample, strength: float, schema: Schema) -> ProbeSample:
     mean = fmean(schema["mean"])
     std = fmean(schema["std"])
     return replace(sample, images=tint((sample.images - mean) / std, strength) * std + mean)

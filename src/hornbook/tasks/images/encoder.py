@@ -16,7 +16,7 @@ from hornbook.models.images.backbone import Backbone
 from hornbook.tasks.common.encoder import Encoder
 from hornbook.tasks.images.augmentation_check import keep_labels_true
 from hornbook.tasks.images.inputs import Normalise
-from hornbook.tasks.images.probe import Specimens
+from hornbook.tasks.images.probe import ProbeSample
 from hornbook.tasks.images.settings import ClassifierSettings, ImageFacts, ImageSettings, Stage
 
 if TYPE_CHECKING:
@@ -48,14 +48,14 @@ class PictureEncoder(Encoder[ImageSettings]):
 
     def frame(self, height: int, width: int, crop: float = 0.0) -> Frame:
         """How an image is decoded and resized for a network whose input has this shape."""
-        return Frame(height, width, self.settings.channels, crop).under(self.schema)
+        return Frame(height, width, self.settings.channels, crop).with_schema(self.schema)
 
     @cached_property
     def normalise(self) -> Normalise:
         """From decoded bytes to the network's input, on its device."""
         return Normalise(self.schema["mean"], self.schema["std"]).to(Hardware.choose(self.setup.device).device)
 
-    def check_augmentation(self, draw_sample: Callable[[], Specimens], notes: Notes) -> None:
+    def check_augmentation(self, draw_sample: Callable[[], ProbeSample], notes: Notes) -> None:
         """After the recipe has run, turn off those of its augmentations that would change the labels of a sample."""
         if self._given is not None:
             keep_labels_true(self.settings, self.schema, self._given, draw_sample, notes)

@@ -54,17 +54,18 @@ def export_onnx(
         return np.allclose([of_expected_class, probabilities.max(1)], expected["probability"], rtol=0, atol=tolerance)
 
     def agrees(session: Session) -> bool:
-        if not agrees_on(session, blobs(3, side, side, frame), _TOLERANCE_IF_RESIZED if frame.crop else _TOLERANCE):
+        tolerance = _TOLERANCE_IF_RESIZED if frame.crop else _TOLERANCE
+        if not agrees_on(session, smooth_noise(3, side, side, frame), tolerance):
             return False
-        return agrees_on(session, blobs(1, side + 9, 2 * side, frame), _TOLERANCE_IF_RESIZED)
+        return agrees_on(session, smooth_noise(1, side + 9, 2 * side, frame), _TOLERANCE_IF_RESIZED)
 
     module = _ExportedClassifier(model, frame, normalise).cpu().to(memory_format=torch.contiguous_format)
-    example = torch.tensor(blobs(2, side + 5, side + 11, frame))
+    example = torch.tensor(smooth_noise(2, side + 5, side + 11, frame))
     pixels = Input("pixels", example, {0: "batch", 1: "height", 2: "width"})
     write_onnx(path, module, [pixels], ["probabilities"], {"classes": classes, "image_size": side}, agrees)
 
 
-def blobs(count: int, height: int, width: int, frame: Frame) -> NDArray[Any]:
+def smooth_noise(count: int, height: int, width: int, frame: Frame) -> NDArray[Any]:
     """Generate smooth random images to check an export with, since the run's own data may be gone.
 
     They are (count, height, width, 3) of bytes, or of floats if the frame has a range of intensity.

@@ -16,7 +16,7 @@ from hornbook.kernels import batch_rng
 from hornbook.kernels.shard import Shard
 from hornbook.models.images.backbone import Backbone
 from hornbook.tasks.images.encoder import augmented
-from hornbook.tasks.images.inference import Fast, batch_size
+from hornbook.tasks.images.inference import InferenceCopy, batch_size
 from hornbook.tasks.images.inputs import Normalise
 from hornbook.tasks.images.settings import ClassifierSettings
 
@@ -79,8 +79,8 @@ class FrozenFeatures:
         return torch.cat(logits).float().cpu()
 
     @cached_property
-    def _frozen_stages(self) -> Fast:
-        return Fast(self.model.stages[: self.settings.frozen], self.hardware)
+    def _frozen_stages(self) -> InferenceCopy:
+        return InferenceCopy(self.model.stages[: self.settings.frozen], self.hardware)
 
     @cached_property
     def _train_features(self) -> Tensor:

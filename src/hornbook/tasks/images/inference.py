@@ -20,7 +20,7 @@ def batch_size(height: int, width: int, hardware: Hardware) -> int:
     return min(max(pixels // (height * width), 1), 256)
 
 
-class Fast:
+class InferenceCopy:
     """A copy of a module for inference, with batch normalisation folded in and in the hardware's precision."""
 
     def __init__(self, module: nn.Module, hardware: Hardware) -> None:
@@ -45,8 +45,8 @@ class ClassifierInference:
         self.uses_copy = isinstance(model, Backbone) and count >= _FEWEST_FOR_A_COPY
 
     @cached_property
-    def _copy(self) -> Fast:
-        return Fast(self.model, self.hardware)
+    def _copy(self) -> InferenceCopy:
+        return InferenceCopy(self.model, self.hardware)
 
     @torch.no_grad()
     def __call__(self, images: Tensor) -> Tensor:

@@ -21,7 +21,7 @@ _RIDGE_PENALTY = 0.1
 
 
 @dataclass(frozen=True)
-class Specimens:
+class ProbeSample:
     """A sample of whole images, or of the objects in them, in the order of their files.
 
     Attributes:
@@ -36,7 +36,7 @@ class Specimens:
     labels: list[str]
     are_whole_images: bool
 
-    def mirrored(self) -> "Specimens":
+    def mirrored(self) -> "ProbeSample":
         """The same sample, flipped horizontally."""
         boxes = torch.cat([1 - self.boxes[:, :1], self.boxes[:, 1:]], 1)
         return replace(self, images=self.images.flip(3), boxes=boxes)
@@ -56,7 +56,7 @@ class Probe:
         mirrored: The features of its mirror image.
     """
 
-    def __init__(self, sample: Specimens) -> None:
+    def __init__(self, sample: ProbeSample) -> None:
         self.classes = sorted(set(sample.labels))
         self.targets = torch.tensor([self.classes.index(label) for label in sample.labels])
         self._folds = _assign_folds(self.targets)
@@ -68,7 +68,7 @@ class Probe:
         self.original = self._standardise(original)
         self.mirrored = self._standardise(mirrored)
 
-    def features(self, view: Specimens) -> Features:
+    def features(self, view: ProbeSample) -> Features:
         """The features of an augmented view of the sample."""
         return self._standardise(_extract_features(view))
 
@@ -112,7 +112,7 @@ def _concatenate(views: list[Features]) -> Features:
     return [torch.cat(groups) for groups in zip(*views, strict=True)]
 
 
-def _extract_features(sample: Specimens) -> Features:
+def _extract_features(sample: ProbeSample) -> Features:
     edges = torch.cat([_oriented_edges(images) for images in sample.images.split(32)])
     histograms = F.adaptive_avg_pool2d(edges, 4).flatten(1).sqrt()
     colours = F.adaptive_avg_pool2d(sample.images, 4).flatten(1)

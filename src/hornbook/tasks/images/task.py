@@ -29,9 +29,9 @@ from hornbook.tasks.images.encoder import PictureEncoder, augmented
 from hornbook.tasks.images.frozen import FrozenFeatures
 from hornbook.tasks.images.inference import ClassifierInference, batch_size
 from hornbook.tasks.images.own_model import accepted_arguments, check_output_shape
+from hornbook.tasks.images.probe_sample import of_pictures
 from hornbook.tasks.images.reader import require_a_known_class, require_two_classes
 from hornbook.tasks.images.settings import ClassifierFacts, ClassifierSettings, StagedSettings
-from hornbook.tasks.images.specimens import of_pictures
 
 if TYPE_CHECKING:
     from hornbook.report.page import Section

@@ -13,7 +13,7 @@ from hornbook.cores import usable_cores
 from hornbook.data.annotations.dataset import Annotation
 from hornbook.data.images.augment import Warp, tint
 from hornbook.data.images.cache import Stored
-from hornbook.data.images.cuts import cut_once
+from hornbook.data.images.crops import crop_once
 from hornbook.data.images.decode import Pixels, Source
 from hornbook.engine.descent import Items
 from hornbook.models.pose.network import PoseTargets
@@ -59,7 +59,7 @@ class PoseLoader:
             return example.window.crop(open_image(example.image.name), self.frame)
 
         cache_key = content, [(image.name, window) for image, window in examples]
-        return cut_once([partial(crop, example) for example in examples], cache_key, self.frame)
+        return crop_once([partial(crop, example) for example in examples], cache_key, self.frame)
 
     def __len__(self) -> int:
         return len(self.keypoints)
@@ -77,7 +77,7 @@ class PoseLoader:
             degrees=settings.degrees,
             mirror=settings.mirror,
         )
-        images = warp.images(self.encoder.normalise.of(self.pixels[items]), beyond="zeros")
+        images = warp.images(self.encoder.normalise.of(self.pixels[items]), padding_mode="zeros")
         images = tint(images, settings.tint)
         keypoints = pad_sequence([self.keypoints[item] for item in items], batch_first=True)
         boxes = pad_sequence([self.boxes[item] for item in items], batch_first=True)

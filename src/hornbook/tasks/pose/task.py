@@ -24,7 +24,7 @@ from hornbook.tasks.detection.metrics import score_detections
 from hornbook.tasks.detection.predictions import ImageResults
 from hornbook.tasks.detection.reader import find_images
 from hornbook.tasks.images.backbones import build_on_backbone, fix_backbone, load_origin
-from hornbook.tasks.images.inference import Fast
+from hornbook.tasks.images.inference import InferenceCopy
 from hornbook.tasks.pose.batches import PoseLoader
 from hornbook.tasks.pose.encoder import PoseEncoder, relative_poses
 from hornbook.tasks.pose.metrics import JointCounts, count_correct_joints, score_poses
@@ -153,13 +153,13 @@ class PoseEstimation(NetworkTask[AnnotatedDataset, PoseSettings, PoseEncoder]):
 
     def estimate_all(self, images: Sequence[AnnotatedImage], are_labelled: bool = True) -> list[ImageResults]:
         """Return the poses in every image, whatever their confidence."""
-        estimate = partial(self._estimate, Fast(self.model, self.hardware))
+        estimate = partial(self._estimate, InferenceCopy(self.model, self.hardware))
         inputs = list(zip(images, self.windows(images, are_labelled), strict=True))
         if not are_labelled:  # `predict` is not sharded.
             return [estimate(*pair) for pair in inputs]
         return self.setup.group.map(lambda pair: estimate(*pair), inputs)
 
-    def _estimate(self, network: Fast, image: AnnotatedImage, windows: list[ScoredWindow]) -> ImageResults:
+    def _estimate(self, network: InferenceCopy, image: AnnotatedImage, windows: list[ScoredWindow]) -> ImageResults:
         """The windows pass through the network one by one, so that no rounding depends on the other images."""
         frame = self.frame
         label = self.skeleton.label
@@ -210,7 +210,7 @@ class PoseEstimation(NetworkTask[AnnotatedDataset, PoseSettings, PoseEncoder]):
     def predict(self, inputs: Sequence[Any], encoding: str | None) -> PosePredictions:
         given, image_ids = find_images(inputs, encoding)
         readable: dict[int, AnnotatedImage] = {}
-        for batch in given.worked(decoded_size, 1):
+        for batch in given.map_batches(decoded_size, 1):
             for index, (width, height) in batch.items():
                 readable[index] = AnnotatedImage(given.names[index], given.sources[index], height, width, [])
         images = list(readable.values())

@@ -11,7 +11,7 @@ from torch.nn import functional as F
 from hornbook.data.images.decode import Pixels
 from hornbook.engine.onnx import Input, Session, write_onnx
 from hornbook.models.layers.convolution import folded
-from hornbook.tasks.images.export import blobs
+from hornbook.tasks.images.export import smooth_noise
 from hornbook.tasks.images.inputs import framed
 from hornbook.tasks.segmentation.encoder import MaskEncoder
 
@@ -42,7 +42,7 @@ def export_onnx(model: nn.Module, encoder: MaskEncoder, predict_mask: Callable[[
     scale = encoder.tiling.scale
     height = round(frame.height / (scale or 1))
     width = round(frame.width / (scale or 1))
-    image = blobs(1, height, width, frame)[0]
+    image = smooth_noise(1, height, width, frame)[0]
 
     def agrees(session: Session) -> bool:
         (mask,) = session(image)
@@ -52,6 +52,6 @@ def export_onnx(model: nn.Module, encoder: MaskEncoder, predict_mask: Callable[[
     if scale:
         pixels = Input("pixels", torch.tensor(image), {})
     else:
-        of_another_size = blobs(1, height + 5, width + 11, frame)[0]
+        of_another_size = smooth_noise(1, height + 5, width + 11, frame)[0]
         pixels = Input("pixels", torch.tensor(of_another_size), {0: "height", 1: "width"})
     write_onnx(path, module, [pixels], ["mask"], {"classes": encoder.schema["classes"]}, agrees)

@@ -10,12 +10,12 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from hornbook.data.images.augment import Warp, sampled, tint
+from hornbook.data.images.augment import Warp, grid_sample, tint
 from hornbook.data.images.decode import Pixels
 from hornbook.data.segmentation.legend import IGNORE_INDEX
 from hornbook.kernels import batch_rng
 from hornbook.models.layers.losses import dice, pixel_cross_entropy
-from hornbook.models.segmentation.weights import class_weights, near_edges, smallness
+from hornbook.models.segmentation.weights import class_weights, in_small_regions, near_edges
 from hornbook.tasks.images.inputs import Normalise
 from hornbook.tasks.segmentation.settings import SegmentationSettings
 
@@ -62,7 +62,7 @@ class PointLoss:
         if self.settings.edge_weight:
             weights = weights * (1 + self.settings.edge_weight * at_points(near_edges(masks, self.classes)))
         if self.settings.small_weight:
-            weights = weights * (1 + self.settings.small_weight * at_points(smallness(masks)))
+            weights = weights * (1 + self.settings.small_weight * at_points(in_small_regions(masks)))
         images = images.contiguous(memory_format=torch.channels_last)
         return PointBatch(images, torch.stack([x, y], 3) * 2 - 1, targets, weights)
 
@@ -77,13 +77,13 @@ class PointLoss:
             mirror=settings.mirror,
             vertical_flip=settings.vertical_flip,
         )
-        images = warp.images(self.normalise.of(tiles[..., :-1]), beyond="zeros")
+        images = warp.images(self.normalise.of(tiles[..., :-1]), padding_mode="zeros")
         masks = warp.masks(torch.tensor(tiles[..., -1], device=images.device), outside=IGNORE_INDEX)
         return tint(images, settings.tint), masks
 
     def __call__(self, logits: Tensor, batch: PointBatch) -> Tensor:
         """The `logits` may have any resolution, since each point reads them by bilinear interpolation."""
-        logits = sampled(logits.float(), batch.points)
+        logits = grid_sample(logits.float(), batch.points)
         if self.settings.loss == "dice":
             return dice(logits, batch.targets)
         cross_entropy = pixel_cross_entropy(logits, batch.targets, batch.weights)

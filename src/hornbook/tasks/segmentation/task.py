@@ -25,9 +25,9 @@ from hornbook.tasks.common.network import NetworkTask
 from hornbook.tasks.common.outputs import Predictions
 from hornbook.tasks.common.task import AnyTask
 from hornbook.tasks.images.backbones import build_on_backbone, fix_backbone, load_origin
-from hornbook.tasks.images.inference import Fast
+from hornbook.tasks.images.inference import InferenceCopy
 from hornbook.tasks.images.own_model import accepted_arguments, check_output_shape
-from hornbook.tasks.images.specimens import of_regions
+from hornbook.tasks.images.probe_sample import of_regions
 from hornbook.tasks.segmentation.encoder import MaskEncoder
 from hornbook.tasks.segmentation.inference import segment_by_tiles
 from hornbook.tasks.segmentation.loss import PointBatch, PointLoss
@@ -141,7 +141,7 @@ class Segmentation(NetworkTask[MaskDataset, SegmentationSettings, MaskEncoder]):
         """
         tiling = self.encoder.tiling
         has_faster_copy = isinstance(self.model, Segmenter) and not exact
-        model = Fast(self.model, self.hardware) if has_faster_copy else self.model.eval()
+        model = InferenceCopy(self.model, self.hardware) if has_faster_copy else self.model.eval()
 
         @torch.no_grad()
         def predict_tile(tile: Pixels) -> Tensor:
@@ -191,7 +191,7 @@ class Segmentation(NetworkTask[MaskDataset, SegmentationSettings, MaskEncoder]):
 
         found = Unlabelled.find(inputs, encoding)
         frame = self.encoder.tiling.frame
-        readable = [index for (index,) in found.worked(lambda source: frame.open(source, 1).size, 1)]
+        readable = [index for (index,) in found.map_batches(lambda source: frame.open(source, 1).size, 1)]
         sources = [frame.bound(found.sources[index]) for index in readable]
         columns: dict[str, list[Any]] = {
             "input": [found.names[index] for index in readable],

@@ -23,7 +23,7 @@ from hornbook.tasks.common.setup import Setup
 from hornbook.tasks.common.task import AnyTask
 from hornbook.tasks.images.backbones import build_on_backbone, fix_backbone, load_origin
 from hornbook.tasks.images.encoder import PictureEncoder
-from hornbook.tasks.images.inference import Fast, batch_size
+from hornbook.tasks.images.inference import InferenceCopy, batch_size
 from hornbook.tasks.language.settings import TextFacts
 from hornbook.tasks.translation.encoder import ExampleEncoder
 from hornbook.tasks.translation.metrics import text_scores
@@ -114,7 +114,7 @@ class Captioning(ConditionalGeneration[Captioned, CaptionerSettings, CaptioningE
     def _features(self, pixels: Pixels | Stored, is_training: bool) -> Tensor:
         """For training they are computed in the hardware's fastest precision, and otherwise in float32."""
         stages = self.model.backbone.stages
-        backbone = Fast(stages, self.hardware) if is_training else stages
+        backbone = InferenceCopy(stages, self.hardware) if is_training else stages
         size = batch_size(self.settings.image_size, self.settings.image_size, self.hardware)
         features = []
         for start in range(0, len(pixels), size):

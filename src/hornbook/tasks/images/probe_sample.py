@@ -15,7 +15,7 @@ from hornbook.data.images.cache import Stored
 from hornbook.data.images.decode import Pixels
 from hornbook.data.segmentation.legend import IGNORE_INDEX
 from hornbook.data.segmentation.values import count_values
-from hornbook.tasks.images.probe import SIDE, Specimens
+from hornbook.tasks.images.probe import SIDE, ProbeSample
 
 _SAMPLE_SIZE = 400
 _FEWEST_A_CLASS = 12
@@ -31,7 +31,7 @@ class _Item(NamedTuple):
     label: str
 
 
-def of_pictures(pixels: Pixels | Stored, labels: Sequence[object]) -> Specimens:
+def of_pictures(pixels: Pixels | Stored, labels: Sequence[object]) -> ProbeSample:
     """A sample of whole images, for a classifier."""
     names = list(map(str, labels))
     box = (0, 0, pixels.shape[2], pixels.shape[1])
@@ -39,7 +39,7 @@ def of_pictures(pixels: Pixels | Stored, labels: Sequence[object]) -> Specimens:
     return _collect(items, are_whole_images=True)
 
 
-def of_objects(data: DecodedDataset) -> Specimens:
+def of_objects(data: DecodedDataset) -> ProbeSample:
     """A sample of the objects in boxes, for a detector."""
     places = []
     labels = []
@@ -57,7 +57,7 @@ def of_objects(data: DecodedDataset) -> Specimens:
     return _collect(map(item, _balanced_indices(labels, _MOST_OBJECTS_A_CLASS)), are_whole_images=False)
 
 
-def of_regions(tiles: Pixels | Stored, classes: Sequence[str]) -> Specimens:
+def of_regions(tiles: Pixels | Stored, classes: Sequence[str]) -> ProbeSample:
     """A sample of regions, for a segmenter. The last channel of each tile is its mask.
 
     A class's largest connected region in a tile is one item. The commonest class is taken for the background.
@@ -95,7 +95,7 @@ def _balanced_indices(labels: list[str], most: int) -> list[int]:
     return sorted({group[rank * len(group) // count] for group in groups for rank in range(count)})
 
 
-def _collect(items: Iterable[_Item], are_whole_images: bool) -> Specimens:
+def _collect(items: Iterable[_Item], are_whole_images: bool) -> ProbeSample:
     crops = []
     boxes = []
     labels = []
@@ -106,7 +106,7 @@ def _collect(items: Iterable[_Item], are_whole_images: bool) -> Specimens:
         log_sides = [math.log(max(side, 1)) for side in (right - left, bottom - top)]
         boxes.append([(left + right) / 2 / width, (top + bottom) / 2 / height, *log_sides])
         labels.append(label)
-    return Specimens(torch.stack(crops) if crops else torch.empty(0), torch.tensor(boxes), labels, are_whole_images)
+    return ProbeSample(torch.stack(crops) if crops else torch.empty(0), torch.tensor(boxes), labels, are_whole_images)
 
 
 def _with_context(start: float, stop: float, length: int) -> slice:

@@ -16,7 +16,7 @@ class _AsGiven(Frame):
         return source()
 
 
-def cut_once(crops: Sequence[Callable[[], Pixels]], key: object, shape: Frame) -> Pixels | Stored:
+def crop_once(crops: Sequence[Callable[[], Pixels]], key: object, shape: Frame) -> Pixels | Stored:
     """Call each function for its crop, which has this shape. The `repr` of `key` must say all that they depend on."""
     digest = hashlib.sha256(repr(key).encode()).hexdigest()
     pixels, failures = decode_once(crops, digest, _AsGiven(*astuple(shape)))
