@@ -6,22 +6,17 @@ multiplies j. Operations are followed, and not modules, so branches and function
 
 import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from torch import Tensor
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 from torch.utils.weak import WeakIdKeyDictionary
 
+from hornbook.engine.field import Field
+
 _POOLS = ("max_pool2d", "max_pool2d_with_indices", "avg_pool2d")
 _REDUCTIONS = ("mean", "amax", "_adaptive_avg_pool2d", "adaptive_max_pool2d")
-
-
-class Field(NamedTuple):
-    """The `size` of a receptive field, and the `jump` from that of one cell to that of the next, in pixels."""
-
-    size: float
-    jump: float
 
 
 class ReceptiveFields(TorchDispatchMode):
@@ -42,9 +37,8 @@ class ReceptiveFields(TorchDispatchMode):
         outputs = [x for x in tree_leaves(result) if isinstance(x, Tensor)]
         if fields and outputs:
             span, stride = _window(func.overloadpacket.__name__, args, outputs[0])
-            jump = min(field.jump for field in fields)
-            field = Field(max(field.size for field in fields) + (span - 1) * jump, jump * stride)
-            self.fields.update(dict.fromkeys(outputs, field))
+            widest = Field(max(field.size for field in fields), min(field.jump for field in fields))
+            self.fields.update(dict.fromkeys(outputs, widest.after(span, stride)))
         return result
 
 
