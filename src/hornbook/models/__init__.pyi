@@ -30,9 +30,9 @@ from .language.gpt import GPT as GPT
 from .language.ngram import NGram as NGram
 from .language.recurrent import LSTM as LSTM
 from .language.recurrent import RNN as RNN
-from .layers.cells import LSTMCell as LSTMCell
-from .layers.cells import RNNCell as RNNCell
 from .layers.losses import LOSSES as LOSSES
+from .layers.recurrent import LSTMCell as LSTMCell
+from .layers.recurrent import RNNCell as RNNCell
 from .pose.cpm import CPM as CPM
 from .pose.openpose import OpenPose as OpenPose
 from .pose.ppn import PPN as PPN

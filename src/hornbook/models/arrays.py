@@ -29,3 +29,10 @@ def softmax(logits: AnyArray, axis: int = -1) -> AnyArray:
     probabilities = np.exp(logits - logits.max(axis, keepdims=True))
     probabilities /= probabilities.sum(axis, keepdims=True)
     return probabilities
+
+
+def sigmoid(z: AnyArray) -> AnyArray:
+    """1 / (1 + exp(-z)), in a form that cannot overflow."""
+    if not isinstance(z, np.ndarray | np.generic):
+        return z.sigmoid()
+    return np.exp(-np.logaddexp(0, -z))

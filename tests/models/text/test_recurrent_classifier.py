@@ -3,7 +3,7 @@ import torch
 from torch import nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
-from hornbook.models.layers.cells import Bidirectional, lstm_layers, rnn_layers
+from hornbook.models.layers.recurrent import Bidirectional, lstm_layers, rnn_layers
 from hornbook.models.text.recurrent_classifier import LSTMClassifier
 
 

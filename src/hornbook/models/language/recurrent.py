@@ -16,8 +16,8 @@ from torch import Tensor, nn
 
 from hornbook.kernels.linear import linear
 from hornbook.models.language.language_model import LanguageModel
-from hornbook.models.layers.cells import State, lstm_layers, rnn_layers
 from hornbook.models.layers.dropout import Dropout
+from hornbook.models.layers.recurrent import State, lstm_layers, rnn_layers
 
 
 class RecurrentLanguageModel(LanguageModel):

@@ -7,7 +7,7 @@ not follow a series beyond the range that it was trained on.
 
 from torch import Tensor, nn
 
-from hornbook.models.layers.cells import lstm_layers, rnn_layers
+from hornbook.models.layers.recurrent import lstm_layers, rnn_layers
 
 
 class Forecaster(nn.Module):

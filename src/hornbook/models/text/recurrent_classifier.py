@@ -16,8 +16,8 @@ import torch
 from torch import Tensor, nn
 
 from hornbook.kernels import batch_rng
-from hornbook.models.layers.cells import Bidirectional, lstm_layers, rnn_layers
 from hornbook.models.layers.dropout import Dropout
+from hornbook.models.layers.recurrent import Bidirectional, lstm_layers, rnn_layers
 
 EMBEDDING_STD = 0.1
 """The standard deviation of a new embedding."""

@@ -16,8 +16,8 @@ from torch import Tensor, nn
 
 from hornbook.kernels.linear import Linear
 from hornbook.models.language.recurrent import LSTM
-from hornbook.models.layers.cells import Bidirectional, State, lstm_layers
 from hornbook.models.layers.dropout import Dropout
+from hornbook.models.layers.recurrent import Bidirectional, State, lstm_layers
 from hornbook.models.layers.transformer import CrossAttention, KeyValueCache
 from hornbook.models.translation.encoder_decoder import DecoderState, EncoderDecoder
 

@@ -12,7 +12,7 @@ from hornbook.engine.learner import Learner
 from hornbook.errors import HornbookError
 from hornbook.kernels.cross_entropy import cross_entropy
 from hornbook.models.language.recurrent import RecurrentLanguageModel
-from hornbook.models.layers.cells import State
+from hornbook.models.layers.recurrent import State
 from hornbook.tasks.language.neural import NeuralLanguageModelling
 from hornbook.tasks.language.settings import RNNSettings
 
