@@ -61,7 +61,7 @@ def _row(elements: list[Element]) -> str:
     for index, element in enumerate(elements):
         text = _text(element)
         is_first = index == 0 or _expects_operand(elements[index - 1])
-        is_last = index == len(elements) - 1 or elements[index + 1].text in (")", "]", ",")
+        is_last = index == len(elements) - 1 or elements[index + 1].text in (")", "]", "⌋", "⌉", ",")
         is_symbol = element.tag in ("mi", "mo")
         if is_symbol and (text in _RELATIONS or (text in _OPERATORS and not is_first and not is_last)):
             text = f" {text} "

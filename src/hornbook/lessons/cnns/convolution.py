@@ -91,8 +91,8 @@ def _output_size(layer: Layer, output: Array) -> Step:
         return rf"\left\lfloor \frac{{{n} + {twice_p} - {k}}}{{{s}}} \right\rfloor + 1"
 
     parts.append(Formula("n' = " + size_formula("n", k, "2p", "s")))
-    for name, n, span, size in zip("HW", layer.maps.values.shape[1:], layer.span, output.shape[1:], strict=True):
-        parts.append(Formula(f"{name}' = {size_formula(n, span, product(2, given.padding), given.stride)} = {size}"))
+    for name, n, span, size in zip("hw", layer.maps.values.shape[1:], layer.span, output.shape[1:], strict=True):
+        parts.append(Formula(f"n'_{name} = {size_formula(n, span, product(2, given.padding), given.stride)} = {size}"))
     return Step(tr("The size of the output"), parts)
 
 

@@ -127,7 +127,9 @@ def _separable(block: list[Convolution], ratio: float) -> Step:
         tr("A depthwise convolution filters each channel by itself. A pointwise 1 × 1 convolution then mixes them."),
         *_counted_block(block),
         tr("As a share of the standard convolution, that is:"),
-        Formula(rf"\frac{{k^2 M + M N}}{{k^2 M N}} = \frac{{1}}{{N}} + \frac{{1}}{{k^2}} = {fractions} = {num(ratio)}"),
+        Formula(
+            rf"\frac{{P}}{{k^2 \times M \times N}} = \frac{{1}}{{N}} + \frac{{1}}{{k^2}} = {fractions} = {num(ratio)}"
+        ),
     ]
     return Step(tr("MobileNet's depthwise separable convolution"), parts)
 

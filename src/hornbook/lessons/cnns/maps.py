@@ -85,9 +85,9 @@ def window_cells(position: Cell, shape: Sequence[int], stride: int, dilation: in
 
 
 def filled_to(output: Array, last: Cell) -> Array:
-    """The output as far as this cell, with the later cells still empty."""
+    """The output as far as this cell, with the later cells still to be filled."""
     partial = output.astype(object)
-    partial.flat[np.ravel_multi_index(last, output.shape) + 1 :] = None
+    partial.flat[np.ravel_multi_index(last, output.shape) + 1 :] = "·"
     return partial
 
 

@@ -102,9 +102,9 @@ def _windows(pool: _Pool, output_shape: tuple[int, ...]) -> Step:
         tr("The input has n cells on a side and the window k. The padding is p, and the stride is s."),
         Formula(r"n' = \left\lfloor \frac{n + 2p - k}{s} \right\rfloor + 1"),
     ]
-    for name, n, side in zip("HW", x.shape, output_shape, strict=True):
+    for name, n, side in zip("hw", x.shape, output_shape, strict=True):
         fraction = rf"\frac{{{n} + 2 \times {pool.padding} - {pool.size}}}{{{pool.stride}}}"
-        parts.append(Formula(rf"{name}' = \left\lfloor {fraction} \right\rfloor + 1 = {side}"))
+        parts.append(Formula(rf"n'_{name} = \left\lfloor {fraction} \right\rfloor + 1 = {side}"))
     if pool.padding:
         parts.append(tr("The border counts as -∞ for a maximum, and as 0 for a mean."))
     return Step(tr("The size of the output"), parts)
@@ -160,7 +160,7 @@ def _pyramid(pool: _Pool, grids: list[Array], pyramid: Array) -> Step:
     parts: list[Part] = [
         tr("A pyramid fixes the number of bins, and not their size. It keeps the maximum of each bin."),
         tr("Of m bins on a side of n cells, bin i covers these cells, so neighbouring bins may overlap:"),
-        Formula(r"\lfloor i n / m \rfloor, \ldots, \lceil (i + 1) n / m \rceil - 1"),
+        Formula(r"\lfloor i \times n / m \rfloor, \ldots, \lceil (i + 1) \times n / m \rceil - 1"),
         *(Matrix(name, grid) for name, grid in zip(names, grids, strict=True)),
         tr("The levels are joined into one vector. Its length is the same for an input of any size."),
         Formula(f"{' + '.join(f'{len(grid)}^2' for grid in grids)} = {len(pyramid)}"),

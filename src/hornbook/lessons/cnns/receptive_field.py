@@ -151,6 +151,7 @@ def _one_cell(layers: list[_Layer], fields: list[Field]) -> Step:
     def draw_paths(axes: "Axes") -> None:
         axes.bar(np.arange(len(paths)), paths)
         axes.set(xlabel=tr("Pixel"), ylabel=tr("Paths"))
+        axes.locator_params("x", integer=True)
 
     depths = range(1, len(layers) + 1) if len(layers) <= _MOST_ANIMATED else [len(layers)]
     frames: list[list[Part]] = [
