@@ -38,6 +38,14 @@ def test_matching_agrees_with_torchvision(seed):
     assert match(priors, target(objects), 0.3, 0.5).equal(Matcher(0.5, 0.3)(box_iou(objects, priors)))
 
 
+@given(seeds)
+def test_matching_one_object_equals_the_definition(seed):
+    torch.manual_seed(seed)
+    one, priors = random_boxes(1), random_boxes(60)
+    matches = match(priors, target(one), 0.5, 0.5, match_every_object=True)
+    assert (matches == 0).equal(anchors.positive_anchors(boxes.iou(one, priors), 0.5))
+
+
 def test_every_object_can_have_its_best_anchor_and_a_crowd_is_ignored():
     priors = torch.tensor([[0.0, 0, 10, 10], [20, 20, 30, 30], [40, 40, 50, 50]])
     tiny = target([[1.0, 1, 3, 3]], crowds=[[35.0, 35, 90, 90]])
@@ -48,7 +56,7 @@ def test_every_object_can_have_its_best_anchor_and_a_crowd_is_ignored():
 
 def test_anchors_and_outputs_are_in_one_order():
     maps, images = torch.arange(24.0).view(1, 4, 2, 3), torch.zeros(1, 3, 20, 60)
-    grid = anchors.grid_anchors(anchors.anchor_sizes(4, [1, 4]), maps, images)
+    grid = anchors.grid_anchors(torch.tensor(anchors.anchor_sizes(4, [1, 4])), maps, images)
     row, column, shape = 1, 2, 1
     number = (row * 3 + column) * 2 + shape
     assert grid[number].tolist() == [46, 14, 54, 16]

@@ -5,4 +5,43 @@ from hornbook.lessons.concept import Concept
 
 TITLE = tr_noop("Detection, segmentation, faces and pose")
 
-CONCEPTS: tuple[Concept, ...] = ()
+CONCEPTS: tuple[Concept, ...] = (
+    Concept(
+        "iou",
+        tr_noop("IoU, precision and recall"),
+        tr_noop("The overlap of two boxes, then matches, the confusion table and the precision-recall curve."),
+        (
+            "交并比",
+            "精度",
+            "召回",
+            "精确率",
+            "召回率",
+            "PR曲线",
+            "平均精度",
+            "dice",
+            "precision",
+            "recall",
+            "precision-recall",
+            "average-precision",
+            "intersection-over-union",
+        ),
+    ),
+    Concept(
+        "nms",
+        tr_noop("Non-maximum suppression"),
+        tr_noop("Each box kept or suppressed, in turn."),
+        ("非极大值抑制", "非极大抑制", "non-maximum-suppression"),
+    ),
+    Concept(
+        "roi-pooling",
+        tr_noop("RoI pooling and RoIAlign"),
+        tr_noop("A region is cut into bins, with rounding and without it."),
+        ("感兴趣区域池化", "兴趣区域汇聚", "RoI池化", "roi-align", "roi"),
+    ),
+    Concept(
+        "anchors",
+        tr_noop("Anchor boxes"),
+        tr_noop("YOLO's grid, priors and default boxes, and which of them must learn an object."),
+        ("锚框", "先验框", "默认框", "anchor", "anchor-boxes", "default-boxes", "prior-boxes"),
+    ),
+)

@@ -5,16 +5,19 @@ segmentation", 2014, appendix C.
 """
 
 import math
+from typing import TYPE_CHECKING
 
-import torch
-from torch import Tensor
+from hornbook.models.arrays import AnyArray, array_module
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 _SHIFT_STD = 0.1  # The usual sizes of the offsets. Dividing by them gives targets of about 1.
 _LOG_SCALE_STD = 0.2
 _MAX_LOG_SCALE = math.log(64)  # This keeps the boxes of an untrained network from overflowing.
 
 
-def iou(boxes: Tensor, others: Tensor) -> Tensor:
+def iou(boxes: AnyArray, others: AnyArray) -> AnyArray:
     """Intersection over union: the area that two boxes share, divided by the area that they cover together.
 
     Both arguments are (..., 4), and they broadcast. `iou(a[:, None], b)` compares every box of `a` with every box of
@@ -25,51 +28,58 @@ def iou(boxes: Tensor, others: Tensor) -> Tensor:
     return shared / union
 
 
-def intersection(boxes: Tensor, others: Tensor) -> Tensor:
+def intersection(boxes: AnyArray, others: AnyArray) -> AnyArray:
     """The area that two boxes share. It is 0 if they do not overlap."""
-    top_left = torch.maximum(boxes[..., :2], others[..., :2])
-    bottom_right = torch.minimum(boxes[..., 2:], others[..., 2:])
-    return (bottom_right - top_left).clamp(min=0).prod(-1)
+    xp = array_module(boxes)
+    top_left = xp.maximum(boxes[..., :2], others[..., :2])
+    bottom_right = xp.minimum(boxes[..., 2:], others[..., 2:])
+    return (bottom_right - top_left).clip(min=0).prod(-1)
 
 
-def area(boxes: Tensor) -> Tensor:
+def area(boxes: AnyArray) -> AnyArray:
     """Each box's width times its height."""
     return box_sizes(boxes).prod(-1)
 
 
-def box_sizes(boxes: Tensor) -> Tensor:
+def box_sizes(boxes: AnyArray) -> AnyArray:
     """The width and the height (..., 2) of boxes (..., 4)."""
     return boxes[..., 2:] - boxes[..., :2]
 
 
-def box_centres(boxes: Tensor) -> Tensor:
+def box_centres(boxes: AnyArray) -> AnyArray:
     """The x and the y (..., 2) of the centres of boxes (..., 4)."""
     return (boxes[..., :2] + boxes[..., 2:]) / 2
 
 
-def boxes_from(centres: Tensor, sizes: Tensor) -> Tensor:
+def boxes_from(centres: AnyArray, sizes: AnyArray) -> AnyArray:
     """The boxes (..., 4) that have these centres and sizes."""
-    return torch.cat([centres - sizes / 2, centres + sizes / 2], -1)
+    return array_module(centres).concat([centres - sizes / 2, centres + sizes / 2], -1)
 
 
-def is_at_least_a_pixel(boxes: Tensor) -> Tensor:
+def is_at_least_a_pixel(boxes: AnyArray) -> AnyArray:
     """Whether each box is at least one pixel wide and one pixel high."""
     return (boxes[..., 2:] >= boxes[..., :2] + 1).all(-1)
 
 
-def scale_sizes(sizes: Tensor, log_scales: Tensor) -> Tensor:
+def scale_sizes(sizes: AnyArray, log_scales: AnyArray) -> AnyArray:
     """Multiply widths and heights by factors that are given as logarithms: w = w_a exp(t_w)."""
-    return sizes * log_scales.clamp(max=_MAX_LOG_SCALE).exp()
+    return sizes * array_module(sizes).exp(log_scales.clip(max=_MAX_LOG_SCALE))
 
 
-def encode_boxes(boxes: Tensor, anchors: Tensor) -> Tensor:
-    """The offsets (..., 4) that turn anchors into boxes: t_x = (x - x_a) / w_a and t_w = ln(w / w_a)."""
+def box_offsets(boxes: AnyArray, anchors: AnyArray) -> tuple[AnyArray, AnyArray]:
+    """What turns anchors into boxes: the shifts t_x = (x - x_a) / w_a, and the log scales t_w = ln(w / w_a)."""
     shifts = (box_centres(boxes) - box_centres(anchors)) / box_sizes(anchors)
-    log_scales = (box_sizes(boxes) / box_sizes(anchors)).log()
-    return torch.cat([shifts / _SHIFT_STD, log_scales / _LOG_SCALE_STD], -1)
+    log_scales = array_module(boxes).log(box_sizes(boxes) / box_sizes(anchors))
+    return shifts, log_scales
 
 
-def decode_boxes(offsets: Tensor, anchors: Tensor) -> Tensor:
+def encode_boxes(boxes: AnyArray, anchors: AnyArray) -> AnyArray:
+    """The offsets (..., 4) as a network learns them, each divided by its usual size."""
+    shifts, log_scales = box_offsets(boxes, anchors)
+    return array_module(boxes).concat([shifts / _SHIFT_STD, log_scales / _LOG_SCALE_STD], -1)
+
+
+def decode_boxes(offsets: "Tensor", anchors: "Tensor") -> "Tensor":
     """Apply offsets to anchors. This is the inverse of `encode_boxes`."""
     offsets = offsets.float()  # bf16 cannot tell neighbouring pixels apart.
     centres = box_centres(anchors) + offsets[..., :2] * _SHIFT_STD * box_sizes(anchors)

@@ -6,7 +6,8 @@ import torch
 from torch import Tensor
 from torchvision.ops import box_iou
 
-from hornbook.models.detection.boxes import area, box_centres, intersection
+from hornbook.models.detection.anchors import responsible_cells
+from hornbook.models.detection.boxes import area, intersection
 from hornbook.models.detection.detector import Target
 
 BACKGROUND = -1
@@ -65,7 +66,4 @@ class BatchObjects(NamedTuple):
 
     def cells(self, rows: int, columns: int, images: Tensor) -> Tensor:
         """The cell of a grid in which each object has its centre, counted row by row."""
-        x, y = box_centres(self.boxes).unbind(1)
-        row = (y * rows / images.size(2)).long().clamp(0, rows - 1)
-        column = (x * columns / images.size(3)).long().clamp(0, columns - 1)
-        return row * columns + column
+        return responsible_cells(self.boxes, rows, columns, images)

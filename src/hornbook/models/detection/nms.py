@@ -4,30 +4,43 @@
 result faster.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
 
-from torch import Tensor
-from torchvision.ops import clip_boxes_to_image, nms
-
+from hornbook.models.arrays import AnyArray, array_module
 from hornbook.models.detection.boxes import box_sizes, iou
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 _CANDIDATES_PER_DETECTION = 10  # Only the best-scoring boxes enter NMS, whose time grows as the square of their number.
 
 
-def non_maximum_suppression(boxes: Tensor, scores: Tensor, iou_threshold: float) -> list[int]:
-    """Keep the box with the highest score, drop the boxes that overlap it too much, and repeat with the rest.
+class Round(NamedTuple):
+    """One round of NMS: the box that is kept, the others that were left, their IoUs with it, and which it drops."""
 
-    Returns:
-        The indices of the boxes that are kept, from the highest score down.
-    """
-    kept = []
-    remaining = scores.argsort(descending=True, stable=True)
+    best: int
+    others: list[int]
+    ious: list[float]
+    is_suppressed: list[bool]
+
+
+def suppression_rounds(boxes: AnyArray, scores: AnyArray, iou_threshold: float) -> Iterator[Round]:
+    """Keep the box with the highest score, drop the boxes that overlap it too much, and repeat with the rest."""
+    remaining = array_module(scores).argsort(-scores, stable=True)
     while len(remaining):
         best = remaining[0]
         others = remaining[1:]
-        kept.append(int(best))
-        remaining = others[iou(boxes[best], boxes[others]) <= iou_threshold]
-    return kept
+        ious = iou(boxes[best], boxes[others])
+        is_suppressed = ious > iou_threshold
+        yield Round(int(best), others.tolist(), ious.tolist(), is_suppressed.tolist())
+        remaining = others[~is_suppressed]
+
+
+def non_maximum_suppression(boxes: AnyArray, scores: AnyArray, iou_threshold: float) -> list[int]:
+    """Return the indices of the boxes that are kept, from the highest score down."""
+    return [each.best for each in suppression_rounds(boxes, scores, iou_threshold)]
 
 
 @dataclass(frozen=True)
@@ -41,10 +54,10 @@ class Detections:
         masks: (detections, side, side), the probability that each part of the box shows the object.
     """
 
-    boxes: Tensor
-    scores: Tensor
-    labels: Tensor
-    masks: Tensor | None = None
+    boxes: "Tensor"
+    scores: "Tensor"
+    labels: "Tensor"
+    masks: "Tensor | None" = None
 
 
 @dataclass(frozen=True)
@@ -61,7 +74,7 @@ class NMS:
     iou_threshold: float = 0.5
     max_detections: int = 100
 
-    def __call__(self, boxes: Tensor, scores: Tensor, height: int, width: int) -> Detections:
+    def __call__(self, boxes: "Tensor", scores: "Tensor", height: int, width: int) -> Detections:
         """Choose the detections of one image.
 
         Args:
@@ -70,6 +83,8 @@ class NMS:
             height: The height of the image, to which the boxes are clipped.
             width: Its width.
         """
+        from torchvision.ops import clip_boxes_to_image, nms  # The definition above needs no torch.
+
         classes = scores.size(1)
         count = min(scores.numel(), _CANDIDATES_PER_DETECTION * self.max_detections)
         scores, indices = scores.flatten().float().topk(count)

@@ -129,10 +129,10 @@ class SSD(Detector):
         """Each feature map has its own scale at every aspect ratio, and one square halfway to the next scale."""
         scales = smallest * (largest / smallest) ** torch.linspace(0, 1, 2 * len(self.head))
         sizes = [
-            torch.cat([anchor_sizes(scale, self.aspect_ratios), anchor_sizes(halfway, [1])])
+            anchor_sizes(scale, self.aspect_ratios) + anchor_sizes(halfway, [1])
             for scale, halfway in scales.view(-1, 2).tolist()
         ]
-        return torch.stack(sizes)
+        return torch.tensor(sizes)
 
     def _make_head(self, width: int) -> nn.Module:
         """For each default box of a cell, it predicts four offsets, the background's logit and each class's logit."""

@@ -18,7 +18,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 from torchvision.ops import generalized_box_iou_loss
 
-from hornbook.models.detection.anchors import cell_centres, kmeans_anchors, per_anchor, size_iou
+from hornbook.models.detection.anchors import cell_centres, kmeans_anchors, per_anchor, responsible_priors, size_iou
 from hornbook.models.detection.boxes import box_sizes, boxes_from, iou, scale_sizes
 from hornbook.models.detection.detector import Detector, Target
 from hornbook.models.detection.matching import BACKGROUND, BatchObjects, match
@@ -27,7 +27,6 @@ from hornbook.models.images.darknet import leaky
 from hornbook.models.layers.convolution import ConvUnit
 
 _IGNORE_IOU = 0.6  # A box that overlaps an object this well is never trained as background.
-_PRIOR_IOU = 0.6  # A prior whose size fits an object this well learns it, even if another prior fits better.
 _BOX_WEIGHT = 2.0
 _INITIAL_OBJECTNESS = -4.0  # This logit is low, since nearly every box is background.
 
@@ -120,8 +119,7 @@ class YOLOv2(Detector):
         # In the cell of its centre, an object is learnt by the prior that fits it best, and by others that fit well.
         objects = BatchObjects.of(targets)
         fit = size_iou(box_sizes(objects.boxes), self.priors)  # (objects, priors)
-        is_assigned = (fit == fit.amax(1, keepdim=True)) | (fit > _PRIOR_IOU)
-        object_indices, priors = is_assigned.nonzero(as_tuple=True)
+        object_indices, priors = responsible_priors(fit).nonzero(as_tuple=True)
         assigned = objects.select(object_indices)
         cells = assigned.cells(features.size(2), features.size(3), images)
         responsible = assigned.image_indices, cells * len(self.priors) + priors

@@ -2,6 +2,7 @@
 
 Regions of interest (RoIs) are (rois, 5), as in torchvision: the index of an image in the batch, and then left, top,
 right and bottom in its pixels. Feature maps are (batch, channels, rows, columns), with one cell to `stride` pixels.
+These layers call torchvision's compiled operators. `bins.py` has the definitions.
 """
 
 from collections.abc import Sequence
@@ -10,6 +11,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 from torchvision.ops import roi_align, roi_pool
+
+from hornbook.models.regions.bins import round_to_cells
 
 
 def boxes_to_rois(boxes: Sequence[Tensor]) -> Tensor:
@@ -55,10 +58,7 @@ class SpatialPyramidPooling(nn.Module):
 
     def quantize(self, boxes: Tensor) -> Tensor:
         """Return the boxes (count, 4) that are really pooled. Each is rounded to whole cells, and to at least one."""
-        start, end = (boxes / self.stride).round().split(2, 1)
-        start = start.minimum(end - 1).clamp(min=0)
-        end = end.maximum(start + 1)
-        return torch.cat([start, end], 1) * self.stride
+        return round_to_cells(boxes / self.stride) * self.stride
 
 
 class RoIAlign(nn.Module):

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from hornbook.data.annotations import masks
 from hornbook.data.annotations.dataset import AnnotatedImage, Annotation
 from hornbook.engine.learner import Metrics
+from hornbook.tasks.detection.precision_recall import match_detections
 from hornbook.tasks.detection.predictions import ImageResults, as_coco, coco_box
 
 IouType = Literal["bbox", "segm", "keypoints"]
@@ -111,7 +112,7 @@ def score_detections(
         detections = coco.detections[image, label][:max_detections]
         scores = [detection["score"] for detection in detections if detection["score"] > score_threshold]
         ious = np.asarray(coco.ious[coco.image_ids[image], label])[: len(scores)].reshape(len(scores), len(truths))
-        outcomes = _match_detections(ious, truths, iou_threshold)
+        outcomes = _outcomes(ious, truths, iou_threshold)
         true_positives[label] += outcomes.count(True)
         false_positives[label] += outcomes.count(False)
         missed = sum(not truth["ignore"] for truth in truths) - outcomes.count(True)
@@ -123,27 +124,16 @@ def score_detections(
     return DetectionScores(classes, objects, precision_curves, true_positives, false_positives, errors, scored)
 
 
-def _match_detections(ious: NDArray[Any], truths: list[_Entry], iou_threshold: float) -> list[bool | None]:
-    """For each detection, return True for a true positive, False for a false positive, or None if it is ignored.
-
-    By COCO's rule, from the highest score down, each detection takes the unmatched object that it overlaps most. It
-    takes an ignored object only if there is no other. A crowd can be taken any number of times.
-    """
-    if not truths:
-        return [False] * len(ious)
+def _outcomes(ious: NDArray[Any], truths: list[_Entry], iou_threshold: float) -> list[bool | None]:
+    """For each detection, return True for a true positive, False for a false positive, or None if it is ignored."""
     is_ignored = np.array([truth["ignore"] for truth in truths], bool)
-    is_available = np.ones(len(truths), bool)
+    is_crowd = np.array([truth["iscrowd"] for truth in truths], bool)
     outcomes: list[bool | None] = []
-    for row in ious:
-        is_candidate = is_available & (row >= iou_threshold)
-        if not is_candidate.any():
+    for match in match_detections(ious, iou_threshold, is_ignored, is_crowd):
+        if match is None:
             outcomes.append(False)
-            continue
-        if (is_candidate & ~is_ignored).any():
-            is_candidate &= ~is_ignored
-        best = (row * is_candidate).argmax()
-        is_available[best] = truths[best]["iscrowd"]
-        outcomes.append(None if is_ignored[best] else True)
+        else:
+            outcomes.append(None if is_ignored[match] else True)
     return outcomes
 
 
