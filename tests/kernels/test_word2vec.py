@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from hornbook.kernels.word2vec import LINE_END
-from hornbook.models.vectors.word2vec import CBOW, SkipGram, cbow_step, skipgram_step
+from hornbook.models.vectors.negative_sampling import cbow_step, skipgram_step
+from hornbook.models.vectors.word2vec import CBOW, SkipGram
 
 
 def windows(ids, radii):

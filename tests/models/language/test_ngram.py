@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from hornbook.kernels import ngram_tables
 from hornbook.models import NGram
-from hornbook.models.language.ngram import discounts, kneser_ney
+from hornbook.models.language.smoothing import add_k, discounts, kneser_ney, ngrams_of
 
 V = 6
 texts = st.lists(st.integers(0, V - 1), min_size=1, max_size=60)
@@ -67,6 +67,12 @@ def test_add_k_and_plain_counts_equal_their_formula(train, test, order, k):
     expected = [(pairs[h, w] + k) / (totals[h] + k * V) if totals[h] else 1 / V for h, w in in_context(test, order)]
     model = NGram(V, order, "add-k" if k else "none", k).fit(train)
     np.testing.assert_allclose(np.exp(model.log_probs(test)), expected, atol=1e-6)
+    probability = add_k([(*history, token) for history, token in in_context(train, order)], V, k)
+    np.testing.assert_allclose([probability(w, h) for h, w in in_context(test, order)], expected)
+
+
+def test_a_history_stops_at_the_start_of_its_sentence():
+    assert ngrams_of([4, 5, 0], order=3) == [(-1, 4), (-1, 4, 5), (4, 5, 0)]
 
 
 @given(texts, texts, orders, st.sampled_from(["kneser-ney", "add-k", "none"]))

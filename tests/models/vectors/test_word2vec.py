@@ -3,7 +3,8 @@ import pytest
 import torch
 from torch.nn import functional as F
 
-from hornbook.models.vectors.word2vec import SkipGram, cbow_step, skipgram_step
+from hornbook.models.vectors.negative_sampling import cbow_step, skipgram_step
+from hornbook.models.vectors.word2vec import SkipGram
 from hornbook.models.vectors.word_vectors import WordVectors
 
 

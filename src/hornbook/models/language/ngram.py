@@ -10,11 +10,11 @@ The back-off weight is the probability that the discounts have freed. Add-k smoo
 (c(h) + k V) for a vocabulary of V tokens, and with k = 0 that is the maximum-likelihood estimate.
 
 Each line is a sentence. One token, `end`, is </s> where it is predicted and <s> where it is history, and no n-gram
-reaches across it. A zero probability is stored as 10^-99, as in ARPA files.
+reaches across it. A zero probability is stored as 10^-99, as in ARPA files. The plain definitions, against which
+this model is tested, are in `smoothing.py`.
 """
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from typing import Self
 
 import numpy as np
@@ -22,47 +22,9 @@ from numpy.typing import ArrayLike
 
 from hornbook.kernels import ngram_tables
 from hornbook.kernels.ngram_tables import Counts, Floats, Level
-
-Tokens = tuple[int, ...]
+from hornbook.models.language.smoothing import discounts
 
 _ZERO = 1e-99
-_FALLBACK_DISCOUNTS = np.array([0.0, 0.5, 1.0, 1.5])
-
-
-def kneser_ney(ngrams: Iterable[Tokens], vocab_size: int) -> Callable[[int, Tokens], float]:
-    """The definition: the function P(w, history), from each token of a training text with its history before it."""
-    counts = Counter(ngrams)
-    # A shorter n-gram matters only where the longer one is rare. So its count is not how often it occurred, but how
-    # many different tokens it followed. This is the continuation count.
-    seen = {ngram[start:] for ngram in counts for start in range(len(ngram))}
-    counts.update(ngram[1:] for ngram in seen if len(ngram) > 1)
-    counts_by_length = defaultdict(list)
-    for ngram, count in counts.items():
-        counts_by_length[len(ngram)].append(count)
-
-    def probability(w: int, history: Tokens) -> float:
-        lower_order = probability(w, history[1:]) if history else 1 / vocab_size
-        c = [counts[*history, token] for token in range(vocab_size)]
-        if sum(c) == 0:
-            return lower_order
-        D = discounts(counts_by_length[len(history) + 1])
-        backoff = sum(D[min(count, 3)] for count in c) / sum(c)
-        return (c[w] - D[min(c[w], 3)]) / sum(c) + backoff * lower_order
-
-    return probability
-
-
-def discounts(counts: ArrayLike) -> Floats:
-    """What is subtracted from a count of 0, 1, 2, and 3 or more, given the counts of all n-grams of one length.
-
-    A text that is too small or too regular for the estimate gets fixed discounts.
-    """
-    n = np.bincount(np.minimum(counts, 5), minlength=6)  # n[k] is the number of n-grams with count k
-    if not n[1:4].all():
-        return _FALLBACK_DISCOUNTS
-    Y = n[1] / (n[1] + 2 * n[2])
-    D = np.array([k - (k + 1) * Y * n[k + 1] / n[k] for k in (1, 2, 3)])
-    return np.append(0.0, D) if (D > 0).all() else _FALLBACK_DISCOUNTS
 
 
 class NGram:

@@ -24,40 +24,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hornbook.kernels.word2vec import Ids, Totals, aligned_zeros, train_word2vec
-from hornbook.models.vectors.word_vectors import Matrix, WordVectors
+from hornbook.models.vectors.negative_sampling import noise_weights
+from hornbook.models.vectors.word_vectors import WordVectors
 
 _SLOTS_A_WORD = 16  # on average, in the table from which negative samples are drawn
-
-
-def sgd_step(v: Matrix, u: Matrix, inputs: list[int], word: int, negatives: list[int], lr: float) -> float:
-    """Update the input vectors `v` and the output vectors `u` in place on one example, and return its loss."""
-    targets = [word, *negatives]
-    labels = np.array([1] + [0] * len(negatives))
-    h = v[inputs].mean(axis=0)
-    p = 1 / (1 + np.exp(-u[targets] @ h))  # the probability that each target is the true word
-    loss = -np.log(p[0]) - np.log(1 - p[1:]).sum()
-
-    gradient_h = (p - labels) @ u[targets]
-    gradient_u = np.outer(p - labels, h)
-    np.subtract.at(v, inputs, lr * gradient_h)  # unlike `v[inputs] -= ...`, this updates a repeated word each time
-    np.subtract.at(u, targets, lr * gradient_u)
-    return float(loss)
-
-
-def cbow_step(v: Matrix, u: Matrix, context: list[int], centre: int, negatives: list[int], lr: float) -> float:
-    """In CBOW a window is one example: its context words together predict its centre word."""
-    return sgd_step(v, u, context, centre, negatives, lr)
-
-
-def skipgram_step(v: Matrix, u: Matrix, context: list[int], centre: int, negatives: list[int], lr: float) -> float:
-    """In skip-gram a window has one example for each of its context words."""
-    return sum(sgd_step(v, u, [word], centre, negatives, lr) for word in context)
 
 
 class Word2Vec(WordVectors):
     """What CBOW and skip-gram share: the two matrices, subsampling, and the drawing of windows and negative samples.
 
-    Training takes the steps above in a compiled loop, `kernels/word2vec.py`, which is tested against them.
+    Training takes the steps of `negative_sampling.py` in a compiled loop, which is tested against them.
 
     Attributes:
         vectors: The input vectors v, (words, dim). These are the word embeddings.
@@ -91,7 +67,7 @@ class Word2Vec(WordVectors):
         # The ids -2 and -1 index the last two places: a line end is always kept, and an unknown word never is.
         self._keep_probability = np.append(keep_probability, [1, 0]).astype(np.float32)
 
-        cumulative = np.cumsum(counts**0.75)
+        cumulative = np.cumsum(noise_weights(counts))
         last_slots = np.round(cumulative / cumulative[-1] * _SLOTS_A_WORD * len(counts))
         slots = np.diff(last_slots, prepend=0).astype(int)
         self._negative_table = np.repeat(np.arange(len(counts), dtype=np.int32), slots)
