@@ -12,6 +12,7 @@ from hornbook.i18n import tr, tr_noop
 from hornbook.kernels.blocks import Array
 from hornbook.lessons import inputs
 from hornbook.lessons.latex import dot, num, rounded, vector, word
+from hornbook.lessons.probability.distributions import distribution
 from hornbook.lessons.steps import Exercise, Formula, Part, Plot, Solution, Step, Table
 from hornbook.models.information import cross_entropy, entropy, kl_divergence, self_information
 
@@ -32,8 +33,8 @@ class Inputs:
 
 def solve(given: Inputs) -> Solution:
     """Work the three sums term by term."""
-    p = _distribution("p", given.p)
-    q = _distribution("q", np.ones_like(p) if given.q is None else given.q)
+    p = distribution("p", given.p)
+    q = distribution("q", np.ones_like(p) if given.q is None else given.q)
     if len(p) != len(q):
         raise HornbookError(
             tr(
@@ -119,22 +120,6 @@ def exercise(rng: np.random.Generator) -> Exercise:
         tr("Find the entropy H(P), the cross-entropy H(P, Q) and the divergence KL(P ‖ Q), in bits."),
     ]
     return Exercise(question, {"p": p, "q": q})
-
-
-def _distribution(name: str, weights: Array) -> Array:
-    """Counts are divided by their sum. Probabilities must add up to 1, apart from rounding such as 0.33 for 1/3."""
-    total = weights.sum()
-    if (weights < 0).any() or total == 0:
-        raise HornbookError(tr("{name} is a distribution: no number may be negative, and not all 0.", name=name))
-    if (weights % 1).any() and abs(total - 1) > 0.015:
-        raise HornbookError(
-            tr(
-                "The probabilities of {name} add up to {total}, not 1. Mend them, or give whole counts.",
-                name=name,
-                total=rounded(total),
-            )
-        )
-    return weights / total
 
 
 def _powers_of_a_half(count: int, rng: np.random.Generator) -> Array:

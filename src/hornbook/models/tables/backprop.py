@@ -6,13 +6,12 @@ A layer computes z = h W + b from the outputs h of the layer below. A hidden lay
 activation function. `delta` is the gradient of the loss by a layer's z.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from hornbook.kernels.blocks import Array
-from hornbook.kernels.mlp import OutputLoss
 from hornbook.models.arrays import softmax
 
 
@@ -23,27 +22,49 @@ class Activation(NamedTuple):
     derivative: Callable[[Array], Array]
 
 
+def layer_by_layer(
+    x: Array, weights: Sequence[Array], biases: Sequence[Array], f: Activation
+) -> Iterator[tuple[Array, Array]]:
+    """The z and the h of each layer, for the batch x. The last layer has no activation function, so its h is its z."""
+    h = x
+    for layer, (W, b) in enumerate(zip(weights, biases, strict=True), 1):
+        z = h @ W + b
+        h = f.apply(z) if layer < len(weights) else z
+        yield z, h
+
+
 def forward(x: Array, weights: Sequence[Array], biases: Sequence[Array], f: Activation) -> list[Array]:
     """The forward pass: the batch x, the outputs of each hidden layer, and last the network's outputs."""
-    h = [x]
-    for W, b in zip(weights[:-1], biases[:-1], strict=True):
-        h.append(f.apply(h[-1] @ W + b))
-    return [*h, h[-1] @ weights[-1] + biases[-1]]
+    return [x, *(h for _, h in layer_by_layer(x, weights, biases, f))]
+
+
+def deltas(h: Sequence[Array], last_delta: Array, weights: Sequence[Array], f: Activation) -> list[Array]:
+    """The chain rule: from the results h of `forward` and the delta of the last layer, the delta of every layer."""
+    delta = [last_delta]
+    for layer in reversed(range(1, len(weights))):
+        delta.insert(0, (delta[0] @ weights[layer].T) * f.derivative(h[layer]))
+    return delta
 
 
 def backward(
-    h: Sequence[Array], targets: Array, weights: Sequence[Array], f: Activation, loss: OutputLoss
+    h: Sequence[Array],
+    targets: Array,
+    weights: Sequence[Array],
+    f: Activation,
+    loss: Callable[[Array, Array], tuple[float, Array]],
 ) -> tuple[list[Array], list[Array]]:
     """The definition: from the results h of `forward`, the gradient of the loss by each W and by each b."""
-    weight_gradients: list[Array] = []
-    bias_gradients: list[Array] = []
-    _, delta = loss(h[-1], targets)
-    for layer in reversed(range(len(weights))):
-        weight_gradients.insert(0, h[layer].T @ delta)
-        bias_gradients.insert(0, delta.sum(axis=0))
-        if layer > 0:
-            delta = (delta @ weights[layer].T) * f.derivative(h[layer])
+    _, last_delta = loss(h[-1], targets)
+    delta = deltas(h, last_delta, weights, f)
+    weight_gradients = [h[layer].T @ delta[layer] for layer in range(len(weights))]
+    bias_gradients = [each.sum(axis=0) for each in delta]
     return weight_gradients, bias_gradients
+
+
+def clip_by_norm(gradient: Array, threshold: float) -> Array:
+    """The definition of gradient clipping: a gradient that is longer than the threshold is scaled down to it."""
+    norm = float(np.linalg.norm(gradient))
+    return gradient * (threshold / norm) if norm > threshold else gradient
 
 
 def cross_entropy(logits: Array, labels: Array) -> tuple[float, Array]:

@@ -13,6 +13,11 @@ import numpy as np
 from hornbook.kernels.blocks import Array
 
 
+def normal_density(x: Array, mean: Array | float, variance: Array | float) -> Array:
+    """N(x; mean, variance) in one dimension, for each number of x."""
+    return np.exp(-((x - mean) ** 2) / (2 * variance)) / np.sqrt(2 * np.pi * variance)
+
+
 def log_density(x: Array, mean: Array, covariance: Array) -> float:
     """The definition of ln N(x; mean, covariance)."""
     squared_mahalanobis = (x - mean) @ np.linalg.inv(covariance) @ (x - mean)

@@ -15,22 +15,27 @@ from collections.abc import Callable
 import numpy as np
 
 from hornbook.kernels.blocks import Array
+from hornbook.models.tables.gaussian import normal_density
+
+
+def bayes_rule(prior: Array, likelihood: Array) -> tuple[Array, float]:
+    """From P(H) and P(E | H) of each hypothesis H, the posterior P(H | E) of each, and the evidence P(E)."""
+    joint = prior * likelihood
+    evidence = float(joint.sum())
+    return joint / evidence, evidence
 
 
 def posterior(X: Array, y: Array, query: Array, likelihoods: Callable[[Array, Array], Array]) -> Array:
     """The definition: P(class | query) for each class, under one of the two kinds of `likelihoods` below."""
-    joint = []
-    for label in np.unique(y):
-        prior = np.mean(y == label)
-        joint.append(prior * likelihoods(X[y == label], query).prod())
-    return np.array(joint) / sum(joint)
+    labels, counts = np.unique(y, return_counts=True)
+    likelihood = np.array([likelihoods(X[y == label], query).prod() for label in labels])
+    probabilities, _ = bayes_rule(counts / len(y), likelihood)
+    return probabilities
 
 
 def gaussian_likelihoods(rows: Array, query: Array) -> Array:
     """For numbers: the density of each feature of the query, under a Gaussian that is fitted to one class's rows."""
-    mean = rows.mean(axis=0)
-    variance = rows.var(axis=0)
-    return np.exp(-((query - mean) ** 2) / (2 * variance)) / np.sqrt(2 * np.pi * variance)
+    return normal_density(query, rows.mean(axis=0), rows.var(axis=0))
 
 
 def multinomial_likelihoods(rows: Array, query: Array, alpha: float = 1.0) -> Array:

@@ -11,18 +11,40 @@ standardised features. With more than two classes, each is trained against the r
 `Perceptron` is in `estimators/perceptron.py`.
 """
 
+from collections.abc import Iterator
+from typing import NamedTuple
+
 import numpy as np
 
 from hornbook.kernels.blocks import Array
 
 
+class Visit(NamedTuple):
+    """What happened at one row. w and b are the weights afterwards."""
+
+    score: float
+    is_mistake: bool
+    w: Array
+    b: float
+
+
+def perceptron_pass(X: Array, y: Array, w: Array, b: float) -> Iterator[Visit]:
+    """The definition of one epoch from the weights w and b, for labels y of +1 and -1."""
+    for x, label in zip(X, y, strict=True):
+        score = w @ x + b
+        is_mistake = label * score <= 0
+        if is_mistake:
+            w = w + label * x
+            b = b + label
+        yield Visit(score, is_mistake, w, b)
+
+
 def perceptron_rule(X: Array, y: Array, epochs: int) -> tuple[Array, float]:
-    """The definition, for labels y of +1 and -1. It returns w and b."""
+    """The weights w and b after so many epochs from zero."""
     w = np.zeros(X.shape[1])
     b = 0.0
     for _ in range(epochs):
-        for x, label in zip(X, y, strict=True):
-            if label * (w @ x + b) <= 0:
-                w += label * x
-                b += label
+        *_, last = perceptron_pass(X, y, w, b)
+        w = last.w
+        b = last.b
     return w, b
