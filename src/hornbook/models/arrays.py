@@ -36,3 +36,11 @@ def sigmoid(z: AnyArray) -> AnyArray:
     if not isinstance(z, np.ndarray | np.generic):
         return z.sigmoid()
     return np.exp(-np.logaddexp(0, -z))
+
+
+def log_softmax(logits: AnyArray, axis: int = -1) -> AnyArray:
+    """ln softmax(z), which stays finite where a probability would round to zero."""
+    if not isinstance(logits, np.ndarray):
+        return logits.log_softmax(axis)
+    shifted = logits - logits.max(axis, keepdims=True)
+    return shifted - np.log(np.exp(shifted).sum(axis, keepdims=True))
