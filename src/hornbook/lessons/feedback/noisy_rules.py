@@ -52,8 +52,8 @@ def solve(votes: Labels | None, true_accuracies: Array | None, rng: np.random.Ge
             tr(
                 "Against the true classes, the majority vote has an accuracy of {majority}, and the label model of "
                 "{model}. A tie counts as half right.",
-                majority=f"{by_majority:.1%}",
-                model=f"{by_model:.1%}",
+                majority=format(by_majority, ".1%"),
+                model=format(by_model, ".1%"),
             )
         )
         result |= {"majority_accuracy": by_majority, "label_model_accuracy": by_model}

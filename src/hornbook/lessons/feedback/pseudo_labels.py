@@ -148,8 +148,8 @@ def _accuracy(before: float, after: float) -> list[Part]:
     scores = tr(
         "The points are generated, so their classes are known. The accuracy is {before} with the given labels alone, "
         "and {after} after self-training.",
-        before=f"{before:.1%}",
-        after=f"{after:.1%}",
+        before=format(before, ".1%"),
+        after=format(after, ".1%"),
     )
     if after > before:
         return [scores, tr("It helped, because the labels travel along a cluster more easily than across the gap.")]
@@ -165,7 +165,7 @@ def _draw_round(axes: "Axes", X: Array, labels: Labels, current: Array) -> None:
     x = X[:, 0]
     y = X[:, 1] if X.shape[1] > 1 else np.zeros(len(X))
     is_blank = current == UNLABELLED
-    axes.scatter(x[is_blank], y[is_blank], facecolors="none", edgecolors="grey", label=tr("unlabelled"))
+    axes.scatter(x[is_blank], y[is_blank], color="lightgrey", label=tr("unlabelled"))
     for index, name in enumerate(labels.names):
         is_member = current == index
         is_given = labels.indices.ravel() == index

@@ -17,6 +17,7 @@ from hornbook.lessons.feedback.preferences import (
     parse_demonstrations,
     parse_preferences,
 )
+from hornbook.lessons.latex import rounded
 from hornbook.lessons.steps import Exercise, Part, Solution, Table
 from hornbook.models.arrays import log_softmax, softmax
 from hornbook.models.information import kl_divergence
@@ -119,7 +120,7 @@ def exercise(rng: np.random.Generator) -> Exercise:
         ),
         tr(
             "With a KL penalty of β = {beta}, find the best policy, and its DPO loss on the same pair.",
-            beta=f"{beta:g}",
+            beta=rounded(beta),
         ),
     ]
     values = {"counts": counts, "rewards": rewards, "preferences": f"{better}>{worse}", "beta": beta}

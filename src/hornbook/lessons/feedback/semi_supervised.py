@@ -65,8 +65,8 @@ def solve(given: Inputs) -> Solution:
 
 
 def exercise(rng: np.random.Generator) -> Exercise:
-    """Five whole numbers on a line, and three rules whose odds are small whole numbers or halves."""
-    points = np.cumsum([0, *rng.permutation([1, int(rng.integers(1, 3)), int(rng.integers(2, 4)), 5])])
+    """Two clusters of whole numbers on a line, and three rules whose odds are simple."""
+    points = np.cumsum(rng.integers([0, 2, 2, 8, 1], [3, 4, 4, 10, 3]))
     accuracies = rng.permutation([0.9, 0.6, rng.choice([0.75, 0.8])])
     disagreements = np.array([[0, 1, 1], [1, 0, 1], [1, 1, 0], [0, 1, -1], [-1, 1, 0], [1, -1, 0]])
     votes = Labels(rng.permutation(disagreements)[:2], "AB")

@@ -105,7 +105,7 @@ def reward_model(data: Feedback, path: Array, rate: float) -> Step:
         ]
     difference = f"{num(rewards[better])} - {factor(rewards[worse])}"
     loss = rlhf.reward_loss(rewards[data.chosen], rewards[data.rejected])
-    logs = " + ".join(rf"\ln {factor(each)}" for each in probabilities)
+    logs = " + ".join(rf"\ln \sigma({num(each)})" for each in rewards[data.chosen] - rewards[data.rejected])
     parts += [
         _by_answer(data, {tr("reward"): rewards}, rewards),
         Formula(rf"P({letters[better]} > {letters[worse]}) = \sigma({difference}) = {num(probabilities[0])}"),
@@ -128,7 +128,7 @@ def policy_update(data: Feedback, problem: Problem, path: Array, rate: float) ->
     parts: list[Part] = [
         tr("The policy seeks reward. A KL penalty keeps it near the reference, where the reward model can be trusted."),
         Formula(rf"J = \sum_y \pi(y) r_y - \beta \operatorname{{KL}}(\pi \| {_REFERENCE})"),
-        tr("The policy gradient makes an answer more probable if its penalised reward is above the mean J."),
+        tr("The policy gradient raises an answer's logit if its penalised reward is above the mean J."),
         Formula(rf"z_y \leftarrow z_y + \eta \pi(y) (r_y - \beta \ln \frac{{\pi(y)}}{{{_REFERENCE}(y)}} - J)"),
         tr("The policy starts as the reference, with z = ln π, so the first step has no penalty."),
         Formula(f"J = {dot(policies[0], rewards)} = {num(first)}"),
