@@ -4,7 +4,8 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hornbook.models.text.bert import BERT, BERTForClassification, mask_tokens
+from hornbook.models.text.bert import BERT, BERTForClassification
+from hornbook.models.text.masking import mask_tokens
 
 
 def test_the_defaults_are_bert_base():

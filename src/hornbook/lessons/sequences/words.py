@@ -4,9 +4,12 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
+
 from hornbook.data.tokens.chinese import HAN, segmented
 from hornbook.errors import HornbookError
 from hornbook.i18n import tr
+from hornbook.kernels.blocks import Array
 from hornbook.lessons import inputs
 
 Words = list[str]
@@ -35,6 +38,13 @@ def sentences(default: str, help: str, most: int) -> Any:
 def vocabulary_of(text: Iterable[Words]) -> Words:
     """The different words of some sentences, in the order in which they first occur."""
     return list(dict.fromkeys(word for words in text for word in words))
+
+
+def random_embeddings(sentence: Words, width: int, rng: np.random.Generator) -> Array:
+    """An untrained vector for each word, (words, width). A word that repeats has the same vector each time."""
+    vocabulary = vocabulary_of([sentence])
+    table = rng.integers(-10, 11, (len(vocabulary), width)) / 10
+    return table[[vocabulary.index(word) for word in sentence]]
 
 
 def index_of(name: str, word: str, vocabulary: Words) -> int:

@@ -1,6 +1,6 @@
 """Scaled dot-product attention, with its causal mask and its heads."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,8 +10,12 @@ from hornbook.kernels.blocks import Array
 from hornbook.lessons import inputs
 from hornbook.lessons.inputs import shape_of
 from hornbook.lessons.latex import dot, factor, num, vector
+from hornbook.lessons.sequences import words
+from hornbook.lessons.sequences.words import Words
 from hornbook.lessons.steps import Animation, Exercise, Formula, Matrix, Part, Solution, Step
-from hornbook.models.layers.attention import attention, attention_scores, attention_weights
+from hornbook.models.layers.attention import attention, attention_scores, attention_weights, sinusoids
+
+_WIDTH = 4  # of a word's embedding
 
 
 @dataclass(frozen=True)
@@ -23,10 +27,17 @@ class Inputs:
     v: Array = inputs.matrix("1 0; 0 10; 5 5", tr_noop("the values, one row for each key"))
     causal: bool = inputs.boolean("false", tr_noop("whether a token may see only itself and earlier tokens"))
     heads: int = inputs.integer("1", tr_noop("the number of heads, which share out the columns"), 1, 4)
+    sentence: Words | None = inputs.optional(
+        words.sentence("I like tea", tr_noop("a sentence, from which q, k and v are made instead"), 8)
+    )
 
 
 def solve(given: Inputs) -> Solution:
     """Work the first head number by number, and then join it to the others."""
+    steps = []
+    if given.sentence:
+        given, projections = _from_sentence(given, given.sentence)
+        steps.append(projections)
     _check(given)
     q, k, v = (np.stack(np.hsplit(matrix, given.heads)) for matrix in (given.q, given.k, given.v))  # (H, T, d)
     scores = attention_scores(q, k, causal=False)
@@ -35,10 +46,10 @@ def solve(given: Inputs) -> Solution:
     heads = attention(q, k, v, given.causal)
     output = np.hstack(list(heads))
 
-    steps = [_queries_keys_and_values(given), _scores(q[0], k[0], scores[0])]
+    steps += [_queries_keys_and_values(given), _scores(q[0], k[0], scores[0])]
     if given.causal:
         steps.append(_mask(masked[0]))
-    steps += [_softmax(masked[0], weights[0]), _weighted_sum(weights[0], v[0], heads[0])]
+    steps += [_softmax(masked[0], weights[0], given.sentence), _weighted_sum(weights[0], v[0], heads[0])]
     if given.heads > 1:
         steps.append(_heads(weights, output))
     else:  # one head has no axis of its own
@@ -56,6 +67,24 @@ def exercise(rng: np.random.Generator) -> Exercise:
     question.append(tr("Find the weights and the output of scaled dot-product attention."))
     question.append(tr("Use the causal mask.") if causal else tr("Use no mask."))
     return Exercise(question, {"q": q, "k": k, "v": v, "causal": causal})
+
+
+def _from_sentence(given: Inputs, sentence: Words) -> tuple[Inputs, Step]:
+    """The inputs with the queries, keys and values of an untrained layer, and the step that shows how they are made."""
+    rng = np.random.default_rng(0)
+    x = words.random_embeddings(sentence, _WIDTH, rng) + sinusoids(np.arange(len(sentence)), _WIDTH).round(1)
+    w_q, w_k, w_v = rng.integers(-1, 2, (3, _WIDTH, _WIDTH))
+    q, k, v = ((x @ w).round(1) for w in (w_q, w_k, w_v))
+    parts: list[Part] = [
+        tr("Each row of X is a word's embedding plus its positional encoding. Three matrices project it."),
+        Formula(r"Q = X W_Q, \quad K = X W_K, \quad V = X W_V"),
+        Matrix("X", x, rows=sentence),
+        Matrix("W_Q", w_q),
+        Matrix("W_K", w_k),
+        Matrix("W_V", w_v),
+        tr("The embeddings and matrices are random, not trained. The attention weights say nothing about meaning."),
+    ]
+    return replace(given, q=q, k=k, v=v), Step(tr("From words to vectors"), parts)
 
 
 def _check(given: Inputs) -> None:
@@ -132,14 +161,15 @@ def _mask(masked: Array) -> Step:
     return Step(tr("The causal mask"), parts)
 
 
-def _softmax(scores: Array, weights: Array) -> Step:
+def _softmax(scores: Array, weights: Array, sentence: Words | None) -> Step:
     i = len(scores) - 1
     powers = [f"e^{{{num(score)}}}" for score in scores[i]]
+    table = _by_token("A", weights, shaded=True)
     parts: list[Part] = [
         tr("The softmax turns each row of scores into weights that add up to 1."),
         Formula(r"a_{i,j} = \frac{\exp(s_{i,j})}{\sum_m \exp(s_{i,m})}"),
         Formula(rf"a_{{{i + 1},1}} = \frac{{{powers[0]}}}{{{' + '.join(powers)}}} = {num(weights[i, 0])}"),
-        _by_token("A", weights, shaded=True),
+        replace(table, rows=sentence, columns=sentence) if sentence else table,
     ]
     return Step(tr("The attention weights"), parts)
 

@@ -9,9 +9,7 @@ Departures: each block starts as the identity, and the positions start as sinuso
 minutes; attention weights get no dropout, which is slow on a CPU; and tokens are masked afresh in each epoch.
 """
 
-import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from hornbook.kernels.linear import Linear, linear
@@ -19,7 +17,6 @@ from hornbook.models.layers.attention import sinusoids
 from hornbook.models.layers.dropout import Dropout
 from hornbook.models.layers.transformer import PostNormBlock
 
-MASKED_SHARE = 0.15
 EPS = 1e-12
 
 
@@ -98,23 +95,6 @@ class BERT(nn.Module):
         for block in lower_blocks:
             x = block(x, attention_mask=attention_mask)
         return last_block(x, attention_mask=attention_mask, output_mask=output_mask)
-
-
-def mask_tokens(
-    ids: NDArray[np.int64], eligible: NDArray[np.bool_], mask_id: int, vocab_size: int, rng: np.random.Generator
-) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
-    """Choose 15% of each row's eligible tokens, and at least one. Return the changed ids, and which were chosen.
-
-    Of the chosen tokens, 80% become [MASK], 10% become a random token, and 10% stay, since a real text has no [MASK].
-    """
-    count = np.maximum(np.rint(MASKED_SHARE * eligible.sum(1, keepdims=True)), 1)
-    random_rank = np.where(eligible, rng.random(ids.shape), np.inf).argsort(1).argsort(1)
-    chosen = eligible & (random_rank < count)
-
-    draw = rng.random(ids.shape)
-    random_ids = rng.integers(vocab_size, size=ids.shape)
-    replacements = np.select([draw < 0.8, draw < 0.9], [mask_id, random_ids], default=ids)
-    return np.where(chosen, replacements, ids), chosen
 
 
 class BERTForPretraining(nn.Module):

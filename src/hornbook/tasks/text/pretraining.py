@@ -23,7 +23,8 @@ from hornbook.engine.learner import Arrays, Learner, Metrics
 from hornbook.errors import HornbookError
 from hornbook.kernels import shard
 from hornbook.kernels.cross_entropy import cross_entropy
-from hornbook.models.text.bert import BERTForPretraining, mask_tokens
+from hornbook.models.text.bert import BERTForPretraining
+from hornbook.models.text.masking import mask_tokens
 from hornbook.tasks.common.network import NetworkTask
 from hornbook.tasks.common.outputs import Predictions
 from hornbook.tasks.common.task import AnyTask
