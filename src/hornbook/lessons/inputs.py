@@ -235,7 +235,8 @@ def _as_text(value: Any) -> str:
     if not isinstance(value, list | tuple | range):
         return str(value)
     is_matrix = any(isinstance(row, list | tuple | np.ndarray) for row in value)
-    return ("; " if is_matrix else " ").join(map(_as_text, value))
+    rows = (f"[{row}]" if ";" in row and is_matrix else row for row in map(_as_text, value))  # a third axis is kept
+    return ("; " if is_matrix else " ").join(rows)
 
 
 def _within(name: str, value: float, least: float, most: float) -> float:

@@ -3,14 +3,10 @@
 from pathlib import Path
 from time import perf_counter
 
-from hornbook.data.folders import existing
+from hornbook.data.pddl import EXAMPLES, read_pddl
 from hornbook.engine.budget import parse_seconds
 from hornbook.errors import HornbookError
-from hornbook.files import normalised, read_text
-from hornbook.symbolic.planning import pddl
 from hornbook.symbolic.planning.strips import PlanResult, solve
-
-_EXAMPLES = Path(pddl.__file__).with_name("examples")
 
 
 def plan(
@@ -38,18 +34,10 @@ def plan(
     """
     end = (started or perf_counter()) + parse_seconds(time)
     if domain is None and problem is None:
-        domain = _EXAMPLES / "courier-domain.pddl"
-        problem = _EXAMPLES / "courier-problem.pddl"
+        domain = EXAMPLES / "courier-domain.pddl"
+        problem = EXAMPLES / "courier-problem.pddl"
         encoding = "utf-8"
     if domain is None or problem is None:
         raise HornbookError("Give two files, the domain and then the problem; or neither, for the built-in example.")
-    parsed_domain = pddl.read_domain(*_read_pddl(domain, "the domain", encoding))
-    parsed_problem = pddl.read_problem(*_read_pddl(problem, "the problem", encoding), parsed_domain)
-    return solve(parsed_problem, seconds=end - perf_counter(), optimal=optimal)
-
-
-def _read_pddl(source: str | Path, name: str, encoding: str | None) -> tuple[str, object]:
-    """Return the PDDL text, and what an error message calls it."""
-    if isinstance(source, str) and "(:" in source:
-        return normalised(source), name
-    return read_text(existing(source), encoding), source
+    parsed = read_pddl(domain, problem, encoding)
+    return solve(parsed, seconds=end - perf_counter(), optimal=optimal)

@@ -24,7 +24,7 @@ from hornbook.symbolic.games.search import SearchResult
 MAX_SIMULATIONS = 2_000_000
 """Each simulation keeps one more position in memory."""
 
-_C_UCT = math.sqrt(2)
+C_UCT = math.sqrt(2)
 _C_PUCT = 1.5
 _UNTRIED_PENALTY = 0.2
 
@@ -39,12 +39,12 @@ Search = Generator[Any, Evaluation, Result]
 """A search yields each state that it needs evaluated, so that `run_batched` can give a network many at once."""
 
 
-def simulate(game: AnyGame, root: "Node", rng: Random) -> Search[None]:
-    """Run one simulation."""
+def simulate(game: AnyGame, root: "Node", rng: Random, c: float = C_UCT) -> Search[list["Node"]]:
+    """Run one simulation, and return its path from the root. `c` is the exploration constant of UCT."""
     # 1. Selection: follow the best children, as far as the tree goes.
     node = root
     path = [node]
-    while child := select(node):
+    while child := select(node, c):
         node = child
         path.append(node)
 
@@ -59,25 +59,36 @@ def simulate(game: AnyGame, root: "Node", rng: Random) -> Search[None]:
     else:
         value = node.outcome
 
-    # 4. Backpropagation: what is good for one side is as bad for the other.
+    # 4. Backpropagation: add the value to every position on the way.
+    backpropagate(path, value)
+    return path
+
+
+def backpropagate(path: Sequence["Node"], value: float) -> None:
+    """`value` is for the side to move at the end of the path. What is good for one side is as bad for the other."""
     for node in reversed(path):
         node.visits += 1
         node.total += value
         value = -value
 
 
-def select(node: "Node") -> "Node | None":
+def select(node: "Node", c: float = C_UCT) -> "Node | None":
     """The child to walk down to, or None where the walk ends. A child's total is its opponent's, and so is negated."""
     if not node.children:
         return None
-    return _select_by_uct(node) if node.policy is None else _select_by_puct(node)
+    return _select_by_uct(node, c) if node.policy is None else _select_by_puct(node)
 
 
-def _select_by_uct(node: "Node") -> "Node | None":
+def upper_confidence_bounds(node: "Node", c: float = C_UCT) -> list[float]:
+    """UCB1 of each child: its mean value for the side that chooses, plus the bonus for exploration."""
+    log_visits = math.log(node.visits)
+    return [-child.total / child.visits + c * math.sqrt(log_visits / child.visits) for child in node.children]
+
+
+def _select_by_uct(node: "Node", c: float) -> "Node | None":
     if node.untried:  # a move with no visits has an infinite bonus
         return None
-    log_visits = math.log(node.visits)
-    scores = [-child.total / child.visits + _C_UCT * math.sqrt(log_visits / child.visits) for child in node.children]
+    scores = upper_confidence_bounds(node, c)
     return node.children[scores.index(max(scores))]
 
 
@@ -100,11 +111,17 @@ def expand(game: AnyGame, node: "Node", rng: Random) -> "Node":
     return node.add_child(game, move, prior)
 
 
-def rollout(game: AnyGame, state: Any, rng: Random) -> int:
-    """Play random moves to the end of the game, and return the outcome for the side that is to move now."""
+def rollout(game: AnyGame, state: Any, rng: Random, trace: list[Any] | None = None) -> int:
+    """Play random moves to the end of the game, and return the outcome for the side that is to move now.
+
+    If there is a `trace`, each move is added to it.
+    """
     sign = 1
     while (outcome := game.outcome(state)) is None:
-        state = game.play(state, game.random_move(state, rng))
+        move = game.random_move(state, rng)
+        if trace is not None:
+            trace.append(move)
+        state = game.play(state, move)
         sign = -sign
     return sign * outcome
 
@@ -159,6 +176,11 @@ class Node:
         return child
 
 
+def most_visited(node: Node) -> Node:
+    """The child with the most visits. Among equals, it is the one that is worst for the opponent."""
+    return max(node.children, key=lambda child: (child.visits, -child.value))
+
+
 def search(game: AnyGame, state: Any, simulations: int | None, deadline: Deadline, rng: Random) -> Search[SearchResult]:
     """Choose the most visited move, which is a more robust choice than the move with the best mean value."""
     root = Node(state)
@@ -171,7 +193,7 @@ def search(game: AnyGame, state: Any, simulations: int | None, deadline: Deadlin
     line = []
     node = root
     while node.children:
-        node = max(node.children, key=lambda child: (child.visits, -child.value))
+        node = most_visited(node)
         line.append(node)
     win_probability = (1 - line[0].value) / 2
     return SearchResult(tuple(node.move for node in line), nodes=root.visits - 1, win_probability=win_probability)

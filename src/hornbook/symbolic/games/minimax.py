@@ -10,7 +10,7 @@ Departures from Deep Blue: there is one search extension, for a threat that must
 evaluation function has a few terms, where it had 8,000. There is no opening book and no endgame database.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from hornbook.symbolic.games.game import AnyGame
 
@@ -31,19 +31,43 @@ def minimax(game: AnyGame, state: Any, depth: int, ply: int = 0) -> int:
     return max(-minimax(game, game.play(state, move), depth - 1, ply + 1) for move in game.moves(state))
 
 
-def alpha_beta(game: AnyGame, state: Any, depth: int, alpha: int = -WIN, beta: int = WIN, ply: int = 0) -> int:
+class Backup(NamedTuple):
+    """A move's `value` has come back to its `state`, and has given it this `best` value, `alpha` and `beta`."""
+
+    state: Any
+    move: Any
+    value: int
+    best: int
+    alpha: int
+    beta: int
+
+
+def alpha_beta(
+    game: AnyGame,
+    state: Any,
+    depth: int,
+    alpha: int = -WIN,
+    beta: int = WIN,
+    ply: int = 0,
+    trace: list[Backup] | None = None,
+) -> int:
     """The same value as `minimax` if that lies between alpha and beta, and otherwise a bound on it.
 
     The side to move can already get `alpha` by other play, and its opponent can already hold it to `beta`.
+    If there is a `trace`, each backup is added to it.
     """
     outcome = game.outcome(state)
     if outcome is not None:
         return outcome * (WIN - ply)
     if depth == 0:
         return game.estimate(state)
+    best = -WIN
     for move in game.moves(state):
-        value = -alpha_beta(game, game.play(state, move), depth - 1, -beta, -alpha, ply + 1)
+        value = -alpha_beta(game, game.play(state, move), depth - 1, -beta, -alpha, ply + 1, trace)
+        best = max(best, value)
         alpha = max(alpha, value)
+        if trace is not None:
+            trace.append(Backup(state, move, value, best, alpha, beta))
         if alpha >= beta:
             break  # a cutoff: the opponent will avoid this position, so its other moves do not matter
-    return alpha
+    return best
