@@ -18,7 +18,7 @@ from hornbook.lessons.steps import Animation, Exercise, Formula, Part, Plot, Sol
 from hornbook.symbolic.deadline import Deadline, OutOfTime
 from hornbook.symbolic.planning import strips
 from hornbook.symbolic.planning.grounding import ground
-from hornbook.symbolic.planning.problem import Atom, Literals, Problem, instantiate
+from hornbook.symbolic.planning.problem import EQUALS, Atom, Literals, Problem, instantiate
 from hornbook.symbolic.planning.strips import Facts, StripsAction
 from hornbook.symbolic.planning.task import facts_in
 from hornbook.symbolic.planning.validation import validate_plan
@@ -151,8 +151,10 @@ def _signed(literals: Literals) -> list[Atom]:
 
 def _written(atom: Atom) -> str:
     """Such as on(A,B)."""
-    predicate, *terms = atom
-    return f"{predicate}({','.join(term.removeprefix('?') for term in terms)})" if terms else predicate
+    predicate, *terms = (word.removeprefix("?") for word in atom)
+    if predicate in (EQUALS, f"¬{EQUALS}"):
+        return ("=" if predicate == EQUALS else "≠").join(terms)
+    return f"{predicate}({','.join(terms)})" if terms else predicate
 
 
 def _listed(facts: Iterable[Atom]) -> str:

@@ -263,7 +263,7 @@ def _plot(world: GridWorld, q: Array, caption: str) -> Plot:
 
 def _value_matrix(world: GridWorld, name: str, values: Array) -> Matrix:
     """Walls and terminal cells have no value of their own, and show their signs."""
-    cells = [round(values.item(s), 3) if world.is_open(s) else f"[{world.cells[s]}]" for s in world.states]
+    cells = [round(values.item(s), 4) if world.is_open(s) else f"[{world.cells[s]}]" for s in world.states]
     return Matrix(name, np.array(cells, dtype=object).reshape(world.height, world.width))
 
 
