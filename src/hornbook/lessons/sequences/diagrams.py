@@ -28,7 +28,7 @@ def draw_unrolled(
 
 def _box(axes: "Axes", x: float, y: float, label: str, colour: str) -> "Text":
     style = {"boxstyle": "round", "facecolor": colour, "edgecolor": "grey"}
-    return axes.text(x, y, label, ha="center", va="center", bbox=style)
+    return axes.text(x, y, label, ha="center", va="center", bbox=style, in_layout=False)
 
 
 def _arrow(axes: "Axes", start: "Text", end: "Text") -> None:

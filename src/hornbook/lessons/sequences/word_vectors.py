@@ -250,7 +250,7 @@ def _draw_moves(axes: "Axes", model: _Model, v: Array, u: Array, sources: list[i
         axes.update_datalim(new[rows])
         for row in rows:
             axes.annotate("", tuple(new[row]), tuple(old[row]), arrowprops={"arrowstyle": "->", "color": colour})
-            axes.annotate(model.vocabulary[row], tuple(old[row]), (5, 5), textcoords="offset points")
+            axes.annotate(model.vocabulary[row], tuple(old[row]), (5, 5), textcoords="offset points", in_layout=False)
     axes.axhline(0, color="grey", linewidth=0.5)
     axes.axvline(0, color="grey", linewidth=0.5)
     axes.margins(0.15)

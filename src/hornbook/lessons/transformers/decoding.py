@@ -174,7 +174,7 @@ def _the_model(model: _Model) -> Step:
         tr("This small model looks only at the last word (a row). A Transformer is decoded in the same ways."),
         Matrix("P", model.table, rows=["<s>", *model.vocabulary], columns=names, shaded=True),
         tr(
-            "A text ends at </s>. One that reaches {length} words is cut off, which … shows.",
+            "A text ends at </s>. One that reaches {length} words is cut off.",
             length=model.length,
         ),
     ]
@@ -229,7 +229,9 @@ def _beam_search(model: _Model, search: list[BeamStep], best: list[int], greedy:
         tr("Beam search extends each hypothesis by every word, and keeps the {beam} likeliest.", beam=given.beam),
         tr("The marked rows are kept. It stops once no unfinished hypothesis scores above the best finished one."),
         Table([tr("step"), tr("hypothesis"), "", tr("probability")], rows, marked),
-        Plot(partial(_draw_tree, model=model, search=search[: model.length]), width=7, height=3.4),
+        Plot(
+            partial(_draw_tree, model=model, search=search[: model.length]), width=max(5, 1.1 * len(search)), height=3
+        ),
     ]
     if given.length_penalty:
         parts.append(
@@ -271,6 +273,7 @@ def _draw_tree(axes: "Axes", model: _Model, search: list[BeamStep]) -> None:
             axes.plot(*zip(places[tokens[:-1]], places[tokens], strict=True), color="C0" if is_kept else "lightgrey")
             label = f"{model.name(tokens[-1])} {math.exp(hypothesis.log_prob):.2g}"
             style = box if is_kept else box | {"facecolor": "white"}
-            axes.text(depth, -rank, label, ha="center", va="center", fontsize=8, bbox=style)
-    axes.margins(0.08)
+            axes.text(depth, -rank, label, ha="center", va="center", fontsize=8, bbox=style, in_layout=False)
+    lowest = min(y for _, y in places.values())
+    axes.set(xlim=(-0.4, len(search) + 0.5), ylim=(lowest - 0.5, 0.5))
     axes.set_axis_off()

@@ -49,6 +49,7 @@ def solve(given: Inputs) -> Solution:
     blind = [
         tr("Here the queries, keys and values are the words' embeddings, which are random. There is no mask."),
         tr("Attention is a weighted sum, and a sum does not depend on the order of its terms."),
+        tr("Here is attention's output for each word, in two orders of the sentence."),
     ]
     added = tr("Now each position's encoding is added to the embedding of the word that stands there.")
     steps = [
@@ -128,7 +129,7 @@ def _distances(width: int) -> Step:
     labels = [str(position) for position in range(len(table))]
     parts: list[Part] = [
         tr("The dot product of two encodings depends only on the distance between their positions."),
-        Formula(r"\sin a \sin b + \cos a \cos b = \cos(a - b)"),
+        Formula(r"\sin(a) \sin(b) + \cos(a) \cos(b) = \cos(a - b)"),
         Matrix("PE · PEᵀ", table @ table.T, rows=labels, columns=labels, shaded=True),
     ]
     return Step(tr("Relative positions"), parts)

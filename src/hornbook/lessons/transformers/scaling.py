@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
     from hornbook.lessons.transformers.small_gpts import Recall
 
+_NEARLY_ZERO = 0.05
+
 
 @dataclass(frozen=True)
 class Inputs:
@@ -60,6 +62,8 @@ def _loss(models: list["Recall"]) -> Step:
     ]
     if all(larger < smaller for smaller, larger in pairwise(losses)):
         parts.append(tr("Each larger model has a lower loss."))
+    elif all(larger < max(smaller, _NEARLY_ZERO) for smaller, larger in pairwise(losses)):
+        parts.append(tr("Each larger model has a lower loss, until it is nearly 0 and little is left to learn."))
     else:
         parts.append(tr("Here a larger model does not always have a lower loss. Size is not all that matters."))
     parts += [
