@@ -22,11 +22,28 @@ def squared_distances(X: Array, centres: Array) -> Array:
     return ((X[:, None] - centres) ** 2).sum(axis=2)
 
 
+def assign(X: Array, centres: Array) -> Array:
+    """The index of each row's nearest centre."""
+    return squared_distances(X, centres).argmin(axis=1)
+
+
+def move(X: Array, labels: Array, centres: Array) -> Array:
+    """The mean of each cluster's rows. The centre of an empty cluster stays where it is."""
+    moved = centres.astype(float)
+    for cluster in set(labels.tolist()):
+        moved[cluster] = X[labels == cluster].mean(axis=0)
+    return moved
+
+
+def inertia(X: Array, labels: Array, centres: Array) -> float:
+    """The sum of the rows' squared distances from their centres."""
+    return float(((X - centres[labels]) ** 2).sum())
+
+
 def lloyd(X: Array, centres: Array, steps: int) -> Array:
-    """The definition: the centres after so many steps from the given ones. No cluster may become empty."""
+    """The definition: the centres after so many steps from the given ones."""
     for _ in range(steps):
-        labels = squared_distances(X, centres).argmin(axis=1)
-        centres = np.array([X[labels == cluster].mean(axis=0) for cluster in range(len(centres))])
+        centres = move(X, assign(X, centres), centres)
     return centres
 
 

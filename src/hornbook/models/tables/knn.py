@@ -17,7 +17,7 @@ from hornbook.kernels.blocks import Array
 def nearest_neighbours(X: Array, query: Array, k: int) -> Array:
     """The definition: the indices of the k rows of X at the least Euclidean distance from the query."""
     distances = np.sqrt(((X - query) ** 2).sum(axis=1))
-    return np.argsort(distances)[:k]
+    return np.argsort(distances, kind="stable")[:k]
 
 
 def knn_classify(X: Array, y: Array, query: Array, k: int) -> int:

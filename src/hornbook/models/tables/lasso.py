@@ -10,6 +10,9 @@ Departures: it is solved by coordinate descent (Friedman et al., "Pathwise Coord
 `Lasso` and `LassoCV` are in `estimators/lasso.py`.
 """
 
+from collections.abc import Iterator
+from itertools import islice
+
 import numpy as np
 
 from hornbook.kernels.blocks import Array
@@ -20,11 +23,20 @@ def soft_threshold(z: float, alpha: float) -> float:
     return np.sign(z) * max(abs(z) - alpha, 0)
 
 
-def coordinate_descent(X: Array, y: Array, alpha: float, sweeps: int) -> Array:
-    """The definition, for centred data: each weight in turn takes its best value while the others stay fixed."""
+def partial_residual(X: Array, y: Array, w: Array, j: int) -> Array:
+    """What the features other than j leave unexplained."""
+    return y - X @ w + X[:, j] * w[j]
+
+
+def coordinate_sweeps(X: Array, y: Array, alpha: float) -> Iterator[Array]:
+    """Zero, and then w after each sweep, in which each weight in turn takes its best value given the others."""
     w = np.zeros(X.shape[1])
-    for _ in range(sweeps):
+    while True:
+        yield w.copy()
         for j, x in enumerate(X.T):
-            residual = y - X @ w + x * w[j]  # what the other features leave unexplained
-            w[j] = soft_threshold(np.mean(x * residual), alpha) / np.mean(x * x)
-    return w
+            w[j] = soft_threshold(np.mean(x * partial_residual(X, y, w, j)), alpha) / np.mean(x * x)
+
+
+def coordinate_descent(X: Array, y: Array, alpha: float, sweeps: int) -> Array:
+    """The definition, for centred data: w after so many sweeps."""
+    return next(islice(coordinate_sweeps(X, y, alpha), sweeps, None))

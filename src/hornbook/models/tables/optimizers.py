@@ -14,8 +14,8 @@ DEFAULT_LEARNING_RATES = {
     "gd": 5e-2,
 }
 _EPSILON = 1e-8
-_BETA2 = 0.999
-_RMSPROP_DECAY = 0.99
+BETA2 = 0.999
+RMSPROP_DECAY = 0.99
 _ADABOUND_FINAL_RATE = 0.1
 
 
@@ -52,20 +52,23 @@ class NumPyOptimizer:
             self.v += gradient * gradient
             self.parameters -= self.learning_rate * gradient / (np.sqrt(self.v) + _EPSILON)
         elif self.name == "rmsprop":
-            self.v += (1 - _RMSPROP_DECAY) * (gradient * gradient - self.v)
+            self.v += (1 - RMSPROP_DECAY) * (gradient * gradient - self.v)
             self.parameters -= self.learning_rate * gradient / (np.sqrt(self.v) + _EPSILON)
         else:
             self.m += (1 - self.momentum) * (gradient - self.m)
-            self.v += (1 - _BETA2) * (gradient * gradient - self.v)
-            self.parameters -= self._adam_rates() * self.m
+            self.v += (1 - BETA2) * (gradient * gradient - self.v)
+            self.parameters -= self.adam_rates() * self.m
 
-    def _adam_rates(self) -> Array:
+    def adam_rates(self) -> Array:
         """Each parameter's own learning rate. Both moments start at zero, and the bias corrections make up for it."""
         v = np.maximum(self.largest_v, self.v, out=self.largest_v) if self.name == "amsgrad" else self.v
         m_correction = 1 - self.momentum**self.steps
-        v_correction = (1 - _BETA2**self.steps) ** 0.5
+        v_correction = (1 - BETA2**self.steps) ** 0.5
         rates = self.learning_rate * v_correction / m_correction / (np.sqrt(v) + _EPSILON * v_correction)
-        if self.name == "adabound":  # the bounds start at zero and infinity, and close in on the one rate of SGD
-            age = (1 - _BETA2) * self.steps
-            return rates.clip(_ADABOUND_FINAL_RATE * age / (age + 1), _ADABOUND_FINAL_RATE * (age + 1) / age)
-        return rates
+        return rates.clip(*adabound_bounds(self.steps)) if self.name == "adabound" else rates
+
+
+def adabound_bounds(steps: int) -> tuple[float, float]:
+    """The least and the greatest rate. They start near zero and infinity, and close in on the one rate of SGD."""
+    age = (1 - BETA2) * steps
+    return _ADABOUND_FINAL_RATE * age / (age + 1), _ADABOUND_FINAL_RATE * (age + 1) / age
