@@ -23,6 +23,7 @@ _MOST_CLUSTERS = 8
 _USUAL_CLUSTERS = 3
 _MOST_ROUNDS = 100  # Only rounding errors could make so many.
 _ROUNDS_SHOWN = 5
+_POINTS_SHOWN = 10
 _STARTS = 40
 
 
@@ -132,14 +133,17 @@ def _point(point: Array) -> str:
 
 
 def _round(X: Array, each: _Round, number: int, is_last: bool) -> Step:
+    shown = X[:_POINTS_SHOWN]
     distances = Matrix(
         tr("Squared distances, with the least of each point marked"),
-        squared_distances(X, each.before).T,
+        squared_distances(shown, each.before).T,
         rows=[f"μ{j + 1}" for j in range(len(each.before))],
-        columns=[f"({','.join(map(rounded, point))})" for point in X],
-        marked={(int(label), at) for at, label in enumerate(each.labels)},
+        columns=[f"({','.join(map(rounded, point))})" for point in shown],
+        marked={(int(label), at) for at, label in enumerate(each.labels[:_POINTS_SHOWN])},
     )
     parts: list[Part] = [distances]
+    if len(shown) < len(X):
+        parts.append(tr("Only the first {count} points are listed.", count=len(shown)))
     if is_last:
         parts.append(tr("No centre moves, so k-means has converged."))
     else:
@@ -150,6 +154,8 @@ def _round(X: Array, each: _Round, number: int, is_last: bool) -> Step:
 def _mean(members: Array, centre: Array, number: int) -> Part:
     if not len(members):
         return tr("Centre {number} has no points, so it stays where it is.", number=number)
+    if len(members) == 1:
+        return Formula(rf"\mu_{number} = {_point(centre)}")
     terms = " + ".join(map(_point, members)).replace("+ -", "- ")
     return Formula(rf"\mu_{number} = ({terms}) / {len(members)} = {_point(centre)}")
 
@@ -180,6 +186,10 @@ def _seeds(X: Array, k: int, own: float, rng: np.random.RandomState) -> tuple[St
         Table([tr("first centres"), tr("starts that reach the least J"), tr("mean J"), tr("worst J")], rows),
         verdict,
     ]
+    if not np.isclose(ordered[-1][-1].inertia, best, atol=0):
+        worst = "; ".join(" ".join(map(rounded, centre)) for centre in ordered[-1][0].before)
+        option = f'--set centres="{worst}"'
+        parts.append(tr("To follow the worst start into its local minimum, add: {option}", option=option))
     for name, run in ((tr("The best of these starts"), ordered[0]), (tr("The worst of these starts"), ordered[-1])):
         parts.append(Plot(partial(_draw_run, X=X, rounds=run), f"{name}, J = {rounded(run[-1].inertia)}", width=4))
     return Step(tr("Good and bad first centres"), parts), best

@@ -66,6 +66,7 @@ _RULES = {
     "adabound": _Rule(
         "AdaBound",
         tr_noop("AdaBound clips Adam's rate r between two bounds. They close in on one rate, as SGD has."),
+        r"r = \frac{\eta / (1 - \beta_1^t)}{\sqrt{v / (1 - \beta_2^t)}}, \quad "
         r"w \leftarrow w - \operatorname{clip}(r, l_t, u_t) \, m",
     ),
 }
@@ -242,7 +243,7 @@ def _comparison(given: Inputs, paths: dict[str, Array]) -> Step:
     if risen:
         parts.append(tr("η is too large for these, whose loss ends above its start: {names}.", names=", ".join(risen)))
     parts += [
-        tr("This order holds for this surface only. Another loss can give another order."),
+        tr("These results hold for this surface only. On another loss, another optimizer can win."),
         Plot(partial(_draw_losses, given=given, paths=paths)),
     ]
     return Step(tr("The loss at the end"), parts)

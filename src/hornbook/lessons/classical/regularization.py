@@ -34,7 +34,7 @@ _LASSO = tr_noop("lasso")
 class Inputs:
     """The strength of the penalty, and the rows."""
 
-    alpha: float = inputs.number("8", tr_noop("the strength α of the penalty, which many books call λ"), least=0)
+    alpha: float = inputs.number("10", tr_noop("the strength α of the penalty, which many books call λ"), least=0)
     x: Array | None = inputs.optional(
         inputs.matrix("-2 -1; -1 1; 0 -2; 1 0; 2 2", tr_noop("a row of two features for each example"), columns=2)
     )
