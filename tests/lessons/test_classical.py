@@ -49,8 +49,8 @@ def test_least_squares_keeps_its_digits_far_from_zero():
 
 
 def test_gradient_descent_takes_torchs_steps():
-    x = torch.tensor([0.0, 1, 3])
-    y = torch.tensor([1.0, -2, 4])
+    x = torch.tensor([0, 1, 3]).double()
+    y = torch.tensor([1, -2, 4]).double()
     expected = descended(torch.optim.SGD, lambda w: ((w[0] * x + w[1] - y) ** 2).mean() / 2, [2, 1], 0.2, 7)
     lesson = hornbook.show("gradient-descent", x=x, y=y, start="2 1", learning_rate=0.2, steps=7)
     assert_allclose(lesson.result["weights"], expected)
