@@ -13,6 +13,7 @@ from hornbook.lessons.mathml import to_mathml, to_text
     [
         (r"\frac{a+b}{2n}", "(a + b) / (2n)"),
         (r"\frac{1}{2} x", "(1 / 2) x"),
+        (r"\frac{1}{2} (a + b)", "(1 / 2) (a + b)"),
         (r"\left\lfloor \frac{n}{s} \right\rfloor + 1", "⌊n / s⌋ + 1"),
         (r"\frac{\frac{a}{b}}{c}", "(a / b) / c"),
         (r"\sqrt{x^2+1}", "√(x² + 1)"),

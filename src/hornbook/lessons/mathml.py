@@ -56,6 +56,11 @@ def _expects_operand(element: Element) -> bool:
     return element.tag == "mspace" or sign in _RELATIONS | _OPERATORS | _OPENING
 
 
+def _starts_factor(element: Element) -> bool:
+    """Whether this element multiplies what stands before it, with no sign between them."""
+    return element.text in ("(", "[") or not _expects_operand(element)
+
+
 def _row(elements: list[Element]) -> str:
     texts = []
     for index, element in enumerate(elements):
@@ -67,7 +72,7 @@ def _row(elements: list[Element]) -> str:
             text = f" {text} "
         elif is_symbol and text in (",", ";", ":"):
             text = f"{text} "
-        elif element.tag == "mfrac" and not is_last and not _expects_operand(elements[index + 1]):
+        elif element.tag == "mfrac" and not is_last and _starts_factor(elements[index + 1]):
             text = f"({text}) "
         elif element.tag == "mfrac" and not is_first:
             text = f" ({text})"

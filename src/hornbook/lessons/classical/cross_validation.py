@@ -158,7 +158,7 @@ def _votes(data: _Dataset, k: int) -> Step:
 
 
 def _mean_error(data: _Dataset, k: int) -> Step:
-    shares = " + ".join(f"{data.mistakes(train, val, k)}/{len(val)}" for train, val in data.splits)
+    shares = " + ".join(rf"\frac{{{data.mistakes(train, val, k)}}}{{{len(val)}}}" for train, val in data.splits)
     frames = [
         [Plot(partial(_draw_fold, data=data, fold=fold, k=k), tr("Fold {number}", number=fold + 1))]
         for fold in range(min(len(data.splits), _FOLDS_SHOWN))

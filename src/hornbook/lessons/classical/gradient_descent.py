@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 _DEFAULT_Y = np.array([2.0, 3, 5, 4])
 _STEPS_BY_HAND = 2
 _FRAMES = 7
+_DIVERGING_STEPS = 6  # More would hide each other in the picture.
 _FARTHEST = 1e30  # A path ends beyond this, long before its loss could overflow.
 _NEAR = 0.01  # A run has arrived when this share of its first excess loss is left.
 
@@ -152,7 +153,7 @@ def _whole_path(surface: _Surface, run: _Run) -> Step:
         [
             tr("After step {step}, the loss is {loss}.", step=step, loss=rounded(run.losses[step])),
             Plot(partial(_draw_run, surface=surface, run=run, last=step), width=4),
-            Plot(partial(_draw_line, surface=surface, theta=run.path[step]), width=4),
+            Plot(partial(_draw_line, surface=surface, theta=run.path[step], start=run.path[0]), width=4),
         ]
         for step in shown
     ]
@@ -170,24 +171,27 @@ def _comparison(surface: _Surface, runs: list[_Run], curvature: float) -> Step:
         tr("The least possible loss is {loss}.", loss=rounded(least)),
     ]
     for run in runs[1:]:
-        draw = partial(_draw_run, surface=surface, run=run, last=len(run.path))
-        parts.append(Plot(draw, f"{run.name}, η = {rounded(run.learning_rate)}", width=4))
+        last = min(len(run.path) - 1, _DIVERGING_STEPS) if _diverges(run) else len(run.path) - 1
+        caption = tr("{name}, η = {rate}, up to step {step}", name=run.name, rate=rounded(run.learning_rate), step=last)
+        parts.append(Plot(partial(_draw_run, surface=surface, run=run, last=last), caption, width=4))
     parts.append(Plot(partial(_draw_losses, runs=runs), width=4))
     return Step(tr("A small, a good and a diverging learning rate"), parts)
 
 
 def _draw_run(axes: "Axes", surface: _Surface, run: _Run, last: int) -> None:
     start = run.path[0]
-    frame(axes, np.array([start, 2 * surface.best - start]), margin=0.3)
+    path = run.path[: last + 1]
+    held = path if _diverges(run) else start
+    frame(axes, np.vstack([held, 2 * surface.best - start]), margin=0.3)
     draw_contours(axes, surface.loss)
-    draw_path(axes, run.path[: last + 1], "C3" if _diverges(run) else "C0")
+    draw_path(axes, path, "C3" if _diverges(run) else "C0")
     axes.plot(*surface.best, "*", color="C1", markersize=10, zorder=1)
     axes.set(xlabel="w", ylabel="b")
 
 
-def _draw_line(axes: "Axes", surface: _Surface, theta: Array) -> None:
+def _draw_line(axes: "Axes", surface: _Surface, theta: Array, start: Array) -> None:
     x = surface.X[:, 0]
-    frame(axes, np.column_stack([x, surface.y]), margin=0.8)
+    frame(axes, np.vstack([np.column_stack([x, y]) for y in (surface.y, surface.X @ start)]))
     ends = np.array(axes.get_xlim())
     axes.plot(ends, with_ones(ends) @ theta)
     axes.plot(x, surface.y, "o")

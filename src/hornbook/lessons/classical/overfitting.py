@@ -40,7 +40,7 @@ class Inputs:
 
     degree: int = inputs.integer("11", tr_noop("the highest degree of the polynomials"), 1, _CURVE_ROWS - 1)
     noise: float = inputs.number("0.3", tr_noop("the standard deviation of the noise in the generated data"), 0, 2)
-    epochs: int = inputs.integer("600", tr_noop("how many epochs each network trains"), 1, 3000)
+    epochs: int = inputs.integer("300", tr_noop("how many epochs each network trains"), 1, 3000)
     dropout: float = inputs.number("0.5", tr_noop("the probability that dropout drops a hidden unit"), 0, 0.9)
     augmentation: float = inputs.number("0.2", tr_noop("the standard deviation of a training point's shifts"), 0, 2)
     seed: int = inputs.integer("0", tr_noop("the seed of the random choices"), 0, 1_000_000)
@@ -231,7 +231,7 @@ def _draw_fit(axes: "Axes", train: _Rows, w: Array) -> None:
 
 def _draw_errors(axes: "Axes", errors: Array) -> None:
     axes.plot(errors, ".-", label=[tr("training error"), tr("validation error")])
-    axes.set(xlabel=tr("degree"), ylabel="E", ylim=(0, 2 * errors[0].max()), xticks=range(len(errors)))
+    axes.set(xlabel=tr("degree"), ylabel="E", ylim=(0, 1.3 * errors[0].max()), xticks=range(len(errors)))
     axes.legend()
 
 
