@@ -5,6 +5,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.exceptions import ConvergenceWarning
 
+from hornbook import models
 from hornbook.kernels.kmeans import greedy_kmeans_plus_plus
 from hornbook.kernels.mlp import FlatMLP
 from hornbook.models.tables import (
@@ -43,19 +44,19 @@ def weights_and_intercept(model):
 
 def test_least_squares_solves_the_normal_equation():
     expected = linear.normal_equation(np.column_stack([X + 3, np.ones(len(X))]), Y)
-    assert_allclose(weights_and_intercept(linear.LinearRegression().fit(X + 3, Y)), expected)
+    assert_allclose(weights_and_intercept(models.LinearRegression().fit(X + 3, Y)), expected)
 
 
 def test_least_squares_by_gradient_descent_takes_the_plain_steps():
     with pytest.warns(ConvergenceWarning):
-        model = linear.LinearRegression(solver="gd", learning_rate=0.1, max_iter=7).fit(X, Y)
+        model = models.LinearRegression(solver="gd", learning_rate=0.1, max_iter=7).fit(X, Y)
     assert_allclose(model.coef_, linear.gradient_descent(X, Y, learning_rate=0.1, steps=7))
 
 
 @pytest.mark.parametrize("shape", [(20, 4), (8, 20)], ids=["tall", "wide"])
 def test_ridge_and_its_leave_one_out_errors(shape):
     X, y = generated(*shape)
-    model = ridge.RidgeCV([0.1, 1, 10]).fit(X + 3, y)
+    model = models.RidgeCV([0.1, 1, 10]).fit(X + 3, y)
     assert_allclose(model.mse_path_, [ridge.leave_one_out_error(X + 3, y, alpha) for alpha in model.alphas])
     assert_allclose(weights_and_intercept(model), np.append(*ridge.ridge_regression(X + 3, y, model.alpha_)))
 
@@ -64,14 +65,14 @@ def test_ridge_and_its_leave_one_out_errors(shape):
 def test_the_lasso_equals_plain_coordinate_descent(shape):
     X, y = generated(*shape)
     expected = lasso.coordinate_descent(X, y, alpha=0.2, sweeps=100)
-    found = lasso.Lasso(0.2).fit(X, y).coef_
+    found = models.Lasso(0.2).fit(X, y).coef_
     assert_allclose(found, expected, atol=1e-5)
     assert_array_equal(found == 0, expected == 0)
     assert 0 < np.count_nonzero(found) < len(found)
 
 
 def test_newtons_method_ends_where_gradient_descent_does():
-    model = logistic.LogisticRegression(C=0.1, tol=1e-12)
+    model = models.LogisticRegression(C=0.1, tol=1e-12)
     w, b = logistic.logistic_regression(X, SIGNS > 0, C=0.1, learning_rate=0.2, steps=300)
     assert_allclose(weights_and_intercept(model.fit(X, SIGNS)), np.append(w, b), atol=1e-6)
     W, b = logistic.softmax_regression(X, np.eye(3)[CLASSES], C=0.1, learning_rate=0.2, steps=300)
@@ -83,7 +84,7 @@ def test_the_svm_ends_where_subgradient_descent_does(features):
     X, y = generated(30, features)
     X = X / np.sqrt(features)
     y = np.sign(y)
-    model = svm.LinearSVC(C=0.5, tol=1e-6).fit(X, y)
+    model = models.LinearSVC(C=0.5, tol=1e-6).fit(X, y)
     w, b = svm.subgradient_descent(X, y, C=0.5, steps=1000)
     found = svm.svm_objective(model.coef_[0], model.intercept_[0], X, y, C=0.5)
     assert found == pytest.approx(svm.svm_objective(w, b, X, y, C=0.5), rel=1e-3)
@@ -92,13 +93,13 @@ def test_the_svm_ends_where_subgradient_descent_does(features):
 
 def test_the_perceptron_follows_the_plain_rule():
     separable = np.where(X[:, 0] - X[:, 1] > 0.2, 1, -1)
-    model = perceptron.Perceptron(shuffle=False).fit(X, separable)
+    model = models.Perceptron(shuffle=False).fit(X, separable)
     assert model.separated_
     assert_allclose(weights_and_intercept(model), np.append(*perceptron.perceptron_rule(X, separable, model.n_iter_)))
 
 
 def test_the_averaged_perceptron_is_the_mean_over_the_plain_rules_steps():
-    model = perceptron.Perceptron(shuffle=False, max_iter=1).fit(X, SIGNS)
+    model = models.Perceptron(shuffle=False, max_iter=1).fit(X, SIGNS)
     steps = [np.append(*perceptron.perceptron_rule(X[:seen], SIGNS[:seen], 1)) for seen in range(1, len(X) + 1)]
     assert not model.separated_
     assert_allclose(weights_and_intercept(model), np.mean(steps, axis=0))
@@ -108,18 +109,18 @@ def test_the_averaged_perceptron_is_the_mean_over_the_plain_rules_steps():
 def test_knn_asks_the_plain_neighbours(features):
     rows, _ = generated(70, features)
     X, queries = np.split(rows, [60])
-    classifier = knn.KNNClassifier(5).fit(X, CLASSES)
+    classifier = models.KNNClassifier(5).fit(X, CLASSES)
     assert_array_equal(classifier.kneighbors(queries)[1], [knn.nearest_neighbours(X, query, 5) for query in queries])
     assert_array_equal(classifier.predict(queries), [knn.knn_classify(X, CLASSES, query, 5) for query in queries])
     expected = [knn.knn_regress(X, Y, query, 5) for query in queries]
-    assert_allclose(knn.KNNRegressor(5).fit(X, Y).predict(queries), expected)
+    assert_allclose(models.KNNRegressor(5).fit(X, Y).predict(queries), expected)
 
 
 @pytest.mark.parametrize("features", [4, 60], ids=["narrow", "wide"])
 @pytest.mark.parametrize("steps", [1, 2, 30])
 def test_kmeans_takes_the_plain_steps(features, steps):
     X, _ = generated(200, features)
-    model = kmeans.KMeans(6, init=X[:6], max_iter=steps, tol=0).fit(X)
+    model = models.KMeans(6, init=X[:6], max_iter=steps, tol=0).fit(X)
     centres = kmeans.lloyd(X, X[:6], steps)
     assert_allclose(model.cluster_centers_, centres, atol=1e-12)
     assert_array_equal(model.labels_, kmeans.squared_distances(X, centres).argmin(1))
@@ -133,7 +134,7 @@ def test_greedy_seeding_with_one_trial_is_plain_kmeans_plus_plus():
 @pytest.mark.parametrize("shape", [(60, 4), (8, 20)], ids=["tall", "wide"])
 def test_pca_finds_the_eigenvectors_of_the_covariance(shape):
     X, _ = generated(*shape)
-    model = pca.PCA(3).fit(X + 3)
+    model = models.PCA(3).fit(X + 3)
     components, variances = pca.principal_components(X + 3, 3)
     assert_allclose(np.abs(model.components_ @ components.T), np.eye(3), atol=1e-10)  # each has either sign
     assert_allclose(model.explained_variance_, variances)
@@ -141,14 +142,14 @@ def test_pca_finds_the_eigenvectors_of_the_covariance(shape):
 
 def test_the_gaussian_has_the_plain_density():
     expected = [gaussian.log_density(x, *gaussian.maximum_likelihood(X + 3)) for x in X]
-    assert_allclose(gaussian.Gaussian(reg_covar=0).fit(X + 3).score_samples(X), expected)
+    assert_allclose(models.Gaussian(reg_covar=0).fit(X + 3).score_samples(X), expected)
 
 
 @pytest.mark.parametrize(
     ("model", "likelihoods", "X"),
     [
-        (naive_bayes.GaussianNB(), naive_bayes.gaussian_likelihoods, X),
-        (naive_bayes.MultinomialNB(), naive_bayes.multinomial_likelihoods, np.abs(3 * X).round()),
+        (models.GaussianNB(), naive_bayes.gaussian_likelihoods, X),
+        (models.MultinomialNB(), naive_bayes.multinomial_likelihoods, np.abs(3 * X).round()),
     ],
     ids=["numbers", "counts"],
 )

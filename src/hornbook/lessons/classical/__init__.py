@@ -78,6 +78,6 @@ CONCEPTS: tuple[Concept, ...] = (
         "kmeans",
         tr_noop("k-means clustering"),
         tr_noop("Each assignment and move, from good and bad first centres."),
-        ("k均值", "聚类", "k均值聚类", "clustering", "kmeans++"),
+        ("k均值", "聚类", "k均值聚类", "clustering"),
     ),
 )

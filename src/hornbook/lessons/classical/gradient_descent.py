@@ -149,7 +149,7 @@ def _whole_path(surface: _Surface, run: _Run) -> Step:
     last = len(run.path) - 1
     shown = sorted({0, *np.geomspace(1, last, _FRAMES - 1).round().astype(int).tolist()})
     rows = [[step, *run.path[step], run.losses[step]] for step in shown]
-    frames = [
+    frames: list[list[Part]] = [
         [
             tr("After step {step}, the loss is {loss}.", step=step, loss=rounded(run.losses[step])),
             Plot(partial(_draw_run, surface=surface, run=run, last=step), width=4),

@@ -72,7 +72,7 @@ def solve(given: Inputs) -> Solution:
 
 def exercise(rng: np.random.Generator) -> Exercise:
     """The score is the logarithm of a whole number, so that the probability is a simple fraction."""
-    odds = int(rng.choice([3, 4, 7, 9, 19, 24, 39, 49, 99]))
+    odds = int(rng.choice([3, 4, 7, 9, 15, 19, 24, 39, 49, 79, 99]))
     y = int(rng.integers(2))
     sign = "-" if y else ""
     question: list[Part] = [

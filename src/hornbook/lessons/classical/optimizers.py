@@ -205,7 +205,7 @@ def _change(name: str, after: NumPyOptimizer, g: float) -> str:
 
 def _race(given: Inputs, paths: dict[str, Array]) -> Step:
     shown = sorted(set(np.geomspace(1, given.steps, _FRAMES).round().astype(int).tolist()))
-    frames = [
+    frames: list[list[Part]] = [
         [
             tr("Update {number}", number=step),
             Plot(partial(_draw_paths, given=given, paths=paths, last=step), height=3.4),
