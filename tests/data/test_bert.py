@@ -65,7 +65,7 @@ def test_a_bert_without_heads_serves_only_as_weights(publish):
     run = hornbook.train("bert", task="classify", weights="bert", frozen=1, steps=3, device="cpu", quiet=True)
     for block, unchanged in enumerate([True, False]):
         before = theirs.encoder.layer[block].intermediate.dense.weight
-        assert torch.equal(run.model.body.blocks[block].expand.weight, before) == unchanged
+        assert torch.equal(run.model.body.blocks[block].feed_forward.linear1.weight, before) == unchanged
     assert torch.equal(run.model.body.tokens.weight, theirs.embeddings.word_embeddings.weight)
 
 

@@ -29,6 +29,7 @@ def test_links_and_python_names_exist(page):
         assert (page.parent / link).exists(), link
     for name in re.findall(r"\bhornbook\.(\w+)\(", text):
         assert hasattr(hornbook, name)
+    text = re.sub(r"(?ms)^```py\n.*?^```", "", text)  # new code, which test_adding_a_model.py runs
     for module, names in re.findall(r"^from (hornbook[\w.]*) import ([\w, ]+)", text, re.MULTILINE):
         for name in names.replace(",", " ").split():
             assert hasattr(__import__(module, fromlist=[name]), name)

@@ -18,8 +18,7 @@ from hornbook.engine.hardware import Hardware
 from hornbook.engine.loop import Loop
 from hornbook.engine.muon import Muon
 from hornbook.engine.progress import Display
-from hornbook.engine.settings import DESCENT, fill_descent
-from hornbook.settings import defaults
+from hornbook.engine.settings import DescentSettings
 
 
 class Holder:
@@ -34,8 +33,8 @@ class Holder:
 
 
 def descend(model, objectives, load, steps, folder, **given):
-    settings = defaults(DESCENT) | given
-    fill_descent(settings, "adamw", 0.02, 0.0, momentum=0.5)
+    settings = DescentSettings(**given)
+    settings.fill_optimizer("adamw", 0.02, 0.0, momentum=0.5)
     batches = Batches.shuffled(64, 32, 0, load)
     hardware = Hardware.choose("cpu", "fp32")
     learner = Descent(model, objectives, batches, None, settings=settings, hardware=hardware, group=Group(), seed=0)
@@ -53,7 +52,7 @@ def regress(folder, steps, **settings):
     return model, F.mse_loss(model(x), y).item() / y.var().item()
 
 
-@pytest.mark.parametrize("optimizer", DESCENT["optimizer"].choices)
+@pytest.mark.parametrize("optimizer", DescentSettings.declared()["optimizer"].choices)
 def test_every_optimizer_descends(optimizer, tmp_path):
     assert regress(tmp_path, 200, optimizer=optimizer, lr=0.05)[1] < 0.02
 

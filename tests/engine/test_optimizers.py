@@ -6,16 +6,15 @@ from hornbook.engine.adabound import AdaBound
 from hornbook.engine.descent import Batches, Descent, Objective
 from hornbook.engine.group import Group
 from hornbook.engine.hardware import Hardware
-from hornbook.engine.settings import DESCENT, fill_descent
-from hornbook.settings import defaults
+from hornbook.engine.settings import DescentSettings
 
 X = torch.randn(64, 4, generator=torch.Generator().manual_seed(0))
 Y = X @ torch.tensor([2.0, -1.0, 0.05, 0.0]) + 3
 
 
 def learner(batch_size=64, **given):
-    settings = defaults(DESCENT) | {"schedule": "constant", "clip": 0} | given
-    fill_descent(settings, "adamw", 0.02, 0.0)
+    settings = DescentSettings(**{"schedule": "constant", "clip": 0} | given)
+    settings.fill_optimizer("adamw", 0.02, 0.0)
     torch.manual_seed(0)
     model = nn.Linear(4, 1)
     objective = Objective(model, lambda items: (model(X[items])[:, 0] - Y[items]).square().mean() / 2)

@@ -11,7 +11,7 @@ def test_a_gpts_flops_and_parameters_by_hand():
     assert sum(layer.flops for layer in layers) == 2 * (24 * t * d * d + 4 * t * t * d) + 2 * t * d * v
     by_name = {layer.name: layer for layer in layers}
     assert by_name["blocks.0.attention"].flops == 4 * t * t * d
-    assert by_name["blocks.0.expand"].output == [1, t, 4 * d]
+    assert by_name["blocks.0.feed_forward.linear1"].output == [1, t, 4 * d]
 
 
 def test_a_fused_lstm_is_counted():

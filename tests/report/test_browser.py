@@ -31,7 +31,7 @@ def results(tmp_path_factory):
     pictures = rng.integers(256, size=(60, 8, 8), dtype=np.uint8)
     texts = ["".join(rng.choice(list("今天的饭菜很好吃送得太慢了"), 60)) for _ in labels]
     shapes, names = sample_shapes(10), dict(zip(KINDS, LABELS, strict=True))
-    scenes = [replace(s, annotations=[t._replace(label=names[t.label]) for t in s.annotations]) for s in shapes.images]
+    images = [replace(s, annotations=[t._replace(label=names[t.label]) for t in s.annotations]) for s in shapes.images]
     series = {"日期": np.datetime64("2024-01-01") + np.arange(90), LABELS[0]: rng.normal(size=90)}
     book = tmp_path_factory.mktemp("data") / "书.txt"
     book.write_text("\n".join(texts), "utf-8")
@@ -46,7 +46,7 @@ def results(tmp_path_factory):
         "many": train("naive-bayes", (rng.normal(size=(200, 3)), [f"第{n % 25}号品种" for n in range(200)])),
         "resnet": train("resnet", (pictures, labels), **tiny),
         "bow": train("bow", (texts, labels)),
-        "ssd": train("ssd", replace(shapes, scenes=scenes), **tiny),
+        "ssd": train("ssd", replace(shapes, images=images), **tiny),
         "cgan": train("cgan", (pictures, labels), **tiny),
         "ngram": train("ngram", book, tokens="char"),
         "ar": train("ar", series, horizon=3),

@@ -14,6 +14,7 @@ import hornbook
 from hornbook import HornbookError
 from hornbook.data.images.pictures import Pictures
 from hornbook.data.language.corpus import Corpus
+from hornbook.tasks.common.splitting import SplitSettings
 from hornbook.tasks.images.splitting import PictureSplitter
 from hornbook.tasks.language.splitting import CorpusSplitter
 
@@ -170,7 +171,7 @@ def test_the_texts_of_one_author_stay_together(rng):
 def test_a_passage_of_the_held_out_text_is_not_trained_on(rng):
     lines = sentences(rng, 300)
     book = Corpus.of(["\n".join(lines), "\n".join(["A second copy", *lines])])
-    train, val = (set("".join(part.chunks()).split("\n")) for part in CorpusSplitter({}, 0).hold_out(book))
+    train, val = (set("".join(part.chunks()).split("\n")) for part in CorpusSplitter(SplitSettings(), 0).hold_out(book))
     assert len(train & val) <= 2  # the empty string, and perhaps the line in which the cut fell
     assert train | val >= set(lines)
 
@@ -209,7 +210,7 @@ def test_copied_pictures_stay_together(rng, copy):
 
 def test_the_augmented_versions_of_a_photo_stay_together(rng):
     names = [f"photo{number // 3}_jpg.rf.{number:032x}.jpg" for number in range(60)]
-    parts = PictureSplitter({}, 0).hold_out(Pictures("", photos(rng, 60), [""] * 60, names))
+    parts = PictureSplitter(SplitSettings(), 0).hold_out(Pictures("", photos(rng, 60), [""] * 60, names))
     train, val = ({name.split(".")[0] for name in part.names} for part in parts)
     assert (len(train), len(val)) == (16, 4)
 
@@ -237,10 +238,10 @@ def test_every_kind_of_data_is_known_to_repeat_itself_and_not_what_is_held_out(m
     from hornbook.verbs.choosing import Choice
     from hornbook.verbs.trials import Candidate
 
-    runner = Candidate(Choice.of(model, task), {}, {}).new_task()
-    train, val = runner.read_split(None, None, None)
-    assert runner.overlap(train, train).rest is None
-    assert runner.overlap(train, val) is None
+    reader = Candidate(Choice.of(model, task), {}, {}).new_task().reader
+    train, val = reader.read_split(None, None, None)
+    assert reader.splitter.overlap(train, train).rest is None
+    assert reader.splitter.overlap(train, val) is None
 
 
 def test_the_default_mlp_does_not_overfit_a_few_thousand_noisy_rows(rng):

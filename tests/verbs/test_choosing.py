@@ -38,8 +38,8 @@ def test_a_file_or_a_folder_of_its_parts(name):
     Path("data").mkdir()
     for part in ("train", "dev"):
         Path("data", f"{part}.{name}").write_text(content)
-    assert Choice.of("lstm", None, f"data/train.{name}").recipe.task == task
-    assert task == "forecast" or Choice.of("lstm", None, "data").recipe.task == task
+    assert Choice.of("lstm", None, f"data/train.{name}").listed.task == task
+    assert task == "forecast" or Choice.of("lstm", None, "data").listed.task == task
 
 
 @pytest.mark.parametrize(
@@ -50,13 +50,13 @@ def test_folders_of_short_texts_are_classes_and_shelves_of_books_are_a_corpus(co
         Path("data", shelf).mkdir(parents=True)
         for number in range(count):
             Path("data", shelf, f"{number}.txt").write_text("It was a dark night. " * repeats)
-    assert Choice.of("lstm", None, "data").recipe.task == task
+    assert Choice.of("lstm", None, "data").listed.task == task
 
 
 def test_data_in_memory():
     texts, labels = map(list, zip(*REVIEWS, strict=True))
     sources = [(texts, labels), REVIEWS, {"text": texts, "label": labels}, SENTENCES, texts, np.arange(50.0)]
-    tasks = [Choice.of("rnn", None, source).recipe.task for source in sources]
+    tasks = [Choice.of("rnn", None, source).listed.task for source in sources]
     assert tasks == ["classify", "classify", "classify", "tag", "language-model", "forecast"]
 
 
@@ -71,4 +71,4 @@ def test_data_in_memory():
 )
 def test_naive_bayes_leaves_a_table_that_has_more_than_text_as_a_table(extra, given, package):
     Path("a.csv").write_text("x,review,label\n" + lines(extra + ',"{text}",{label}'))
-    assert Choice.of("naive-bayes", None, "a.csv", given).recipe.runner.split(".")[2] == package
+    assert Choice.of("naive-bayes", None, "a.csv", given).recipe.task.split(".")[2] == package
