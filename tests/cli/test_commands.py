@@ -9,6 +9,8 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
+pytestmark = pytest.mark.usefixtures("blank_plots")
+
 SAVED = Path(__file__).parent.parent / "verbs" / "format-1"
 
 

@@ -39,8 +39,10 @@ def case(request, tmp_path_factory):
     options = given["options"](model, task)
     run = train(options)
     few = options | {"steps": min(options["steps"], 6)} if "steps" in options else options
-    brief = run if few == options else train(few)
-    return SimpleNamespace(run=run, brief=brief, train=train, few=few, inputs=given["inputs"](run))
+    with pytest.MonkeyPatch.context() as patch:  # the first run has drawn its curves, and the others need not
+        patch.setattr("hornbook.report.plots.drawn", lambda *_, **__: "")
+        brief = run if few == options else train(few)
+        yield SimpleNamespace(run=run, brief=brief, train=train, few=few, inputs=given["inputs"](run))
 
 
 def assert_close(actual, expected):
@@ -109,10 +111,11 @@ def test_a_seed_repeats_the_run_even_if_it_is_stopped_and_resumed(case, monkeypa
 
 
 @pytest.mark.parametrize("entry", catalogue.entries(), ids=lambda entry: entry.name)
-def test_explains_itself(entry, cli):
+def test_explains_itself(entry, cli, monkeypatch):
     facts = cli("explain", entry.name, "--json").json
     assert Path(facts["source"]).is_file()
     assert len(facts["idea"]) > 80
+    monkeypatch.setattr("hornbook.explain", lambda *_, **__: facts)  # so that the model is built only once
     assert facts["paper"] in cli("explain", entry.name).out
 
 

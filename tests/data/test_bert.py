@@ -12,6 +12,8 @@ from hornbook.data.tokens.published import read_bert_tokenizer
 from hornbook.data.tokens.wordpiece import WordPieceTokenizer, bert_tokenizer
 from hornbook.errors import HornbookError
 
+pytestmark = pytest.mark.usefixtures("blank_plots")
+
 SMALL = {"layers": 2, "width": 16, "steps": 4, "checks": 1, "device": "cpu", "quiet": True}
 
 

@@ -11,6 +11,8 @@ from hornbook.data.tokens import fit_tokenizer
 from hornbook.data.tokens.published import read_gpt2_tokenizer
 from hornbook.errors import HornbookError
 
+pytestmark = pytest.mark.usefixtures("blank_plots")
+
 
 @pytest.fixture
 def theirs(story, tmp_path):

@@ -19,6 +19,8 @@ from hornbook.engine.budget import Budget
 from hornbook.engine.loop import Loop
 from hornbook.verbs.trials import Candidate
 
+pytestmark = pytest.mark.usefixtures("blank_plots")
+
 ROOT = Path(__file__).parent.parent.parent
 STAND_INS = runpy.run_path(str(Path(__file__).with_name("stand_ins.py")))
 wordnet_folder = runpy.run_path(str(ROOT / "tests/symbolic/knowledge/conftest.py"))["wordnet_folder"]

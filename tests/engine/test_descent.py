@@ -78,7 +78,7 @@ def test_two_objectives_play_a_game(tmp_path):
 
     objectives = [
         Objective(critic, lambda real: (F.softplus(-critic(real)) + F.softplus(critic(fake()))).mean(), "critic"),
-        Objective(generator, lambda real: F.softplus(-critic(fake())).mean(), "generator", {"lr": 0.03}),
+        Objective(generator, lambda real: F.softplus(-critic(fake())).mean(), "generator"),
     ]
     both = nn.ModuleList([generator, critic])
     position = descend(both, objectives, lambda items, step: 3 + torch.randn(len(items), 1), 500, tmp_path)

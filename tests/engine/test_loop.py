@@ -22,6 +22,8 @@ from hornbook.engine.group import Group
 from hornbook.engine.learner import Learner, Validation
 from hornbook.engine.progress import Display
 
+pytestmark = pytest.mark.usefixtures("blank_plots")
+
 
 class Counter(Learner):
     """Its one weight is the number of steps taken. It has a clock of its own, which steps and checks advance."""

@@ -9,6 +9,8 @@ import hornbook
 from hornbook.engine import threads as sharing
 from hornbook.engine.descent import Descent
 
+pytestmark = pytest.mark.usefixtures("blank_plots")
+
 
 @pytest.fixture
 def machine(monkeypatch):

@@ -130,4 +130,4 @@ def test_only_large_matrices_and_tables_of_many_numbers_scroll(seen):
 def test_curves_share_a_line_where_there_is_room(seen):
     for width in (PHONE, LAPTOP):
         tops = seen["resnet", width]["tops"]
-        assert (tops["Learning"] == tops["Validation accuracy"]) == (width == LAPTOP)
+        assert (tops["Learning curves"] == tops["Validation accuracy"]) == (width == LAPTOP)

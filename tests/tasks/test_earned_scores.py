@@ -18,6 +18,8 @@ from hornbook.tasks.common.splitting import SplitSettings
 from hornbook.tasks.images.splitting import PictureSplitter
 from hornbook.tasks.language.splitting import CorpusSplitter
 
+pytestmark = pytest.mark.usefixtures("blank_plots")
+
 
 @pytest.fixture
 def rng():

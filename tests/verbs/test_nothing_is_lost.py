@@ -14,6 +14,8 @@ import hornbook
 from hornbook import HornbookError
 from hornbook.data.spreadsheet import write_csv
 
+pytestmark = pytest.mark.usefixtures("blank_plots")
+
 
 def contents(folder):
     return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file() and path.name != ".lock"}

@@ -10,6 +10,8 @@ import hornbook
 from hornbook import HornbookError
 from hornbook.models import GPT
 
+pytestmark = pytest.mark.usefixtures("blank_plots")
+
 
 def test_the_same_command_twice_makes_two_runs(book):
     paths = [hornbook.train("ngram", book, out=out, quiet=True).path for out in (None, None, "mine", "mine")]

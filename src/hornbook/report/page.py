@@ -5,6 +5,7 @@ import html
 import io
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 
 import jinja2
@@ -97,10 +98,8 @@ class Terms(Section):
 
 def render(title: str, summary: str, sections: Sequence[Section], warning: str = "") -> str:
     """The HTML of a whole report."""
-    environment = jinja2.Environment(loader=jinja2.PackageLoader("hornbook.report", "."), autoescape=True)
-    environment.filters |= {"shown": shown, "data_uri": _data_uri}
     kinds = [(type(section).__name__, section) for section in sections]
-    return environment.get_template("page.html").render(title=title, summary=summary, warning=warning, sections=kinds)
+    return _template().render(title=title, summary=summary, warning=warning, sections=kinds)
 
 
 def framed(report: Path) -> str | None:
@@ -109,6 +108,13 @@ def framed(report: Path) -> str | None:
         return None
     page = html.escape(report.read_text("utf-8"))
     return f'<iframe sandbox srcdoc="{page}" title="Report" style="{_FRAME}"></iframe>'
+
+
+@cache
+def _template() -> jinja2.Template:
+    environment = jinja2.Environment(loader=jinja2.PackageLoader("hornbook.report", "."), autoescape=True)
+    environment.filters |= {"shown": shown, "data_uri": _data_uri}
+    return environment.get_template("page.html")
 
 
 def _data_uri(picture: bytes) -> str:

@@ -12,6 +12,8 @@ from hornbook.data.segmentation.legend import IGNORE_INDEX, Legend
 from hornbook.data.segmentation.reader import read_masks
 from hornbook.errors import HornbookError
 
+pytestmark = pytest.mark.usefixtures("blank_plots")
+
 
 def labelled(stem, *shapes, folder=None):
     file = Path(folder or Path(stem).parent, f"{Path(stem).name}.json")

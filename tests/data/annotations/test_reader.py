@@ -13,6 +13,8 @@ from hornbook.data.annotations import masks
 from hornbook.data.annotations.reader import holds_annotations, read_annotated, read_annotated_parts
 from hornbook.errors import HornbookError
 
+pytestmark = pytest.mark.usefixtures("blank_plots")
+
 WIDTH, HEIGHT = 40, 20
 NAMES, IDS = ["猫", "007", "no"], [90, 0, 7]
 OBJECTS = {"a": [(0, 4, 2, 12, 10), (1, 20, 5, 40, 20)], "b": [(2, 1, 1, 9, 5)], "c": [], "d": [(0, 10, 10, 30, 15)]}

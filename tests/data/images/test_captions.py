@@ -15,6 +15,8 @@ from hornbook.errors import HornbookError
 from hornbook.tasks.common.settings import SplitSettings
 from hornbook.tasks.images.splitting import AnnotationSplitter
 
+pytestmark = pytest.mark.usefixtures("blank_plots")
+
 ROWS = [("a 1.jpg", 'A dog, called "Rex", runs.'), ("猫.png", "一只猫。"), ("a 1.jpg", '"Sit" it is told')]
 EXPECTED = {"a 1.jpg": [ROWS[0][1], ROWS[2][1]], "猫.png": [ROWS[1][1]]}
 

@@ -10,6 +10,8 @@ from hornbook.data.images.collection import read_collection, read_domains
 from hornbook.data.images.decode import Frame
 from hornbook.errors import HornbookError
 
+pytestmark = pytest.mark.usefixtures("blank_plots")
+
 
 def lay_out(*names):
     for name in names:

@@ -16,6 +16,8 @@ from hornbook.data.images.pictures import LabelColumn
 from hornbook.data.images.reader import holds_pictures, is_published_split, read_pictures
 from hornbook.errors import HornbookError
 
+pytestmark = pytest.mark.usefixtures("blank_plots")
+
 FRAME = Frame(4, 4, 1)
 
 

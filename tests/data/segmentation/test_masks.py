@@ -17,6 +17,8 @@ from hornbook.data.segmentation.tiles import Tiling
 from hornbook.data.segmentation.values import count_values, pack_colours, resize_mask
 from hornbook.errors import HornbookError
 
+pytestmark = pytest.mark.usefixtures("blank_plots")
+
 CLASSES = np.repeat(np.repeat(np.array([[0, 1, 2], [2, 0, 0]], np.uint8), 6, 0), 6, 1)
 COLOURS = np.array([[0, 0, 0], [0, 0, 200], [200, 0, 0]], np.uint8)
 

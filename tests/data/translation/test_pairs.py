@@ -10,6 +10,8 @@ from hornbook.errors import HornbookError
 from hornbook.tasks.common.settings import SplitSettings
 from hornbook.tasks.translation.splitting import MOST_SOURCES_HELD_OUT, PairSplitter
 
+pytestmark = pytest.mark.usefixtures("blank_plots")
+
 ENGLISH = ['"Run," he said.', "Hi.", '"Wait, I am 7', "It is 5, or NA.", "Go home."]
 CHINESE = ["“跑，”他说。", "嗨。", "等等，我7岁", "是5。", "回家。"]
 ROWS = list(zip(ENGLISH, CHINESE, strict=True))

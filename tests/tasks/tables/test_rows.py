@@ -12,6 +12,8 @@ import xlsxwriter
 import hornbook
 from hornbook.errors import HornbookError
 
+pytestmark = pytest.mark.usefixtures("blank_plots")
+
 X = np.arange(1, 42) / 4
 EMPTY = "the answer for a row of empty cells"
 
