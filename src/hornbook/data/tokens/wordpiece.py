@@ -20,8 +20,9 @@ class WordPieceTokenizer:
     def __init__(self, tokenizer: tokenizers.Tokenizer) -> None:
         self._tokenizer = without_limits(tokenizer)
         self._size = max(tokenizer.get_vocab().values()) + 1  # the ids may have gaps
-        self.special = [tokenizer.token_to_id(token) for token in SPECIAL.values()]
-        if None in self.special:
+        ids = map(tokenizer.token_to_id, SPECIAL.values())
+        self.special: list[int] = [each for each in ids if each is not None]
+        if len(self.special) < len(SPECIAL):
             raise HornbookError(f"A BERT's tokenizer must have the tokens {', '.join(SPECIAL.values())}.")
         self.pad, self.unknown, self.cls, self.sep, self.mask = self.special
 
