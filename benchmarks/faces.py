@@ -73,7 +73,7 @@ def alignment():
     run, test = hornbook.load(ours.output["run"]), read_landmarks(MTFL / "test")
     for tool, metrics in {
         "test split: hornbook": run.evaluate(test),
-        "test split: the training part's mean shape": run.task.baseline(read_landmarks(MTFL / "train"), test),
+        "test split: the training set's mean shape": run.task.baseline(read_landmarks(MTFL / "train"), test),
         "test split: its own mean shape": run.task.baseline(test, test),
     }.items():
         yield {"tool": tool, "landmark_error": metrics["landmark_error"], "s": ""}

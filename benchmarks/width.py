@@ -50,7 +50,8 @@ def _jobs():
     """Each model on each of its tasks, at each size: the model, the task, the count, the steps and the two inputs."""
     for entry in _entries():
         for recipe in entry.recipes:
-            package, stepped = recipe.runner.split(".")[2], {"batch_size", "checks"} <= set(recipe.settings)
+            package = recipe.family
+            stepped = {"batch_size", "checks"} <= set(recipe.load().settings.declared())
             if package == "games":  # the input is a board
                 yield entry.name, recipe.task, "", 2, None, "pass" if entry.name == "alphago" else "B2"
                 continue

@@ -8,11 +8,11 @@ from hornbook import catalogue
 from hornbook.tasks.common.network import NetworkTask
 
 RECIPES = {
-    f"{entry.name}.{recipe.task}.{recipe.runner.split('.')[2]}": recipe
+    f"{entry.name}.{recipe.task}.{recipe.family}": recipe.load()
     for entry in catalogue.entries()
     for recipe in entry.recipes
 }
-NETWORKS = [name for name, recipe in RECIPES.items() if issubclass(pkgutil.resolve_name(recipe.runner), NetworkTask)]
+NETWORKS = [name for name, recipe in RECIPES.items() if issubclass(pkgutil.resolve_name(recipe.task), NetworkTask)]
 
 
 def case_of(name):

@@ -8,6 +8,7 @@ from torch.overrides import TorchFunctionMode
 from torch.utils._pytree import tree_leaves
 
 import hornbook
+from hornbook.tasks.common.task import Generates
 
 FAR, CPU = torch.device("mps"), torch.device("cpu")
 
@@ -92,5 +93,5 @@ def test_a_network_trains_resumes_and_is_used_there(name, monkeypatch):
         assert run.evaluate() == pytest.approx(run.metrics, rel=1e-3, abs=1e-3)
         if (inputs := case_of(name)["inputs"](first)) is not None:
             assert len(run.predict(inputs)) == len(inputs)
-        if type(run.task).generate is not hornbook.tasks.common.task.Task.generate:
+        if isinstance(run.task, Generates):
             assert run.generate({"illustrate": "a red circle", "chat": "Hello"}.get(run.record.task), n=2, out="new")

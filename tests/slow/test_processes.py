@@ -23,7 +23,7 @@ TORCHRUN = [sys.executable, "-m", "torch.distributed.run"]
 def train(name, out, on_step):
     """A few steps on odd batches, with all their random draws. `on_step` is given the gradients of each update."""
     options = options_of(name) | {"steps": 3, "optimizer": "sgd", "lr": 0.003, "batch_size": 7, "checks": 1}
-    options |= {"dropout": 0.1} if "dropout" in RECIPES[name].settings else {}
+    options |= {"dropout": 0.1} if "dropout" in RECIPES[name].settings.declared() else {}
 
     def hook(optimizer, *_):
         on_step([w.grad for group in optimizer.param_groups for w in group["params"] if w.grad is not None])
