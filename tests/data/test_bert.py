@@ -12,6 +12,8 @@ from hornbook.data.tokens.published import read_bert_tokenizer
 from hornbook.data.tokens.wordpiece import WordPieceTokenizer, bert_tokenizer
 from hornbook.errors import HornbookError
 
+pytestmark = pytest.mark.usefixtures("blank_plots")
+
 SMALL = {"layers": 2, "width": 16, "steps": 4, "checks": 1, "device": "cpu", "quiet": True}
 
 
@@ -65,7 +67,7 @@ def test_a_bert_without_heads_serves_only_as_weights(publish):
     run = hornbook.train("bert", task="classify", weights="bert", frozen=1, steps=3, device="cpu", quiet=True)
     for block, unchanged in enumerate([True, False]):
         before = theirs.encoder.layer[block].intermediate.dense.weight
-        assert torch.equal(run.model.body.blocks[block].expand.weight, before) == unchanged
+        assert torch.equal(run.model.body.blocks[block].feed_forward.linear1.weight, before) == unchanged
     assert torch.equal(run.model.body.tokens.weight, theirs.embeddings.word_embeddings.weight)
 
 
