@@ -15,6 +15,7 @@ from hornbook.data.notes import Notes
 from hornbook.errors import HornbookError, unknown
 from hornbook.files import StrPath, as_path, normalised
 from hornbook.tasks.common.outputs import Predictions
+from hornbook.tasks.faces.pairs import open_set_matches
 from hornbook.tasks.faces.settings import VerificationSettings
 
 if TYPE_CHECKING:
@@ -118,7 +119,8 @@ class Faces:
         probes = np.reshape(found.columns.pop("embedding"), (-1, enrolled.shape[1]))
         cosines = probes @ enrolled.T
         threshold = self.task.threshold(self.false_accept, comparisons=len(names))
-        found.columns["prediction"] = [names[row.argmax()] if row.max() > threshold else UNKNOWN for row in cosines]
+        matches = open_set_matches(cosines, threshold)
+        found.columns["prediction"] = [UNKNOWN if match is None else names[match] for match in matches]
         found.columns["similarity"] = cosines.max(1).round(4).tolist()
         if target:
             found.save(target)

@@ -9,10 +9,11 @@ from hornbook.data.annotations.lsp import LIMBS
 from hornbook.data.pose.figures import sample_figures
 from hornbook.models.images.resnet import ResNet
 from hornbook.models.pose.cpm import CPM
+from hornbook.models.pose.fields import affinity_fields, affinity_scores
 from hornbook.models.pose.grouping import group_joints
 from hornbook.models.pose.heatmaps import find_peaks, gaussian_heatmaps
 from hornbook.models.pose.network import PoseTargets
-from hornbook.models.pose.openpose import OpenPose, affinity_fields, affinity_scores
+from hornbook.models.pose.openpose import OpenPose
 from hornbook.models.pose.ppn import PPN
 
 

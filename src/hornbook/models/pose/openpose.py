@@ -16,19 +16,15 @@ batch normalisation and no background map. Errors on a joint or a limb count mor
 
 import torch
 from torch import Tensor
-from torch.nn import functional as F
 
 from hornbook.models.images.backbone import Backbone
+from hornbook.models.pose.fields import AFFINITY_THRESHOLD, affinity_fields, affinity_scores
 from hornbook.models.pose.grouping import group_joints
-from hornbook.models.pose.heatmaps import find_peaks, gaussian_heatmaps
+from hornbook.models.pose.heatmaps import PEAK_THRESHOLD, find_peaks, gaussian_heatmaps
 from hornbook.models.pose.network import Limbs, PoseTargets
 from hornbook.models.pose.stages import MultiStageNetwork, intermediate_supervision
 
-_LIMB_RADIUS = 1.0  # A field covers this many cells on each side of its limb.
-_PEAK_THRESHOLD = 0.2
-_AFFINITY_THRESHOLD = 0.1
 _CANDIDATES_PER_JOINT = 32
-_SAMPLES_PER_LINE = 10
 
 
 class OpenPose(MultiStageNetwork):
@@ -92,60 +88,11 @@ class OpenPose(MultiStageNetwork):
         heatmaps = maps[: self.joints]
         fields = maps[self.joints :].unflatten(0, (len(self.limbs), 2))
         peaks = find_peaks(heatmaps, _CANDIDATES_PER_JOINT)
-        is_candidate = peaks[..., 2] > _PEAK_THRESHOLD
+        is_candidate = peaks[..., 2] > PEAK_THRESHOLD
         count = max(int(is_candidate.sum(1).max()), 1)
         candidates = (peaks * is_candidate[..., None])[:, :count]
 
         scores = affinity_scores(fields, candidates[self.limb_starts, :, :2], candidates[self.limb_ends, :, :2])
-        scores = scores * (scores > _AFFINITY_THRESHOLD)
+        scores = scores * (scores > AFFINITY_THRESHOLD)
         x, y, height = group_joints(candidates, scores, self.limbs).unbind(2)
         return torch.stack([x * self.stride, y * self.stride, height.clamp(max=1)], 2)
-
-
-def affinity_fields(starts: Tensor, ends: Tensor, is_labelled: Tensor, rows: int, columns: int) -> Tensor:
-    """Make the fields (batch, 2 * limbs, rows, columns) of the limbs from `starts` to `ends` (batch, people, limbs, 2).
-
-    Where the limbs of several people cross, their vectors are averaged.
-    """
-    length = (ends - starts).norm(dim=3)[..., None, None]
-    unit_x, unit_y = F.normalize(ends - starts, dim=3)[..., None, None].unbind(3)
-    x = torch.arange(columns, device=starts.device) + 0.5 - starts[..., 0, None, None]
-    y = torch.arange(rows, device=starts.device)[:, None] + 0.5 - starts[..., 1, None, None]
-
-    # Each cell's distance from the middle of the limb: along the limb, and across it.
-    along = (x * unit_x - length / 2) + y * unit_y
-    across = x * unit_y - y * unit_x
-    exists = is_labelled[..., None, None] & (length > 0)
-    half_length = torch.where(exists, (length + _LIMB_RADIUS) / 2, -1)
-    on_limb = ((along.abs() <= half_length) & (across.abs() <= _LIMB_RADIUS)).float()
-
-    totals = torch.stack([(on_limb * unit_x).sum(1), (on_limb * unit_y).sum(1)], 2)  # (batch, limbs, 2, rows, columns)
-    people = on_limb.sum(1).clamp(min=1)[:, :, None]
-    return (totals / people).flatten(1, 2)
-
-
-def affinity_scores(fields: Tensor, starts: Tensor, ends: Tensor) -> Tensor:
-    """Return E (limbs, starts, ends) for the line from each candidate start of a limb to each candidate end.
-
-    As in the authors' code, a line scores 0 if more than a fifth of it lies outside the field. Two joints at the same
-    place have no direction between them, so they get a low score that still counts.
-
-    Args:
-        fields: (limbs, 2, rows, columns).
-        starts: (limbs, starts, 2), in cells.
-        ends: (limbs, ends, 2), in cells.
-    """
-    rows, columns = fields.shape[2:]
-    lines = ends[:, None] - starts[:, :, None]  # (limbs, starts, ends, 2)
-    fractions = torch.linspace(0, 1, _SAMPLES_PER_LINE, device=lines.device)[:, None]
-    points = starts[:, :, None, None] + fractions * lines[..., None, :]  # (limbs, starts, ends, samples, 2)
-    grid = 2 * (points / lines.new_tensor([columns, rows])).flatten(1, 2) - 1
-    vectors = F.grid_sample(fields, grid, padding_mode="border", align_corners=False)
-    vectors = vectors.movedim(1, 3).reshape(points.shape)
-
-    directions = F.normalize(lines, dim=3)[..., None, :]
-    alignments = (vectors * directions).sum(4)
-    stays_in_field = (alignments > _AFFINITY_THRESHOLD / 2).sum(3) >= 0.8 * _SAMPLES_PER_LINE
-    scores = alignments.mean(3) * stays_in_field
-    coincide = lines.norm(dim=3) < 0.5
-    return torch.where(coincide, scores.clamp(min=2 * _AFFINITY_THRESHOLD), scores)

@@ -1,7 +1,8 @@
 """Selective search proposes regions that may hold objects. It uses only colour and texture, and learns nothing.
 
 The image is cut into small uniform segments. The two most similar neighbours are merged, again and again, until one
-segment is left. The box around every segment along the way is a proposal. OpenCV does the merging.
+segment is left. The box around every segment along the way is a proposal. OpenCV does the work here.
+`graph_segments.py` and `hierarchy.py` have the definitions.
 
 Uijlings, van de Sande, Gevers and Smeulders, "Selective Search for Object Recognition", 2013.
 
@@ -19,9 +20,9 @@ from torch import Tensor
 from torchvision.ops import box_convert, box_iou, nms
 
 from hornbook.errors import HornbookError, require
+from hornbook.models.regions.graph_segments import SIGMA
 
-_SIGMA = 0.5  # The first segmentation is that of Felzenszwalb and Huttenlocher (2004), with their sigma and k.
-_K = 50
+_K = 50  # See `graph_segments.py`.
 _MIN_SEGMENT_PIXELS = 12
 _MAX_SEGMENTS = 1000  # The time of the merging grows as the square of their number.
 _DUPLICATE_IOU = 0.75
@@ -77,7 +78,7 @@ def _make_searcher(cv2: Any, picture: NDArray[np.uint8]) -> Any:
     for colour_space in (cv2.COLOR_RGB2HSV, cv2.COLOR_RGB2Lab):
         searcher.addImage(cv2.cvtColor(picture, colour_space))
     min_pixels = max(picture.shape[0] * picture.shape[1] // _MAX_SEGMENTS, _MIN_SEGMENT_PIXELS)
-    searcher.addGraphSegmentation(tools.createGraphSegmentation(_SIGMA, _K, min_pixels))
+    searcher.addGraphSegmentation(tools.createGraphSegmentation(SIGMA, _K, min_pixels))
     for measures in (("Color", "Texture", "Size", "Fill"), ("Size", "Fill")):
         strategies = [getattr(tools, f"createSelectiveSearchSegmentationStrategy{name}")() for name in measures]
         searcher.addStrategy(tools.createSelectiveSearchSegmentationStrategyMultiple(*strategies))

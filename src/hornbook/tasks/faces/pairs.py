@@ -56,6 +56,16 @@ def threshold_at(rate: float, thresholds: Floats, comparisons: int = 1) -> float
     return float(np.interp(np.log(rate_a_pair), np.log(FALSE_ACCEPT_RATES), thresholds))
 
 
+def accept_rate(cosines: Floats, threshold: float) -> float:
+    """The share of these pairs that pass for one person."""
+    return float(np.mean(cosines > threshold))
+
+
+def open_set_matches(cosines: Floats, threshold: float) -> list[int | None]:
+    """From the cosines (probes, enrolled faces), give each probe's nearest enrolled face, or None for a stranger."""
+    return [int(row.argmax()) if row.max() > threshold else None for row in cosines]
+
+
 def pair_metrics(embeddings: Floats, people: NDArray[np.int64], threshold: float | None = None) -> Metrics:
     """The area under the ROC curve of verification, the accuracy of identification, and the rates at a `threshold`."""
     from sklearn.metrics import roc_auc_score
@@ -65,8 +75,8 @@ def pair_metrics(embeddings: Floats, people: NDArray[np.int64], threshold: float
     is_genuine = np.arange(len(scores)) < len(genuine)
     metrics = {"auc": float(roc_auc_score(is_genuine, scores)), "accuracy": _rank_1_accuracy(embeddings, people)}
     if threshold is not None:
-        metrics["true_accept"] = float(np.mean(genuine > threshold))
-        metrics["false_accept"] = float(np.mean(impostor > threshold))
+        metrics["true_accept"] = accept_rate(genuine, threshold)
+        metrics["false_accept"] = accept_rate(impostor, threshold)
     return metrics
 
 
