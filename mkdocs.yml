@@ -65,6 +65,7 @@ nav:
       - games/planning.md
       - games/games.md
       - games/alphago.md
+      - games/q-learning.md
       - games/life.md
   - Logic, knowledge and early language systems:
       - reasoning/proving.md

@@ -6,6 +6,7 @@ and HORNBOOK_BENCHMARK_GAMES the length of a match (200). The Go races need GNU 
 
 import os
 import shutil
+import tempfile
 from contextlib import closing
 from random import Random
 
@@ -96,5 +97,40 @@ def alphago():
     return _trained("alphago", [], "go-7x7", SIMULATIONS)
 
 
+def q_learning():
+    """q-learning's return beside a random policy's and the optimal one, over five seeds"""
+    import hornbook as library
+    from hornbook.models.games.value_iteration import value_iteration
+
+    for name, (rows, settings) in _grid_worlds().items():
+        with tempfile.TemporaryDirectory() as out:
+            runs = [
+                library.train("q-learning", rows, set=settings, seed=seed, out=f"{out}/{seed}", quiet=True)
+                for seed in range(5)
+            ]
+        world = runs[0].task.world()
+        returns = [run.metrics["return"] for run in runs]
+        yield {
+            "map": name,
+            "random": runs[0].record.baseline["return"],
+            "worst seed": min(returns),
+            "best seed": max(returns),
+            "optimal": value_iteration(world, runs[0].settings["gamma"]).item(world.start),
+        }
+
+
+def _grid_worlds():
+    rng = Random(0)
+    generated = [rng.choices(".#X", (80, 17, 3), k=20) for _ in range(20)]
+    generated[0][0] = "S"
+    generated[-1][-1] = "G"
+    return {
+        "4 x 3": ([". . . +1", ". # . -1", "S . . ."], {"reward": -0.04, "slip": 0.2, "gamma": 1}),
+        "cliff": ([*["." * 12] * 3, f"S {'-100 ' * 10} -1"], {"reward": -1, "gamma": 1}),
+        "generated": (generated, {}),
+        "generated, slippery": (generated, {"slip": 0.2}),
+    }
+
+
 if __name__ == "__main__":
-    main(solving, tactics, protocols, legality, zero_connect_four, zero_go, alphago)
+    main(solving, tactics, protocols, legality, zero_connect_four, zero_go, alphago, q_learning)

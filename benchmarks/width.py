@@ -52,7 +52,7 @@ def _jobs():
         for recipe in entry.recipes:
             package, stepped = recipe.runner.split(".")[2], {"batch_size", "checks"} <= set(recipe.settings)
             if package == "games":  # the input is a board
-                yield entry.name, recipe.task, "", 2, None, "pass" if entry.name == "alphago" else "B2"
+                yield entry.name, recipe.task, "", 2, None, {"alphago": "pass", "q-learning": "S"}.get(entry.name, "B2")
                 continue
             keys = (f"{package} {recipe.task}", *[package] * (recipe.task == "classify"), recipe.task, package)
             write, *counts = next(_INPUTS[key] for key in keys if key in _INPUTS)

@@ -147,6 +147,7 @@ _WRITERS = {
     "google-bert/bert-base-uncased google-bert/bert-base-chinese": exported("hf", "bert", ENGLISH + CHINESE),
     "openai-community/gpt2": exported("hf", "gpt", ENGLISH, tokens="bpe"),
     "detection.md:model.onnx": lambda path: hornbook.export("runs/yolov2-1", "onnx", path),
+    "maze.txt": lambda path: Path(path).write_text("S..X\n.#..\n...G\n"),
     "games.md:runs/alphago-zero-1": trained("alphago-zero", "go-7x7"),
     "generative.md:runs/vae-1": trained("vae"),
     "pose.md:runs/cpm-1": trained("cpm", "people/"),

@@ -109,6 +109,14 @@ ENTRIES = [
         commands={"prove": "hornbook prove simson"},
     ),
     Entry(
+        "q-learning",
+        1989,
+        "Learns what each action is worth from rewards alone, by trial and error.",
+        "Watkins, Learning from Delayed Rewards (1989)",
+        "hornbook.models.games.q_learning",
+        (RecipeEntry("control", "games:Q_LEARNING", "games.q_learning:QLearning"),),
+    ),
+    Entry(
         "mcts",
         2006,
         "Judges moves by random games, and grows a tree towards the better ones.",

@@ -44,7 +44,7 @@ def play(
     """Play one game or a match between two players, who take turns to begin.
 
     Args:
-        game: "tic-tac-toe", "connect-four", "chess", "go", "go-5x5" to "go-19x19", or your own `Game`.
+        game: "tic-tac-toe", "connect-four", "gomoku", "chess", "go", "go-5x5" to "go-19x19", or your own `Game`.
         first: "human", "random", "minimax", "mcts", a run or its folder, "uci:COMMAND" or "gtp:COMMAND". A search may
             have its own limits, as in "minimax:depth=4" or "mcts:simulations=500".
         second: The other player. By default it is "mcts" in Go, and "minimax" in any other game.

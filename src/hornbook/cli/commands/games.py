@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from hornbook.symbolic.games.record import GameRecord
     from hornbook.verbs.play import Analysis
 
-_GAMES = "tic-tac-toe, connect-four, chess, go (on 9 lines), or go-5x5 to go-19x19."
+_GAMES = "tic-tac-toe, connect-four, gomoku, chess, go (on 9 lines), or go-5x5 to go-19x19."
 _ENGINES = "minimax, mcts, random or a run folder, with any limit as in minimax:depth=4 or mcts:simulations=500"
 _USUAL = "By default mcts for Go, and otherwise minimax."
 

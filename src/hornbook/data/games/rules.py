@@ -26,5 +26,5 @@ def read_rules(name: object, komi: float | None) -> GameRules:
     """Find a game by name. A saved run gives a whole path here, if a folder happened to have the game's name."""
     game = find_game(Path(str(name)).name, komi)
     if not isinstance(game, Grid):
-        raise HornbookError(f"Self-play learns tic-tac-toe, connect-four or go, not {game.name}.")
+        raise HornbookError(f"Self-play learns tic-tac-toe, connect-four, gomoku or go, not {game.name}.")
     return GameRules(game)

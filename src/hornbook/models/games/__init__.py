@@ -1,1 +1,1 @@
-"""The networks that play board games."""
+"""The networks that play board games, and reinforcement learning in a grid world."""

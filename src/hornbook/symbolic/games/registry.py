@@ -6,11 +6,13 @@ from hornbook.errors import HornbookError, require, unknown
 from hornbook.symbolic.games.connect_four import ConnectFour
 from hornbook.symbolic.games.game import AnyGame, Game
 from hornbook.symbolic.games.go import KOMI, Go
+from hornbook.symbolic.games.gomoku import SIZE, Gomoku
 from hornbook.symbolic.games.tic_tac_toe import TicTacToe
 
-NAMES = ("tic-tac-toe", "connect-four", "chess", "go", "go-5x5", "go-7x7")
+NAMES = ("tic-tac-toe", "connect-four", "gomoku", "chess", "go", "go-5x5", "go-7x7")
 
 _GO = re.compile(r"go(?:(?P<size>\d{1,3})(?:[x×](?P=size))?)?")
+_GOMOKU = re.compile(r"(?:gomoku|五子棋)(?:(?P<size>\d{1,3})(?:[x×](?P=size))?)?")
 
 
 def find_game(name: str | AnyGame, komi: float | None = None) -> AnyGame:
@@ -26,6 +28,8 @@ def _named(name: str, komi: float) -> AnyGame:
     plain = re.sub(r"[-_: ]", "", name.lower())
     if go := _GO.fullmatch(plain):
         return Go(int(go["size"] or 9), komi)
+    if gomoku := _GOMOKU.fullmatch(plain):
+        return Gomoku(int(gomoku["size"] or SIZE))
     if plain == "tictactoe":
         return TicTacToe()
     if plain in ("connectfour", "connect4"):

@@ -1,4 +1,4 @@
-"""The settings of the two AlphaGo systems, and the facts by which their recipes size them."""
+"""The settings of the two AlphaGo systems and of Q-learning, and the facts by which their recipes size them."""
 
 from dataclasses import dataclass
 
@@ -56,3 +56,14 @@ class AlphaGoZeroSettings(GameSettings):
         default=0.8,
         most=1,
     )
+
+
+class QLearningSettings(SplitSettings):
+    """How the world rewards and moves the agent, and how the agent learns."""
+
+    reward: float = setting("for each move that does not end the episode", default=-0.01, least=-1000, most=1000)
+    slip: float = setting("the probability that a move goes sideways", default=0.0, most=1)
+    gamma: float = setting("the discount factor", default=0.99, most=1, architecture=True)
+    epsilon: float = setting("the probability of a random action in training", default=0.2, most=1, architecture=True)
+    lr: float = setting("the learning rate at the start; it falls to zero over the run", default=0.5, most=1)
+    checks: int = same_as(DescentSettings, "checks")

@@ -2,8 +2,15 @@
 
 from hornbook.engine.budget import Budget
 from hornbook.errors import HornbookError
+from hornbook.symbolic.games.grid_world import GridWorld
 from hornbook.tasks.common.cost import FLOPS_A_SECOND, Scale
-from hornbook.tasks.games.settings import AlphaGoSettings, AlphaGoZeroSettings, GameFacts, GameSettings
+from hornbook.tasks.games.settings import (
+    AlphaGoSettings,
+    AlphaGoZeroSettings,
+    GameFacts,
+    GameSettings,
+    QLearningSettings,
+)
 
 _USUAL_SECONDS = 180  # what a run with no budget aims at
 _TRAINING_SHARE = 0.8  # of the time
@@ -84,3 +91,8 @@ def _seconds_a_position(settings: GameSettings, scale: Scale[GameFacts]) -> floa
 
 def _clamp(value: float, least: float, most: float) -> float:
     return min(max(value, least), most)
+
+
+def tune_q_learning(settings: QLearningSettings, scale: Scale[GridWorld]) -> Budget:
+    """An epoch is one episode. A larger map gets more of them, since each cell must be visited many times."""
+    return scale.budget.fitted(max(5000, 20 * len(scale.facts.states)))
