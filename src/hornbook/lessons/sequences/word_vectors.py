@@ -66,7 +66,13 @@ def solve(given: Inputs) -> Solution:
     rng = np.random.default_rng(given.seed)
     vocabulary = words.vocabulary_of(given.text)
     if not 3 <= len(vocabulary) <= _MOST_WORDS:
-        raise HornbookError(tr("text needs from 3 to {most} different words.", most=_MOST_WORDS))
+        raise HornbookError(
+            tr(
+                "text needs from 3 to {most} different words, and has {count}. Spaces can mark where Chinese words end.",
+                most=_MOST_WORDS,
+                count=len(vocabulary),
+            )
+        )
     bags = np.array([bag_of_words(sentence, vocabulary) for sentence in given.text])
     centre, context = _window(given, vocabulary)
     v, u = _vectors(given, len(vocabulary), rng)

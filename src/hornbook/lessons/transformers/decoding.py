@@ -190,7 +190,7 @@ def _temperature(model: _Model, given: Inputs) -> tuple[Step, Array]:
     if given.logits is None:
         possible = np.flatnonzero(model.table[0])
         logits = np.log(model.table[0, possible])
-        names = [*map(model.name, possible)]
+        names = [*map(model.name, possible.tolist())]
         parts.append(tr("Here the logits z are the logarithms of the first word's probabilities."))
     else:
         logits = given.logits

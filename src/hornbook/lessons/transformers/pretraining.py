@@ -122,7 +122,7 @@ def _next_sentence(text: Sentences, rng: np.random.Generator) -> Step:
     """Of many pairs from the start of the text, show one of each kind. In a short text, a random B may follow A too."""
     length = text.starts[:3][-1]  # of the first two sentences
     pairs = text.pairs(np.zeros(_PAIRS_DRAWN, np.int64), length + SPECIAL_TOKENS_PER_ROW, rng)
-    rows = {}
+    rows: dict[int, list[str]] = {}
     for ids, _, is_random in sorted(zip(*pairs, strict=True), key=lambda pair: _misfit(pair[1], text)):
         follows = np.array_equal(ids[~np.isin(ids, text.tokenizer.special)], text.ids[:length])
         if follows != is_random:
