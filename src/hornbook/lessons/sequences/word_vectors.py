@@ -68,7 +68,7 @@ def solve(given: Inputs) -> Solution:
     if not 3 <= len(vocabulary) <= _MOST_WORDS:
         raise HornbookError(
             tr(
-                "text needs from 3 to {most} different words, and has {count}. Spaces can mark where Chinese words end.",
+                "text needs from 3 to {most} different words, and has {count}. Spaces can separate Chinese words.",
                 most=_MOST_WORDS,
                 count=len(vocabulary),
             )
