@@ -115,6 +115,7 @@ def test_the_rest_of_the_network_is_made_to_fit_one_input(values):
     [
         ({"activation": "relu", "w1": "2 -1; 1 1"}, "ReLU's corner"),
         ({"output": "identity", "lr": 10}, "this step was too long"),
+        ({"output": "softmax", "b2": "0 1000"}, "too small for the computer"),
     ],
 )
 def test_backprop_says_what_went_wrong(values, sentence):

@@ -141,6 +141,8 @@ def _last_delta(network: Network, z: Array, a: Array, delta: Array) -> Step:
         *(Formula(worked_derivative(network.output, value, "g")) for value in z if network.output != "softmax"),
         *(Formula(rf"{_at('δ', layer, unit)} = {text} = {num(delta[unit])}") for unit, text in enumerate(worked)),
     ]
+    if network.output == "softmax" and a[network.y.argmax()] < np.finfo(float).tiny:
+        parts.insert(1, tr("That probability is too small for the computer, which uses its smallest number instead."))
     return Step(tr("The loss, and δ of the last layer"), parts)
 
 

@@ -161,7 +161,7 @@ def draw_network(
     axes: "Axes", network: Network, labels: Sequence[Sequence[str]], current: int = 0, colour: str = "C0"
 ) -> None:
     """The units with their `labels`. The weights that lead into the layer `current` are coloured and written out."""
-    heights = [(len(layer) - 1) / 2 - np.arange(len(layer)) for layer in labels]
+    heights = [[(len(layer) - 1) / 2 - unit for unit in range(len(layer))] for layer in labels]
     for layer, W in enumerate(network.weights, 1):
         for (unit, source), weight in np.ndenumerate(W):
             start = heights[layer - 1][source]
