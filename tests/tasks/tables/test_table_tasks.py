@@ -90,6 +90,9 @@ def test_the_task_is_inferred_where_there_is_one_choice(houses):
         ("linear --target price --set lr=0.1", "solver=gd"),
         ("knn --target price --set k=500", "fewer training rows"),
         ("gaussian --set prior_strength=5", "estimate=map"),
+        ("gaussian --set prior_mean=5", "estimate=map"),
+        ("gaussian --set estimate=map --set prior_mean=1+2+3+4+5", "one for each"),
+        ("gaussian --set estimate=map --set prior_mean=nan", "one for each"),
         ("naive-bayes --target kind --set smoothing=0", "smoothing must be above 0"),
         ("ridge --target price --epochs 3", "one pass"),
     ],
@@ -122,6 +125,29 @@ def test_density_is_in_the_users_units(houses):
     assert run.metrics["loss"] == pytest.approx(-expected.mean())
     run.generate(n=500, seed=0, out="drawn.csv")
     assert pd.read_csv("drawn.csv").area.mean() == pytest.approx(rows[:, 0].mean(), rel=0.05)
+
+
+def test_the_report_shows_that_the_default_prior_only_shrinks_correlations(houses):
+    run = train("gaussian", columns="area+price", estimate="map")
+    *_, estimates, growth = run.task.sections(*run.parts)
+    _, ml_mean, map_mean, ml_std, map_std = estimates.rows[0]
+    assert (map_mean, map_std) == pytest.approx((ml_mean, ml_std))
+    rows = houses.loc[run.parts[0].lines - 2]
+    correlation = rows.area.corr(rows.price)
+    assert f"{correlation:.3f} by ML, and {correlation * len(rows) / (len(rows) + 7):.3f} by MAP" in estimates.caption
+    assert growth.rows[-1][2:] == pytest.approx(
+        [train("gaussian", columns="area+price").metrics["loss"], run.metrics["loss"]]
+    )
+    assert "only shrinks the correlations" in run.task.findings()[-1]
+
+
+def test_a_prior_mean_counts_as_imagined_rows_in_the_users_units(houses):
+    run = train("gaussian", columns="area+price", estimate="map", prior_mean="-20+1e+3", prior_strength=5)
+    rows = houses.loc[run.parts[0].lines - 2, ["area", "price"]]
+    expected = np.vstack([rows, [[-20, 1000]] * 5]).mean(0)
+    assert run.task.encoder.in_own_units(run.task.model.mean_) == pytest.approx(expected)
+    *_, estimates, _ = run.task.sections(*run.parts)
+    assert [row[2] for row in estimates.rows] == pytest.approx(expected)
 
 
 def test_the_number_of_clusters_is_found():

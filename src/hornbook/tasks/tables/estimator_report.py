@@ -1,12 +1,14 @@
 """The report's sections on what an estimator has learnt: coefficients, likelihoods, centres and components."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 
 from hornbook.data.tables.table import Table
+from hornbook.kernels.moments import safe_sqrt
+from hornbook.models.tables.estimators.gaussian import Gaussian
 from hornbook.report import page
 from hornbook.report.plots import curves, drawn
 from hornbook.tasks.tables import plots
@@ -18,6 +20,7 @@ _MOST_CENTRES = 100
 _MOST_OUTLIERS = 10
 _MOST_PATHS = 40
 _MOST_NAMED_PATHS = 8
+_ROWS_FOR_EACH_FEATURE = (2, 10, 100)  # in the samples on which a prior is tried
 
 
 # Classification and regression
@@ -186,6 +189,51 @@ def of_density(model: Any, encoder: TableEncoder, val: Table, log_densities: Arr
         page.Table("Estimates", ["feature", "mean", "standard deviation"], estimates, caption=caption),
         page.Table("Least likely rows", ["row", "log density"], outliers),
     ]
+
+
+def of_prior(parameters: Mapping[str, Any], encoder: TableEncoder, train: Array, val: Array) -> list[page.Section]:
+    """A Gaussian with these parameters of MAP beside that of maximum likelihood, on all the rows and on fewer."""
+    count, width = train.shape
+    order = np.random.default_rng(0).permutation(count)
+    sizes = [each * width for each in _ROWS_FOR_EACH_FEATURE if each * width < count]
+    log_scale = float(np.log(encoder.scales).sum())
+    rows = []
+    for sample in [*(train[order[:size]] for size in sizes), train]:
+        ml = Gaussian("ml").fit(sample)
+        posterior = Gaussian(**parameters).fit(sample)
+        prior_weight = posterior.prior_strength / (posterior.prior_strength + len(sample))
+        rows.append([len(sample), prior_weight, log_scale - ml.score(val), log_scale - posterior.score(val)])
+    header = ["training rows", "the prior's weight in the mean", "loss of ML", "loss of MAP"]
+    caption = "Both are fitted to the same random rows, and scored on the validation set. A lower loss is better."
+    return [
+        _both_estimates(ml, posterior, encoder),
+        page.Table("The prior as rows are added", header, rows, caption=caption),
+    ]
+
+
+def _both_estimates(ml: Gaussian, posterior: Gaussian, encoder: TableEncoder) -> page.Table:
+    names = encoder.feature_names[:_MOST_ROWS]
+    means = [encoder.in_own_units(model.mean_) for model in (ml, posterior)]
+    stds = [encoder.scales * np.sqrt(np.diag(model.covariance_)) for model in (ml, posterior)]
+    header = ["feature", "ML mean", "MAP mean", "ML standard deviation", "MAP standard deviation"]
+    rows = [[name, *(float(column[index]) for column in means + stds)] for index, name in enumerate(names)]
+    if posterior.mean_prior is None:
+        caption = "The prior is centred on these rows' own means and variances. To move it, set prior_mean."
+    else:
+        caption = "MAP pulls each mean towards prior_mean. A prior that is far from the rows also widens the density."
+    correlations = _correlations(ml)
+    if correlations.any():
+        strongest = np.abs(correlations).argmax()
+        caption += f" The strongest correlation is {correlations[strongest]:.3f} by ML,"
+        caption += f" and {_correlations(posterior)[strongest]:.3f} by MAP."
+    caption += _features_shown(len(names), encoder)
+    return page.Table("Maximum likelihood (ML) and MAP", header, rows, caption=caption)
+
+
+def _correlations(model: Gaussian) -> Array:
+    """Of each pair of features."""
+    stds = safe_sqrt(np.diag(model.covariance_))
+    return (model.covariance_ / np.outer(stds, stds))[np.triu_indices(len(stds), 1)]
 
 
 def _largest_first(sizes: Array) -> Array:

@@ -173,6 +173,9 @@ class GaussianSettings(EstimatorSettings):
         "maximum likelihood, or maximum a posteriori", default="ml", architecture=True
     )
     prior_strength: float | None = setting("under `map`, the number of rows that the prior is worth", architecture=True)
+    prior_mean: str | None = setting(
+        "under `map`, the prior's mean in the columns' own units: one number, or one for each as in 5+3+4"
+    )
 
 
 # Networks

@@ -55,9 +55,10 @@ def tune_naive_bayes(settings: NaiveBayesSettings, scale: Scale[TableFacts]) -> 
 
 
 def tune_gaussian(settings: GaussianSettings, scale: Scale[TableFacts]) -> Budget:
-    """Refuse the strength of a prior where there is no prior."""
-    if settings.prior_strength is not None and settings.estimate != "map":
-        raise HornbookError("prior_strength belongs to the prior: add --set estimate=map.")
+    """Refuse the settings of a prior where there is no prior."""
+    for name in ("prior_strength", "prior_mean"):
+        if settings.is_set(name) and settings.estimate != "map":
+            raise HornbookError(f"{name} belongs to the prior: add --set estimate=map.")
     return scale.budget
 
 

@@ -1,5 +1,6 @@
 """Tasks with no target to predict: clustering, dimension reduction and density estimation."""
 
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from hornbook.data.tables.table import Table
 from hornbook.engine.learner import Metrics
+from hornbook.errors import HornbookError
 from hornbook.tasks.common.outputs import Request, Text
 from hornbook.tasks.tables.encoder import Array, RowLabels, TableEncoder
 from hornbook.tasks.tables.estimator import EstimatorTask
@@ -18,6 +20,7 @@ if TYPE_CHECKING:
 
 _SILHOUETTE_ROWS = 2000  # its cost is the square of their number
 _MOST_CLUSTERS = 10
+_LARGEST_PRIOR_MEAN = 1e30  # its square must not overflow
 
 
 class Clustering(EstimatorTask[KMeansSettings, TableEncoder]):
@@ -125,6 +128,36 @@ class DensityEstimation(EstimatorTask[GaussianSettings, TableEncoder]):
 
     baseline_name = "a flat density over the rows' range"
 
+    def initialise(self, train: Table, val: Table) -> None:
+        super().initialise(train, val)
+        self._prior_mean()  # so that a fault in it is found before training
+
+    def fit(self, train: Table) -> None:
+        self.model.set_params(mean_prior=self._prior_mean())
+        super().fit(train)
+
+    def _prior_mean(self) -> Array | None:
+        """The setting `prior_mean`, scaled as the features are."""
+        if self.settings.prior_mean is None:
+            return None
+        count = len(self.encoder.feature_names)
+        try:
+            mean = np.array(re.split(r"(?<![eE])\+", self.settings.prior_mean), np.float64)
+        except ValueError:
+            mean = np.array([])
+        if len(mean) not in (1, count) or not (np.abs(mean) < _LARGEST_PRIOR_MEAN).all():
+            raise HornbookError(f"prior_mean must be one number, or one for each of the {count} features, joined by +.")
+        return (mean - self.encoder.in_own_units(np.zeros(count))) / self.encoder.scales
+
+    def findings(self) -> list[str]:
+        findings = super().findings()
+        if self.settings.estimate == "map" and self.settings.prior_mean is None:
+            findings.append(
+                "The prior is centred on the training rows' own means and variances, so MAP leaves those as maximum"
+                " likelihood has them, and only shrinks the correlations. To move the prior, set prior_mean."
+            )
+        return findings
+
     def log_density(self, features: Array) -> Array:
         """ln p(row). Dividing a column by a scale multiplies the density by that scale, which is undone here."""
         return self.model.score_samples(features) - np.log(self.encoder.scales).sum()
@@ -147,7 +180,12 @@ class DensityEstimation(EstimatorTask[GaussianSettings, TableEncoder]):
     def sections(self, train: Table, val: Table) -> "list[Section]":
         from hornbook.tasks.tables import estimator_report
 
-        return estimator_report.of_density(self.model, self.encoder, val, self.log_density(self.encoder.features(val)))
+        held_out = self.encoder.features(val)
+        sections = estimator_report.of_density(self.model, self.encoder, val, self.log_density(held_out))
+        if self.settings.estimate == "map":
+            parameters = self.model.get_params() | {"mean_prior": self._prior_mean()}
+            sections += estimator_report.of_prior(parameters, self.encoder, self.encoder.features(train), held_out)
+        return sections
 
 
 def _mean_squared_norm(rows: Array) -> float:
