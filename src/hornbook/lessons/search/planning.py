@@ -259,7 +259,8 @@ def _draw_timeline(axes: "Axes", states: Sequence[Facts], facts: Sequence[Atom])
     for row, fact in enumerate(facts):
         spans = [(number - 0.5, 1) for number, state in enumerate(states) if fact in state]
         axes.broken_barh(spans, (row - 0.35, 0.7))
-    axes.set_yticks(range(len(facts)), [_written(fact) for fact in facts])
+        axes.text(-0.01, row, _written(fact), ha="right", va="center", transform=axes.get_yaxis_transform())
+    axes.set_yticks([])  # the label of a tick would be cut short
     axes.set_xticks(range(0, len(states), 1 + len(states) // 20))
     axes.set_xlabel(tr("actions taken"))
     axes.invert_yaxis()
