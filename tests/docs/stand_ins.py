@@ -158,6 +158,7 @@ _WRITERS = {
     "records/": folder(**{"games.sgf": copied("../data/games/sample.sgf")}),
     "domain.pddl": copied("planning/examples/courier-domain.pddl"),
     "problem.pddl": copied("planning/examples/courier-problem.pddl"),
+    "maze.txt": lines("S..X", ".#..", "...G"),
     "pattern.rle": copied("life/examples/glider.rle"),
     "problem.p": lines("fof(rule, axiom, ![X]: (p(X) => q(X))).", "fof(goal, conjecture, p(a) => q(a))."),
     "my-rules.pl": lines("父亲(老王, 小王)."),
