@@ -206,7 +206,7 @@ def _offsets(box: Array, anchor: Array) -> Step:
         tr("The best default box is {box}. It learns four offsets.", box=as_text(anchor)),
         worked_iou(box, anchor),
     ]
-    for axis, (name, side) in enumerate(("xw", "yh")):
+    for axis, (name, side) in enumerate([("x", "w"), ("y", "h")]):
         difference = f"{num(box_centres(box)[axis])} - {factor(box_centres(anchor)[axis])}"
         numbers = rf"\frac{{{difference}}}{{{num(box_sizes(anchor)[axis])}}}"
         parts.append(Formula(rf"t_{name} = \frac{{{name} - {name}_a}}{{{side}_a}} = {numbers} = {num(shifts[axis])}"))

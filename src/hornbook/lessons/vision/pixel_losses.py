@@ -90,8 +90,8 @@ def _mask_and_prediction(given: Inputs) -> tuple[Array, Array]:
     """By default the object is small and in the middle, and the prediction misses it."""
     mask = given.mask
     if mask is None:
-        mask = np.zeros((8, 8) if given.prediction is None else given.prediction.shape)
-        height, width = mask.shape
+        height, width = (8, 8) if given.prediction is None else given.prediction.shape
+        mask = np.zeros((height, width))
         mask[(height - 1) // 2 : height // 2 + 1, (width - 1) // 2 : width // 2 + 1] = 1
         mask[0, 0] = 0
     if set(mask.ravel()) != {0, 1}:

@@ -94,7 +94,7 @@ def _region(given: Inputs) -> Array:
 
 def _pooling(given: Inputs, region: Array, pooled: Array) -> Step:
     bin_rows, bin_columns = pooling_bins(region, given.bins)
-    cells = np.stack(np.indices(given.input.shape), 2)
+    cells = np.moveaxis(np.indices(given.input.shape), 0, 2)
 
     def worked(i: int, j: int) -> list[Part]:
         in_bin = bin_rows[i], bin_columns[j]

@@ -176,8 +176,8 @@ def _similarities(search: _Search) -> Step:
     *values, best = search.worked(first, second)
     a = search.regions[first]
     b = search.regions[second]
-    rows = [[f"{i + 1}, {j + 1}", *search.worked(i, j)] for i, j in neighbours(search.labels)]
-    rows.sort(key=lambda row: row[-1], reverse=True)
+    pairs = sorted(neighbours(search.labels), key=lambda pair: search.worked(*pair)[-1], reverse=True)
+    rows = [[f"{i + 1}, {j + 1}", *search.worked(i, j)] for i, j in pairs[:_ROWS]]
     columns = [tr("regions"), *(tr(_NAMES[name]) for name in search.measures), tr("similarity")]
     parts: list[Part] = [tr("The similarity of two neighbours is a sum of measures, each from 0 to 1.")]
     if {"colour", "texture"} & set(search.measures):
@@ -190,7 +190,7 @@ def _similarities(search: _Search) -> Step:
         parts.append(_worked_measure(name, a, b, search.labels.size, value))
     if len(values) > 1:
         parts.append(Formula(f"s = {total(values)} = {num(best)}"))
-    return Step(tr("The similarity of neighbours"), [*parts, Table(columns, rows[:_ROWS], marked=[0])])
+    return Step(tr("The similarity of neighbours"), [*parts, Table(columns, rows, marked=[0])])
 
 
 def _labels_after_each_merge(search: _Search) -> Iterator[Array]:
