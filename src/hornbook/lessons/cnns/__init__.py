@@ -73,4 +73,11 @@ CONCEPTS: tuple[Concept, ...] = (
             "channel-shuffle",
         ),
     ),
+    Concept(
+        "residual",
+        tr_noop("Residual connections"),
+        tr_noop("Deep plain and residual networks, trained side by side."),
+        ("残差连接", "残差", "残差块", "跳跃连接", "网络退化", "residual-connection", "residual-block", "skip-connection", "shortcut", "degradation"),
+        trains=True,
+    ),
 )

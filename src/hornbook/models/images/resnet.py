@@ -8,6 +8,8 @@ He, Zhang, Ren and Sun, "Deep Residual Learning for Image Recognition", 2015.
 Departures: a bottleneck has its stride in its 3 x 3 convolution and not its first, as torchvision's and timm's
 have. Each F starts at zero (Goyal et al., 2017). At a stride of 1, for small images, the first layer is 3 x 3 and half
 as wide.
+
+Without `shortcuts` this is the paper's plain network. There F does not start at zero, since no signal would pass.
 """
 
 from torch import Tensor, nn
@@ -32,9 +34,10 @@ class Residual(nn.Module):
 
     In a basic block, F is two 3 x 3 convolutions. In a bottleneck block, it is one between two 1 x 1 convolutions,
     which reduce the channels to a quarter and restore them. Where the shape changes, the shortcut is a projection.
+    With no `shortcut`, it is the plain block y = relu(F(x)).
     """
 
-    def __init__(self, in_channels: int, out_channels: int, stride: int, bottleneck: bool) -> None:
+    def __init__(self, in_channels: int, out_channels: int, stride: int, bottleneck: bool, shortcut: bool = True) -> None:
         super().__init__()
         if bottleneck:
             narrow = out_channels // 4
@@ -48,13 +51,17 @@ class Residual(nn.Module):
                 ConvUnit(in_channels, out_channels, 3, stride),
                 ConvUnit(out_channels, out_channels, 3, activation=None),
             )
-        nn.init.zeros_(self.correction[-1].get_parameter("norm.weight"))
-        keeps_shape = stride == 1 and in_channels == out_channels
-        self.shortcut = (
-            nn.Identity() if keeps_shape else ConvUnit(in_channels, out_channels, 1, stride, activation=None)
-        )
+        self.shortcut: nn.Module | None = None
+        if shortcut:
+            nn.init.zeros_(self.correction[-1].get_parameter("norm.weight"))
+            keeps_shape = stride == 1 and in_channels == out_channels
+            self.shortcut = (
+                nn.Identity() if keeps_shape else ConvUnit(in_channels, out_channels, 1, stride, activation=None)
+            )
 
     def forward(self, x: Tensor) -> Tensor:
+        if self.shortcut is None:
+            return F.relu_(self.correction(x))
         return F.relu_(self.correction(x).add_(self.shortcut(x)))
 
 
@@ -69,6 +76,7 @@ class ResNet(Backbone):
         stride: The stride of the first convolution: 2 as in the paper, or 1 for small images.
         dropout: The probability of dropout before the last layer.
         depth: 10, 18 or 34 with basic blocks; 50, 101 or 152 with bottleneck blocks.
+        shortcuts: Whether the blocks have shortcut connections. Without them, it is the plain network.
 
     Example:
         >>> import torch
@@ -87,6 +95,7 @@ class ResNet(Backbone):
         stride: int = 2,
         dropout: float = 0.0,
         depth: int = 18,
+        shortcuts: bool = True,
     ) -> None:
         check_stages(stages, 5)
         if depth not in BLOCKS:
@@ -106,11 +115,11 @@ class ResNet(Backbone):
         for index, blocks in enumerate(BLOCKS[depth][: stages - 1]):
             out_channels = width * 2**index * expansion
             if index == 0:
-                stage = nn.Sequential(pool, Residual(widths[-1], out_channels, 1, bottleneck))
+                stage = nn.Sequential(pool, Residual(widths[-1], out_channels, 1, bottleneck, shortcuts))
             else:
-                stage = nn.Sequential(Residual(widths[-1], out_channels, 2, bottleneck))
+                stage = nn.Sequential(Residual(widths[-1], out_channels, 2, bottleneck, shortcuts))
             for _ in range(blocks - 1):
-                stage.append(Residual(out_channels, out_channels, 1, bottleneck))
+                stage.append(Residual(out_channels, out_channels, 1, bottleneck, shortcuts))
             layers.append(stage)
             widths.append(out_channels)
         super().__init__(layers, widths, stride)

@@ -5,8 +5,10 @@ from collections.abc import Callable
 import numpy as np
 from matplotlib.axes import Axes
 
+from hornbook.models.generative.game import optimal_discriminator
 from hornbook.report.page import Figure, Section
 from hornbook.report.plots import drawn
+from hornbook.tasks.generative.best_response import best_response
 from hornbook.tasks.tables.encoder import Array, TableEncoder
 
 _SCATTERED_ROWS = 500
@@ -31,17 +33,29 @@ def sections(encoder: TableEncoder, real: Array, fake: Array, discriminate: Call
         axes.set(xlabel=name, ylabel="density")
         axes.legend()
 
+    centres = (edges[1:] + edges[:-1]) / 2
+    has_enough = p_data + p_g >= _FEWEST_IN_A_BIN
+    optimum = optimal_discriminator(p_data, p_g)
+    x = np.linspace(edges[0], edges[-1], 200)
+    saved = discriminate(x[:, None])
+    retrained = best_response(real, fake, x[:, None])
+
     def plot_discriminator(axes: Axes) -> None:
-        x = np.linspace(edges[0], edges[-1], 200)
-        axes.plot(encoder.in_own_units(x), discriminate(x[:, None]), label="D(x)")
-        centres = (edges_in_units[1:] + edges_in_units[:-1]) / 2
-        has_enough = p_data + p_g >= _FEWEST_IN_A_BIN
-        optimum = p_data[has_enough] / (p_data + p_g)[has_enough]
-        axes.plot(centres[has_enough], optimum, ".", label="p_data / (p_data + p_g), by histogram")
+        axes.plot(encoder.in_own_units(x), saved, label="the saved D")
+        axes.plot(encoder.in_own_units(x), retrained, "--", label="a new D, against the fixed generator")
+        label = "p_data / (p_data + p_g), by histogram"
+        axes.plot(encoder.in_own_units(centres[has_enough]), optimum[has_enough], ".", label=label)
         axes.set(xlabel=name, ylim=(-0.02, 1.02))
         axes.legend()
 
-    caption = "Against a fixed generator, the best discriminator is that ratio. It is a half where the two agree."
+    def gap(curve: Array) -> float:
+        return np.average(np.abs(np.interp(centres, x, curve) - optimum), weights=p_data + p_g)
+
+    caption = (
+        "Against a fixed generator, the best discriminator is p_data / (p_data + p_g). "
+        f"A new one, trained so, is on average {gap(retrained):.2f} from the histograms' ratio. "
+        f"The saved one, whose generator moved at every step, is {gap(saved):.2f} from it."
+    )
     return [
         Figure("The data and the generator", drawn(plot_densities)),
         Figure("The discriminator", drawn(plot_discriminator), caption=caption),

@@ -54,6 +54,7 @@ class BackboneSettings(ImageSettings):
     groups: int | None = setting("groups in a shufflenet's 1 x 1 convolutions", least=1)
     squeeze: float | None = setting("a squeezenet's squeeze layers, as a share of their modules' output", most=1)
     norm: bool | None = setting("batch normalisation in a squeezenet or a vgg")
+    shortcuts: bool | None = setting("shortcut connections in a resnet; false gives the plain network")
     frozen: int = setting("the number of the backbone's early stages that are frozen, and do not learn")
 
     def fill_backbone(

@@ -24,7 +24,7 @@ _CLASSES = {
     name.lower(): f"hornbook.models.images.{name.lower()}:{name}"
     for name in ("AlexNet", "Darknet", "MobileNet", "ResNet", "ShuffleNet", "SqueezeNet", "VGG")
 }
-_SHAPE_SETTINGS = ("channels", "width", "stride", "depth", "blocks", "groups", "squeeze", "norm")
+_SHAPE_SETTINGS = ("channels", "width", "stride", "depth", "blocks", "groups", "squeeze", "norm", "shortcuts")
 _HEAD_ARGUMENTS = ("classes", "hidden", "grid")
 
 

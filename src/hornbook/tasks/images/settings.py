@@ -107,6 +107,7 @@ class ResNetSettings(StagedSettings):
     """ResNet's depth chooses its kind of block."""
 
     depth: int = setting("10, 18 or 34 with basic blocks; 50, 101 or 152 with bottlenecks", architecture=True)
+    shortcuts: bool = setting("shortcut connections; false gives the plain network", default=True, architecture=True)
 
 
 class SqueezeNetSettings(StagedSettings):
