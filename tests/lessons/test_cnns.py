@@ -9,6 +9,7 @@ from torch import nn
 from torch.nn import functional as F
 
 import hornbook
+from hornbook.lessons.cnns.deep_networks import twins
 from hornbook.lessons.steps import Matrix
 from hornbook.models.images.costs import shuffled_order
 from hornbook.models.images.mobilenet import DepthwiseSeparable
@@ -128,6 +129,31 @@ def test_the_shuffled_order_is_that_of_the_real_layer():
     assert ChannelShuffle(3)(torch.arange(12).view(1, 12, 1, 1)).ravel().tolist() == shuffled_order(12, 3).tolist()
 
 
+def test_the_residual_exercise_has_the_gradients_of_autograd():
+    answer = hornbook.show("residual", quiz=True, seed=3).answer
+    x = plain = residual = torch.ones((), requires_grad=True)
+    for slope in map(float, answer.inputs["derivatives"].split()):
+        plain = slope * plain
+        residual = slope * residual + residual
+    for name, y in {"plain": plain, "residual": residual}.items():
+        assert answer.result["gradient"][name] == pytest.approx(torch.autograd.grad(y, x)[0].item())
+
+
+def test_the_plain_and_the_residual_network_start_from_the_same_weights():
+    plain, residual = twins(8)
+    torch.testing.assert_close(plain.state_dict(), residual.state_dict())
+    x = torch.rand(2, 16, 4, 4)
+    torch.testing.assert_close(residual[1](x), F.relu(plain[1].correction(x) + x))
+
+
+def test_residual_trains_four_networks_and_claims_nothing_that_it_has_not_found(check_lesson):
+    lesson = hornbook.show("residual", depth=8, steps=1)
+    kinds = [(network["depth"], network["shortcuts"]) for network in lesson.result["networks"]]
+    assert kinds == [(6, False), (6, True), (8, False), (8, True)]
+    assert "no clear gain" in lesson.text()
+    check_lesson(lesson)
+
+
 @pytest.mark.parametrize(
     ("concept", "values", "message"),
     [
@@ -140,6 +166,8 @@ def test_the_shuffled_order_is_that_of_the_real_layer():
         ("pooling", {"levels": "1.5"}, "whole number of bins"),
         ("receptive-field", {"kernels": "3 3 3", "strides": "1 2"}, "one number for each layer"),
         ("light-convolutions", {"in_channels": 10, "groups": 3}, "must divide both"),
+        ("residual", {"depth": 9}, "must be even"),
+        ("residual", {"depth": 56, "steps": 90}, "at most 48 steps"),
     ],
 )
 def test_a_wrong_shape_is_explained(concept, values, message):

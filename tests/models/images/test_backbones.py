@@ -168,3 +168,10 @@ def test_folding_changes_no_output(kind):
     model, images = small(kind), torch.randn(2, 3, 12, 12)
     assert not any(isinstance(layer, nn.BatchNorm2d) for layer in folded(model).modules())
     torch.testing.assert_close(folded(model)(images), model(images), rtol=1e-4, atol=1e-4)
+
+
+def test_a_resnet_without_shortcuts_starts_with_a_gradient_for_every_weight():
+    torch.manual_seed(0)
+    model = ResNet(classes=3, width=8, stages=3, shortcuts=False)
+    F.cross_entropy(model(torch.randn(4, 3, 16, 16)), torch.tensor([0, 1, 2, 0])).backward()
+    assert not [name for name, weight in model.named_parameters() if "shortcut" in name or not weight.grad.any()]

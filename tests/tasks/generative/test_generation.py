@@ -1,5 +1,6 @@
 import copy
 import csv
+import re
 import shutil
 from pathlib import Path
 
@@ -249,7 +250,8 @@ def test_gan_learns_a_table_in_its_own_units(cli):
     heights = np.random.default_rng(0).normal(1700, 80, 500)
     Path("people.csv").write_text("name,height\n" + "".join(f"p{n},{h:.1f}\n" for n, h in enumerate(heights)))
     run = hornbook.train("gan", "people.csv", steps=200, batch_size=64, **QUICK)
-    assert "p_data / (p_data + p_g)" in run.report.read_text("utf-8")
+    caption = re.search(r"is on average ([\d.]+) from .* is ([\d.]+) from it", run.report.read_text("utf-8"))
+    assert float(caption[1]) < min(float(caption[2]), 0.1)  # the new discriminator is the one that nears the optimum
     header, *rows = cli("generate", run.path, "-n", 500, "--seed", 0).out.split()
     drawn = np.array(rows, float)
     assert (header, drawn.mean(), drawn.std()) == ("height", pytest.approx(1700, abs=40), pytest.approx(80, abs=40))

@@ -209,3 +209,10 @@ def test_an_onnx_file_stands_alone(photos, cli, options):
         (probabilities,) = session.run(None, {"pixels": pictures})
         assert [classes[index] for index in probabilities.argmax(1)] == run.predict(pictures)
     assert str(Path(hornbook.__file__).parent).encode() not in Path("model.onnx").read_bytes()
+
+
+def test_a_resnet_without_shortcuts_learns_and_stays_plain_when_it_is_reused(photos):
+    run = hornbook.train("resnet", photos, shortcuts=False, steps=20, **QUICK)
+    assert run.metrics["accuracy"] == 1
+    backbone = hornbook.train("fcn", weights=run.path, steps=1, checks=1, quiet=True).model.backbone
+    assert not [name for name, _ in backbone.named_parameters() if "shortcut" in name]

@@ -77,7 +77,7 @@ def exercise(rng: np.random.Generator) -> Exercise:
     strides = np.where(kernels == 2, 2, rng.integers(1, 3, count))
     rows = [[number, *layer] for number, layer in enumerate(zip(kernels.tolist(), strides.tolist(), strict=True), 1)]
     question: list[Part] = [
-        Table([tr("Layer"), tr("Kernel"), tr("Stride")], rows),
+        Table([tr("Layer"), tr("Kernel size"), tr("Stride")], rows),
         tr("These layers are stacked, with no dilation. Find the receptive field after each of them."),
     ]
     return Exercise(question, {"kernels": kernels, "strides": strides})
@@ -129,7 +129,7 @@ def _growth(layers: list[_Layer], fields: list[Field]) -> Step:
         jump = f"{product(before.jump, layer.stride)} = {num(after.jump)}"
         parts.append(Formula(rf"r_{{{number}}} = {size}, \quad j_{{{number}}} = {jump}"))
         rows.append([number, *layer, after.jump, after.size])
-    columns = [tr("Layer"), tr("Kernel"), tr("Stride"), tr("Dilation"), "j", tr("Receptive field")]
+    columns = [tr("Layer"), tr("Kernel size"), tr("Stride"), tr("Dilation"), "j", tr("Receptive field")]
     return Step(tr("Layer by layer"), [*parts, Table(columns, rows, marked=[len(rows) - 1])])
 
 

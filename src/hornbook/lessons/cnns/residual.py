@@ -18,8 +18,8 @@ if TYPE_CHECKING:
     from hornbook.lessons.cnns.deep_networks import Outcome
 
 _SHALLOW = 6  # layers
-_USUAL_STEPS = 100
-_MOST_WORK = 3400  # the depth times the steps, which keeps the training to some seconds
+_USUAL_STEPS = 80
+_MOST_WORK = 2700  # the depth times the steps, which keeps the training to some seconds
 _CLEAR_DIFFERENCE = 0.05  # between two error rates
 
 
@@ -32,7 +32,7 @@ class Inputs:
     )
     depth: int = inputs.integer("30", tr_noop("the layers of the deep networks, an even number"), _SHALLOW + 2, 56)
     steps: int | None = inputs.optional(
-        inputs.integer("100", tr_noop("the training steps of each network; with 0, none is trained"), 0, 110)
+        inputs.integer("80", tr_noop("the training steps of each network; with 0, none is trained"), 0, 90)
     )
     seed: int = inputs.integer("0", tr_noop("the seed of the first weights and of the batches"), 0, 1_000_000)
 
@@ -90,9 +90,9 @@ def _chain_rule(derivatives: Array, plain: Array, residual: Array) -> Step:
     factors = r" \times ".join(f"({total([1, derivative])})" for derivative in derivatives)
 
     def draw(axes: "Axes") -> None:
-        axes.plot(np.abs([1, *plain]), "o--", label=tr("Plain"))
-        axes.plot(np.abs([1, *residual]), "o-", label=tr("Residual"))
-        axes.set(xlabel=tr("Blocks"), ylabel=tr("Size of the derivative"))
+        axes.plot(np.abs([1, *plain]), "o--", label=tr("Without shortcuts"))
+        axes.plot(np.abs([1, *residual]), "o-", label=tr("With shortcuts"))
+        axes.set(xlabel=tr("Number of blocks"), ylabel=tr("Size of the derivative"))
         axes.locator_params("x", integer=True)
         axes.legend()
 
@@ -116,9 +116,8 @@ def _training(outcomes: list["Outcome"]) -> Step:
     def draw(axes: "Axes") -> None:
         for outcome in outcomes:
             style = "-" if outcome.shortcuts else "--"
-            colour = "C0" if outcome.depth == _SHALLOW else "C3"
             steps = np.arange(len(outcome.losses)) + 1
-            axes.plot(steps, outcome.losses, style, color=colour, linewidth=1.2, label=_name(outcome))
+            axes.plot(steps, outcome.losses, style, linewidth=1.2, label=_name(outcome))
         axes.set(xlabel=tr("Step"), ylabel=tr("Training loss"))
         axes.legend()
 
@@ -145,9 +144,9 @@ def _findings(shallow: "Outcome", plain: "Outcome", residual: "Outcome") -> list
 
 def _first_gradients(plain: "Outcome", residual: "Outcome") -> Step:
     def draw(axes: "Axes") -> None:
-        for outcome, style in ((plain, "--"), (residual, "-")):
+        for outcome, style in ((plain, "C2--"), (residual, "C3-")):
             blocks = np.arange(len(outcome.gradients)) + 1
-            axes.plot(blocks, outcome.gradients, style, color="C3", label=_name(outcome))
+            axes.plot(blocks, outcome.gradients, style, label=_name(outcome))
         axes.set(xlabel=tr("Block"), ylabel=tr("Norm of the gradient"), ylim=(0, None))
         axes.locator_params("x", integer=True)
         axes.legend()

@@ -10,7 +10,16 @@ CONCEPTS: tuple[Concept, ...] = (
         "gan-game",
         tr_noop("The game of a GAN"),
         tr_noop("The data, the generator and the discriminator over time, the best discriminator, and mode collapse."),
-        ("生成对抗", "最优判别器", "生成对抗网络", "模式崩溃", "模式坍塌", "gan", "optimal-discriminator", "mode-collapse"),
+        (
+            "生成对抗",
+            "最优判别器",
+            "生成对抗网络",
+            "模式崩溃",
+            "模式坍塌",
+            "gan",
+            "optimal-discriminator",
+            "mode-collapse",
+        ),
         trains=True,
     ),
     Concept(

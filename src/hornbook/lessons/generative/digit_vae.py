@@ -22,7 +22,7 @@ class DigitVAE:
         self.labels = np.array(labels)
         images = _as_images(self.pictures)
         with seeded(seed):
-            self.model = VAE(channels=1, image_size=8, code=code, width=16, sigma=0.3)
+            self.model = VAE(channels=1, image_size=8, code=code, width=16, sigma=0.5)
             turns = take_turns(
                 self.model,
                 lambda: images[torch.randint(len(images), (_BATCH_SIZE,))],

@@ -12,6 +12,7 @@ from hornbook.i18n import tr, tr_noop
 from hornbook.kernels.blocks import Array
 from hornbook.lessons import inputs
 from hornbook.lessons.latex import num, rounded, vector
+from hornbook.lessons.probability.distributions import distribution
 from hornbook.lessons.steps import Animation, Exercise, Formula, Matrix, Part, Plot, Solution, Step, Table
 from hornbook.models.generative.game import game_value, optimal_discriminator
 
@@ -38,7 +39,7 @@ class Inputs:
     std: float = inputs.number("0.5", tr_noop("the standard deviation of each Gaussian"), 0.01, 1000)
     loss: str = inputs.choice("non-saturating", tr_noop("the generator's loss"), ("non-saturating", "minimax"))
     interval: int = inputs.integer("30", tr_noop("in the second run, D learns once in so many steps"), 2, 200)
-    steps: int = inputs.integer("600", tr_noop("the training steps of each network; with 0, none is trained"), 0, 1000)
+    steps: int = inputs.integer("800", tr_noop("the training steps of each network; with 0, none is trained"), 0, 1000)
     seed: int = inputs.integer("0", tr_noop("the seed of the first weights and of the batches"), 0, 1_000_000)
 
 
@@ -99,13 +100,15 @@ def _best_discriminator(p_data: Array, p_g: Array, optimum: Array) -> Step:
     if not (p_data + p_g).all():
         parts.append(tr("Where both probabilities are 0, any D is as good as another."))
     outcomes = [str(x + 1) for x in range(len(optimum))]
-    parts.append(Matrix("x", np.stack([p_data, p_g, optimum]), rows=["p_data", "p_g", "D*"], columns=outcomes))
+    parts.append(
+        Matrix(tr("For each outcome"), np.stack([p_data, p_g, optimum]), rows=["p_data", "p_g", "D*"], columns=outcomes)
+    )
     return Step(tr("The best discriminator"), parts)
 
 
 def _value(p_data: Array, p_g: Array, optimum: Array, value: float, divergence: float) -> Step:
     pairs = zip([*p_data, *p_g], [*optimum, *(1 - optimum)], strict=True)
-    terms = " + ".join(rf"{num(p)} \ln {num(d)}" for p, d in pairs if p > 0)
+    terms = " + ".join(rf"{num(p)} \times \ln({num(d)})" for p, d in pairs if p > 0)
     parts: list[Part] = [
         Formula(f"V(D^*) = {terms} = {num(value)}"),
         tr("Against the best D, the generator minimises the Jensen-Shannon divergence of the two distributions."),

@@ -20,7 +20,7 @@ _SHADES = " .:+#"  # from no ink to full ink
 _FRACTIONS = np.linspace(0, 1, 5)
 _ANIMATED_FRACTIONS = np.linspace(0, 1, 11)
 _AMOUNTS = np.array([-2, -1, 0, 1, 2])
-_GRID = 11  # pictures on a side of the map
+_GRID = 9  # pictures on a side of the map
 _SCATTERED = 600
 
 
@@ -29,7 +29,7 @@ class Inputs:
     """Two digits, and the VAE that encodes them."""
 
     a: int = inputs.integer("0", tr_noop("the digit at which the line starts, and on which arithmetic is done"), 0, 9)
-    b: int = inputs.integer("1", tr_noop("the digit at which the line ends"), 0, 9)
+    b: int = inputs.integer("6", tr_noop("the digit at which the line ends"), 0, 9)
     attribute: str = inputs.choice("slant", tr_noop("what the arithmetic changes"), ("slant", "ink"))
     code: int = inputs.integer("6", tr_noop("the length of the latent code z"), 2, 16)
     steps: int = inputs.integer("500", tr_noop("the training steps of the VAE"), 1, 700)
@@ -94,7 +94,10 @@ def _short(code: Array) -> str:
 def _codes(vae: DigitVAE, ends: list[int]) -> Step:
     z_a, z_b = vae.codes[ends]
     parts: list[Part] = [
-        tr("A VAE learns to encode a handwritten digit of 64 pixels as {code} numbers, and to decode it.", code=len(z_a)),
+        tr(
+            "A VAE learns to encode a handwritten digit of 64 pixels as {code} numbers, and to decode it.",
+            code=len(z_a),
+        ),
         tr("Its loss is the error of reconstruction, plus a divergence that holds the codes near a standard normal."),
         Formula(r"L = \frac{\| x - \hat{x} \|^2}{2 \sigma^2} + \operatorname{KL}(q(z \mid x) \| N(0, I))"),
         tr(
@@ -108,17 +111,18 @@ def _codes(vae: DigitVAE, ends: list[int]) -> Step:
         Formula(f"z_b = {_short(z_b)}"),
     ]
     for original, decoded in zip(vae.pictures[ends], vae.decode(vae.codes[ends]), strict=True):
-        parts += [_picture(original, tr("Original")), _picture(decoded, tr("Decoded"))]
+        parts += [_picture(original, tr("Real picture")), _picture(decoded, tr("Decoded"))]
     return Step(tr("From pictures to codes"), parts)
 
 
 def _map(vae: DigitVAE) -> Step:
     centre = vae.codes.mean(0)
-    plane, _ = principal_components(vae.codes - centre, 2)
+    plane, _ = principal_components(vae.codes, 2)
     points = (vae.codes - centre) @ plane.T
     ticks = np.linspace(-2.5, 2.5, _GRID)
     grid = vae.decode(centre + np.array([(x, y) for y in ticks[::-1] for x in ticks]) @ plane)
-    sheet = np.vstack([np.hstack(row) for row in np.split(grid, _GRID)])
+    framed = np.pad(grid, [(0, 0), (1, 1), (1, 1)])
+    sheet = np.vstack([np.hstack(row) for row in np.split(framed, _GRID)])
     distances = np.square(vae.codes[:_SCATTERED, None] - vae.codes).sum(2)
     np.fill_diagonal(distances, np.inf)
     agreement = np.mean(vae.labels[distances.argmin(1)] == vae.labels[:_SCATTERED])
@@ -136,7 +140,7 @@ def _map(vae: DigitVAE) -> Step:
             count=_SCATTERED,
         ),
         Plot(draw, tr("The codes, on the plane of their first two principal components"), width=4, height=3.6),
-        _picture(sheet, tr("That plane from -2.5 to 2.5, decoded"), width=352),
+        _picture(sheet, tr("That plane from -2.5 to 2.5, decoded"), width=360),
     ]
     return Step(tr("A map of the latent space"), parts)
 
@@ -158,7 +162,10 @@ def _interpolation(vae: DigitVAE, ends: list[int], line: Array) -> Step:
         Formula(r"z(t) = (1 - t) z_a + t z_b"),
         Formula(rf"z(0.5) = 0.5 z_a + 0.5 z_b = {_short(line[len(line) // 2])}"),
         _in_characters(decoded, [f"t = {t:g}" for t in _FRACTIONS]),
-        tr("The nearest real pictures show these digits: {digits}.", digits=", ".join(str(vae.read(x)) for x in decoded)),
+        tr(
+            "The nearest real pictures show these digits: {digits}.",
+            digits=", ".join(str(vae.read(x)) for x in decoded),
+        ),
         Animation(frames),
     ]
     return Step(tr("Interpolation"), parts)
@@ -178,7 +185,7 @@ def _arithmetic(z_a: Array, direction: Array, edited: Array, measured: Array, at
         finding = tr("The measure does not rise with every step of k. Try a longer code, or more steps of training.")
     parts: list[Part] = [
         idea,
-        Formula(rf"v = \bar{{z}}_+ - \bar{{z}}_- = {_short(direction)}"),
+        Formula(rf"v = \bar{{z}}_1 - \bar{{z}}_0 = {_short(direction)}"),
         tr("Decode the first digit's code plus k times this vector. For k = 1, that is:"),
         Formula(f"z_a + v = {_short(z_a + direction)}"),
         _in_characters(edited, captions),

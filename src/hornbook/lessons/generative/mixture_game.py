@@ -10,12 +10,12 @@ from hornbook.kernels.blocks import Array
 from hornbook.lessons.generative.training import seeded, take_turns
 from hornbook.models.generative.game import optimal_discriminator
 from hornbook.models.generative.gan import PointGAN
-from hornbook.tasks.generative.best_response import best_response
+from hornbook.tasks.generative.best_response import best_response, spread_kinks
 
 _BINS = 60
 _SAMPLES = 20_000
 _BATCH_SIZE = 128
-_LEARNING_RATES = {"generator": 2e-3, "discriminator": 5e-3}
+_LEARNING_RATES = {"generator": 2e-3, "discriminator": 1e-2}
 _MOMENTS = (0, 0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.75, 1)  # as shares of the steps
 _REACH = 3  # the standard deviations within which a sample belongs to a mode
 
@@ -86,9 +86,10 @@ def play(data: Mixture, steps: int, seed: int, loss: str, interval: int = 1) -> 
     """Train a GAN whose discriminator learns once in `interval` steps."""
     watched = {round(share * steps) for share in _MOMENTS}
     with seeded(seed):
-        model = PointGAN(features=1, code=1, width=32, loss=loss)
+        model = PointGAN(features=1, code=4, width=32, loss=loss)
         real = data.sample(_SAMPLES)
-        codes = torch.randn(_SAMPLES, 1)
+        spread_kinks(model, data.standardised(real))
+        codes = torch.randn(_SAMPLES, model.code)
         turns = take_turns(
             model,
             lambda: data.standardised(data.sample(_BATCH_SIZE)),

@@ -6,7 +6,6 @@ Goodfellow et al., "Generative Adversarial Nets", 2014, section 4.1.
 import numpy as np
 
 from hornbook.kernels.blocks import Array
-from hornbook.models.information import cross_entropy
 
 
 def optimal_discriminator(p_data: Array, p_g: Array) -> Array:
@@ -17,4 +16,8 @@ def optimal_discriminator(p_data: Array, p_g: Array) -> Array:
 
 def game_value(p_data: Array, p_g: Array, d: Array) -> float:
     """V = E log D(x) + E log(1 - D(G(z))) in nats, for distributions over the same outcomes."""
-    return -float(cross_entropy(p_data, d, np.e) + cross_entropy(p_g, 1 - d, np.e))
+    can_be_real = p_data > 0
+    can_be_fake = p_g > 0
+    real_term = p_data[can_be_real] @ np.log(d[can_be_real])
+    fake_term = p_g[can_be_fake] @ np.log(1 - d[can_be_fake])
+    return float(real_term + fake_term)

@@ -37,7 +37,9 @@ class Residual(nn.Module):
     With no `shortcut`, it is the plain block y = relu(F(x)).
     """
 
-    def __init__(self, in_channels: int, out_channels: int, stride: int, bottleneck: bool, shortcut: bool = True) -> None:
+    def __init__(
+        self, in_channels: int, out_channels: int, stride: int, bottleneck: bool, shortcut: bool = True
+    ) -> None:
         super().__init__()
         if bottleneck:
             narrow = out_channels // 4

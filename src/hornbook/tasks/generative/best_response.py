@@ -4,6 +4,7 @@ The discriminator of a GAN is seldom near that ratio, because the generator move
 """
 
 import torch
+from torch import Tensor
 
 from hornbook.engine.optimizers import SCHEDULES
 from hornbook.kernels.blocks import Array
@@ -21,6 +22,7 @@ def best_response(real: Array, fake: Array, points: Array) -> Array:
     with torch.random.fork_rng(devices=[]), torch.enable_grad():
         torch.default_generator.manual_seed(0)
         model = PointGAN(real.shape[1])
+        spread_kinks(model, real_rows)
         optimizer = torch.optim.Adam(model.discriminator.parameters(), fused=True)
         for step in range(_STEPS):
             reals, fakes = (rows[torch.randint(len(rows), (_BATCH_SIZE,))] for rows in (real_rows, fake_rows))
@@ -29,3 +31,11 @@ def best_response(real: Array, fake: Array, points: Array) -> Array:
             model.discriminator_loss(GenerativeBatch(reals, generated=(fakes,))).backward()
             optimizer.step()
     return model.discriminator(queries)[:, 0].sigmoid().detach().numpy()
+
+
+@torch.no_grad()
+def spread_kinks(model: PointGAN, rows: Tensor) -> None:
+    """Let each unit of D's first layer bend at one of the rows. With small biases, D would be slow to learn detail."""
+    weight = model.discriminator.get_parameter("0.weight")
+    kinks = rows[torch.randint(len(rows), (len(weight),))]
+    model.discriminator.get_parameter("0.bias").copy_(-(weight * kinks).sum(1))
