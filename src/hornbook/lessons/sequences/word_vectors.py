@@ -66,7 +66,13 @@ def solve(given: Inputs) -> Solution:
     rng = np.random.default_rng(given.seed)
     vocabulary = words.vocabulary_of(given.text)
     if not 3 <= len(vocabulary) <= _MOST_WORDS:
-        raise HornbookError(tr("text needs from 3 to {most} different words.", most=_MOST_WORDS))
+        raise HornbookError(
+            tr(
+                "text needs from 3 to {most} different words, and has {count}. Spaces can separate Chinese words.",
+                most=_MOST_WORDS,
+                count=len(vocabulary),
+            )
+        )
     bags = np.array([bag_of_words(sentence, vocabulary) for sentence in given.text])
     centre, context = _window(given, vocabulary)
     v, u = _vectors(given, len(vocabulary), rng)
@@ -250,7 +256,7 @@ def _draw_moves(axes: "Axes", model: _Model, v: Array, u: Array, sources: list[i
         axes.update_datalim(new[rows])
         for row in rows:
             axes.annotate("", tuple(new[row]), tuple(old[row]), arrowprops={"arrowstyle": "->", "color": colour})
-            axes.annotate(model.vocabulary[row], tuple(old[row]), (5, 5), textcoords="offset points")
+            axes.annotate(model.vocabulary[row], tuple(old[row]), (5, 5), textcoords="offset points", in_layout=False)
     axes.axhline(0, color="grey", linewidth=0.5)
     axes.axvline(0, color="grey", linewidth=0.5)
     axes.margins(0.15)
