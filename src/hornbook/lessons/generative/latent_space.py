@@ -122,7 +122,7 @@ def _map(vae: DigitVAE) -> Step:
     ticks = np.linspace(-2.5, 2.5, _GRID)
     grid = vae.decode(centre + np.array([(x, y) for y in ticks[::-1] for x in ticks]) @ plane)
     framed = np.pad(grid, [(0, 0), (1, 1), (1, 1)])
-    sheet = np.vstack([np.hstack(row) for row in np.split(framed, _GRID)])
+    sheet = np.vstack([np.hstack(list(row)) for row in np.split(framed, _GRID)])
     distances = np.square(vae.codes[:_SCATTERED, None] - vae.codes).sum(2)
     np.fill_diagonal(distances, np.inf)
     agreement = np.mean(vae.labels[distances.argmin(1)] == vae.labels[:_SCATTERED])
