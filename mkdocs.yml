@@ -44,6 +44,7 @@ nav:
   - Tables and series:
       - tables/tables.md
       - tables/estimators.md
+      - tables/few-labels.md
       - tables/forecasting.md
   - Pictures:
       - pictures/images.md

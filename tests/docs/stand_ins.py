@@ -25,6 +25,9 @@ CHINESE = [
 ] * 4
 PAIRS = list(zip(ENGLISH, CHINESE, strict=False))
 HOUSES = [f"{40 + n},{('north', 'south')[n % 2]},{90 + 3 * n + n % 7}" for n in range(40)]
+PASSENGERS = [
+    f"{n * 7 % 61},{('male', 'female')[n % 2]},{n * 11 % 47},{('no', 'yes', '', '')[n % 4]}" for n in range(60)
+]
 TREES = ["".join(f"{n}\t{word}\t_\tT{n}" + "\t_" * 6 + "\n" for n, word in enumerate(s.split(), 1)) for s in ENGLISH]
 ELEMENTS = SYMBOLIC / "knowledge" / "libraries" / "elements.md"
 CLUES = [f'"{clue}",{name}' for name, clue in re.findall(r"# (\w+).*\n\w+ ([^.]+)", ELEMENTS.read_text("utf-8"))]
@@ -128,6 +131,8 @@ _WRITERS = {
     # Tables
     "houses.csv new-houses.csv": lines("area,district,price", *HOUSES),
     "房价.csv": lines("面积,区,价格", *HOUSES),
+    "passengers.csv": lines("age,sex,fare,survived", *PASSENGERS),
+    "labelling.txt": quoted("few-labels.md", "# Women"),
     "traffic.csv": lines(
         "time,volume", *(f"{np.datetime64('2020-01-01T00:00') + 60 * n},{n % 24}" for n in range(600))
     ),

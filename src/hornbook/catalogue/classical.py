@@ -82,6 +82,14 @@ ENTRIES = [
         ),
     ),
     Entry(
+        "self-training",
+        1965,
+        "Learns from unlabelled rows too, by trusting its own confident predictions.",
+        "Scudder, Probability of Error of Some Adaptive Pattern-Recognition Machines",
+        "hornbook.models.tables.self_training",
+        (RecipeEntry("classify", "tables:SELF_TRAINING", "tables.estimators.logistic:LogisticRegression"),),
+    ),
+    Entry(
         "ridge",
         1970,
         "Least squares with an L2 penalty, which shrinks the weights.",
@@ -115,5 +123,13 @@ ENTRIES = [
         "Tibshirani, Regression Shrinkage and Selection via the Lasso",
         "hornbook.models.tables.lasso",
         (RecipeEntry("regress", "tables:LASSO", "hornbook.tasks.tables.builders:lasso"),),
+    ),
+    Entry(
+        "label-model",
+        2016,
+        "Noisy rules label the rows, each weighted by its estimated accuracy.",
+        "Ratner et al., Data Programming: Creating Large Training Sets, Quickly",
+        "hornbook.models.tables.label_model",
+        (RecipeEntry("classify", "tables:LABEL_MODEL", "tables.estimators.logistic:LogisticRegression"),),
     ),
 ]

@@ -5,7 +5,7 @@ import pytest
 import torch
 from scipy.optimize import minimize
 from sklearn.datasets import make_blobs, make_moons
-from sklearn.naive_bayes import GaussianNB
+from sklearn.naive_bayes import CategoricalNB, GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.semi_supervised import SelfTrainingClassifier
 
@@ -101,3 +101,34 @@ def test_the_label_model_on_tensors_gives_the_same_accuracies():
     *_, expected = label_model.expectation_maximisation(votes, 3, 10)
     *_, accuracies = label_model.expectation_maximisation(torch.from_numpy(votes), 3, 10)
     np.testing.assert_allclose(accuracies, expected, atol=1e-5)
+
+
+def keyword_votes(rows):
+    """Each rule names one class, and fires on 40% of that class's rows and on 5% of the others."""
+    rng = np.random.default_rng(0)
+    truth = rng.integers(2, size=(rows, 1))
+    named = np.array([0, 0, 0, 1, 1, 1])
+    return np.where(rng.random((rows, 6)) < np.where(truth == named, 0.4, 0.05), named, -1), truth.ravel()
+
+
+@pytest.mark.parametrize("kind", [np.asarray, torch.from_numpy])
+def test_an_iteration_of_dawid_and_skene_is_categorical_naive_bayes(kind):
+    votes, truth = noisy_votes([0.9, 0.7, 0.6], 3, 200)
+    reference = CategoricalNB(fit_prior=False).fit(votes + 1, truth)
+    confusion = label_model.estimated_confusion(kind(votes), kind(np.eye(3)[truth]))
+    np.testing.assert_allclose(
+        label_model.confusion_posterior(kind(votes), confusion), reference.predict_proba(votes + 1)
+    )
+
+
+def test_confusion_matrices_recover_how_often_one_sided_rules_fire():
+    votes, _ = keyword_votes(3000)
+    assert label_model.is_one_sided(votes, 2).all()
+    *_, confusion = label_model.dawid_skene(votes, 2)
+    np.testing.assert_allclose(1 - confusion[:, 0], [[0.4, 0.05]] * 3 + [[0.05, 0.4]] * 3, atol=0.05)
+
+
+def test_a_tie_has_no_winner_and_is_half_right():
+    probabilities = np.array([[0.5, 0.5], [0.2, 0.8], [0.9, 0.1]])
+    assert label_model.winners(probabilities).tolist() == [-1, 1, 0]
+    assert label_model.accuracy(probabilities, np.array([0, 1, 1])) == 0.5

@@ -3,6 +3,14 @@
 from hornbook.data.tables.frames import from_memory
 from hornbook.data.tables.table import Table
 
+SAMPLE_NAME = "the sample"
+WINE_RULES = (
+    "proline > 900 -> class_0; alcohol > 13.5 -> class_0; flavanoids > 2.7 -> class_0; "
+    "alcohol < 12.5 -> class_1; color_intensity < 3.5 -> class_1; proline < 500 -> class_1; "
+    "flavanoids < 1 -> class_2; hue < 0.8 -> class_2; malic_acid > 3 -> class_2"
+)
+"""Rough labelling rules for the table "wine"."""
+
 _SAMPLES = {
     "iris": ("species", "Anderson's irises, as Fisher published them"),
     "wine": ("cultivar", "Forina's chemical analyses of Italian wines"),
@@ -18,7 +26,7 @@ def sample_table(name: str) -> Table:
     bunch = datasets.load_diabetes(scaled=False) if name == "diabetes" else getattr(datasets, f"load_{name}")()
     values = bunch.target_names[bunch.target] if "target_names" in bunch else bunch.target
     features = dict(zip(bunch.feature_names, bunch.data.T, strict=True))
-    table = from_memory({**features, target: values}, "the sample")
+    table = from_memory({**features, target: values}, SAMPLE_NAME)
     table.target = target
     table.say(f"Read the built-in sample: {credit}, {len(table)} rows.")
     return table

@@ -32,6 +32,7 @@ class Table:
         titles: The cells of a file's header as they were written, before they were made into names.
         other_lines: The lines below the header that hold no data: units, totals, remarks, or the header again.
         has_blank_lines: Whether blank lines that are not rows stand between the rows.
+        unlabelled: Further rows that have no target, if the model can learn from such rows.
     """
 
     frame: pl.DataFrame
@@ -44,6 +45,7 @@ class Table:
     titles: Sequence[str | None] = ()
     other_lines: Sequence[int] = ()
     has_blank_lines: bool = False
+    unlabelled: "Table | None" = None
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -67,11 +69,22 @@ class Table:
                 digest.update(cells.fill_null("").str.join("\0").item().encode())
             else:
                 digest.update(cells.to_numpy().tobytes())
+        if self.unlabelled is not None:
+            digest.update(self.unlabelled.fingerprint.encode())
         return digest.hexdigest()
 
     def take(self, rows: NDArray[np.int64], notes: Notes | None = None) -> "Table":
         """Some of the rows, with these notes or with new ones."""
         return replace(self, frame=self.frame[rows], lines=self.lines[rows], notes=notes or Notes())
+
+    def with_unlabelled(self) -> "Table":
+        """These rows and the `unlabelled` ones as one table, in the order of the source."""
+        if self.unlabelled is None:
+            return self
+        frame = pl.concat([self.frame, self.unlabelled.frame])
+        lines = np.concatenate([self.lines, self.unlabelled.lines])
+        order = np.argsort(lines, kind="stable")
+        return replace(self, frame=frame[order], lines=lines[order], unlabelled=None)
 
     def without(self, *names: str | None) -> "Table | None":
         """The other columns, if there are any."""

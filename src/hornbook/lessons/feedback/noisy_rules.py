@@ -46,8 +46,8 @@ def solve(votes: Labels | None, true_accuracies: Array | None, rng: np.random.Ge
     weighing = _weighted_vote(votes, accuracies, majority, posterior)
     result: dict[str, object] = {"accuracies": accuracies, "majority": majority, "posterior": posterior}
     if truth is not None:
-        by_majority = _accuracy(majority, truth)
-        by_model = _accuracy(posterior, truth)
+        by_majority = label_model.accuracy(majority, truth)
+        by_model = label_model.accuracy(posterior, truth)
         weighing.append(
             tr(
                 "Against the true classes, the majority vote has an accuracy of {majority}, and the label model of "
@@ -80,11 +80,6 @@ def _check(votes: Labels, accuracies: Array | None) -> None:
                 count=len(accuracies),
             )
         )
-
-
-def _accuracy(probabilities: Array, truth: Array) -> float:
-    is_winner = np.isclose(probabilities, probabilities.max(1, keepdims=True))
-    return float(np.mean(is_winner[np.arange(len(truth)), truth] / is_winner.sum(1)))
 
 
 def _rule_names(votes: Labels) -> list[str]:
@@ -130,6 +125,8 @@ def _estimation(votes: Labels, majority: Array, history: Array, true_accuracies:
     ]
     if len(counts) < 3:
         parts.append(tr("With fewer than three rules, their agreement cannot show which is the better one."))
+    if label_model.is_one_sided(votes.indices, len(votes.names)).any():
+        parts.append(tr("A rule here names one class only. Its silence may be evidence too, which this model ignores."))
     return Step(tr("Estimating the accuracies without any label"), parts)
 
 

@@ -12,6 +12,7 @@ from hornbook.errors import HornbookError
 from hornbook.i18n import tr
 from hornbook.kernels.blocks import Array
 from hornbook.lessons import inputs
+from hornbook.models.tables.label_model import winners
 from hornbook.report.text import printable
 
 _BLANKS = ("?", "-", "_", "None")
@@ -32,8 +33,7 @@ class Labels:
 
     def decision(self, probabilities: Array) -> str:
         """The name of the most probable class, or a question mark for a tie."""
-        winners = np.flatnonzero(np.isclose(probabilities, probabilities.max()))
-        return self.name(winners[0] if len(winners) == 1 else -1)
+        return self.name(winners(probabilities[None])[0])
 
     def typed(self) -> str:
         """As a student would type them."""

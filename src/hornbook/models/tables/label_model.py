@@ -7,11 +7,15 @@ This is weak supervision. A rule, or labelling function, names a class or abstai
 true label, from how the rules agree. That takes three or more rules which overlap and make their mistakes
 independently. The classes are taken to be equally common, and no rule to be worse than chance.
 
-Departures: a rule has one accuracy, as in data programming, and not Dawid and Skene's confusion matrix. The accuracies
-are found by their EM algorithm, under a weak prior, and not by stochastic gradient descent.
+One accuracy for each rule assumes that an abstention says nothing of the class. That is false of a rule which only ever
+names one class, such as a keyword, and the estimates can then collapse. So such rules get Dawid and Skene's confusion
+matrix, with abstention as one more outcome.
+
+Departures: both kinds are fitted by the EM algorithm under a weak prior, and not by stochastic gradient descent. The
+final classifier learns from each row's most probable class, and not from its probabilities.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from hornbook.models.arrays import AnyArray, array_module, softmax
 
@@ -28,8 +32,7 @@ def majority_vote(votes: AnyArray, classes: int) -> AnyArray:
 
     `votes` is (rows, rules). Each is a class, counted from 0, or `ABSTAIN`.
     """
-    counts = _one_hot(votes, classes).sum(1)
-    is_winner = counts == array_module(votes).amax(counts, 1)[:, None]
+    is_winner = _is_highest(_one_hot(votes, classes).sum(1))
     return is_winner / is_winner.sum(1)[:, None]
 
 
@@ -62,15 +65,68 @@ def estimated_accuracies(votes: AnyArray, probabilities: AnyArray) -> AnyArray:
 
 def expectation_maximisation(votes: AnyArray, classes: int, max_iter: int = 1000) -> Iterator[AnyArray]:
     """The definition: the accuracies (rules,) after each iteration, until they settle. It starts from the majority."""
-    accuracies = estimated_accuracies(votes, majority_vote(votes, classes))
+    return _until_settled(
+        estimated_accuracies(votes, majority_vote(votes, classes)),
+        lambda accuracies: estimated_accuracies(votes, posterior(votes, accuracies, classes)),
+        max_iter,
+    )
+
+
+def is_one_sided(votes: AnyArray, classes: int) -> AnyArray:
+    """Whether each rule names one class only."""
+    return _one_hot(votes, classes).any(0).sum(1) == 1
+
+
+def estimated_confusion(votes: AnyArray, probabilities: AnyArray) -> AnyArray:
+    """Dawid and Skene's M step: P(outcome | class) as (rules, outcomes, classes). Outcome 0 is an abstention."""
+    xp = array_module(votes)
+    outcomes = xp.asarray(_one_hot(votes + 1, probabilities.shape[1] + 1), dtype=probabilities.dtype)
+    counts = xp.tensordot(outcomes, probabilities, ([0], [0])) + 1  # Laplace smoothing
+    return counts / counts.sum(1)[:, None]
+
+
+def confusion_posterior(votes: AnyArray, confusion: AnyArray) -> AnyArray:
+    """Their E step, which is naive Bayes on the rules' outcomes."""
+    xp = array_module(votes)
+    return softmax(xp.stack([matrix[votes[:, rule] + 1] for rule, matrix in enumerate(xp.log(confusion))]).sum(0))
+
+
+def dawid_skene(votes: AnyArray, classes: int, max_iter: int = 1000) -> Iterator[AnyArray]:
+    """As `expectation_maximisation`, for confusion matrices."""
+    return _until_settled(
+        estimated_confusion(votes, majority_vote(votes, classes)),
+        lambda confusion: estimated_confusion(votes, confusion_posterior(votes, confusion)),
+        max_iter,
+    )
+
+
+def winners(probabilities: AnyArray) -> AnyArray:
+    """Each row's most probable class, or `ABSTAIN` for a tie, as where no rule has voted."""
+    is_winner = _is_highest(probabilities)
+    return array_module(probabilities).where(is_winner.sum(1) == 1, probabilities.argmax(1), ABSTAIN)
+
+
+def accuracy(probabilities: AnyArray, true: AnyArray) -> float:
+    """The expected share of right answers, if a tie is broken at random."""
+    is_winner = _is_highest(probabilities)
+    is_right = (is_winner & _one_hot(true, probabilities.shape[1])).sum(1)
+    return float((is_right / is_winner.sum(1)).mean())
+
+
+def _until_settled(estimate: AnyArray, update: Callable[[AnyArray], AnyArray], max_iter: int) -> Iterator[AnyArray]:
     for _ in range(max_iter):
-        yield accuracies
-        updated = estimated_accuracies(votes, posterior(votes, accuracies, classes))
-        if abs(updated - accuracies).max() < _TOLERANCE:
+        yield estimate
+        updated = update(estimate)
+        if abs(updated - estimate).max() < _TOLERANCE:
             return
-        accuracies = updated
+        estimate = updated
+
+
+def _is_highest(scores: AnyArray) -> AnyArray:
+    """Whether each score is the highest of its row, apart from rounding."""
+    return scores >= array_module(scores).amax(scores, 1)[:, None] - _TOLERANCE
 
 
 def _one_hot(votes: AnyArray, classes: int) -> AnyArray:
-    """Whether each vote is for each class, as (rows, rules, classes)."""
+    """Whether each vote is for each class, along a new last axis."""
     return array_module(votes).stack([votes == label for label in range(classes)], -1)

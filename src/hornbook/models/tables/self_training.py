@@ -7,6 +7,8 @@ This is semi-supervised learning, and such a label is a pseudo-label. It helps w
 gap round it. Elsewhere it can do harm, since the classifier also learns from its own mistakes.
 
 Departures: a pseudo-label is never taken back, whereas Yarowsky drops one whose probability falls below the threshold.
+Any classifier with probabilities will do, and `hornbook train` uses logistic regression. It weighs the
+classes equally, or else the class that gets the first pseudo-labels tends to take over.
 """
 
 from collections.abc import Callable, Iterator

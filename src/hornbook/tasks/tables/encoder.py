@@ -81,7 +81,7 @@ class TableEncoder(Encoder[TableSettings]):
             numbers_alone=not self.is_supervised,
             finds_codes=settings.missing is None,
         )
-        return Schema.fit(train, options)
+        return Schema.fit(train.with_unlabelled(), options)
 
     @property
     def feature_names(self) -> list[str]:

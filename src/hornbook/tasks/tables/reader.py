@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
 from hornbook.data.images.reader import holds_pictures, read_pictures, training_and_val
@@ -26,6 +27,7 @@ from hornbook.tasks.tables.sniff import tasks_for
 from hornbook.tasks.tables.splitting import RowSplitter
 from hornbook.tasks.tables.target import find_target, target_format
 
+_UNLABELLED_FOLDERS = ("unlabelled", "unlabeled", "无标签")
 _FEWEST_FOR_A_RANGE = 10  # rows, below which a table cannot show which values are usual
 
 
@@ -187,6 +189,33 @@ class NumberTableReader(TableReader):
         elif trained:  # many rows may rightly go beyond the training values
             usual = [min(trained.usual + usual), max(trained.usual + usual)]
         return np.isnan(without_codes(table, target, parsed.values, usual))
+
+
+class PartlyLabelledReader(ClassTableReader):
+    """The rows with no target are kept, as the table's `unlabelled`. So are the pictures in a folder of that name."""
+
+    def sample(self) -> Table:
+        table = sample_table(self.sample_name)
+        target = str(table.target)
+        table.frame = table.frame.with_columns(pl.when(pl.int_range(pl.len()) % 3 == 0).then(pl.col(target)))
+        table.say(f"In the sample, only every third row keeps its {target}.")
+        return self.read(table, None)
+
+    def lacks_target(self, table: Table, target: str) -> NDArray[np.bool_]:
+        if isinstance(table, PictureTable):
+            return table.text(target).str.to_lowercase().is_in(_UNLABELLED_FOLDERS).to_numpy()
+        return super().lacks_target(table, target)
+
+    def _labelled_rows(self, table: Table) -> Table:
+        target = str(self.target_of(table))
+        is_unlabelled = self.lacks_target(table, target)
+        if not is_unlabelled.any():
+            return table
+        if is_unlabelled.all():
+            raise HornbookError(f"{table.name}: no row has a {target}. Label a few of each class, to score the model.")
+        table.say(f"{is_unlabelled.sum():,} of {len(table):,} rows have no {target}, so they are never scored.")
+        labelled = table.take(np.flatnonzero(~is_unlabelled), table.notes)
+        return replace(labelled, unlabelled=table.take(np.flatnonzero(is_unlabelled)))
 
 
 class AnyClassTableReader(ClassTableReader):

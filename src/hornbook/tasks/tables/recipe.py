@@ -49,6 +49,10 @@ PERCEPTRON = _recipe(settings.PerceptronSettings, _CLASSIFIER)
 SVM = _recipe(settings.SVMSettings, _CLASSIFIER)
 NAIVE_BAYES = _recipe(settings.NaiveBayesSettings, _NAIVE_BAYES, sizing.tune_naive_bayes)
 
+_PARTLY_LABELLED = _CLASSIFIER._replace(reader="PartlyLabelledReader")
+SELF_TRAINING = _recipe(settings.SelfTrainingSettings, _PARTLY_LABELLED._replace(task="weak_labels:SelfTraining"))
+LABEL_MODEL = _recipe(settings.LabelModelSettings, _PARTLY_LABELLED._replace(task="weak_labels:WeakSupervision"))
+
 _HOLDS_THE_ROWS = "This model holds the training rows themselves. Share it only as you would share the data."
 KNN_CLASSIFY = _recipe(settings.KNNSettings, _CLASSIFIER, sizing.tune_knn, _HOLDS_THE_ROWS)
 KNN_REGRESS = _recipe(settings.KNNSettings, _REGRESSOR, sizing.tune_knn, _HOLDS_THE_ROWS)

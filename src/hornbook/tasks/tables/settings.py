@@ -110,6 +110,31 @@ class SVMSettings(LogisticSettings):
     loss: Literal["hinge", "squared_hinge"] = setting("of a row inside the margin", default="hinge", architecture=True)
 
 
+class SelfTrainingSettings(LogisticSettings):
+    """Self-training fits logistic regression again in each round."""
+
+    threshold: float = setting("the probability above which a prediction becomes a pseudo-label", default=0.9, most=1)
+    rounds: int = setting(
+        "the most rounds of pseudo-labels; with 0, only the given labels count", default=10, most=1000
+    )
+    labels: int | None = setting("for an experiment: hide the labels of all but so many training rows", least=2)
+    class_weight: Literal["balanced", "none"] = setting(  # type: ignore[assignment]
+        "`balanced` keeps the class with most pseudo-labels from taking over", default="balanced", architecture=True
+    )
+
+    def architecture(self) -> dict[str, Any]:
+        return super().architecture() | {"class_weight": None if self.class_weight == "none" else self.class_weight}
+
+
+class LabelModelSettings(LogisticSettings):
+    """Rules label the rows, and logistic regression learns from those labels."""
+
+    rules: str | None = setting("a file of rules such as `age < 10 -> yes`, or the rules themselves with ; between")
+    combine: Literal["accuracy", "confusion", "majority"] = setting(
+        "weigh each rule by one accuracy, or by a confusion matrix (chosen if a rule names one class only), or equally"
+    )
+
+
 class KNNSettings(EstimatorSettings):
     """For k nearest neighbours, whether they classify or regress."""
 
