@@ -69,7 +69,7 @@ def follow(page, cli, monkeypatch):
             continue
         step = re.sub(r"(games[ =])\d+", r"\g<1>2", step).replace(", ...]", ", *more]")
         monkeypatch.setattr("sys.stdin", io.StringIO(next((text for key, text in TYPED.items() if key in step), "")))
-        STAND_INS["provide"](page.name, re.split(r'[\s"]', step))
+        STAND_INS["provide"](page.name, re.split(r'[\s"=]', step))
         if step.startswith("hornbook "):
             outcome = cli(*shlex.split(step)[1:])
             assert (outcome.status, bool(outcome.out)) == (0, True), f"{step}\n{outcome.err}"

@@ -66,7 +66,7 @@ def parse_demonstrations(name: str, text: str) -> Array:
 def parse_preferences(name: str, text: str) -> Array:
     """Rankings such as "B>A>C, A>D", as (pairs, 2) with the better answer first. A ranking gives all its pairs."""
     rankings = re.findall(r"[^\s,;、]+", re.sub(r"\s*[>≻]\s*", ">", _plain(text)))
-    pairs = []
+    pairs: list[tuple[int, int]] = []
     for ranking in rankings or [""]:
         letters = ranking.split(">")
         if not re.fullmatch(f"{_LETTER}(>{_LETTER})+", ranking) or len(set(letters)) < len(letters):

@@ -3,6 +3,7 @@
 The labelled rows are split as for any classifier. The others travel with them, as the table's `unlabelled`.
 """
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -61,7 +62,7 @@ class SelfTraining(EstimatorClassification[SelfTrainingSettings]):
         unlabelled = self.schema["unlabelled"]
         if unlabelled:
             finding = (
-                f"From {counts[0]:,} labels, {len(counts) - 1} rounds gave pseudo-labels to "
+                f"From {counts[0]:,} labels, self-training gave pseudo-labels to "
                 f"{counts[-1] - counts[0]:,} of {unlabelled:,} unlabelled rows."
             )
         else:
@@ -79,7 +80,7 @@ class SelfTraining(EstimatorClassification[SelfTrainingSettings]):
 class WeakSupervision(EstimatorClassification[LabelModelSettings]):
     """The given labels only name the classes and score the model. The schema holds `rules` and `label_model`."""
 
-    _rule_scores: str = ""
+    _rule_scores: Sequence[str] = ()
 
     @property
     def rules(self) -> list[Rule]:
@@ -89,12 +90,10 @@ class WeakSupervision(EstimatorClassification[LabelModelSettings]):
     def prepare(self, train: Table) -> TableFacts:
         if isinstance(train, PictureTable):
             raise HornbookError(f"Rules test the columns of a table, and {train.name} holds pictures.")
-        if self.settings.rules is None and train.name == SAMPLE_NAME:
-            self.settings.rules = WINE_RULES
-        if self.settings.rules is None:
+        if not self.settings.rules and train.name != SAMPLE_NAME:
             raise HornbookError(f"Give the rules by --set rules=FILE, with one on each line, such as: {EXAMPLE}")
         facts = super().prepare(train)
-        rules = read_rules(self.settings.rules)
+        rules = read_rules(self.settings.rules or WINE_RULES)
         for rule in rules:
             if any(train.find(condition.column) == self.encoder.columns.target for condition in rule.conditions):
                 raise HornbookError(f"The rule {rule.text!r} tests the target, which it should predict.")
@@ -143,16 +142,16 @@ class WeakSupervision(EstimatorClassification[LabelModelSettings]):
         votes = self._votes(val)
         true = self.encoder.targets(val)
         majority = label_model.accuracy(label_model.majority_vote(votes, len(self.encoder.classes)), true)
-        self._rule_scores = (
-            f"The rules cover {np.mean((votes != ABSTAIN).any(1)):.0%} of the validation rows. "
-            f"With no classifier, their accuracy is {majority:.1%} by majority vote"
-        )
+        self._rule_scores = [
+            f"The rules cover {np.mean((votes != ABSTAIN).any(1)):.0%} of the validation rows.",
+            f"With no classifier, their majority vote has an accuracy of {majority:.1%}.",
+        ]
         if self.settings.combine != "majority":
-            self._rule_scores += f" and {label_model.accuracy(self._combined(votes), true):.1%} by the label model"
-        self._rule_scores += "."
+            weighted = label_model.accuracy(self._combined(votes), true)
+            self._rule_scores.append(f"With no classifier, the label model has an accuracy of {weighted:.1%}.")
 
     def findings(self) -> list[str]:
-        return [self._rule_scores, *super().findings()]
+        return [*self._rule_scores, *super().findings()]
 
     def sections(self, train: Table, val: Table) -> "list[Section]":
         from hornbook.report import page
