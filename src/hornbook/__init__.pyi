@@ -8,6 +8,7 @@ from .verbs.consult import consult as consult
 from .verbs.dendral import dendral as dendral
 from .verbs.explain import explain as explain
 from .verbs.face import Faces as Faces
+from .verbs.inspect import inspect as inspect
 from .verbs.latent import latent as latent
 from .verbs.life import life as life
 from .verbs.list import list as list

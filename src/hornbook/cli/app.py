@@ -19,7 +19,7 @@ from hornbook.cli.output import remark, say  # noqa: E402
 from hornbook.errors import HornbookError  # noqa: E402
 from hornbook.i18n import LANGUAGES, language  # noqa: E402
 
-_LISTED_FIRST = ("browsing", "explain", "show", "training", "using", "comparing")
+_LISTED_FIRST = ("browsing", "explain", "show", "training", "using", "inspect", "comparing")
 
 app = typer.Typer(
     help="The landmarks of a first AI course, on your own files.\n\nExample: hornbook train gpt book.txt --time 1m",

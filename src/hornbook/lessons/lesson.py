@@ -94,7 +94,7 @@ class Lesson(Shown):
 
     def _fields(self) -> dict[str, Any]:
         heading = {"concept": self.concept.name, "title": tr(self.concept.title), "inputs": self.inputs}
-        return heading | {"steps": [_step_fields(step) for step in self.steps], "result": self.result}
+        return heading | {"steps": [step_fields(step) for step in self.steps], "result": self.result}
 
     def _hint(self) -> str:
         command = f'hornbook show {self.concept.name} --set NAME="VALUE"'
@@ -183,7 +183,7 @@ class Contents(Shown):
         return tr("Name one in English or in Chinese, as in: {command}", command="hornbook show entropy")
 
 
-def _step_fields(step: Step) -> dict[str, Any]:
+def step_fields(step: Step) -> dict[str, Any]:
     """A step's whole text, and apart from it the formulas, matrices and tables with their numbers in full."""
     formulas = [{"latex": part.latex, "text": to_text(part.latex)} for part in step.parts if isinstance(part, Formula)]
     matrices = [{"name": part.name, "values": part.values} for part in step.parts if isinstance(part, Matrix)]

@@ -63,7 +63,7 @@ def predict(
 
     Example: hornbook predict runs/ngram-1 "recognize speech" "wreck a nice beach"
     """
-    items = [Path(item) if is_on_disk(item) or _FILE_NAME.fullmatch(item) else item for item in inputs]
+    items = [as_input(item) for item in inputs]
     loaded = hornbook.load(run, device=device).with_detector(detector).adjust(**o.pairs(set_))
     predictions = loaded.predictions(items, out=out, encoding=encoding)
     remark(*predictions.notes.lines())
@@ -78,6 +78,11 @@ def predict(
         if len(by_class) > _MOST_CLASSES:  # --out and --json give them all
             names = [name for name in names if name not in by_class]
         print_table(names, ([_brief(row[name]) for name in names] for row in predictions.rows()))
+
+
+def as_input(argument: str) -> Path | str:
+    """A file or a folder as a Path, and any other argument as the text that it is."""
+    return Path(argument) if is_on_disk(argument) or _FILE_NAME.fullmatch(argument) else argument
 
 
 def _brief(cell: object) -> object:

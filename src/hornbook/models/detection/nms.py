@@ -14,7 +14,7 @@ from hornbook.models.detection.boxes import box_sizes, iou
 if TYPE_CHECKING:
     from torch import Tensor
 
-_CANDIDATES_PER_DETECTION = 10  # Only the best-scoring boxes enter NMS, whose time grows as the square of their number.
+CANDIDATES_PER_DETECTION = 10  # Only the best-scoring boxes enter NMS, whose time grows as the square of their number.
 
 
 class Round(NamedTuple):
@@ -86,7 +86,7 @@ class NMS:
         from torchvision.ops import clip_boxes_to_image, nms  # The definition above needs no torch.
 
         classes = scores.size(1)
-        count = min(scores.numel(), _CANDIDATES_PER_DETECTION * self.max_detections)
+        count = min(scores.numel(), CANDIDATES_PER_DETECTION * self.max_detections)
         scores, indices = scores.flatten().float().topk(count)
         is_confident = scores > self.score_threshold
         scores = scores[is_confident]

@@ -118,16 +118,20 @@ class RegionProposalNetwork(nn.Module):
     @torch.no_grad()
     def propose(self, anchors: Tensor, outputs: Tensor, images: Tensor) -> Proposals:
         """Correct the anchors that score highest, and keep those that survive non-maximum suppression."""
-        count = min(_CANDIDATES_PER_PROPOSAL * self.proposals, len(anchors))
-        if self.training:
-            count = min(count, _MAX_TRAINING_CANDIDATES)
         proposals = []
         for output in outputs:
-            logits, best = output[:, 0].topk(count)
-            boxes = clip_boxes_to_image(decode_boxes(output[best, 1:], anchors[best]), images.shape[2:])
+            boxes, logits = self.candidates(anchors, output, images)
             boxes = boxes[nms(boxes, logits, _NMS_IOU)]
             proposals.append(boxes[is_at_least_a_pixel(boxes)][: self.proposals])
         return proposals
+
+    def candidates(self, anchors: Tensor, output: Tensor, images: Tensor) -> tuple[Tensor, Tensor]:
+        """The corrected boxes and the logits of one image's best anchors, which enter non-maximum suppression."""
+        count = min(_CANDIDATES_PER_PROPOSAL * self.proposals, len(anchors))
+        if self.training:
+            count = min(count, _MAX_TRAINING_CANDIDATES)
+        logits, best = output[:, 0].topk(count)
+        return clip_boxes_to_image(decode_boxes(output[best, 1:], anchors[best]), images.shape[2:]), logits
 
     def losses(self, anchors: Tensor, outputs: Tensor, targets: list[Target]) -> dict[str, Tensor]:
         """Return the objectness loss on a sample of the anchors, and the box loss on the positives among them."""

@@ -176,20 +176,30 @@ class Node:
         return child
 
 
+def preference(child: Node) -> tuple[int, float]:
+    """A move with more visits is preferred. Among equals, it is the one that is worst for the opponent."""
+    return child.visits, -child.value
+
+
 def most_visited(node: Node) -> Node:
-    """The child with the most visits. Among equals, it is the one that is worst for the opponent."""
-    return max(node.children, key=lambda child: (child.visits, -child.value))
+    """The child that is preferred to all the others."""
+    return max(node.children, key=preference)
 
 
-def search(game: AnyGame, state: Any, simulations: int | None, deadline: Deadline, rng: Random) -> Search[SearchResult]:
-    """Choose the most visited move, which is a more robust choice than the move with the best mean value."""
+def grow_tree(game: AnyGame, state: Any, simulations: int | None, deadline: Deadline, rng: Random) -> Search[Node]:
+    """Run the simulations from a state, and return the root of their tree."""
     root = Node(state)
     yield from simulate(game, root, rng)  # the first simulation only evaluates the root
     for _ in range(min(simulations or MAX_SIMULATIONS, MAX_SIMULATIONS)):
         yield from simulate(game, root, rng)
         if deadline.passed:
             break
+    return root
 
+
+def search(game: AnyGame, state: Any, simulations: int | None, deadline: Deadline, rng: Random) -> Search[SearchResult]:
+    """Choose the most visited move, which is a more robust choice than the move with the best mean value."""
+    root = yield from grow_tree(game, state, simulations, deadline, rng)
     line = []
     node = root
     while node.children:

@@ -103,7 +103,7 @@ class GamePlaying(NetworkTask[Data, S, BoardEncoder]):
         player = self.player(self.setup.model)
         columns: dict[str, list[Any]] = {"input": [], "prediction": [], "chance": []}
         for item in inputs:
-            for record in self._positions(item, encoding):
+            for record in self.positions(item, encoding):
                 move = None
                 win_probability = None
                 if record.result is None:
@@ -116,7 +116,8 @@ class GamePlaying(NetworkTask[Data, S, BoardEncoder]):
                 columns["chance"].append(win_probability)
         return Predictions(columns, one_each=not any(map(names_a_file, inputs)))
 
-    def _positions(self, item: Any, encoding: str | None) -> list[GameRecord]:
+    def positions(self, item: Any, encoding: str | None) -> list[GameRecord]:
+        """The positions in one input of `predict`."""
         if names_a_file(item):
             return read_positions(item, self.encoder.game, encoding)
         return [formats.position(self.encoder.game, str(item), where=repr(str(item)[:60]))]

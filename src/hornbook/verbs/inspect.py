@@ -1,0 +1,57 @@
+"""The verb `inspect`."""
+
+from typing import Any
+
+from hornbook.engine.threads import sharing
+from hornbook.errors import HornbookError, unknown
+from hornbook.files import StrPath, write
+from hornbook.i18n import LANGUAGES, current_language, language, tr
+from hornbook.inspection.case import Case
+from hornbook.inspection.inspection import Inspection
+from hornbook.inspection.views import view_of
+from hornbook.verbs.run import Run, load, reread
+
+
+def inspect(
+    run: Run | StrPath, input: Any, *, out: StrPath | None = None, encoding: str | None = None, lang: str | None = None
+) -> Inspection:
+    """Open a trained model on one input, and show how it comes to its prediction. The result displays in Jupyter.
+
+    Args:
+        run: A run, its folder or a hub id.
+        input: One picture, text, row or position, in any form that `predict` takes.
+        out: An .html file to write, with the pictures.
+        encoding: The encoding of text files. By default it is detected.
+        lang: "en" or "zh". By default it is the language of the locale.
+
+    Returns:
+        An `Inspection` with `prediction`, `steps` and `result`. It has `text()`, `html()` and `to_dict()`.
+    """
+    if lang not in (None, *LANGUAGES):
+        raise unknown("language", str(lang), LANGUAGES)
+    with language(lang):
+        loaded = load(run)
+        path = loaded.output(out, input)
+        if path and path.suffix.lower() not in (".html", ".htm"):
+            raise HornbookError(tr("An inspection is written as a page. End the name of --out with .html."))
+        inspection = _inspect(loaded, input, encoding)
+        if path:
+            write(path, inspection.html())
+        return inspection
+
+
+@sharing()
+def _inspect(run: Run, input: Any, encoding: str | None) -> Inspection:
+    view = view_of(run.task)
+    predictions = run.predictions([input], encoding=encoding)
+    rows = predictions.rows()
+    if len(rows) != 1:
+        raise HornbookError(tr("Inspect one picture, text, row or position. This input has {count}.", count=len(rows)))
+
+    def training_set() -> Any:
+        train, _ = run.parts or reread(run.record, run.path, run.task)
+        return train
+
+    solution = view(Case(run.task, input, encoding, rows[0], training_set))
+    notes = list(predictions.notes.lines())
+    return Inspection(current_language(), run.record.model, rows[0], solution.steps, solution.result, notes)
