@@ -55,7 +55,7 @@ class Outcome:
         """The one line that a user's mistake ends with."""
         assert self.status == 2, self.err
         assert self.out == ""
-        assert self.err.splitlines()[-1].startswith("error: ")
+        assert self.err.splitlines()[-1].startswith(("error: ", "错误："))
         return self.err.splitlines()[-1]
 
 

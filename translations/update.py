@@ -3,10 +3,12 @@
 Each package has a file of its own. A message that two packages share is in both, with the same translation.
 """
 
+import ast
 import io
 import re
 import sys
 from collections import defaultdict
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -21,6 +23,7 @@ COMPILED = SOURCE / "locale" / "zh" / "LC_MESSAGES" / "hornbook.mo"
 
 _KEYWORDS = {"tr": None, "tr_noop": None}
 _CALL = re.compile(r"\btr(_noop)?\(")
+_DECLARATION = re.compile(r"\b(help=|Entry\(|tr_counted\(|command\()")
 _NO_DATE = datetime.fromtimestamp(0, UTC)  # so that the compiled file changes only when a message does
 _HEADER = (
     b'# The translation is a language model\'s.\nmsgid ""\nmsgstr "Content-Type: text/plain; charset=utf-8\\n"\n\n'
@@ -32,10 +35,46 @@ def messages() -> dict[str, list[str]]:
     found = defaultdict(list)
     for path in sorted(SOURCE.rglob("*"), key=Path.as_posix):
         method = {".py": "python", ".html": "jinja2.ext:babel_extract"}.get(path.suffix)
-        if method and _CALL.search(path.read_text("utf-8")):
-            package = ".".join(path.parent.relative_to(SOURCE).parts) or "hornbook"
+        source = path.read_text("utf-8") if method else ""
+        package = ".".join(path.parent.relative_to(SOURCE).parts) or "hornbook"
+        if path.suffix == ".py" and _DECLARATION.search(source):
+            found[package] += _declared(ast.parse(source))
+        if _CALL.search(source):
             found[package] += [message for _, message, _, _ in extract_from_file(method, path, _KEYWORDS)]
     return {package: list(dict.fromkeys(texts)) for package, texts in found.items() if texts}
+
+
+def _declared(module: ast.Module) -> Iterator[str]:
+    """The texts that are translated as they are shown, with no mark: help, summaries and the nouns that are counted."""
+    for node in ast.walk(module):
+        match node:
+            case ast.Call(func=ast.Name("Entry"), args=[_, _, ast.Constant(summary), *_]):
+                yield summary
+            case ast.Call(func=ast.Name("tr_counted"), args=[_, ast.Constant(noun)]):
+                yield "{count} " + noun
+            case ast.Call(func=ast.Name("Option" | "Argument" | "Typer") | ast.Attribute(value=ast.Name("typer"))):
+                for keyword in node.keywords:
+                    if keyword.arg == "help":
+                        yield from _paragraphs(_text(keyword.value, module))
+            case ast.FunctionDef(decorator_list=[ast.Call(func=ast.Attribute(attr="command"))]):
+                yield from _paragraphs(ast.get_docstring(node) or "")
+
+
+def _text(node: ast.expr, module: ast.Module) -> str:
+    """The value of a literal, of one of the module's constants, or of an f-string of those."""
+    match node:
+        case ast.JoinedStr(parts):
+            return "".join(_text(part, module) for part in parts)
+        case ast.FormattedValue(value):
+            return _text(value, module)
+        case ast.Name(name):
+            constants = {ast.unparse(each.targets[0]): each.value for each in module.body if type(each) is ast.Assign}
+            return _text(constants[name], module)
+    return str(ast.literal_eval(node))
+
+
+def _paragraphs(help: str) -> list[str]:
+    return [" ".join(paragraph.split()) for paragraph in help.split("\n\n") if not paragraph.startswith("Example:")]
 
 
 def translations() -> dict[str, str]:

@@ -50,4 +50,6 @@ def require(module: str, extra: str) -> ModuleType:
     try:
         return importlib.import_module(module)
     except ModuleNotFoundError as error:
-        raise HornbookError(f'This needs {module}. In Hornbook\'s folder, run: pip install ".[{extra}]"') from error
+        raise HornbookError(
+            tr('This needs {module}. In Hornbook\'s folder, run: pip install ".[{extra}]"', module=module, extra=extra)
+        ) from error

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 
 StrPath = str | os.PathLike[str]
 
@@ -29,21 +30,30 @@ def read_text(path: Path, encoding: str | None = None, as_typed: bool = False) -
     try:
         raw = path.read_bytes()
     except OSError as error:
-        raise HornbookError(f"Cannot read {path}: {error.strerror}.") from error
+        raise HornbookError(tr("Cannot read {path}: {strerror}.", path=path, strerror=error.strerror)) from error
     era = chardet.EncodingEra.MODERN_WEB
     encoding = (
         encoding or chardet.detect(raw, max_bytes=len(raw) + 1, encoding_era=era, prefer_superset=True)["encoding"]
     )
     if encoding is None:
-        raise NotText(f"{path} is not plain text. Save it as text, or name its encoding with --encoding.")
+        raise NotText(tr("{path} is not plain text. Save it as text, or name its encoding with --encoding.", path=path))
     try:
         text = raw.decode(encoding).removeprefix("\ufeff")
         return text if as_typed else normalised(text)
     except LookupError as error:
-        raise HornbookError(f"Unknown encoding {encoding!r}. Try utf-8, gbk, utf-16 or cp1252.") from error
+        raise HornbookError(
+            tr("Unknown encoding {encoding!r}. Try utf-8, gbk, utf-16 or cp1252.", encoding=encoding)
+        ) from error
     except UnicodeDecodeError as error:
         line = raw.count(b"\n", 0, error.start) + 1
-        raise HornbookError(f"{path}, line {line}: not valid {encoding}. Name the encoding with --encoding.") from error
+        raise HornbookError(
+            tr(
+                "{path}, line {line}: not valid {encoding}. Name the encoding with --encoding.",
+                path=path,
+                line=line,
+                encoding=encoding,
+            )
+        ) from error
 
 
 def normalised(text: str) -> str:
@@ -58,10 +68,19 @@ def parse_json(text: str, source: object) -> Any:
     try:
         return json.loads(text)
     except json.JSONDecodeError as error:
-        raise HornbookError(f"{source}, line {error.lineno}: not valid JSON ({error.msg}). Export it again.") from error
+        raise HornbookError(
+            tr(
+                "{source}, line {lineno}: not valid JSON ({msg}). Export it again.",
+                source=source,
+                lineno=error.lineno,
+                msg=error.msg,
+            )
+        ) from error
     except (RecursionError, ValueError) as error:
-        fault = "is nested too deeply" if isinstance(error, RecursionError) else "has a number with too many digits"
-        raise HornbookError(f"{source} {fault}. Export it again.") from None
+        fault = (
+            tr("is nested too deeply") if isinstance(error, RecursionError) else tr("has a number with too many digits")
+        )
+        raise HornbookError(tr("{source} {fault}. Export it again.", source=source, fault=fault)) from None
 
 
 @contextmanager
@@ -72,7 +91,9 @@ def reading_saved(path: Path) -> Iterator[Path]:
     except (HornbookError, MemoryError):
         raise
     except Exception as error:  # tokenizers raises the bare class
-        raise HornbookError(f"{path} is missing or damaged ({error}). Restore it from a copy.") from error
+        raise HornbookError(
+            tr("{path} is missing or damaged ({error}). Restore it from a copy.", path=path, error=error)
+        ) from error
 
 
 @contextmanager
@@ -98,7 +119,7 @@ def replacing(path: Path, private: bool = False) -> Iterator[Path]:
 def require_empty(folder: Path) -> None:
     """Before writing many files into a folder, so that none of the user's is overwritten."""
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise HornbookError(f"{folder} is taken. Name a new or empty folder with --out.")
+        raise HornbookError(tr("{folder} is taken. Name a new or empty folder with --out.", folder=folder))
 
 
 def write(path: Path, content: str | bytes) -> None:

@@ -17,11 +17,12 @@ from types import UnionType
 from typing import Any, Literal, Self, Union, get_args, get_origin, get_type_hints
 
 from hornbook.errors import HornbookError, unknown
+from hornbook.i18n import tr, tr_noop
 
 MOST_COMBINATIONS = 1000
 
 _BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
-_KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
+_KINDS = {bool: tr_noop("true or false"), int: tr_noop("a whole number"), float: tr_noop("a number")}
 
 
 @dataclass(frozen=True)
@@ -48,10 +49,16 @@ class Setting:
         try:
             parsed = _BOOLEANS[text.lower()] if self.kind is bool else self.kind(text)
         except (KeyError, ValueError):
-            raise HornbookError(f"{name} must be {_KINDS[self.kind]}, not {text!r}.") from None
+            raise HornbookError(
+                tr("{name} must be {kinds}, not {text!r}.", name=name, kinds=tr(_KINDS[self.kind]), text=text)
+            ) from None
         if not self.least <= parsed <= self.most or abs(parsed) == math.inf:
-            bounds = f"at least {self.least:g}" if self.most == math.inf else f"from {self.least:g} to {self.most:g}"
-            raise HornbookError(f"{name} must be {bounds}, not {text}.")
+            bounds = (
+                tr("at least {least:g}", least=self.least)
+                if self.most == math.inf
+                else tr("from {least:g} to {most:g}", least=self.least, most=self.most)
+            )
+            raise HornbookError(tr("{name} must be {bounds}, not {text}.", name=name, bounds=bounds, text=text))
         return parsed
 
 
@@ -99,7 +106,9 @@ class _Declaration:
             return self
         accepted = owner.declared()[self.name]
         if accepted.default is None and not accepted.optional:
-            raise HornbookError(f"The setting {self.name} has no value. If the run was saved, its run.json is damaged.")
+            raise HornbookError(
+                tr("The setting {name} has no value. If the run was saved, its run.json is damaged.", name=self.name)
+            )
         return accepted.default
 
 
@@ -185,7 +194,7 @@ def parse(given: Mapping[str, object], accepted: Mapping[str, Setting]) -> dict[
     """Check and convert the `given` values, each of which must be of an `accepted` setting."""
     for name in given:
         if canonical(name) not in accepted:
-            raise unknown("setting", name, accepted)
+            raise unknown(tr("setting"), name, accepted)
     return {canonical(name): accepted[canonical(name)].parse(name, value) for name, value in given.items()}
 
 
@@ -194,7 +203,13 @@ def combinations(given: Mapping[str, object], accepted: Mapping[str, Setting]) -
     values = [_values(name, value, accepted.get(canonical(name))) for name, value in given.items()]
     count = math.prod(map(len, values))
     if not 1 <= count <= MOST_COMBINATIONS:
-        raise HornbookError(f"These settings make {count:,} combinations. Give from 1 to {MOST_COMBINATIONS:,}.")
+        raise HornbookError(
+            tr(
+                "These settings make {count:,} combinations. Give from 1 to {most_combinations:,}.",
+                count=count,
+                most_combinations=MOST_COMBINATIONS,
+            )
+        )
     return [parse(dict(zip(given, chosen, strict=True)), accepted) for chosen in itertools.product(*values)]
 
 
@@ -204,5 +219,11 @@ def _values(name: str, value: object, accepted: Setting | None) -> list[object]:
     if not isinstance(value, str) or accepted is None or (accepted.kind is str and not accepted.choices):
         return [value]  # free text, such as a column's name, may hold a comma
     if re.search(r",0\d", value):
-        raise HornbookError(f"In {name}={value}, a comma parts values to try. Write a number as 0.001 or 1000.")
+        raise HornbookError(
+            tr(
+                "In {name}={value}, a comma parts values to try. Write a number as 0.001 or 1000.",
+                name=name,
+                value=value,
+            )
+        )
     return list(dict.fromkeys(part.strip() for part in value.split(",")))

@@ -16,13 +16,15 @@ import typer  # noqa: E402
 
 from hornbook.cli import commands  # noqa: E402
 from hornbook.cli.output import remark, say  # noqa: E402
+from hornbook.cli.parser import TranslatedGroup, translated  # noqa: E402
 from hornbook.errors import HornbookError  # noqa: E402
-from hornbook.i18n import LANGUAGES, language  # noqa: E402
+from hornbook.i18n import LANGUAGES, language, tr  # noqa: E402
 
 _LISTED_FIRST = ("browsing", "show", "training", "using", "comparing")
 
 app = typer.Typer(
     help="The landmarks of a first AI course, on your own files.\n\nExample: hornbook train gpt book.txt --time 1m",
+    cls=TranslatedGroup,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
@@ -86,12 +88,13 @@ def _run(arguments: Sequence[str]) -> int:
     except typer.Abort:
         return 130
     except OSError as error:
-        message = f"{error.filename or 'Cannot write'}: {error.strerror}. Whatever was saved before is whole."
+        place = error.filename or tr("Cannot write")
+        message = tr("{place}: {reason}. Whatever was saved before is whole.", place=place, reason=error.strerror)
         status = 1
     except MemoryError:
-        message = "Out of memory. Use less data or a smaller model."
+        message = tr("Out of memory. Use less data or a smaller model.")
         status = 1
-    remark(f"error: {message}")
+    remark(tr("error: {message}", message=message))
     return status
 
 
@@ -102,20 +105,21 @@ def _misuse(error: typer.TyperException, arguments: Sequence[str]) -> str:
     message = getattr(error, "format_message", error.__str__)()
     context = getattr(error, "ctx", None)
     if context is None:
-        return message
+        return translated(message)
     entries = {entry.name: entry for entry in catalogue.entries()}
     if arguments and arguments[0] in entries and context.parent is None:
         entry = entries[arguments[0]]
         start = next(iter(entry.commands.values()), f"hornbook train {entry.name}")
-        return f"{entry.name} is a system, and a verb goes first. Try: {start}"
+        return tr("{name} is a system, and a verb goes first. Try: {start}", name=entry.name, start=start)
     name = getattr(error, "option_name", "").removeprefix("--").replace("-", "_")
     settings = (recipe.load().settings.declared() for entry in entries.values() for recipe in entry.recipes)
     if any("--set" in option.opts for option in context.command.params) and any(name in own for own in settings):
-        return f"A model's own settings go by --set. Write: --set {name}=VALUE"
+        return tr("A model's own settings go by --set. Write: --set {name}=VALUE", name=name)
     if "Did you mean" in message:
-        return message
+        return translated(message)
     example = context.command.help.partition("Example:")[2].strip()
-    return f"{message.rstrip('.')}. " + (f"Example: {example}" if context.parent else "See: hornbook --help")
+    cure = tr("Example: {example}", example=example) if context.parent else tr("See: hornbook --help")
+    return tr("{complaint}. {cure}", complaint=translated(message).rstrip(".。"), cure=cure)
 
 
 def main() -> None:

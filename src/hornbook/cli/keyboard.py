@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 
 
 def accept_any_bytes() -> None:
@@ -33,5 +34,8 @@ def typed_lines(encoding: str | None, prompt: str) -> Iterator[str]:
         return
     except (UnicodeError, LookupError):
         raise HornbookError(
-            f"Cannot read the input as {encoding or 'utf-8'}. Name its encoding with --encoding, such as gbk or utf-16."
+            tr(
+                "Cannot read the input as {encoding}. Name its encoding with --encoding, such as gbk or utf-16.",
+                encoding=encoding or "utf-8",
+            )
         ) from None

@@ -6,6 +6,7 @@ from typer import Argument, BadParameter, Option
 
 from hornbook.data.folders import is_on_disk
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 
 
 def model_names(incomplete: str) -> list[str]:
@@ -17,7 +18,7 @@ def model_names(incomplete: str) -> list[str]:
 
 def _model(name: str) -> str:
     if is_on_disk(name) and name.lower() not in model_names(""):
-        raise BadParameter(f"{name} is a file or a folder, not a name from `hornbook list`.")
+        raise BadParameter(tr("{name} is a file or a folder, not a name from `hornbook list`.", name=name))
     return name
 
 
@@ -30,7 +31,9 @@ def not_a_model(run: str) -> str:
     from hornbook import catalogue
 
     if not is_on_disk(run) and any(entry.recipes and entry.name == run for entry in catalogue.entries()):
-        raise BadParameter(f"{run} is a model. Name the folder that training it left, such as runs/{run}-1.")
+        raise BadParameter(
+            tr("{run} is a model. Name the folder that training it left, such as runs/{run}-1.", run=run)
+        )
     return run
 
 
@@ -81,9 +84,18 @@ def pairs(assignments: list[str] | None, **options: str | None) -> dict[str, str
     for assignment in assignments or []:
         name, equals, value = assignment.partition("=")
         if not equals:
-            raise HornbookError(f"--set takes KEY=VALUE, such as lr=0.001, not {assignment!r}.")
+            raise HornbookError(
+                tr("--set takes KEY=VALUE, such as lr=0.001, not {assignment!r}.", assignment=assignment)
+            )
         settings[name.strip()] = value.strip()
     for name, given in options.items():
         if given is not None and settings.setdefault(name, given) != given:
-            raise HornbookError(f"--{name} {given} and --set {name}={settings[name]} disagree. Give only one.")
+            raise HornbookError(
+                tr(
+                    "--{name} {given} and --set {name}={settings} disagree. Give only one.",
+                    name=name,
+                    given=given,
+                    settings=settings[name],
+                )
+            )
     return settings

@@ -4,7 +4,10 @@ import re
 import unicodedata
 from collections.abc import Mapping
 
+from hornbook.i18n import current_language, tr
+
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+_UNBREAKABLE = re.compile(r" *[（“]*(?:[!-~]+|[^ ])[，。；：、？！）”]*")
 
 
 def printable(text: str) -> str:
@@ -19,6 +22,17 @@ def text_width(text: str) -> int:
     return sum(2 if unicodedata.east_asian_width(character) in "WF" else 1 for character in text)
 
 
+def wrapped(text: str, width: int) -> list[str]:
+    """Lines that fit a width. They break at a space or beside a Chinese character, but never before punctuation."""
+    lines = [""]
+    for piece in _UNBREAKABLE.findall(text):
+        if lines[-1] and text_width(lines[-1] + piece) > width:
+            lines.append(piece.lstrip())
+        else:
+            lines[-1] += piece
+    return lines
+
+
 def shortened(label: str, most: int = 24) -> str:
     """A label on one line, cut to a width. It loses its middle, since labels often differ only at the end."""
     label = printable(" ".join(label.split()))
@@ -31,6 +45,12 @@ def shortened(label: str, most: int = 24) -> str:
 def counted(count: float, noun: str) -> str:
     """Such as "1 thread" or "1,024 threads"."""
     return f"{shown(count)} {noun}" if count == 1 else f"{shown(count)} {noun}s"
+
+
+def tr_counted(count: float, noun: str) -> str:
+    """`counted`, for a sentence that is translated. The message is such as "{count} thread"."""
+    message = "{count} " + noun
+    return counted(count, noun) if current_language() == "en" else tr(message, count=shown(count))
 
 
 def shown(value: object) -> str:
@@ -49,4 +69,6 @@ def labelled(metrics: Mapping[str, float]) -> dict[str, float]:
     """Metrics under the names that a person reads. Beside each class's own scores, a mean says that it is one."""
     has_classes = any(name.startswith("recall_") for name in metrics)
     means = ("precision", "recall", "f1") if has_classes else ()
-    return {f"{name}, mean of classes" if name in means else name: score for name, score in metrics.items()}
+    return {
+        tr("{name}, mean of classes", name=name) if name in means else name: score for name, score in metrics.items()
+    }

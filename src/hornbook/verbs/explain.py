@@ -8,6 +8,7 @@ from typing import Any
 
 from hornbook import catalogue
 from hornbook.engine.budget import Budget
+from hornbook.i18n import tr
 from hornbook.settings import given_settings, parse
 from hornbook.tasks.common.task import HasLayers
 from hornbook.verbs.choosing import Choice
@@ -35,7 +36,7 @@ def explain(
         "name": entry.name,
         "year": entry.year,
         "tasks": entry.tasks,
-        "summary": entry.summary,
+        "summary": tr(entry.summary),
         "paper": entry.paper,
     }
     spec = importlib.util.find_spec(entry.source) if entry.source else None

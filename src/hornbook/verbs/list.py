@@ -5,6 +5,7 @@ from typing import Any
 
 from hornbook import catalogue
 from hornbook.errors import unknown
+from hornbook.i18n import tr
 
 
 def list(task: str | None = None) -> builtins.list[dict[str, Any]]:
@@ -18,7 +19,7 @@ def list(task: str | None = None) -> builtins.list[dict[str, Any]]:
     if task is not None and task not in tasks:
         raise unknown("task", task, tasks)
     return [
-        {"name": entry.name, "year": entry.year, "tasks": entry.tasks, "summary": entry.summary}
+        {"name": entry.name, "year": entry.year, "tasks": entry.tasks, "summary": tr(entry.summary)}
         for entry in entries
         if task is None or task in entry.tasks
     ]

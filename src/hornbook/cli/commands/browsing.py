@@ -8,6 +8,7 @@ import hornbook
 from hornbook.cli import options as o
 from hornbook.cli.app import app
 from hornbook.cli.output import print_json, print_table, say
+from hornbook.i18n import tr
 
 
 @app.command("list")
@@ -23,7 +24,7 @@ def list_(
         print_json({"models": models})
     else:
         rows = ([model["name"], str(model["year"]), ", ".join(model["tasks"]), model["summary"]] for model in models)
-        print_table(["name", "year", "tasks", "idea"], rows)
+        print_table([tr("name"), tr("year"), tr("tasks"), tr("idea")], rows)
 
 
 @app.command()
@@ -48,17 +49,27 @@ def explain(
 
 def _print_explanation(facts: dict[str, Any]) -> None:
     say(f"{facts['name']} ({facts['year']}): {facts['summary']}\n\n{facts['idea']}\n")
-    say(f"Paper:  {facts['paper']}\nSource: {facts['source']}\nTasks:  {', '.join(facts['tasks'])}")
+    say(
+        tr(
+            "Paper:  {paper}\nSource: {source}\nTasks:  {tasks}",
+            paper=facts["paper"],
+            source=facts["source"],
+            tasks=", ".join(facts["tasks"]),
+        )
+    )
     for command in facts.get("commands", []):
-        say(f"Try:    {command}")
+        say(tr("Try:    {command}", command=command))
     if settings := facts.get("settings"):
-        say("\nSettings for --set, with their values on the built-in sample:\n")
-        print_table(["setting", "value", "meaning"], ([row["name"], row["value"], _meaning(row)] for row in settings))
+        say(tr("\nSettings for --set, with their values on the built-in sample:\n"))
+        print_table(
+            [tr("setting"), tr("value"), tr("meaning")],
+            ([row["name"], row["value"], _meaning(row)] for row in settings),
+        )
     if layers := facts.get("layers"):
-        say(f"\nLayers, for an input of {facts['input']}:\n")
+        say(tr("\nLayers, for an input of {input}:\n", input=facts["input"]))
         columns = [name for name in layers[0] if any(layer[name] is not None for layer in layers)]
         print_table([name.replace("_", " ") for name in columns], ([row[name] for name in columns] for row in layers))
-        say(f"\n{facts['parameters']:,} parameters, {facts['flops']:,} FLOPs")
+        say(tr("\n{parameters:,} parameters, {flops:,} FLOPs", parameters=facts["parameters"], flops=facts["flops"]))
 
 
 def _meaning(setting: dict[str, Any]) -> str:

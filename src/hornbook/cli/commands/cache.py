@@ -8,6 +8,7 @@ import hornbook
 from hornbook.cli import options as o
 from hornbook.cli.app import app
 from hornbook.cli.output import print_json, print_table, say
+from hornbook.i18n import tr
 
 
 @app.command()
@@ -23,13 +24,18 @@ def cache(
     if json:
         print_json(facts)
     elif clear:
-        say(f"Freed {_megabytes(facts['freed'])} in {facts['path']}.")
+        say(tr("Freed {freed} in {path}.", freed=_megabytes(facts["freed"]), path=facts["path"]))
         if facts["files"]:
-            say(f"{facts['files']:,} files could not be deleted. They may be in use, or belong to another user.")
+            say(
+                tr(
+                    "{files:,} files could not be deleted. They may be in use, or belong to another user.",
+                    files=facts["files"],
+                )
+            )
     else:
-        say(f"The cache is {facts['path']}, and holds {_megabytes(facts['bytes'])}.\n")
+        say(tr("The cache is {path}, and holds {bytes}.\n", path=facts["path"], bytes=_megabytes(facts["bytes"])))
         rows = ([kind["name"], kind["files"], _megabytes(kind["bytes"]), kind["holds"]] for kind in facts["kinds"])
-        print_table(["folder", "files", "size", "holds"], rows)
+        print_table([tr("folder"), tr("files"), tr("size"), tr("holds")], rows)
 
 
 def _megabytes(size: int) -> str:

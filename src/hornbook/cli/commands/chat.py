@@ -10,6 +10,7 @@ from hornbook.cli.app import app
 from hornbook.cli.keyboard import typed_lines
 from hornbook.cli.output import print_json, say
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 
 
 @app.command()
@@ -45,7 +46,7 @@ def chat(
     sampling: dict[str, Any] = {"n": n, "temperature": temperature, "top_k": top_k, "top_p": top_p, "seed": seed}
     other = verb.chat(partner, script=script, world=world, encoding=encoding, device=device, **sampling)
     if draw and (json or not hasattr(other, "picture")):
-        raise HornbookError("--draw is for shrdlu, without --json.")
+        raise HornbookError(tr("--draw is for shrdlu, without --json."))
     if json:
         turns = [
             {"input": line, "reply": other.respond(line), "trace": other.trace} for line in typed_lines(encoding, "")

@@ -9,6 +9,7 @@ import hornbook
 from hornbook.cli import options as o
 from hornbook.cli.app import STARTED, app
 from hornbook.cli.output import print_json, print_table, say
+from hornbook.i18n import tr
 
 
 @app.command()
@@ -51,4 +52,4 @@ def compare(
         return
     table = trials_table("", [*result.trials, result.baseline], result.metric)
     print_table(table.columns, table.rows)
-    say(f"Report: {result.report.resolve()}")
+    say(tr("Report: {report}", report=result.report.resolve()))

@@ -8,6 +8,7 @@ import hornbook
 from hornbook.cli import options as o
 from hornbook.cli.app import app
 from hornbook.cli.output import print_json, print_table, remark, say
+from hornbook.i18n import tr
 
 face = Typer(
     help="Recognise people by their faces.\n\nExample: hornbook face identify runs/face-1 party.jpg",
@@ -47,7 +48,7 @@ def enrol(
     if json:
         print_json({"gallery": gallery, "people": counts})
     else:
-        print_table(["person", "faces"], counts.items())
+        print_table([tr("person"), tr("faces")], counts.items())
 
 
 @face.command()
@@ -71,7 +72,7 @@ def identify(
     if json:
         print_json({"predictions": rows})
     elif out:
-        say(f"Wrote {len(rows):,} faces to {out}")
+        say(tr("Wrote {count:,} faces to {out}", count=len(rows), out=out))
     else:
         columns = ["prediction", "similarity", "box", "input"]
         print_table(columns, ([row[column] for column in columns] for row in rows))
@@ -95,12 +96,16 @@ def verify(
     """
     faces = hornbook.Faces(run, gallery, detector=detector, false_accept=false_accept, device=device)
     verdict = faces.verify(photo, other, name=name)
-    answer = "The same person" if verdict["same"] else "Not shown to be the same person"
-    figures = f"similarity {verdict['similarity']:.2f}, threshold {verdict['threshold']:.2f}"
+    answer = tr("The same person") if verdict["same"] else tr("Not shown to be the same person")
+    figures = tr(
+        "similarity {similarity:.2f}, threshold {threshold:.2f}",
+        similarity=verdict["similarity"],
+        threshold=verdict["threshold"],
+    )
     if json:
         print_json(verdict)
     else:
-        say(f"{answer}: {figures}.")
+        say(tr("{answer}: {figures}.", answer=answer, figures=figures))
 
 
 @face.command()
@@ -119,4 +124,4 @@ def forget(
     if json:
         print_json({"gallery": gallery, "forgotten": names})
     else:
-        say(f"Forgot {', '.join(names)}.")
+        say(tr("Forgot {names}.", names=", ".join(names)))

@@ -10,7 +10,8 @@ from hornbook.cli import options as o
 from hornbook.cli.app import STARTED, app
 from hornbook.cli.keyboard import accept_any_bytes
 from hornbook.cli.output import print_json, print_table, say
-from hornbook.report.text import printable
+from hornbook.i18n import tr
+from hornbook.report.text import printable, tr_counted
 
 if TYPE_CHECKING:
     from hornbook.symbolic.games.match import Match
@@ -73,7 +74,7 @@ def play(
     elif match.results:
         say(_describe_match(match))
     if out:
-        say(f"Wrote {out}")
+        say(tr("Wrote {path}", path=out))
 
 
 def _describe_game(record: "GameRecord") -> str:
@@ -81,31 +82,32 @@ def _describe_game(record: "GameRecord") -> str:
 
     game = record.game
     first, second = (f"{name} ({side})" for name, side in zip(record.players, game.sides, strict=True))
-    moves = "1 move" if len(record.moves) == 1 else f"{len(record.moves)} moves"
+    moves = tr_counted(len(record.moves), "move")
     if record.result is None:
-        return f"{first} and {second} stopped after {moves}."
+        return tr("{first} and {second} stopped after {moves}.", first=first, second=second, moves=moves)
     if record.result == 0:
-        return f"{first} and {second} drew in {moves}."
+        return tr("{first} and {second} drew in {moves}.", first=first, second=second, moves=moves)
     winner, loser = (first, second) if record.result > 0 else (second, first)
-    margin = ""
+    fields = {"winner": winner, "loser": loser, "moves": moves}
     if record.resigned:
-        margin = " by resignation"
-    elif isinstance(game, Go):
-        margin = f" by {abs(game.lead(record.state)):g} points"
-    return f"{winner} beat {loser}{margin} in {moves}."
+        return tr("{winner} beat {loser} by resignation in {moves}.", **fields)
+    if isinstance(game, Go):
+        return tr("{winner} beat {loser} by {lead:g} points in {moves}.", **fields, lead=abs(game.lead(record.state)))
+    return tr("{winner} beat {loser} in {moves}.", **fields)
 
 
 def _describe_match(match: "Match") -> str:
     from hornbook.symbolic.games.match import elo
 
     low, high = match.interval
-    text = (
-        f"{match.players[0]} against {match.players[1]}: won {match.wins}, drew {match.draws}, lost {match.losses}.\n"
-        f"Score {match.score:.0%}, and with 95% confidence {low:.0%} to {high:.0%}: "
-        f"in Elo, {elo(low):+.0f} to {elo(high):+.0f}."
-    )
+    text = tr(
+        "{first} against {second}: won {wins}, drew {draws}, lost {losses}.\n"
+        "Score {score:.0%}, and with 95% confidence {low:.0%} to {high:.0%}: in Elo, {least:+.0f} to {most:+.0f}.",
+        first=match.players[0], second=match.players[1], wins=match.wins, draws=match.draws, losses=match.losses,
+        score=match.score, low=low, high=high, least=elo(low), most=elo(high),
+    )  # fmt: skip
     if match.distinct < len(match.results):
-        text += f"\nOnly {match.distinct} of the games differ. Vary them with --opening."
+        text += tr("\nOnly {distinct} of the games differ. Vary them with --opening.", distinct=match.distinct)
     return text
 
 
@@ -147,7 +149,7 @@ def analyse(
         columns = [name for name in rows[0] if any(row[name] is not None for row in rows)]
         print_table(columns, ([row[name] for name in columns] for row in rows))
     if marks:
-        say(f"Solved {marks.count(True):,} of {len(marks):,}.")
+        say(tr("Solved {count:,} of {other_count:,}.", count=marks.count(True), other_count=len(marks)))
 
 
 def _row(number: int, analysis: "Analysis") -> dict[str, Any]:

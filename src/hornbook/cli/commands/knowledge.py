@@ -13,6 +13,8 @@ from hornbook.cli.keyboard import accept_any_bytes
 from hornbook.cli.output import print_json, print_table, remark, say
 from hornbook.data.folders import is_on_disk
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
+from hornbook.report.text import tr_counted
 
 if TYPE_CHECKING:
     from hornbook.symbolic.knowledge.mycin import Consultation
@@ -47,7 +49,7 @@ def consult(
     rows: list[tuple[object, ...]] = []
     for goal, beliefs in result["conclusions"].items():
         rows += [(goal, belief["value"], belief["cf"]) for belief in beliefs] or [(goal, "unknown", None)]
-    print_table(["goal", "value", "certainty"], rows)
+    print_table([tr("goal"), tr("value"), tr("certainty")], rows)
     return _say_all(result["notes"])
 
 
@@ -55,8 +57,8 @@ def _ask_user(parameter: "Parameter", consultation: "Consultation") -> "Beliefs"
     """Ask until the answer can be read. After the end of the input, every answer is "unknown"."""
     rule_base = consultation.rule_base
     if not consultation.asked:
-        remark(*rule_base.notes, "Answer as in `yes`, `yes 0.7` or `unknown`; or type `why` or `how NAME`.")
-    choices = {"yes_no": "yes, no", "number": "a number"}.get(parameter.kind) or ", ".join(parameter.values)
+        remark(*rule_base.notes, tr("Answer as in `yes`, `yes 0.7` or `unknown`; or type `why` or `how NAME`."))
+    choices = {"yes_no": "yes, no", "number": tr("a number")}.get(parameter.kind) or ", ".join(parameter.values)
     while True:
         remark(f"{parameter.question} ({choices}) ", end="")
         line = sys.stdin.readline().removeprefix("\ufeff").strip()
@@ -100,29 +102,29 @@ def dendral(
     result = verb.dendral(formula, spectrum, rules=rules, top=top, time=time, encoding=encoding)
     if json:
         return print_json(result)
-    _say_all(f"Plan: {reason}" for reason in result["plan"])
+    _say_all(tr("Plan: {reason}", reason=reason) for reason in result["plan"])
     if spectrum and result["structures"]:
         _print_ranking(result["structures"])
     else:
         _say_all(structure["smiles"] for structure in result["structures"])
-    noun = "structure" if result["count"] == 1 else "structures"
-    count = f"{result['count']:,} {noun} of {result['formula']} without rings"
+    structures = tr_counted(result["count"], "structure")
+    count = tr("{structures} of {formula} without rings", structures=structures, formula=result["formula"])
     if result["status"] != "complete":
-        summary = f"Gave up after {count}; more may exist. Allow more with --time."
+        summary = tr("Gave up after {count}; more may exist. Allow more with --time.", count=count)
     elif spectrum or rules:
-        summary = f"{count} that the rules allow."
+        summary = tr("{count} that the rules allow.", count=count)
     else:
-        summary = f"{count}."
+        summary = tr("{count}.", count=count)
     return remark(*result["notes"], summary)
 
 
 def _print_ranking(structures: list[dict[str, Any]]) -> None:
     ranking = [(rank, structure["score"], structure["smiles"]) for rank, structure in enumerate(structures, 1)]
-    print_table(["rank", "score", "structure"], ranking)
+    print_table([tr("rank"), tr("score"), tr("structure")], ranking)
     best = structures[0]
-    say(f"\nThe peaks that {best['smiles']} should give, in percent:")
+    say(tr("\nThe peaks that {smiles} should give, in percent:", smiles=best["smiles"]))
     peaks = [(peak["mass"], peak["predicted"], peak["measured"], "; ".join(peak["ions"])) for peak in best["peaks"]]
-    print_table(["m/z", "predicted", "measured", "ion"], peaks)
+    print_table(["m/z", tr("predicted"), tr("measured"), tr("ion")], peaks)
 
 
 @app.command()
@@ -171,14 +173,15 @@ def ask(
 
 def _print_evidence(result: dict[str, Any]) -> None:
     if "question" in result:
-        say(f"{result['answer'] or 'No answer'} (confidence {result['confidence']:.2f})")
+        answer = result["answer"] or tr("No answer")
+        say(tr("{answer} (confidence {confidence:.2f})", answer=answer, confidence=result["confidence"]))
     if candidates := result.get("candidates"):
-        say(f"\nFrom {candidates[0]['document']}: {candidates[0]['passage']}\n")
+        say(tr("\nFrom {document}: {passage}\n", document=candidates[0]["document"], passage=candidates[0]["passage"]))
         columns = [{"confidence": candidate["confidence"], **candidate["scores"]} for candidate in candidates]
         rows = ([name, *(f"{column[name]:.2f}" for column in columns)] for name in columns[0])
-        print_table(["evidence", *(candidate["answer"] for candidate in candidates)], rows)
+        print_table([tr("evidence"), *(candidate["answer"] for candidate in candidates)], rows)
     if "metrics" in result:
-        print_table(["metric", "value"], result["metrics"].items())
+        print_table([tr("metric"), tr("value")], result["metrics"].items())
 
 
 @app.command()
@@ -201,7 +204,7 @@ def translate(
     texts = [Path(item) if is_on_disk(item) or item.lower().endswith(".txt") else item for item in inputs or []]
     result = verb.translate(texts, rules=rules, encoding=encoding)
     if result["unknown"]:
-        remark(f"Not in the dictionary: {', '.join(result['unknown'])}.")
+        remark(tr("Not in the dictionary: {unknown}.", unknown=", ".join(result["unknown"])))
     if json:
         return print_json(result)
     for sentence in result["sentences"]:

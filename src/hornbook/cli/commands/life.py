@@ -13,6 +13,7 @@ from hornbook.cli import options as o
 from hornbook.cli.app import STARTED, app
 from hornbook.cli.output import print_json, say
 from hornbook.errors import GaveUp, HornbookError
+from hornbook.i18n import tr
 
 if TYPE_CHECKING:
     from hornbook.symbolic.life.pattern import Pattern
@@ -40,7 +41,7 @@ def life(
     from hornbook.verbs import life as verb
 
     if animate and (json or not sys.stdout.isatty()):
-        raise HornbookError("--animate needs a terminal, and no --json. To keep an animation, give --out FILE.gif.")
+        raise HornbookError(tr("--animate needs a terminal, and no --json. To keep an animation, give --out FILE.gif."))
     play = _play if animate else None
     count = _parse_steps(steps)
     try:
@@ -68,14 +69,16 @@ def life(
     if not animate:
         say(_draw(last, _terminal_view([last])))
     if out:
-        say(f"Wrote {out}")
+        say(tr("Wrote {path}", path=out))
 
 
 def _parse_steps(text: str) -> int:
     without_separators = re.sub(r"[,_ ](?=\d{3}(?!\d))", "", text.lower())
     match = re.fullmatch(r"([0-9]{1,200})(?:(e|\^)([0-9]{1,3}))?", without_separators)
     if not match:
-        raise HornbookError(f"--steps takes a whole number from 0, such as 500, 1e9 or 2^40, not {text[:40]!r}.")
+        raise HornbookError(
+            tr("--steps takes a whole number from 0, such as 500, 1e9 or 2^40, not {text!r}.", text=text[:40])
+        )
     number = int(match[1])
     exponent = int(match[3] or 0)
     return number**exponent if match[2] == "^" else number * 10**exponent
@@ -89,11 +92,15 @@ def _terminal_view(patterns: Sequence["Pattern"]) -> "View":
 
 
 def _draw(pattern: "Pattern", view: "View") -> str:
-    caption = f"Generation {pattern.generation:,}: population {pattern.population:,}"
+    caption = tr(
+        "Generation {generation:,}: population {population:,}",
+        generation=pattern.generation,
+        population=pattern.population,
+    )
     if pattern.bounds:
-        caption += f", in {pattern.bounds.width:,} x {pattern.bounds.height:,}"
+        caption += tr(", in {width:,} x {height:,}", width=pattern.bounds.width, height=pattern.bounds.height)
     if view.zoom > 1:
-        caption += f"\nEach dot is {view.zoom:,} cells wide."
+        caption += tr("\nEach dot is {zoom:,} cells wide.", zoom=view.zoom)
     return "\n".join([*view.text(pattern), caption])
 
 

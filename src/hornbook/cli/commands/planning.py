@@ -9,6 +9,7 @@ from hornbook.cli import options as o
 from hornbook.cli.app import STARTED, app
 from hornbook.cli.output import print_json, say
 from hornbook.files import write
+from hornbook.i18n import tr, tr_noop
 
 if TYPE_CHECKING:
     from hornbook.symbolic.planning.strips import PlanResult
@@ -49,10 +50,17 @@ def plan(
 
 def _summary(result: "PlanResult", optimal: bool) -> str:
     if result.status == "solved":
-        return f"cost = {result.cost} ({'optimal' if optimal else 'not proved optimal'})"
+        message = tr_noop("cost = {cost} (optimal)") if optimal else tr_noop("cost = {cost} (not proved optimal)")
+        return tr(message, cost=result.cost)
     if result.status == "unsolvable":
-        return "unsolvable: no sequence of actions reaches the goal"
-    advice = "Allow more with --time" if result.ran_out_of == "time" else "Try a smaller problem"
+        return tr("unsolvable: no sequence of actions reaches the goal")
+    advice = tr("Allow more with --time") if result.ran_out_of == "time" else tr("Try a smaller problem")
     if optimal:
-        advice += ", or leave out --optimal"
-    return f"gave up: out of {result.ran_out_of} after {result.states:,} states, so a plan may still exist. {advice}."
+        advice += tr(", or leave out --optimal")
+    resource = tr("time") if result.ran_out_of == "time" else tr("memory")
+    return tr(
+        "gave up: out of {resource} after {states:,} states, so a plan may still exist. {advice}.",
+        resource=resource,
+        states=result.states,
+        advice=advice,
+    )

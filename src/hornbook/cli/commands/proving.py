@@ -10,6 +10,7 @@ from hornbook.cli import options as o
 from hornbook.cli.app import app
 from hornbook.cli.keyboard import accept_any_bytes
 from hornbook.cli.output import print_json, say
+from hornbook.i18n import tr
 
 if TYPE_CHECKING:
     from hornbook.symbolic.logic.verdict import GoalResult
@@ -48,7 +49,14 @@ def prove(
         _print_result(goal, shows_proof(goal))
     if len(verdict.goals) > 1:
         proved = [goal for goal in verdict.goals if goal.status == "Theorem"]
-        say(f"{verdict.status} ({len(proved)} of {len(verdict.goals)} goals proved)")
+        say(
+            tr(
+                "{status} ({count} of {other_count} goals proved)",
+                status=verdict.status,
+                count=len(proved),
+                other_count=len(verdict.goals),
+            )
+        )
     else:
         say(verdict.status)
 
@@ -65,17 +73,17 @@ def _print_result(goal: "GoalResult", with_proof: bool) -> None:
     if goal.note:
         say(f"  {goal.note}")
     if not with_proof:
-        say(f"  The proof has {goal.steps:,} lines, and was checked. --full shows it.")
+        say(tr("  The proof has {steps:,} lines, and was checked. --full shows it.", steps=goal.steps))
     elif goal.steps:
         width = min(80, max(len(line.statement) for line in goal.proof))
         digits = len(str(goal.steps))
         for number, line in enumerate(goal.proof, 1):
-            uses = f", from {', '.join(map(str, line.uses))}" if line.uses else ""
+            uses = tr(", from {uses}", uses=", ".join(map(str, line.uses))) if line.uses else ""
             say(f"  {number:>{digits}}. {line.statement:<{width}}   {line.rule}{uses}")
     for condition in goal.conditions:
-        say(f"  provided that {condition}")
+        say(tr("  provided that {condition}", condition=condition))
     if goal.model:
-        say("  It fails when:" if goal.claim else "  The premises hold when:")
+        say(tr("  It fails when:") if goal.claim else tr("  The premises hold when:"))
     for name, value in goal.model.items():
         text = ", ".join(map(str, value)) if isinstance(value, list) else str(value)
         say(f"    {name}: {text.lower() if isinstance(value, bool) else text}")

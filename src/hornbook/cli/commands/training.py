@@ -11,6 +11,7 @@ import hornbook
 from hornbook.cli import options as o
 from hornbook.cli.app import STARTED, app
 from hornbook.cli.output import print_json, print_table, remark, say
+from hornbook.i18n import tr
 from hornbook.report.text import labelled
 
 
@@ -101,5 +102,8 @@ def _print_result(run: "hornbook.Run", json: bool) -> None:
         return
     baseline = labelled(run.record.baseline)
     rows = [[name, score, baseline.get(name)] for name, score in labelled(run.metrics).items()]
-    print_table(["metric", run.record.model, f"baseline: {run.task.baseline_name}"], rows)
-    say(f"Run:    {shlex.quote(str(run.path))}\nReport: {run.report.resolve()}")
+    print_table(
+        [tr("metric"), run.record.model, tr("baseline: {baseline_name}", baseline_name=tr(run.task.baseline_name))],
+        rows,
+    )
+    say(tr("Run:    {path}\nReport: {report}", path=shlex.quote(str(run.path)), report=run.report.resolve()))

@@ -12,7 +12,8 @@ from hornbook.cli import options as o
 from hornbook.cli.app import STARTED, app
 from hornbook.cli.output import print_json, print_table, remark, say
 from hornbook.data.folders import is_on_disk
-from hornbook.report.text import counted, labelled
+from hornbook.i18n import tr
+from hornbook.report.text import labelled, tr_counted
 
 _MOST_NUMBERS = 6
 _MOST_CLASSES = 3
@@ -43,7 +44,7 @@ def evaluate(
     if json:
         print_json({"run": run, "seconds": round(perf_counter() - STARTED, 2), "metrics": metrics})
     else:
-        print_table(["metric", "value"], labelled(metrics).items())
+        print_table([tr("metric"), tr("value")], labelled(metrics).items())
 
 
 @app.command()
@@ -71,7 +72,7 @@ def predict(
     if json:
         print_json({"out": out, "count": count} if out else {"predictions": predictions.rows()})
     elif out:
-        say(f"Wrote {counted(count, 'prediction')} to {out}")
+        say(tr("Wrote {count} to {out}", count=tr_counted(count, "prediction"), out=out))
     else:
         names = sorted(predictions.columns, key=lambda name: name == "input")
         by_class = [name for name in names if name.startswith("probability_")]
@@ -84,7 +85,7 @@ def _brief(cell: object) -> object:
     """A vector, fit for a line of the terminal. --out and --json give all of it."""
     if type(cell) is not list or not all(isinstance(item, float) for item in cell):
         return cell
-    rest = f", ... {len(cell):,} in all" if len(cell) > _MOST_NUMBERS else ""
+    rest = tr(", ... {count:,} in all", count=len(cell)) if len(cell) > _MOST_NUMBERS else ""
     return f"[{', '.join(f'{item:.5g}' for item in cell[:_MOST_NUMBERS])}{rest}]"
 
 
@@ -122,7 +123,7 @@ def generate(
     elif not is_text:
         say("\n".join(map(str, result)))
     else:
-        say(f"Wrote {out}" if out else "")
+        say(tr("Wrote {path}", path=out) if out else "")
 
 
 @app.command()
@@ -145,4 +146,4 @@ def export(
     if json:
         print_json({"run": run, "format": format, "out": path})
     else:
-        say(f"Wrote {path}")
+        say(tr("Wrote {path}", path=path))

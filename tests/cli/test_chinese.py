@@ -1,0 +1,58 @@
+import re
+
+import pytest
+import typer
+
+from hornbook.cli.app import app
+from hornbook.report.text import text_width, wrapped
+
+CHINESE = re.compile("[\u4e00-\u9fff]")
+ENGLISH = re.compile(r"\b(the|of|is|and|or|Usage|Options|Arguments|Commands|Example|default|required)\b")
+
+
+def commands_under(command, words=()):
+    yield words, command
+    for name, inner in getattr(command, "commands", {}).items():
+        yield from commands_under(inner, (*words, name))
+
+
+def test_all_help_is_in_chinese_and_fits_the_terminal(cli, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    cli("--help")  # imports the commands
+    for words, command in commands_under(typer.main.get_command(app)):
+        text = cli(*words, "--help", "--lang", "zh").out
+        assert not ENGLISH.search(re.sub(r"示例：.*?\n\n", "", text, flags=re.DOTALL)), text
+        assert not [each.help for each in command.params if each.help and each.help[:30] in text], text
+        assert all(each.opts[0] in text for each in command.params if each.param_type_name == "option")
+        assert max(map(text_width, text.splitlines())) <= 80
+        assert cli(*words, "--help").out.startswith("Usage: hornbook")
+
+
+def test_a_line_breaks_between_characters_but_not_before_punctuation():
+    assert wrapped("训练模型，用 --time 限时。", 8) == ["训练模", "型，用", "--time", "限时。"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("trian", "没有命令 'trian'。你是指 'train'"),
+        ("train", "缺少参数 'MODEL'。示例：hornbook train"),
+        ("list --jsn", "相近的选项：--json"),
+        ("list --task", "需要一个值"),
+        ("list more", "多余的参数"),
+        ("train gpt --steps many", "应是整数"),
+        ("gpt", "gpt 是一个系统"),
+        ("train knn --set k=many", "k 必须是整数"),
+        ("train knn --set kk=1", "设置"),
+    ],
+)
+def test_a_mistake_is_told_in_chinese(cli, arguments, message):
+    error = cli("--lang", "zh", *arguments.split()).error
+    assert message in error
+    assert not ENGLISH.search(error)
+
+
+def test_the_catalogue_differs_only_in_its_summaries(cli):
+    english, chinese = (cli("list", "--json", "--lang", name).json["models"] for name in ("en", "zh"))
+    assert all(CHINESE.search(model["summary"]) for model in chinese)
+    assert [model | {"summary": ""} for model in chinese] == [model | {"summary": ""} for model in english]
