@@ -53,7 +53,7 @@ def _jobs():
             package = recipe.family
             stepped = {"batch_size", "checks"} <= set(recipe.load().settings.declared())
             if package == "games":  # the input is a board
-                yield entry.name, recipe.task, "", 2, None, "pass" if entry.name == "alphago" else "B2"
+                yield entry.name, recipe.task, "", 2, None, {"alphago": "pass", "q-learning": "S"}.get(entry.name, "B2")
                 continue
             keys = (f"{package} {recipe.task}", *[package] * (recipe.task == "classify"), recipe.task, package)
             write, *counts = next(_INPUTS[key] for key in keys if key in _INPUTS)

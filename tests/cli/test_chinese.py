@@ -1,4 +1,5 @@
 import re
+from pathlib import Path
 
 import pytest
 import typer
@@ -56,3 +57,30 @@ def test_the_catalogue_differs_only_in_its_summaries(cli):
     english, chinese = (cli("list", "--json", "--lang", name).json["models"] for name in ("en", "zh"))
     assert all(CHINESE.search(model["summary"]) for model in chinese)
     assert [model | {"summary": ""} for model in chinese] == [model | {"summary": ""} for model in english]
+
+
+@pytest.fixture
+def table():
+    rows = [f"{row % 7},{row % 5 + row / 100},{'ab'[row % 7 > 3]}" for row in range(60)]
+    Path("rows.csv").write_text("\n".join(["x,y,kind", *rows]))
+    return "rows.csv"
+
+
+def test_a_training_and_its_report_are_in_chinese_and_json_keeps_its_keys(cli, table):
+    train = ("train", "knn", table, "--target", "kind", "--set", "k=3", "--json")
+    english = cli(*train, "--out", "en").json
+    chinese = cli(*train, "--out", "zh", "--lang", "zh")
+    assert "正在训练" in chinese.err
+    assert chinese.json.keys() == english.keys()
+    assert (chinese.json["metrics"], chinese.json["baseline"]) == (english["metrics"], english["baseline"])
+    page = Path("zh/report.html").read_text("utf-8")
+    assert all(text in page for text in ('<html lang="zh">', "混淆矩阵", "最常见的类别", "由语言模型翻译"))
+    assert not CHINESE.search(Path("en/report.html").read_text("utf-8"))
+    assert cli("evaluate", "zh", "--json").json["metrics"] == english["metrics"]
+
+
+@pytest.mark.parametrize(("first", "second"), [("zh", "en"), ("en", "zh")])
+def test_a_run_resumes_in_the_other_language(cli, table, blank_plots, first, second):
+    assert cli("train", "mlp", table, "--target", "kind", "--steps", 2, "--out", "run", "--lang", first).status == 0
+    assert cli("resume", "run", "--steps", 4, "--lang", second).status == 0
+    assert f'<html lang="{second}">' in Path("run/report.html").read_text("utf-8")

@@ -8,6 +8,7 @@ from typing import Any
 from hornbook.data.images import is_picture
 from hornbook.errors import HornbookError
 from hornbook.files import as_path
+from hornbook.i18n import tr
 
 _CLUTTER = {"__MACOSX", "__pycache__", "Thumbs.db", "desktop.ini"}
 _PARTS = {"train": "train", "training": "train", "test": "test", "testing": "test"}
@@ -19,7 +20,7 @@ def existing(source: str | Path) -> Path:
     """The path of a file or a folder, which must exist."""
     path = as_path(source)
     if not is_on_disk(path):
-        raise HornbookError(f"{str(source)[:200]}: no such file or folder.")
+        raise HornbookError(tr("{source}: no such file or folder.", source=str(source)[:200]))
     return path
 
 
@@ -98,6 +99,10 @@ def find_parts(folder: Path) -> dict[str, Path]:
     if len(split) > 1:
         names = " and ".join(parts["train"].name for parts in split)
         raise HornbookError(
-            f"{folder} holds several training sets ({names}). Name one, and its validation set with --val."
+            tr(
+                "{folder} holds several training sets ({names}). Name one, and its validation set with --val.",
+                folder=folder,
+                names=names,
+            )
         )
     return split[0] if split else {}

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 
 Indices = NDArray[np.int64]
 Split = tuple[Indices, Indices]
@@ -88,7 +89,9 @@ def _rarest_classes(classes: Indices, groups: Indices) -> Indices:
 def _deal(classes: Indices, count: int, seed: int) -> Indices:
     """The fold in which each item validates."""
     if len(classes) < 2:
-        raise HornbookError(f"{len(classes)} example is too few to hold some out. Give more data, or --val.")
+        raise HornbookError(
+            tr("{count} example is too few to hold some out. Give more data, or --val.", count=len(classes))
+        )
     sizes = np.bincount(classes)
     order = np.random.default_rng(seed).permutation(len(classes))
     if sizes.max() > 1:

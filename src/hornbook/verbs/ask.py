@@ -6,6 +6,7 @@ from typing import Any
 from hornbook.data.folders import existing
 from hornbook.engine.budget import parse_seconds
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 from hornbook.symbolic.deadline import Deadline, OutOfTime
 from hornbook.symbolic.knowledge.forward_chaining import apply_rules
 from hornbook.symbolic.knowledge.links import format_chain
@@ -49,11 +50,11 @@ def ask(
         else `answers`, each with its chain. Watson adds its `confidence`, its `candidates`, and `metrics` for a test.
     """
     if docs is None and (clues is not None or test is not None or threshold is not None):
-        raise HornbookError("--clues, --test and --threshold are Watson's. Give it documents with --docs.")
+        raise HornbookError(tr("--clues, --test and --threshold are Watson's. Give it documents with --docs."))
     if docs is not None and (facts is not None or time is not None):
-        raise HornbookError("--facts and --time are the semantic network's. Leave them out, or leave out --docs.")
+        raise HornbookError(tr("--facts and --time are the semantic network's. Leave them out, or leave out --docs."))
     if not (question and question.strip()) and test is None:
-        raise HornbookError('Give a question, such as: hornbook ask "Can a penguin fly?"')
+        raise HornbookError(tr('Give a question, such as: hornbook ask "Can a penguin fly?"'))
     lexicon = None
     if wordnet or docs == "wordnet":
         lexicon = WordNet(DEBIAN if isinstance(wordnet, bool) else existing(wordnet))
@@ -78,17 +79,17 @@ def _ask_network(question: str, kb: KnowledgeBase, wordnet: WordNet | None, dead
     try:
         query = SentenceParser(question, kb, is_known).query()
     except HornbookError as error:
-        raise HornbookError(f"The question: {error}") from None
+        raise HornbookError(tr("The question: {error}", error=error)) from None
     nouns = [query.subject] if query.relation == CAN else [query.subject, query.object]
     typed_nouns = [kb.spelling[noun] for noun in nouns if noun in kb.spelling]
-    notes = [f"Nothing is known of {noun!r}." for noun in typed_nouns if not is_known(noun)]
+    notes = [tr("Nothing is known of {noun!r}.", noun=noun) for noun in typed_nouns if not is_known(noun)]
     if notes and not wordnet:
-        notes.append("Give your own facts with --facts, or add --wordnet.")
+        notes.append(tr("Give your own facts with --facts, or add --wordnet."))
     try:
         result = _answer(apply_rules(kb, wordnet, deadline), query)
     except OutOfTime:
         result = {"answer": "gave up", "chain": []}
-        notes.append("Time ran out, so there may yet be an answer. Allow more with --time.")
+        notes.append(tr("Time ran out, so there may yet be an answer. Allow more with --time."))
     return {"question": question, **result, "notes": notes}
 
 

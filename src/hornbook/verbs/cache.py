@@ -3,6 +3,7 @@
 from typing import Any
 
 from hornbook.data import cache as stored
+from hornbook.i18n import tr
 
 
 def cache(*, clear: bool = False) -> dict[str, Any]:
@@ -25,6 +26,6 @@ def _contents() -> dict[str, Any]:
     kinds: list[dict[str, Any]] = []
     for name, holds in stored.KINDS.items():
         sizes = [file.stat().st_size for file in stored.entries(name)]
-        kinds.append({"name": name, "holds": holds, "files": len(sizes), "bytes": sum(sizes)})
+        kinds.append({"name": name, "holds": tr(holds), "files": len(sizes), "bytes": sum(sizes)})
     totals = {measure: sum(kind[measure] for kind in kinds) for measure in ("files", "bytes")}
     return {"path": str(stored.cache_folder().absolute()), **totals, "kinds": kinds}

@@ -52,7 +52,7 @@ def explain(
     candidate.make_model(built, built.reader.read_split(None, None, None), Budget())
     values = built.settings.to_dict()
     facts["settings"] = [
-        {"name": name, "value": values.get(name), "help": setting.help, "choices": list(setting.choices)}
+        {"name": name, "value": values.get(name), "help": tr(setting.help), "choices": list(setting.choices)}
         for name, setting in choice.recipe.settings.declared().items()
     ]
     return facts | built.summary() if isinstance(built, HasLayers) else facts

@@ -6,6 +6,7 @@ from pathlib import Path
 from hornbook.engine.budget import parse_seconds
 from hornbook.errors import GaveUp, HornbookError
 from hornbook.files import write
+from hornbook.i18n import tr
 from hornbook.symbolic.deadline import Deadline, OutOfTime
 from hornbook.symbolic.life import rle
 from hornbook.symbolic.life.conway import Cell, LifeRule
@@ -50,11 +51,13 @@ def life(
     """
     suffix = Path(out or "").suffix.lower()
     if out is not None and suffix not in (".rle", ".gif"):
-        raise HornbookError(f"Cannot write {out}. Give a name that ends in .rle or .gif.")
+        raise HornbookError(tr("Cannot write {out}. Give a name that ends in .rle or .gif.", out=out))
     target = None if out is None else output_file(out, [pattern])
     is_animated = suffix == ".gif" or on_frames is not None
     if frames is not None and not (is_animated and 1 <= frames <= _MAX_FRAMES):
-        raise HornbookError(f"--frames goes with --animate or a .gif, and must be from 1 to {_MAX_FRAMES:,}.")
+        raise HornbookError(
+            tr("--frames goes with --animate or a .gif, and must be from 1 to {max_frames:,}.", max_frames=_MAX_FRAMES)
+        )
     frames = max(1, min(steps, frames or _DEFAULT_FRAMES)) if is_animated else 1
     deadline = Deadline(parse_seconds(time))
     history = [_read_pattern(pattern, None if rule is None else LifeRule.parse(rule), encoding)]
@@ -63,7 +66,9 @@ def life(
             generations = steps * (frame + 1) // frames - steps * frame // frames
             history.append(history[-1].after(generations, deadline))
     except OutOfTime:
-        raise GaveUp(f"Gave up after {deadline.elapsed:.0f} s. Allow more with --time, or run fewer steps.") from None
+        raise GaveUp(
+            tr("Gave up after {elapsed:.0f} s. Allow more with --time, or run fewer steps.", elapsed=deadline.elapsed)
+        ) from None
     if target:
         write(target, to_gif(history) if suffix == ".gif" else rle.to_rle(history[-1]))
     if on_frames:

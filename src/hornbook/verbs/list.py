@@ -17,7 +17,7 @@ def list(task: str | None = None) -> builtins.list[dict[str, Any]]:
     entries = catalogue.entries()
     tasks = sorted({name for entry in entries for name in entry.tasks})
     if task is not None and task not in tasks:
-        raise unknown("task", task, tasks)
+        raise unknown(tr("task"), task, tasks)
     return [
         {"name": entry.name, "year": entry.year, "tasks": entry.tasks, "summary": tr(entry.summary)}
         for entry in entries

@@ -6,6 +6,7 @@ from time import perf_counter
 from hornbook.data.pddl import EXAMPLES, read_pddl
 from hornbook.engine.budget import parse_seconds
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 from hornbook.symbolic.planning.strips import PlanResult, solve
 
 
@@ -38,6 +39,8 @@ def plan(
         problem = EXAMPLES / "courier-problem.pddl"
         encoding = "utf-8"
     if domain is None or problem is None:
-        raise HornbookError("Give two files, the domain and then the problem; or neither, for the built-in example.")
+        raise HornbookError(
+            tr("Give two files, the domain and then the problem; or neither, for the built-in example.")
+        )
     parsed = read_pddl(domain, problem, encoding)
     return solve(parsed, seconds=end - perf_counter(), optimal=optimal)

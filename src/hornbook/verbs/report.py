@@ -5,9 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from hornbook.engine.folder import Record
 from hornbook.engine.learner import Metrics, is_better
 from hornbook.engine.loop import TrainingState
+from hornbook.i18n import tr, tr_noop
 from hornbook.report.page import Figure, Items, Passage, Section, Table, Terms, render
 from hornbook.report.plots import Curve, curves
-from hornbook.report.text import counted, labelled
+from hornbook.report.text import labelled, tr_counted
 from hornbook.tasks.common.task import AnyTask
 from hornbook.verbs.sources import title_of
 from hornbook.verbs.trials import Trial
@@ -18,27 +19,36 @@ def report(
 ) -> str:
     """The page of a finished run, round the task's `own` sections. `checked_on` names the data of its curves."""
     name = record.own_model or record.model
-    data = "data in memory" if record.data["in_memory"] else title_of(record.data["train"])
+    data = tr("data in memory") if record.data["in_memory"] else title_of(record.data["train"])
     steps = ""
     if state.step > 1:
         epochs = float(f"{state.history[-1]['epoch']:.3g}")
-        steps = f"{state.step:,} steps ({counted(epochs, 'epoch')}) in "
-    caption = f"On the validation set, beside a baseline: {task.baseline_name}."
+        steps = tr("{step:,} steps ({epochs}) in ", step=state.step, epochs=tr_counted(epochs, "epoch"))
+    caption = tr("On the validation set, beside a baseline: {baseline_name}.", baseline_name=tr(task.baseline_name))
     if 0 < state.best_step < state.step:
-        caption += f" The weights are those of step {state.best_step:,}, which did best on {checked_on}."
+        caption += tr(
+            " The weights are those of step {best_step:,}, which did best on {checked_on}.",
+            best_step=state.best_step,
+            checked_on=checked_on,
+        )
     baseline = labelled(record.baseline)
     scores = [[metric, score, baseline.get(metric)] for metric, score in labelled(record.metrics).items()]
     sections = [
-        Table("Result", ["metric", name, "baseline"], scores, caption=caption),
+        Table(tr("Result"), [tr("metric"), name, tr("baseline")], scores, caption=caption),
         *_curves(record, state, task.headline, checked_on),
         *own,
         *_search(record, task),
-        Items("What was read", record.notes),
-        Passage("To repeat it", "\n".join(record.commands)),
-        Terms("Settings", dict(sorted(record.settings.items()), seed=record.seed)),
+        Items(tr("What was read"), record.notes),
+        Passage(tr("To repeat it"), "\n".join(record.commands)),
+        Terms(tr("Settings"), dict(sorted(record.settings.items()), seed=record.seed)),
     ]
-    summary = f"Trained {description}: {steps}{max(record.seconds, 0.1):.1f}\N{NO-BREAK SPACE}s."
-    return render(f"{name} on {data}", summary, sections, weakness(record, task))
+    summary = tr(
+        "Trained {description}: {steps}{seconds:.1f} s.",
+        description=description,
+        steps=steps,
+        seconds=max(record.seconds, 0.1),
+    )
+    return render(tr("{name} on {data}", name=name, data=data), summary, sections, weakness(record, task))
 
 
 def weakness(record: Record, task: AnyTask) -> str:
@@ -46,48 +56,56 @@ def weakness(record: Record, task: AnyTask) -> str:
     metric = task.ranking if task.ranking in record.baseline and task.ranking in record.metrics else task.headline
     if metric not in record.baseline or is_better(metric, record.metrics[metric], record.baseline[metric]):
         return ""
-    return f"This model's {metric} is no better than the baseline's. It needs more data, more time or other settings."
+    return tr(
+        "This model's {metric} is no better than the baseline's. It needs more data, more time or other settings.",
+        metric=metric,
+    )
 
 
 def trials_table(title: str, trials: Sequence[Trial], metric: str) -> Table:
     """A row for each trial: the ranking `metric`, the other metrics, and the time that it took."""
     folds = len(trials[0].scores)
     columns: dict[str, list[object]] = {
-        "model": [trial.name for trial in trials],
-        metric: [trial.metrics.get(metric, "diverged") for trial in trials],
+        tr("model"): [trial.name for trial in trials],
+        metric: [trial.metrics.get(metric, tr("diverged")) for trial in trials],
     }
     if folds > 1:
-        columns["spread"] = [trial.spread(metric) for trial in trials]
+        columns[tr("spread")] = [trial.spread(metric) for trial in trials]
     for name in trials[0].metrics:
         columns.setdefault(name, [trial.metrics.get(name) for trial in trials])
-    columns["train s"] = [round(trial.seconds, 3) if trial.seconds else None for trial in trials]
-    columns["score s"] = [round(trial.scoring_seconds, 3) if trial.seconds else None for trial in trials]
+    columns[tr("train s")] = [round(trial.seconds, 3) if trial.seconds else None for trial in trials]
+    columns[tr("score s")] = [round(trial.scoring_seconds, 3) if trial.seconds else None for trial in trials]
     for name in trials[0].costs:
         columns[name] = [trial.costs.get(name) for trial in trials]
-    caption = f"Means over {folds} folds. The spread is the standard deviation of {metric}." if folds > 1 else ""
+    caption = (
+        tr("Means over {folds} folds. The spread is the standard deviation of {metric}.", folds=folds, metric=metric)
+        if folds > 1
+        else ""
+    )
     return Table(title, list(columns), list(zip(*columns.values(), strict=True)), caption=caption)
 
 
 def trials_curves(histories: Mapping[str, Sequence[Metrics]], headline: str) -> Iterator[Figure]:
     """The learning curves of all the trials that have one: a plot of the loss, and a plot of the metric."""
-    for column, x in (("train_loss", "step"), (f"val_{headline}", "seconds")):
+    for column, x in (("train_loss", tr_noop("step")), (f"val_{headline}", tr_noop("seconds"))):
         lines = {
             name: _curve(rows, column, x) for name, rows in histories.items() if len(rows) > 1 and column in rows[0]
         }
         if lines:
-            yield Figure(_in_words(column).capitalize(), curves(lines, x, _in_words(column)))
+            yield Figure(_in_words(column).capitalize(), curves(lines, tr(x), _in_words(column)))
 
 
 def _search(record: Record, task: AnyTask) -> Iterator[Section]:
     if trials := [Trial(**fields) for fields in record.search]:
-        yield trials_table("Settings tried, within the training set", trials, trials[0].ranking)
+        yield trials_table(tr("Settings tried, within the training set"), trials, trials[0].ranking)
         yield from trials_curves({trial.name: trial.history for trial in trials}, task.headline)
 
 
 def _in_words(column: str) -> str:
     """The name of a column of the history, as a person reads it."""
     part, _, measure = column.partition("_")
-    return f"{'training' if part == 'train' else 'validation'} {measure.replace('_', ' ')}"
+    name = tr("loss") if measure == "loss" else measure.replace("_", " ")
+    return tr("training {metric}", metric=name) if part == "train" else tr("validation {metric}", metric=name)
 
 
 def _curve(rows: Sequence[Metrics], column: str, x: str = "step") -> Curve:
@@ -104,14 +122,14 @@ def _curves(record: Record, state: TrainingState, headline: str, checked_on: str
         for column in columns
         if column.startswith("train_") or column == "val_loss"
     }
-    levels = {"baseline": record.baseline[headline]} if headline in record.baseline else {}
-    caption = "Training loss is the mean since the last point."
-    on_a_part = f"Each validation scores {checked_on}, or a sample of it."
+    levels = {tr("baseline"): record.baseline[headline]} if headline in record.baseline else {}
+    caption = tr("Training loss is the mean since the last point.")
+    on_a_part = tr("Each validation scores {checked_on}, or a sample of it.", checked_on=checked_on)
     if headline == "loss":
         caption += f" {on_a_part}"
-    plot = curves(losses, "step", "loss", levels if headline == "loss" else None)
-    yield Figure("Learning curves", plot, caption=caption)
+    plot = curves(losses, tr("step"), tr("loss"), levels if headline == "loss" else None)
+    yield Figure(tr("Learning curves"), plot, caption=caption)
     column = f"val_{headline}"
     if headline != "loss" and column in columns:
-        plot = curves({_in_words(column): _curve(state.history, column)}, "step", headline, levels)
+        plot = curves({_in_words(column): _curve(state.history, column)}, tr("step"), headline, levels)
         yield Figure(_in_words(column).capitalize(), plot, caption=on_a_part)

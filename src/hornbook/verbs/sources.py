@@ -16,6 +16,7 @@ from hornbook.data.cache import folder_for, keep, scratch
 from hornbook.data.folders import is_on_disk
 from hornbook.engine.folder import Record
 from hornbook.files import as_path
+from hornbook.i18n import tr
 
 ROLES = ("train", "val", "weights")
 """The keys of `Record.data` that name a source."""
@@ -36,9 +37,9 @@ def is_in_memory(source: object) -> bool:
 def title_of(source: object) -> str:
     """What a report calls a source."""
     if source is None:
-        return "the built-in sample"
+        return tr("the built-in sample")
     if is_in_memory(source):
-        return "data in memory"
+        return tr("data in memory")
     return (absolute(source) or Path(str(source))).name
 
 

@@ -7,6 +7,7 @@ from typing import Any
 from hornbook.data.folders import existing
 from hornbook.errors import HornbookError
 from hornbook.files import normalised, read_text
+from hornbook.i18n import tr
 from hornbook.symbolic.language.georgetown import DICTIONARIES, translate_sentence
 from hornbook.symbolic.language.georgetown_dictionary import parse_dictionary
 from hornbook.symbolic.shipped import read_file_or_example
@@ -31,7 +32,7 @@ def translate(
     dictionary = parse_dictionary(content, path)
     inputs = [text] if isinstance(text, str | Path) else list(text)
     if not inputs and not dictionary.samples:
-        raise HornbookError(f"{path} has no samples. Give a sentence or a file to translate.")
+        raise HornbookError(tr("{path} has no samples. Give a sentence or a file to translate.", path=path))
     lines = []
     for item in inputs or dictionary.samples:
         source = read_text(existing(item), encoding) if isinstance(item, Path) else normalised(item)

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from hornbook.engine.learner import Metrics
+from hornbook.i18n import tr
 from hornbook.tasks.common.setup import Schema
 
 if TYPE_CHECKING:
@@ -177,7 +178,9 @@ def classification_sections(true: ArrayLike, predicted: ArrayLike, names: Sequen
     def caption(shown: NDArray[np.int64]) -> str:
         if len(shown) == len(present):
             return ""
-        return f" The {len(shown)} classes with most mistakes, of {len(present):,}."
+        return tr(
+            " The {count} classes with most mistakes, of {other_count:,}.", count=len(shown), other_count=len(present)
+        )
 
     matrix = _confusion(true, predicted, pictured)
     labels = [names[index] for index in pictured]
@@ -185,16 +188,19 @@ def classification_sections(true: ArrayLike, predicted: ArrayLike, names: Sequen
     scores = np.column_stack(_scores(hits, actual, chosen)).tolist()
     return [
         Figure(
-            "Confusion matrix",
+            tr("Confusion matrix"),
             drawn(lambda axes: _draw_confusion(axes, matrix, actual[pictured], labels), side, side),
-            caption="Each row is a true class, and shows what it was taken for." + caption(pictured),
+            caption=tr("Each row is a true class, and shows what it was taken for.") + caption(pictured),
         ),
         Table(
-            "By class",
-            ["class", "precision", "recall", "f1", "examples"],
+            tr("By class"),
+            [tr("class"), tr("precision"), tr("recall"), "f1", tr("examples")],
             [[names[index], *scores[index], int(actual[index])] for index in listed],
-            caption="Precision is the share of a class's predictions that were right; recall, the share of its "
-            "examples that were found." + caption(listed),
+            caption=tr(
+                "Precision is the share of a class's predictions that were right; recall, the share of its examples "
+                "that were found."
+            )
+            + caption(listed),
         ),
     ]
 

@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
 from hornbook.data.folders import entries, existing, find_parts, unwrapped
 from hornbook.data.notes import Notes
+from hornbook.i18n import tr
 from hornbook.tasks.common.setup import S, Setup
 from hornbook.tasks.common.splitting import Splitter
 
@@ -72,7 +73,7 @@ class Reader(ABC, Generic[Data, S]):
             used = [parts["train"], parts.get("val") if val is None else None]
             for entry in entries(parts["train"].parent):
                 if entry not in used:
-                    train.notes.skip(entry.name, "not the training or the validation set")
+                    train.notes.skip(entry.name, tr("not the training or the validation set"))
         if val is None:
             val = parts.get("val")
         return train, None if val is None else self.read(val, encoding)

@@ -2,11 +2,12 @@
 
 from typing import Any, Literal
 
+from hornbook.i18n import tr_noop
 from hornbook.settings import Settings, setting
 
 Size = Literal["tiny", "small", "base", "paper"]
 
-_HOW = "how data is held out: `group` keeps copies, and the items of one entity, on one side"
+_HOW = tr_noop("how data is held out: `group` keeps copies, and the items of one entity, on one side")
 
 
 def size() -> Any:
