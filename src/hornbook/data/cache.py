@@ -17,12 +17,13 @@ from pathlib import Path
 import platformdirs
 
 from hornbook.files import as_path
+from hornbook.i18n import tr_noop
 
 KINDS = {
-    "images": "decoded pictures",
-    "proposals": "boxes from selective search",
-    "datasets": "downloaded data sets",
-    "sources": "where each run's data was, for a run that is moved",
+    "images": tr_noop("decoded pictures"),
+    "proposals": tr_noop("boxes from selective search"),
+    "datasets": tr_noop("downloaded data sets"),
+    "sources": tr_noop("where each run's data was, for a run that is moved"),
 }
 """Each folder of the cache, and what it holds."""
 

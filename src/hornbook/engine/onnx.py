@@ -15,6 +15,7 @@ from torch import Tensor, nn
 
 from hornbook.errors import HornbookError, require
 from hornbook.files import replacing
+from hornbook.i18n import tr
 
 _OPSET = 18  # the first whose Resize can smooth as it shrinks
 
@@ -44,7 +45,9 @@ def write_onnx(
     """`module` is on the CPU. Each value of `metadata` is stored as JSON. Nothing is left unless the file `agrees`."""
     onnx, runtime, _ = (require(name, "onnx") for name in ("onnx", "onnxruntime", "onnxscript"))
     if path.is_dir():
-        raise HornbookError(f"{path} is a folder. Name a file, such as {path / 'model.onnx'}.")
+        raise HornbookError(
+            tr("{path} is a folder. Name a file, such as {other_path}.", path=path, other_path=path / "model.onnx")
+        )
     model = _traced(module, inputs, outputs)
     onnx.helper.set_model_props(model, {key: json.dumps(value, ensure_ascii=False) for key, value in metadata.items()})
     for node in model.graph.node:
@@ -55,7 +58,7 @@ def write_onnx(
         session = runtime.InferenceSession(content, providers=["CPUExecutionProvider"])
         names = [given.name for given in inputs]
         if not agrees(lambda *arrays: session.run(None, dict(zip(names, arrays, strict=True)))):
-            raise HornbookError("The exported model does not give this run's predictions, so it was not written.")
+            raise HornbookError(tr("The exported model does not give this run's predictions, so it was not written."))
 
 
 def _traced(module: nn.Module, inputs: Sequence[Input], outputs: Sequence[str]) -> Any:
@@ -73,7 +76,7 @@ def _traced(module: nn.Module, inputs: Sequence[Input], outputs: Sequence[str]) 
             )
     except torch.onnx.OnnxExporterError as error:
         cause = str(error.__cause__ or error).strip().splitlines()[0]
-        raise HornbookError(f"This model cannot be written as ONNX: {cause[:300]}") from error
+        raise HornbookError(tr("This model cannot be written as ONNX: {cause}", cause=cause[:300])) from error
     assert program is not None
     return program.model_proto
 

@@ -5,6 +5,7 @@ import time
 from typing import Self
 
 from hornbook.engine.learner import Metrics
+from hornbook.i18n import tr
 from hornbook.report.text import one_line, printable
 
 _REDRAW_EVERY = 0.25  # seconds; rich's own refreshing thread would take time from training
@@ -52,7 +53,12 @@ class Display:
             self._drawn = time.perf_counter()
             minutes, seconds = divmod(round(seconds_left), 60)
             self._bar.update(
-                self._task, completed=progress, description=f"{minutes}:{seconds:02} left  {self._scores}", refresh=True
+                self._task,
+                completed=progress,
+                description=tr(
+                    "{minutes}:{seconds:02} left  {scores}", minutes=minutes, seconds=seconds, scores=self._scores
+                ),
+                refresh=True,
             )
 
     def checked(self, step: int, progress: float, scores: Metrics) -> None:
@@ -60,4 +66,4 @@ class Display:
         tenth = int(10 * progress)
         if scores and not self._bar and tenth != self._tenth:
             self._tenth = tenth
-            self.say(f"{progress:4.0%}  step {step:,}  {self._scores}")
+            self.say(tr("{progress:4.0%}  step {step:,}  {scores}", progress=progress, step=step, scores=self._scores))

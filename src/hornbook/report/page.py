@@ -10,6 +10,7 @@ from pathlib import Path
 
 import jinja2
 
+from hornbook.i18n import current_language, tr
 from hornbook.report.tables import Column
 from hornbook.report.text import shown
 
@@ -99,7 +100,10 @@ class Terms(Section):
 def render(title: str, summary: str, sections: Sequence[Section], warning: str = "") -> str:
     """The HTML of a whole report."""
     kinds = [(type(section).__name__, section) for section in sections]
-    return _template().render(title=title, summary=summary, warning=warning, sections=kinds)
+    credit = "" if current_language() == "en" else tr("A language model made this translation.")
+    return _template().render(
+        title=title, summary=summary, warning=warning, sections=kinds, language=current_language(), credit=credit
+    )
 
 
 def framed(report: Path) -> str | None:

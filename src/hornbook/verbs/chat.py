@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 from hornbook.data.folders import existing, is_on_disk
 from hornbook.errors import HornbookError, unknown
 from hornbook.files import StrPath, as_path
+from hornbook.i18n import tr
 
 if TYPE_CHECKING:
     from hornbook.verbs.run import Run
@@ -58,11 +59,13 @@ def chat(
     if isinstance(partner, str) and partner.lower() in _PARTNERS:
         option, begin = _PARTNERS[partner.lower()]
         file = files.pop(option)
-        _refuse(files | sampling | {"device": device}, f"{partner} takes --{option}, not")
+        _refuse(
+            files | sampling | {"device": device}, tr("{partner} takes --{option}, not", partner=partner, option=option)
+        )
         return begin(file, encoding)
     if isinstance(partner, str) and not is_on_disk(as_path(partner)) and not {"/", os.sep} & set(partner):
-        raise unknown("run or chat partner", partner, _PARTNERS)
-    _refuse(files, "A run takes no")
+        raise unknown(tr("run or chat partner"), partner, _PARTNERS)
+    _refuse(files, tr("A run takes no"))
     return _trained(partner, sampling, device)
 
 
@@ -82,8 +85,12 @@ def _trained(where: "Run | StrPath", sampling: dict[str, Any], device: str | Non
     run = load(where, device=device)
     if not isinstance(run.task, Replying):
         raise HornbookError(
-            f"This {run.record.model} was trained for {run.record.task}, and cannot chat. "
-            "Train one that can with: hornbook train gpt DATA --task chat"
+            tr(
+                "This {model} was trained for {task}, and cannot chat. "
+                "Train one that can with: hornbook train gpt DATA --task chat",
+                model=run.record.model,
+                task=run.record.task,
+            )
         )
     return Conversation(run.task, request)
 

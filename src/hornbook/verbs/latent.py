@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from hornbook.data.images.decode import Pixels
 from hornbook.errors import HornbookError
 from hornbook.files import StrPath
+from hornbook.i18n import tr
 from hornbook.settings import Setting
 from hornbook.tasks.common.outputs import Request
 from hornbook.tasks.generative.autoencoding import Autoencoding
@@ -30,7 +31,7 @@ class LatentSpace:
 
     def __init__(self, run: Run) -> None:
         if not isinstance(run.task, ImageGeneration):
-            raise HornbookError(f"This run of {run.record.model} does not draw pictures from codes.")
+            raise HornbookError(tr("This run of {model} does not draw pictures from codes.", model=run.record.model))
         self.run = run
         self.task = run.task
         self.size = run.model.code
@@ -42,7 +43,7 @@ class LatentSpace:
     def encode(self, pictures: Any) -> Codes:
         """The code (size,) of one image, or the codes (count, size) of several. This takes whatever `predict` does."""
         if not isinstance(self.task, Autoencoding):
-            raise HornbookError(f"{self.run.record.model} has no encoder. Train vae, vae-gan or bigan.")
+            raise HornbookError(tr("{model} has no encoder. Train vae, vae-gan or bigan.", model=self.run.record.model))
         return np.array(self.run.predict(pictures), np.float32)
 
     def decode(self, codes: ArrayLike, *, label: str | None = None, prompt: str | None = None) -> Pixels:
@@ -80,9 +81,15 @@ class LatentSpace:
     def _checked(self, codes: ArrayLike) -> Codes:
         array = np.asarray(codes, np.float32)
         if array.shape[-1:] != (self.size,) or not array.size:
-            raise HornbookError(f"A code of this model has {self.size} numbers, but the shape given is {array.shape}.")
+            raise HornbookError(
+                tr(
+                    "A code of this model has {size} numbers, but the shape given is {shape}.",
+                    size=self.size,
+                    shape=array.shape,
+                )
+            )
         if not np.isfinite(array).all():
-            raise HornbookError("A code must hold only finite numbers.")
+            raise HornbookError(tr("A code must hold only finite numbers."))
         return array
 
 

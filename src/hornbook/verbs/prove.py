@@ -7,6 +7,7 @@ from hornbook.data.folders import is_on_disk
 from hornbook.engine.budget import parse_seconds
 from hornbook.errors import HornbookError, unknown
 from hornbook.files import normalised
+from hornbook.i18n import tr
 from hornbook.symbolic import logic
 from hornbook.symbolic.deadline import Deadline
 from hornbook.symbolic.logic.checker import InvalidProof
@@ -49,9 +50,11 @@ def prove(
         method = "wu" if _GEOMETRY.search(text) else "wang"
     method = method.lower()
     if method not in METHODS:
-        raise unknown("method", method, METHODS)
+        raise unknown(tr("method"), method, METHODS)
     if bool(_POINTS.search(text)) != (method == "wu"):
-        raise HornbookError("wu, and no other method, reads a geometry construction, which starts like: points A, B, C")
+        raise HornbookError(
+            tr("wu, and no other method, reads a geometry construction, which starts like: points A, B, C")
+        )
     try:
         results = _run_prover(method, text, path, deadline)
     except InvalidProof as fault:

@@ -47,7 +47,7 @@ def show(
         1.5
     """
     if lang not in (None, *LANGUAGES):
-        raise unknown("language", str(lang), LANGUAGES)
+        raise unknown(tr("language"), str(lang), LANGUAGES)
     with language(lang):
         given = given_settings(set, values)
         path = None if out is None else output_file(out, given.values())

@@ -20,6 +20,7 @@ from hornbook.engine.progress import Display
 from hornbook.engine.threads import sharing
 from hornbook.errors import HornbookError, TrainingFailed
 from hornbook.files import StrPath, write
+from hornbook.i18n import tr
 from hornbook.settings import Setting, combinations, given_settings
 from hornbook.tasks.common.task import AnyTask
 from hornbook.verbs.choosing import Choice
@@ -204,13 +205,13 @@ def resume(
     asked = Budget.parse(time, epochs, steps)
     folder = RunFolder(run.path if isinstance(run, Run) else existing(Path(run)))
     if not folder.exists:
-        raise HornbookError(f"{folder.path} is not a run folder: it has no run.json.")
+        raise HornbookError(tr("{path} is not a run folder: it has no run.json.", path=folder.path))
     parts = None
     if isinstance(run, Run):
         parts = run.parts
         model = model or run.choice.own
     if not asked and folder.read_record().status == "finished":
-        Display(quiet).say(f"{folder.path} has finished. To extend it, give --time, --epochs or --steps.")
+        Display(quiet).say(tr("{path} has finished. To extend it, give --time, --epochs or --steps.", path=folder.path))
         return load(folder.path, model=model, device=device, precision=precision)
 
     _require_whole(folder)
@@ -241,12 +242,15 @@ def _require_whole(folder: RunFolder) -> None:
     """Training on needs both the model and the checkpoint. With only one, it would start anew and overwrite that."""
     if folder.has_weights and not folder.has_checkpoint:
         raise HornbookError(
-            f"{folder.path} has no checkpoint.safetensors, so its training cannot go on. Its model is whole. "
-            f"Restore that file, or train a new run, which most networks can start with --weights {folder.path}."
+            tr(
+                "{path} has no checkpoint.safetensors, so its training cannot go on. Its model is whole. "
+                "Restore that file, or train a new run, which most networks can start with --weights {path}.",
+                path=folder.path,
+            )
         )
     checkpoint = None if folder.has_weights else folder.read_checkpoint()
     if checkpoint and checkpoint[1]["step"] > 1:
-        raise HornbookError(f"{folder.path} has lost its model.safetensors. Restore it from a copy.")
+        raise HornbookError(tr("{path} has lost its model.safetensors. Restore it from a copy.", path=folder.path))
 
 
 def _open_folder(out: Path | None, record: Record, task: AnyTask, sources: Mapping[str, object]) -> RunFolder:
@@ -282,7 +286,9 @@ def _fit(run: Run, budget: Budget | None, quiet: bool, started: float, sources: 
         loop = Loop(task.learner(train_part, check_part), task, folder, group, display, started)
         loop.plan(budget)
         notes = [note for note in record.notes if note not in record.findings]
-        display.say("\n".join([*notes, f"Training {task.describe()}, into {folder.path}."]))
+        display.say(
+            "\n".join([*notes, tr("Training {describe}, into {path}.", describe=task.describe(), path=folder.path)])
+        )
         try:
             state = loop.run(on_start=lambda: save_record(status="training", metrics={}))
         except TrainingFailed:
@@ -290,7 +296,7 @@ def _fit(run: Run, budget: Budget | None, quiet: bool, started: float, sources: 
                 save_record(status="failed", metrics={})
             raise
         except KeyboardInterrupt:
-            display.say(f"Stopped. Go on with: hornbook resume {shlex.quote(str(folder.path))}")
+            display.say(tr("Stopped. Go on with: hornbook resume {path}", path=shlex.quote(str(folder.path))))
             raise
         task.calibrate(*run.parts)
         record.metrics = task.evaluate(run.parts[1])
@@ -306,7 +312,7 @@ def _fit(run: Run, budget: Budget | None, quiet: bool, started: float, sources: 
         if group.is_main:
             sections = task.sections(*run.parts)
             record.settings = task.settings.to_dict()
-            checked_on = "the validation set" if check_part is run.parts[1] else "a tenth of the training set"
+            checked_on = tr("the validation set") if check_part is run.parts[1] else tr("a tenth of the training set")
             write(folder.report, report(shareable(record, private), description, state, task, sections, checked_on))
         save_record(status="finished")
     return run

@@ -12,6 +12,7 @@ from hornbook.engine.loop import Loop
 from hornbook.engine.progress import Display
 from hornbook.engine.threads import adapt
 from hornbook.errors import TrainingFailed
+from hornbook.i18n import tr
 from hornbook.report.text import shown
 from hornbook.tasks.common.cost import Scale
 from hornbook.tasks.common.settings import ColumnSplitSettings
@@ -167,10 +168,12 @@ def search(
         candidate.keep_split(task)
         trial = cross_validate(name, candidate, splits, budget)
         trials.append(trial)
-        display.say(f"Tried {name}: {outcome(trial)}")
+        display.say(tr("Tried {name}: {trial}", name=name, trial=outcome(trial)))
     order = ranked(trials)
     if not order[0].scores:
-        raise TrainingFailed("Training diverged under all the settings. Try lower learning rates, by --set lr=RATE.")
+        raise TrainingFailed(
+            tr("Training diverged under all the settings. Try lower learning rates, by --set lr=RATE.")
+        )
     return candidates[trials.index(order[0])], order
 
 

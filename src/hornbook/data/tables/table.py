@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from hornbook.data.notes import Notes
 from hornbook.errors import HornbookError, unknown
+from hornbook.i18n import tr
 
 IN_MEMORY = "the data"
 
@@ -118,7 +119,8 @@ class Table:
             return found
         if not self.named:
             raise HornbookError(f"{self.name} has no header, so its columns are called 1 to {self.frame.width}.")
-        raise HornbookError(f"{self.name}: {unknown('column', name, self.columns[:40])}")
+        error = unknown(tr("column"), name, self.columns[:40])
+        raise HornbookError(f"{self.name}: {error}")
 
     def text(self, name: str) -> pl.Series:
         """A column as it would be typed: `007` and `NA` are those strings, and only an empty cell is null."""
