@@ -93,6 +93,23 @@ def test_attention_is_that_of_torchs_layer_with_the_same_weights(name, text):
     assert len(result["tokens"]) == x.size(1)
 
 
+def test_the_likeliest_next_token_is_the_one_that_greedy_decoding_writes():
+    run = load("lstm")
+    (token, _), *_ = hornbook.inspect(run, "the").steps[-1].parts[-1].rows
+    assert token.replace("↵", "\n") == run.generate("the", n=1, temperature=0).removeprefix("the").strip(" ")
+
+
+def test_a_module_of_ones_own_is_opened_at_its_convolutions():
+    torch.manual_seed(0)
+    run = load("resnet")
+    layers = [nn.Conv2d(run.settings["channels"], 4, 3), nn.ReLU(inplace=True), nn.AdaptiveAvgPool2d(1), nn.Flatten()]
+    run.task.model = nn.Sequential(*layers, nn.Linear(4, len(run.task.classes)))
+    result = hornbook.inspect(run, PICTURE).result
+    side = run.settings["image_size"] - 2
+    assert result["shapes"] == [(4, side, side)]
+    assert result["grad_cam"][0].shape == (side, side)
+
+
 def test_byte_pieces_are_decoded():
     tokens = hornbook.inspect(load("gpt-classify"), "猫 good").result["tokens"]
     assert tokens == ["猫(1/3)", "猫(2/3)", "猫(3/3)", "␣good"]

@@ -14,6 +14,7 @@ from torch import Tensor, nn
 from hornbook.files import normalised
 from hornbook.i18n import tr
 from hornbook.inspection.case import Case
+from hornbook.inspection.next_token import next_token_steps
 from hornbook.inspection.recording import as_array, first_calls
 from hornbook.inspection.tokens import empty_text, only_row, readable
 from hornbook.kernels.blocks import Array
@@ -49,9 +50,10 @@ def view(case: Case) -> Solution:
     run = partial(_read_prompt, case, body) if isinstance(case.task, GPTChat) else case.predict
     with first_calls([body.tokens]) as calls:
         weights = _recorded([block.attention for block in body.blocks], run)
-    tokens = readable(case.task.encoder.tokenizer, only_row(calls[0].input).tolist())
+    ids = only_row(calls[0].input)
+    tokens = readable(case.task.encoder.tokenizer, ids.tolist())
     steps = [_definition(), _step(tr("Self-attention"), _Attention(np.stack(weights), tokens, tokens))]
-    return Solution(steps, {"tokens": tokens, "attention": np.stack(weights)})
+    return Solution(steps + next_token_steps(case, ids), {"tokens": tokens, "attention": np.stack(weights)})
 
 
 @torch.no_grad()

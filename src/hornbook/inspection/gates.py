@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from hornbook.data.text.splitting import split
 from hornbook.i18n import tr, tr_noop
 from hornbook.inspection.case import Case
+from hornbook.inspection.next_token import next_token_steps
 from hornbook.inspection.recording import as_array, first_calls
 from hornbook.inspection.tokens import classified_text, empty_text, only_row, read_in_parts, readable
 from hornbook.kernels.blocks import Array
@@ -43,7 +44,8 @@ def view(case: Case) -> Solution:
         case.predict()
     if not calls:
         raise empty_text()
-    tokens = _tokens(case, only_row(calls[0].input))
+    ids = only_row(calls[0].input)
+    tokens = _tokens(case, ids)
     traces = [
         trace
         for index, stack in enumerate([*forwards, *backwards], 1)
@@ -55,6 +57,7 @@ def view(case: Case) -> Solution:
         steps.append(_step(tr("Layer {number}, reading forwards", number=number), tokens, trace))
     for number, trace in enumerate(traces[depth:], 1):
         steps.append(_step(tr("Layer {number}, reading backwards", number=number), tokens[::-1], trace))
+    steps += next_token_steps(case, ids)
     return Solution(steps, {"tokens": tokens, "forwards": traces[:depth], "backwards": traces[depth:]})
 
 

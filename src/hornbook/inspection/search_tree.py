@@ -37,7 +37,7 @@ def view(case: Case) -> Solution:
         ),
         Table([tr("move"), "P", "N", "Q"], rows, marked=[0]),
     ]
-    tree = Box(f"N={root.visits}", _boxes(game, root, 0, is_best=True), is_marked=True)
+    tree = Box(f"N={root.visits - 1}", _boxes(game, root, 0, is_best=True), is_marked=True)
     caption = tr("The most visited moves at each depth. The red line is the play that the search expects.")
     steps = [
         Step(tr("The position"), [Listing(game.picture(record.state))]),

@@ -16,6 +16,7 @@ _BY_TASK = {
     "PoseEstimation": "feature_maps",
     "FaceEmbedding": "feature_maps",
     "FaceAlignment": "feature_maps",
+    "Captioning": "feature_maps",
     "GamePlaying": "search_tree",
     "BagClassification": "shares",
 }
