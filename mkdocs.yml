@@ -40,6 +40,7 @@ nav:
   - 中文: README.zh.md
   - The course:
       - course/lessons.md
+      - course/datasets.md
   - training.md
   - Tables and series:
       - tables/tables.md

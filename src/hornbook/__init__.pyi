@@ -5,6 +5,7 @@ from .verbs.cache import cache as cache
 from .verbs.chat import chat as chat
 from .verbs.compare import compare as compare
 from .verbs.consult import consult as consult
+from .verbs.datasets import datasets as datasets
 from .verbs.dendral import dendral as dendral
 from .verbs.explain import explain as explain
 from .verbs.face import Faces as Faces

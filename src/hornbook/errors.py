@@ -23,6 +23,15 @@ class TrainingFailed(HornbookError):
 
     exit_status = 1
 
+    def __init__(self, message: str, history: Iterable[dict[str, float]] = ()) -> None:
+        super().__init__(message)
+        self.history = list(history)
+        """The learning curves up to the failure."""
+
+
+class EstimatorDiverged(TrainingFailed, EstimatorError):
+    """The learning rate of a classical estimator is too large."""
+
 
 class GaveUp(HornbookError):
     """A search reached its limit, and has no result to return.

@@ -118,6 +118,8 @@ _WRITERS = {
     "红楼梦.txt": lines(*CHINESE * 4),
     "questions-words.txt": lines(": family", "man woman king queen"),
     "reviews.csv": labelled("text,label", ENGLISH),
+    "waimai": labelled("review,label", CHINESE),
+    "titanic": lines("age,sex,fare,label", *PASSENGERS),
     "评论.csv 外卖评论.csv": labelled("评论,label", CHINESE),
     "treebank.conllu": lines(*TREES),
     "treebank/": folder(**{"train.conllu": lines(*TREES[10:]), "dev.conllu": lines(*TREES[:10])}),

@@ -21,8 +21,8 @@ def _model(name: str) -> str:
     return name
 
 
-def _models(names: list[str]) -> list[str]:
-    return [_model(name) for name in names]
+def _models(names: list[str] | None) -> list[str]:
+    return [_model(name) for name in names or ()]
 
 
 def not_a_model(run: str) -> str:
@@ -38,7 +38,7 @@ Model = Annotated[
     str, Argument(metavar="MODEL", help="A name from `hornbook list`.", autocompletion=model_names, callback=_model)
 ]
 Models = Annotated[
-    list[str],
+    list[str] | None,
     Argument(metavar="MODEL", help="Names from `hornbook list`.", autocompletion=model_names, callback=_models),
 ]
 Run = Annotated[

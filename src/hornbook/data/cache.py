@@ -32,6 +32,7 @@ _ENTRIES = {
     "proposals": _HASH,
     "sources": rf"{_HASH}\.hornbook",
 }
+_PINNED = r"[0-9a-f]{40}\.hornbook"  # a folder of the data sets from one commit of their owner
 _SCRATCH = r"hornbook-[0-9a-f]{32}"
 _OLD_SCRATCH = r"tmp[a-z0-9_]{8}"  # of version 0.3.0; they are recognised by what they hold
 _IN_OLD_SCRATCH = rf"pixels|json|\.partial-json|{_HASH}"
@@ -72,6 +73,7 @@ def entries(kind: str) -> list[Path]:
         downloaded = [name for name in DOWNLOADS if _is_usual_place() or receipt(name).exists()]
         files = [folder / file for name in downloaded for file in DOWNLOADS[name]]
         files += map(receipt, downloaded)
+        files += [file for pinned in _named(folder, _PINNED) if not pinned.is_symlink() for file in pinned.rglob("*")]
     files = [file for file in files if file.is_file() and not file.is_symlink()]
     return list(filter(_holds_boxes, files)) if kind == "proposals" else files
 

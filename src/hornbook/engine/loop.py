@@ -4,6 +4,7 @@ import math
 import signal
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
@@ -22,6 +23,7 @@ SAVE_EVERY = 5.0
 """Seconds between checkpoints. The interval is longer where saving would take over a fiftieth of the time."""
 
 _REPORT_SECONDS = 1.5  # kept back for writing the report and for the exit
+_STEPS_BEFORE_FAILURE = 100
 _SAFETY_FACTOR = 1.5  # on the measured costs of validating and saving
 
 
@@ -85,6 +87,8 @@ class Loop:
         self.deadline = math.inf  # seconds from `started`
         self.checks = learner.validation.checks if learner.validation else Validation.checks
         self.check_costs: list[float] = []
+        self.unchecked: deque[Metrics] = deque(maxlen=_STEPS_BEFORE_FAILURE)
+        """The losses of the latest steps since a check, which show how a run diverged."""
         self.save_cost = 0.0
         self.saved_at = 0.0
 
@@ -204,10 +208,12 @@ class Loop:
     def _step(self) -> None:
         state = self.state
         adapt(exactly=not state.leg_seconds)
-        for name, loss in self.learner.step(state.step, state.progress).items():
+        losses = self.learner.step(state.step, state.progress)
+        for name, loss in losses.items():
             self._require_finite(name, math.isfinite(loss))
             state.loss_sums[name] = state.loss_sums.get(name, 0.0) + loss
         state.step += 1
+        self.unchecked.append({"step": state.step} | {f"train_{name}": loss for name, loss in losses.items()})
 
     def _check(self, record: bool = True) -> None:
         """Validate the model. Unless the scores are to be recorded, this only measures the cost of a check."""
@@ -245,6 +251,7 @@ class Loop:
         seconds = round(self.earlier_seconds + self._elapsed(), 2)
         state.history.append({"step": state.step, "epoch": epoch, "seconds": seconds, **row})
         state.loss_sums = {}
+        self.unchecked.clear()
         state.checks = int(state.progress * self.checks)
         self.display.checked(state.step, state.progress, row)
 
@@ -272,7 +279,8 @@ class Loop:
         message = f"Training diverged at step {self.state.step:,}: the {name} is no longer finite."
         if self.folder and self.folder.has_weights:
             message += f" The last good checkpoint is kept in {self.folder.path}."
-        raise TrainingFailed(f"{message} Train again with a lower learning rate, by --set lr=RATE.")
+        history = [*self.state.history, *self.unchecked]
+        raise TrainingFailed(f"{message} Train again with a lower learning rate, by --set lr=RATE.", history)
 
     def _elapsed(self) -> float:
         return time.perf_counter() - self.started

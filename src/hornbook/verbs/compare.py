@@ -7,6 +7,9 @@ from pathlib import Path
 from time import perf_counter
 from typing import Any
 
+from hornbook import catalogue
+from hornbook.data.folders import is_on_disk
+from hornbook.data.named.store import credits_for, fetched, without_cache
 from hornbook.data.spreadsheet import write_csv
 from hornbook.engine.budget import Budget
 from hornbook.engine.folder import RunFolder
@@ -15,6 +18,7 @@ from hornbook.engine.progress import Display
 from hornbook.engine.threads import sharing
 from hornbook.errors import HornbookError, TrainingFailed, unknown
 from hornbook.files import StrPath, write
+from hornbook.i18n import tr
 from hornbook.report.page import Items, Passage, framed, render
 from hornbook.settings import Setting, canonical, combinations, given_settings
 from hornbook.tasks.common.task import SharesSettings, Timed
@@ -22,9 +26,20 @@ from hornbook.verbs.choosing import Choice
 from hornbook.verbs.destinations import output_folder
 from hornbook.verbs.report import trials_curves, trials_table
 from hornbook.verbs.run import Run, load
-from hornbook.verbs.sources import command_line, title_of, without_folders
+from hornbook.verbs.sources import command_line, title_of, with_usual_target, without_folders
 from hornbook.verbs.train import SEED, train_candidate
-from hornbook.verbs.trials import FOLDS, Candidate, Split, Trial, cross_validate, names, outcome, ranked
+from hornbook.verbs.trials import (
+    FOLDS,
+    Candidate,
+    Split,
+    Trial,
+    cross_validate,
+    has_exploded,
+    learning_curve,
+    names,
+    outcome,
+    ranked,
+)
 
 
 @dataclass(frozen=True)
@@ -92,7 +107,8 @@ def compare(
     Tasks that are quick to fit are cross-validated. The others share one split, and each model is kept as a run.
 
     Args:
-        data: A file, a folder or data in memory.
+        data: A file, a folder, a name from `hornbook.datasets()` or data in memory. With None, or if it is left out
+            before the name of a model, the built-in sample.
         *models: Names from `hornbook.list()`, or your own modules or their classes.
         task: What the models should do, where the data does not make that plain.
         val: The validation set. With it there is one split.
@@ -114,7 +130,12 @@ def compare(
         The ranking, as `results`, and the path of its `report`.
     """
     budget = Budget.parse(time, epochs, steps)
-    given = given_settings(set, settings)
+    if _names_a_model(data):
+        models = (data, *models)
+        data = None
+    given = with_usual_target(given_settings(set, settings), data)
+    data = fetched(data)
+    val = fetched(val)
     display = Display(quiet)
     if Group.join().size > 1:
         raise HornbookError("compare runs in one process: start it without torchrun.")
@@ -133,6 +154,7 @@ def compare(
         if isinstance(new_task, SharesSettings):
             candidate.settings.update(new_task.shared_settings(candidate.settings) | candidate.settings)
     splits, notes = _splits(candidates, data, val, encoding, folds)
+    notes = [*credits_for(data, val), *map(without_cache, notes)]
     budgets = [_dry_run(candidate, parts[0], budget) for candidate, parts in zip(candidates, splits, strict=True)]
 
     folder = RunFolder.create(out, "compare")
@@ -146,8 +168,6 @@ def compare(
         display.say(f"{label}: {outcome(trials[-1])}")
 
     trials = ranked(trials)
-    if not trials[0].scores:
-        raise TrainingFailed("Every model diverged. Try lower learning rates, by --set lr=RATE.")
     baseline = Trial(f"baseline: {trials[0].baseline_name}", trials[0].baselines)
     asked = {
         "task": task,
@@ -164,13 +184,34 @@ def compare(
     notes = [without_folders(note, [data, val]) for note in notes]
     command = without_folders(command, [data, val, weights])
     _write(comparison, candidates[0].new_task().headline, title_of(data), notes, command)
+    if not trials[0].scores:
+        raise TrainingFailed(
+            tr(
+                "Every model diverged. Their curves are in {report}. Try lower learning rates, by --set lr=RATE.",
+                report=comparison.report,
+            )
+        )
     return comparison
+
+
+def _names_a_model(data: object) -> bool:
+    """A file or a folder of the same name comes first."""
+    known = {entry.name for entry in catalogue.entries()}
+    return isinstance(data, str) and data.lower() in known and not is_on_disk(data)
+
+
+def _shared_task(models: Sequence[object]) -> str | None:
+    """The first task of the first model that all the others have too."""
+    first, *others = [[recipe.task for recipe in Choice.of(model, None).entry.recipes] for model in models]
+    return next((task for task in first if all(task in tasks for tasks in others)), None)
 
 
 def _choices(models: Sequence[object], task: str | None, data: object, given: Mapping[str, object]) -> list[Choice]:
     """The models on one task: the one named, or else that of the first model for which the data leaves one choice."""
     if not models:
-        raise HornbookError("Name the models to compare, such as: hornbook compare houses.csv linear ridge knn")
+        raise HornbookError("Name the models to compare, such as: hornbook compare linear ridge knn")
+    if data is None and task is None:
+        task = _shared_task(models)
     errors = []
     for model in models:
         try:
@@ -206,6 +247,10 @@ def _splits(
         training_sets.append(train)
         splits.append(task.folds(train, count) if held_out is None else [(train, held_out)])
         candidate.keep_split(task)
+    if data is None and len({train.fingerprint for train in training_sets}) > 1:
+        raise HornbookError(
+            tr("These models have different built-in samples. Name the data to compare them on. See: hornbook datasets")
+        )
     if all(len(own) > 1 for own in splits):
         return splits, [*training_sets[0].notes.lines(), f"Every model is scored on the same {len(splits[0])} folds."]
     if folds is not None:
@@ -235,8 +280,11 @@ def _train_and_keep(
     out = folder.path / re.sub(r"[^\w.=-]+", "-", label)
     try:
         run = train_candidate(candidate, *source, budget, out, quiet=True, started=perf_counter())
-    except TrainingFailed:
-        return Trial(label)
+    except TrainingFailed as failure:
+        return Trial(label, history=failure.history)
+    history = learning_curve(run.task, RunFolder(run.path).read_history())
+    if has_exploded(history):
+        return Trial(label, history=history, run=str(run.path))
     began = perf_counter()
     scores = run.evaluate()
     return Trial(
@@ -245,7 +293,7 @@ def _train_and_keep(
         baselines=[run.record.baseline],
         seconds=run.record.seconds,
         scoring_seconds=perf_counter() - began,
-        history=RunFolder(run.path).read_history(),
+        history=history,
         run=str(run.path),
         costs=run.task.costs() if isinstance(run.task, Timed) else {},
         baseline_name=run.task.baseline_name,
@@ -254,9 +302,13 @@ def _train_and_keep(
 
 
 def _write(comparison: Comparison, headline: str, data: str, notes: list[str], command: str) -> None:
-    table = trials_table("Ranking", [*comparison.trials, comparison.baseline], comparison.metric)
+    has_scores = bool(comparison.trials[0].scores)
+    rows = [*comparison.trials, comparison.baseline] if has_scores else comparison.trials
+    table = trials_table("Ranking", rows, comparison.metric)
     write_csv(comparison.path / "results.csv", table.columns, table.rows)
-    curves = trials_curves({trial.name: trial.history for trial in comparison.trials}, headline)
+    curves = trials_curves(comparison.trials, headline)
     sections = [table, *curves, Items("What was read", notes), Passage("To repeat it", command)]
     summary = f"Best by {comparison.metric}: {comparison.trials[0].name}."
+    if not has_scores:
+        summary = tr("Every model diverged.")
     write(comparison.report, render(f"{len(comparison.trials)} models on {data}", summary, sections))

@@ -1,16 +1,19 @@
 """The report of a training run: what every task shows, around the task's own sections."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
 from hornbook.engine.folder import Record
 from hornbook.engine.learner import Metrics, is_better
 from hornbook.engine.loop import TrainingState
+from hornbook.i18n import tr
 from hornbook.report.page import Figure, Items, Passage, Section, Table, Terms, render
 from hornbook.report.plots import Curve, curves
 from hornbook.report.text import counted, labelled
 from hornbook.tasks.common.task import AnyTask
 from hornbook.verbs.sources import title_of
 from hornbook.verbs.trials import Trial
+
+_CEILING = 3  # times the largest usual loss
 
 
 def report(
@@ -68,20 +71,51 @@ def trials_table(title: str, trials: Sequence[Trial], metric: str) -> Table:
     return Table(title, list(columns), list(zip(*columns.values(), strict=True)), caption=caption)
 
 
-def trials_curves(histories: Mapping[str, Sequence[Metrics]], headline: str) -> Iterator[Figure]:
+def trials_curves(trials: Sequence[Trial], headline: str) -> Iterator[Figure]:
     """The learning curves of all the trials that have one: a plot of the loss, and a plot of the metric."""
-    for column, x in (("train_loss", "step"), (f"val_{headline}", "seconds")):
-        lines = {
-            name: _curve(rows, column, x) for name, rows in histories.items() if len(rows) > 1 and column in rows[0]
-        }
-        if lines:
-            yield Figure(_in_words(column).capitalize(), curves(lines, x, _in_words(column)))
+    if losses := _training_losses(trials):
+        caption = ""
+        if not all(trial.scores for trial in trials):
+            caption = tr("A curve that diverged ends where it leaves the plot, or at its last finite loss.")
+        yield Figure(
+            _in_words("train_loss").capitalize(), curves(losses, "step", _in_words("train_loss")), caption=caption
+        )
+    column = f"val_{headline}"
+    scores = {
+        trial.name: _curve(trial.history, column, "seconds")
+        for trial in trials
+        if trial.scores and len(trial.history) > 1 and column in trial.history[0]
+    }
+    if scores:
+        yield Figure(_in_words(column).capitalize(), curves(scores, "seconds", _in_words(column)))
+
+
+def _training_losses(trials: Sequence[Trial]) -> dict[str, Curve]:
+    """A loss that diverged is cut off at a few times the others, or they would all lie flat on the axis."""
+    lines = {}
+    drawn = [trial for trial in trials if trial.history and "train_loss" in trial.history[0]]
+    usual = [row["train_loss"] for trial in drawn for row in (trial.history if trial.scores else trial.history[:1])]
+    ceiling = _CEILING * max(map(abs, usual), default=0)
+    for trial in drawn:
+        curve = _curve(trial.history, "train_loss")
+        if not trial.scores:
+            lines[tr("{name} (diverged)", name=trial.name)] = _up_to(ceiling, curve)
+        elif len(trial.history) > 1:
+            lines[trial.name] = curve
+    return lines
+
+
+def _up_to(ceiling: float, curve: Curve) -> Curve:
+    """The curve as far as its first point above the ceiling, which is drawn at the ceiling."""
+    steps, losses = curve
+    count = next((number for number, loss in enumerate(losses, 1) if loss > ceiling), len(losses))
+    return steps[:count], [min(loss, ceiling) for loss in losses[:count]]
 
 
 def _search(record: Record, task: AnyTask) -> Iterator[Section]:
     if trials := [Trial(**fields) for fields in record.search]:
         yield trials_table("Settings tried, within the training set", trials, trials[0].ranking)
-        yield from trials_curves({trial.name: trial.history for trial in trials}, task.headline)
+        yield from trials_curves(trials, task.headline)
 
 
 def _in_words(column: str) -> str:

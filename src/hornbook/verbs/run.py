@@ -7,6 +7,7 @@ from typing import Any
 
 from hornbook import catalogue
 from hornbook.data.hub import format_of, locate
+from hornbook.data.named.store import credits_for, fetched
 from hornbook.engine.folder import Record, RunFolder
 from hornbook.engine.learner import Metrics
 from hornbook.engine.progress import Display
@@ -19,6 +20,7 @@ from hornbook.tasks.common.task import AnyTask, Generates, OpensPublished, Predi
 from hornbook.verbs.choosing import Choice, choose_recipe
 from hornbook.verbs.destinations import output_file
 from hornbook.verbs.sources import places, recall, title_of
+from hornbook.verbs.unknown_words import unknown_words_warning
 
 
 class Run:
@@ -68,7 +70,8 @@ class Run:
         """Score the model on labelled data.
 
         Args:
-            data: A file, a folder or data in memory. All of it is scored. By default, the run's validation set.
+            data: A file, a folder, a name from `hornbook.datasets()` or data in memory. All of it is scored.
+                By default, the run's validation set.
             encoding: The encoding of text files. By default it is detected.
             quiet: Whether to print nothing. Otherwise a warning says if the run was trained on any of the data.
 
@@ -107,7 +110,10 @@ class Run:
     def read(self, data: object = None, encoding: str | None = None) -> Any:
         """Data as the task reads it, with its `notes`. By default, the validation set."""
         if data is not None:
-            return self.task.reader.read(data, encoding)
+            read = self.task.reader.read(fetched(data), encoding)
+            for credit in credits_for(data):
+                read.notes.say(credit)
+            return read
         _, val = self.parts or reread(self.record, self.path, self.task)
         return val
 
@@ -134,6 +140,8 @@ class Run:
             raise HornbookError(f"This {self.record.model} run does not predict. Use: hornbook generate RUN")
         target = self.output(out, *inputs)
         predictions = self.task.predict(inputs, encoding)
+        if not any(isinstance(item, Path) and item.is_dir() for item in inputs):  # or the column names files
+            self._warn_of_unknown_words(predictions.columns.get("input", []))
         if target:  # a table may have named further files
             predictions.save(output_file(target, predictions.columns.get("input", [])))
         return predictions
@@ -170,7 +178,13 @@ class Run:
         """
         if not isinstance(self.task, Generates):
             raise HornbookError(f"This {self.record.model} run does not generate. Use: hornbook predict RUN INPUT")
+        if prompt:
+            self._warn_of_unknown_words([prompt])
         return self.task.generate(Request(prompt, label, n, temperature, top_k, top_p, seed, self.output(out), on_text))
+
+    def _warn_of_unknown_words(self, texts: list[Any]) -> None:
+        if warning := unknown_words_warning(self.record, self.task, texts):
+            Display().say(warning)
 
     def adjust(self, **settings: object) -> "Run":
         """Change settings that need no new training, such as a detector's confidence. The folder stays as it is."""
@@ -261,7 +275,7 @@ def reread(record: Record, folder: Path, task: AnyTask, data: object = None, val
         raise HornbookError("This model's data was not read from a file, so it must be given again.")
     data = recall(record, folder, "train") if data is None else data
     val = recall(record, folder, "val") if val is None else val
-    train, given = task.reader.read_parts(data, val, saved["encoding"])
+    train, given = task.reader.read_parts(fetched(data), fetched(val), saved["encoding"])
     if given is not None and [train.fingerprint, given.fingerprint] == saved["fingerprints"]:
         return train, given  # nothing was left out of them, so there are no repeats to look for
     parts = task.reader.splitter.split(train, given)

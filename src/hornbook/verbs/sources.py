@@ -14,11 +14,25 @@ from pathlib import Path
 
 from hornbook.data.cache import folder_for, keep, scratch
 from hornbook.data.folders import is_on_disk
+from hornbook.data.named.store import dataset_of, without_cache
 from hornbook.engine.folder import Record
 from hornbook.files import as_path
 
 ROLES = ("train", "val", "weights")
 """The keys of `Record.data` that name a source."""
+
+
+def as_typed(source: object) -> object:
+    """A source as the user would name it: a data set goes by its name, and not by its place in the cache."""
+    dataset = dataset_of(source)
+    return dataset.name if dataset else source
+
+
+def with_usual_target(settings: Mapping[str, object], source: object) -> dict[str, object]:
+    """The settings, with the column that a named table is meant to predict unless they name one."""
+    dataset = dataset_of(source)
+    usual = {"target": dataset.target} if dataset and dataset.target else {}
+    return {**usual, **settings}
 
 
 def absolute(source: object) -> Path | None:
@@ -39,12 +53,14 @@ def title_of(source: object) -> str:
         return "the built-in sample"
     if is_in_memory(source):
         return "data in memory"
+    source = as_typed(source)
     return (absolute(source) or Path(str(source))).name
 
 
 def remember(record: Record, folder: Path, **sources: object) -> None:
     """Note in the record of the run in `folder` where the source of each of the ROLES is."""
-    for role, source in sources.items():
+    for role, given in sources.items():
+        source = as_typed(given)
         path = absolute(source)
         if path is None:
             record.data[role] = None if source is None or is_in_memory(source) else str(source)
@@ -105,6 +121,7 @@ def shareable(record: Record, sources: Iterable[object]) -> Record:
 
 def without_folders(text: str, sources: Iterable[object]) -> str:
     """The text with the absolute folder of each source made relative to the working folder, or else left out."""
+    text = without_cache(text)
     folders = set()
     for source in sources:
         if isinstance(source, str | os.PathLike) and (path := absolute(source)):
@@ -126,5 +143,7 @@ def command_line(words: list[object], options: Mapping[str, object], settings: M
     for name, value in settings.items():
         values = ",".join(map(str, value)) if isinstance(value, list | tuple) else value
         words += ["--set", f"{name}={values}"]
-    typed = [str(word) if isinstance(word, str | os.PathLike | int | float) else "IN_MEMORY" for word in words]
+    typed = [
+        str(word) if isinstance(word, str | os.PathLike | int | float) else "IN_MEMORY" for word in map(as_typed, words)
+    ]
     return shlex.join(["hornbook", *typed])

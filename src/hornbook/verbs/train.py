@@ -12,6 +12,7 @@ from time import perf_counter
 from typing import Any
 
 from hornbook.data.folders import existing
+from hornbook.data.named.store import credits_for, fetched, without_cache
 from hornbook.engine.budget import Budget
 from hornbook.engine.folder import Record, RunFolder
 from hornbook.engine.group import Group
@@ -25,7 +26,7 @@ from hornbook.tasks.common.task import AnyTask
 from hornbook.verbs.choosing import Choice
 from hornbook.verbs.destinations import output_folder
 from hornbook.verbs.run import Run, load, reopen, reread
-from hornbook.verbs.sources import ROLES, command_line, is_in_memory, recall, remember, shareable
+from hornbook.verbs.sources import ROLES, command_line, is_in_memory, recall, remember, shareable, with_usual_target
 from hornbook.verbs.trials import Candidate, Trial, learning_parts, search
 
 SEED = Setting(int, "", most=2**32 - 1)
@@ -56,7 +57,8 @@ def train(
 
     Args:
         model: A name from `hornbook.list()`, or your own torch module or its class.
-        data: A file, a folder or data in memory. By default, the task's built-in sample.
+        data: A file, a folder, a name from `hornbook.datasets()` or data in memory.
+            By default, the task's built-in sample.
         task: What the model should do, where the data does not make that plain.
         val: The validation set. By default a part of `data` is held out.
         out: The run folder. By default `runs/MODEL-N`. A folder that is in use is never overwritten.
@@ -79,7 +81,9 @@ def train(
     """
     started = started or perf_counter()
     budget = Budget.parse(time, epochs, steps)
-    given = given_settings(set, settings)
+    given = with_usual_target(given_settings(set, settings), data)
+    data = fetched(data)
+    val = fetched(val)
     out = output_folder(out, [data, val])
     group = Group.join()
     choice = Choice.of(model, task, data, given | {"encoding": encoding})
@@ -148,7 +152,7 @@ def train_candidate(
             "fingerprints": fingerprints,
             "fingerprint": fingerprints[0] if whole is parts[0] else whole.fingerprint,
         },
-        notes=(parts[0].notes + parts[1].notes).lines(),
+        notes=[*credits_for(data, val), *map(without_cache, (parts[0].notes + parts[1].notes).lines())],
         budget=asdict(completed),
         search=[asdict(trial) for trial in trials],
         commands=[command_line(["train", choice.name, data], options, given)],

@@ -20,6 +20,8 @@ from hornbook.verbs.choosing import Choice
 from hornbook.verbs.run import Run
 
 FOLDS = 5
+_EXPLOSION = 10  # times the first loss
+_SOLVER_STEPS = 100
 
 Split = tuple[Any, Any]
 
@@ -111,9 +113,11 @@ def cross_validate(name: str, candidate: Candidate, splits: Sequence[Split], bud
         loop = Loop(learner, task, None, task.setup.group, Display(quiet=True), started)
         loop.plan(completed)
         try:
-            history = loop.run().history
-        except TrainingFailed:
-            return Trial(name)
+            history = learning_curve(task, loop.run().history)
+        except TrainingFailed as failure:
+            return Trial(name, history=failure.history)
+        if has_exploded(history):
+            return Trial(name, history=history)
         task.calibrate(train, val)
         trained = perf_counter()
         trial.scores.append(task.evaluate(val))
@@ -125,6 +129,20 @@ def cross_validate(name: str, candidate: Candidate, splits: Sequence[Split], bud
         rankings.append(task.ranking)
     trial.ranking = common_ranking(rankings, [trial])
     return trial
+
+
+def learning_curve(task: AnyTask, history: list[Metrics]) -> list[Metrics]:
+    """The loop's history, or the first steps of a solver that descends by itself within the loop's one step."""
+    losses = getattr(task.model, "loss_curve_", None)
+    if losses is None or len(history) > 1:
+        return history
+    return [{"step": step, "train_loss": float(loss)} for step, loss in enumerate(losses[:_SOLVER_STEPS], 1)]
+
+
+def has_exploded(history: Sequence[Metrics]) -> bool:
+    """Whether the training loss ended far above its start. Such a run has diverged, though its numbers are finite."""
+    losses = [row["train_loss"] for row in history if "train_loss" in row]
+    return bool(losses) and losses[-1] > _EXPLOSION * max(losses[0], 1)
 
 
 def common_ranking(rankings: Sequence[str], trials: Sequence[Trial]) -> str:

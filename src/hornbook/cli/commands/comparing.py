@@ -13,8 +13,13 @@ from hornbook.cli.output import print_json, print_table, say
 
 @app.command()
 def compare(
-    data: Annotated[str, Argument(metavar="DATA", help="A file or a folder.")],
-    models: o.Models,
+    data: Annotated[
+        str,
+        Argument(
+            metavar="DATA", help="A file, a folder or a name from `hornbook datasets`. Leave it out for the sample."
+        ),
+    ],
+    models: o.Models = None,
     task: o.Task = None,
     val: o.Val = None,
     target: o.Target = None,
@@ -41,7 +46,7 @@ def compare(
     from hornbook.verbs.report import trials_table
 
     result = hornbook.compare(
-        data, *models, task=task, val=val, out=out, time=time, epochs=epochs, steps=steps, folds=folds,
+        data, *(models or ()), task=task, val=val, out=out, time=time, epochs=epochs, steps=steps, folds=folds,
         weights=weights, device=device, precision=precision, seed=seed, encoding=encoding,
         set=o.pairs(set_, size=size, tokens=tokens, target=target, group=group),
     )  # fmt: skip

@@ -18,7 +18,11 @@ from hornbook.report.text import labelled
 def train(
     model: o.Model,
     data: Annotated[
-        str | None, Argument(metavar="DATA", help="A file or a folder. By default the task's built-in sample.")
+        str | None,
+        Argument(
+            metavar="DATA",
+            help="A file, a folder or a name from `hornbook datasets`. By default the task's built-in sample.",
+        ),
     ] = None,
     task: o.Task = None,
     val: o.Val = None,

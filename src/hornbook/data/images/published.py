@@ -7,16 +7,17 @@ from typing import Any
 import numpy as np
 
 from hornbook.data.cache import DOWNLOADS, folder_for, keep, receipt, scratch
-from hornbook.data.folders import is_on_disk
 from hornbook.data.images.decode import Pixels, as_array
+from hornbook.data.named.listing import named
 from hornbook.errors import HornbookError
 
-_NAMED = {"mnist": "MNIST", "fashion-mnist": "FashionMNIST", "cifar10": "CIFAR10"}
+TORCHVISION_NAMES = {"mnist": "MNIST", "fashion-mnist": "FashionMNIST", "cifar10": "CIFAR10"}
 
 
 def is_named(source: object) -> bool:
     """Whether this is the name of a well-known set. A file or folder of the same name comes first."""
-    return isinstance(source, str) and source.lower() in _NAMED and not is_on_disk(source)
+    dataset = named(source)
+    return dataset is not None and dataset.name in TORCHVISION_NAMES
 
 
 def read_named(name: str, train: bool) -> tuple[Pixels, list[str]]:
@@ -25,7 +26,7 @@ def read_named(name: str, train: bool) -> tuple[Pixels, list[str]]:
 
     folder = folder_for("datasets")
     try:
-        dataset = _fetch(getattr(datasets, _NAMED[name.lower()]), folder, train)
+        dataset = _fetch(getattr(datasets, TORCHVISION_NAMES[name.lower()]), folder, train)
     except (OSError, RuntimeError) as error:
         raise HornbookError(
             f"Cannot download {name} into {folder} ({str(error).splitlines()[0]}). "

@@ -52,6 +52,10 @@ class Reader(ABC, Generic[Data, S]):
     def sample(self) -> Data:
         """The built-in data, which needs no network."""
 
+    def sample_text(self) -> str:
+        """All the text of the built-in data, where the model's inputs are texts."""
+        return ""
+
     @abstractmethod
     def read(self, source: object, encoding: str | None) -> Data:
         """Read a path or data in memory. Data that has already been read comes back as it is."""

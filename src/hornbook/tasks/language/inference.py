@@ -1,5 +1,6 @@
 """Running a neural language model without gradients: to score a long text, and to generate."""
 
+from collections.abc import Callable
 from itertools import pairwise
 from typing import Any
 
@@ -23,6 +24,7 @@ _TOKENS_PER_BATCH = 4096
 _RECURRENT_TOKENS_PER_BATCH = 16384
 _RECURRENT_SPAN = 1024
 _LOGITS_AT_ONCE = 1 << 20
+_PROBE_LENGTH = 8
 
 
 class SpanScorer:
@@ -51,20 +53,29 @@ class SpanScorer:
         self.model.eval()
         tokens_per_batch = _TOKENS_PER_BATCH if self.model.context else _RECURRENT_TOKENS_PER_BATCH
         batches = [spans[rows] for rows in by_length(spans[:, 1] - spans[:, 0], tokens_per_batch)]
-        results = self.group.map(lambda batch: self._score(ids, batch), batches)
+        features = self._prefix_features if sees_ahead(self.model, self.vocab_size, self.device) else self._features
+        results = self.group.map(lambda batch: self._score(ids, batch, features), batches)
         scores = np.zeros(len(ids), np.float32)
         for batch, batch_scores in zip(batches, results, strict=True):
             positions, is_token = _positions(batch)
             scores[positions[is_token]] = batch_scores
         return scores
 
+    def _features(self, inputs: Tensor) -> Tensor:
+        return self.model.features(inputs)[0]
+
+    def _prefix_features(self, inputs: Tensor) -> Tensor:
+        """One pass for each position, which ends there. So even a model with no causal mask cannot see its target."""
+        lengths = range(1, inputs.size(1) + 1)
+        return torch.stack([self._features(inputs[:, :length])[:, -1].clone() for length in lengths], dim=1)
+
     @torch.inference_mode()
-    def _score(self, ids: Ids, spans: Ids) -> Floats:
+    def _score(self, ids: Ids, spans: Ids, features_of: Callable[[Tensor], Tensor]) -> Floats:
         """The input at each position is the token before it. The padding comes last, where no token can see it."""
         positions, is_token = _positions(spans)
         previous = ids[np.where(is_token, positions - 1, 0)]
         inputs = np.where(is_token & (positions > 0), previous, self.end)
-        features, _ = self.model.features(as_tensor(inputs, self.device))
+        features = features_of(as_tensor(inputs, self.device))
         features = features[torch.from_numpy(is_token)]  # (tokens, width)
         targets = as_tensor(ids[positions[is_token]], self.device)
 
@@ -74,6 +85,17 @@ class SpanScorer:
             rows = slice(start, start + size)
             losses[rows] = F.cross_entropy(self.model.logits(features[rows]), targets[rows], reduction="none")
         return -losses.cpu().numpy()
+
+
+@torch.inference_mode()
+def sees_ahead(model: LanguageModel, vocab_size: int, device: torch.device) -> bool:
+    """Whether later tokens change the model's output at earlier positions. The model must be in `eval` mode."""
+    length = min(_PROBE_LENGTH, model.context or _PROBE_LENGTH)
+    half = length // 2
+    text = np.arange(length) % vocab_size
+    changed = np.concatenate([text[:half], (text[half:] + 1) % vocab_size])
+    first, second = (model.features(as_tensor(ids[None], device))[0][:, :half].cpu() for ids in (text, changed))
+    return not torch.allclose(first, second, atol=1e-5, equal_nan=True)
 
 
 def _positions(spans: Ids) -> tuple[Ids, Any]:

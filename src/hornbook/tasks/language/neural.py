@@ -13,6 +13,7 @@ from hornbook.data.tokens.base import Ids
 from hornbook.engine.descent import Batches, Items, Objective
 from hornbook.engine.learner import Learner, Metrics
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 from hornbook.kernels.cross_entropy import cross_entropy
 from hornbook.models.language.language_model import LanguageModel, WrappedModule
 from hornbook.tasks.common.network import NetworkTask
@@ -22,7 +23,7 @@ from hornbook.tasks.common.transfer import fix_text_model
 from hornbook.tasks.language import scoring
 from hornbook.tasks.language.encoder import CorpusEncoder
 from hornbook.tasks.language.generation import NextLogits, continue_prompt
-from hornbook.tasks.language.inference import SpanScorer, as_tensor, new_decoder
+from hornbook.tasks.language.inference import SpanScorer, as_tensor, new_decoder, sees_ahead
 from hornbook.tasks.language.scoring import ONE_TEXT, Floats
 from hornbook.tasks.language.settings import NetworkSettings, TokenFacts
 
@@ -126,6 +127,16 @@ class NeuralLanguageModelling(NetworkTask[Corpus, S, CorpusEncoder]):
             return {"loss": -float(self._scorer.log_probs(ids, spans).sum(dtype=np.float64)) / count}
 
         return validate, count / len(ids)
+
+    def findings(self) -> list[str]:
+        if not sees_ahead(self.network.eval(), len(self.encoder.tokenizer), self.hardware.device):
+            return []
+        return [
+            tr(
+                "This model has no causal mask: in training it saw the token that it had to predict. "
+                "So its training loss means nothing. It is scored with the later tokens hidden."
+            )
+        ]
 
     # Use
 

@@ -31,6 +31,9 @@ class CorpusReader(Reader[Corpus, SplitSettings]):
     def sample(self) -> Corpus:
         return sample_corpus()
 
+    def sample_text(self) -> str:
+        return "".join(self.sample().chunks())
+
     def read(self, source: object, encoding: str | None) -> Corpus:
         return read_corpus(source, encoding)
 
@@ -56,6 +59,9 @@ class DialogueReader(Reader[Dialogues, SplitSettings]):
 
     def sample(self) -> Dialogues:
         return sample_dialogues()
+
+    def sample_text(self) -> str:
+        return " ".join(map(" ".join, self.sample().conversations))
 
     def read(self, source: object, encoding: str | None) -> Dialogues:
         return read_dialogues(source, encoding)

@@ -31,6 +31,9 @@ class LabelledTextReader(Reader[Texts, LabelledTextSettings]):
     def sample(self) -> Texts:
         return sample_texts()
 
+    def sample_text(self) -> str:
+        return " ".join(self.sample().texts)
+
     def read(self, source: object, encoding: str | None) -> Texts:
         texts = read_texts(source, encoding, layout_of(self.setup))
         self.schema.setdefault("layout", asdict(texts.layout))
@@ -81,6 +84,9 @@ class TaggedTextReader(Reader[Tagged, TaggedTextSettings]):
 
     def sample(self) -> Tagged:
         return sample_tagged()
+
+    def sample_text(self) -> str:
+        return " ".join(map(" ".join, self.sample().sentences))
 
     def read(self, source: object, encoding: str | None) -> Tagged:
         tagged = read_tagged(source, encoding, self.settings.target, word_splitter_of(self.schema))

@@ -23,6 +23,9 @@ class PairReader(Reader[Pairs, TranslationSettings]):
     def sample(self) -> Pairs:
         return sample_pairs(Direction(self.settings.source, self.settings.target))
 
+    def sample_text(self) -> str:
+        return " ".join(self.sample().sources)
+
     def read(self, source: object, encoding: str | None) -> Pairs:
         direction = Direction(self.settings.source, self.settings.target, strict=False)
         return read_pairs(source, direction, encoding, part="val")

@@ -34,6 +34,9 @@ class Word2VecReader(Reader[TextOrBenchmark, Word2VecSettings]):
     def sample(self) -> Corpus:
         return sample_corpus()
 
+    def sample_text(self) -> str:
+        return "".join(self.sample().chunks())
+
     def read(self, source: object, encoding: str | None) -> TextOrBenchmark:
         return read_benchmark(source, encoding) or read_corpus(source, encoding)
 

@@ -5,11 +5,15 @@ from typing import Any, Self
 import numpy as np
 from scipy import linalg
 
+from hornbook.errors import EstimatorDiverged
+from hornbook.i18n import tr
 from hornbook.kernels.blocks import Array
 from hornbook.kernels.least_squares import least_squares
 from hornbook.kernels.moments import moments, safe_sqrt
 from hornbook.models.tables.estimators.base import LinearRegressor
 from hornbook.models.tables.estimators.checks import check_choice, check_count, check_number, warn_not_converged
+
+_EXPLOSION = 1000  # times the first loss, at which a descent that diverges is stopped
 
 
 class LinearRegression(LinearRegressor):
@@ -75,7 +79,8 @@ class LinearRegression(LinearRegressor):
         yy = scatter.diagonal()[width:].sum() / count  # y^T y / n
         curvature = max(linalg.eigvalsh(xx)[-1], 1.0)
         learning_rate = 1 / curvature if self.learning_rate is None else self.learning_rate
-        check_number("learning_rate", learning_rate, positive=True, below=2 / curvature)  # a larger one diverges
+        check_number("learning_rate", learning_rate, positive=True)
+        diverges = learning_rate >= 2 / curvature
         w = np.zeros_like(xy)
         losses = []
         for _ in range(self.max_iter):
@@ -83,6 +88,8 @@ class LinearRegression(LinearRegressor):
             losses.append((yy + np.vdot(w, gradient - xy)) / Y.shape[1])
             if np.abs(gradient).max() <= self.tol * np.sqrt(yy):
                 break
+            if diverges and (losses[-1] > _EXPLOSION * losses[0] or len(losses) == self.max_iter):
+                raise _diverged(losses, limit=2 / curvature)
             w -= learning_rate * gradient
         else:
             warn_not_converged(self)
@@ -90,3 +97,11 @@ class LinearRegression(LinearRegressor):
         self.loss_curve_ = np.maximum(losses, 0)
         weights = w / scale
         return weights, mean[width:] - mean[:width] @ weights
+
+
+def _diverged(losses: list[float], limit: float) -> EstimatorDiverged:
+    message = tr(
+        "Gradient descent diverged. On this data learning_rate must be below {limit}.", limit=format(limit, "g")
+    )
+    history = [{"step": step, "train_loss": float(loss)} for step, loss in enumerate(losses, 1)]
+    return EstimatorDiverged(message, history)
