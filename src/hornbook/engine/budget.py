@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass, replace
 
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 
 FEWEST_TO_STOP_EARLY = 200
 """The fewest training examples for early stopping. A tenth of fewer could not tell better weights from worse."""
@@ -18,7 +19,7 @@ def parse_seconds(time: str | float) -> float:
     text = str(time).strip().lower()
     seconds = sum(float(number) * _UNITS[unit[:1] or "s"] for number, unit in _SPAN.findall(text))
     if _SPAN.sub("", text) or not seconds:
-        raise HornbookError(f"Cannot read the time {time!r}. Write it like 90s, 5m or 1h30m.")
+        raise HornbookError(tr("Cannot read the time {time!r}. Write it like 90s, 5m or 1h30m.", time=time))
     return seconds
 
 
@@ -34,11 +35,11 @@ class Budget:
     def parse(cls, time: str | float | None, epochs: float | None, steps: int | None) -> "Budget":
         """Check the user's --time, --epochs and --steps."""
         if epochs is not None and steps is not None:
-            raise HornbookError("Give --epochs or --steps, not both.")
+            raise HornbookError(tr("Give --epochs or --steps, not both."))
         if epochs is not None and not 0 < epochs < math.inf:
-            raise HornbookError(f"--epochs must be above 0, not {epochs}.")
+            raise HornbookError(tr("--epochs must be above 0, not {epochs}.", epochs=epochs))
         if steps is not None and not (isinstance(steps, int) and steps > 0):
-            raise HornbookError(f"--steps must be a whole number above 0, not {steps}.")
+            raise HornbookError(tr("--steps must be a whole number above 0, not {steps}.", steps=steps))
         return cls(None if time is None else parse_seconds(time), epochs, steps)
 
     def __bool__(self) -> bool:

@@ -9,7 +9,8 @@ import psutil
 import torch
 
 from hornbook.errors import HornbookError, unknown
-from hornbook.report.text import counted
+from hornbook.i18n import tr
+from hornbook.report.text import tr_counted
 
 _PRECISIONS = {"fp32": False, "float32": False, "bf16": True, "bfloat16": True}
 _M_TRIM_THRESHOLD = -1
@@ -68,7 +69,11 @@ class Hardware:
         precision = "bf16" if self.bf16 else "float32"
         if self.device.type != "cpu":
             return f"{self.device}, {precision}"
-        return f"cpu with {counted(torch.get_num_threads(), 'thread')}, {precision}"
+        return tr(
+            "cpu with {get_num_threads}, {precision}",
+            get_num_threads=tr_counted(torch.get_num_threads(), "thread"),
+            precision=precision,
+        )
 
 
 def keep_freed_memory() -> None:
@@ -83,10 +88,11 @@ def _device(name: str | None) -> torch.device:
     fastest = next(kind for kind in present if present[kind])
     kind, _, index = (name or fastest).partition(":")
     if kind not in present:
-        raise unknown("device", str(name), present)
+        raise unknown(tr("device"), str(name), present)
     index = index or os.environ.get("LOCAL_RANK", "0")
     if not present[kind] or (kind == "cuda" and index not in map(str, range(torch.cuda.device_count()))):
-        raise HornbookError(f"This machine has no device {name or f'{kind}:{index}'}. Use --device cpu.")
+        device = name or f"{kind}:{index}"
+        raise HornbookError(tr("This machine has no device {name}. Use --device cpu.", name=device))
     if kind != "cuda":
         return torch.device(kind)
     torch.cuda.set_device(int(index))

@@ -18,6 +18,7 @@ from hornbook.engine.learner import Arrays, HasWeights, Learner, Metrics, Valida
 from hornbook.engine.progress import Display
 from hornbook.engine.threads import adapt
 from hornbook.errors import HornbookError, TrainingFailed
+from hornbook.i18n import tr
 
 SAVE_EVERY = 5.0
 """Seconds between checkpoints. The interval is longer where saving would take over a fiftieth of the time."""
@@ -117,15 +118,15 @@ class Loop:
             return
         most_steps = self.learner.most_steps
         if most_steps and budget.counted:
-            raise HornbookError("This model is fitted in one pass, and takes no --epochs or --steps.")
+            raise HornbookError(tr("This model is fitted in one pass, and takes no --epochs or --steps."))
         last_step = most_steps or budget.total_steps(self.learner.steps_per_epoch)
         if last_step == state.last_step and not budget.seconds and not state.leg_seconds:
             return
         if last_step and last_step <= state.step:
-            taken = f"This run has already taken {state.step:,} steps."
+            taken = tr("This run has already taken {step:,} steps.", step=state.step)
             if most_steps:
-                raise HornbookError(f"{taken} This model has nothing more to learn.")
-            raise HornbookError(f"{taken} --steps and --epochs are totals: give a larger one.")
+                raise HornbookError(tr("{taken} This model has nothing more to learn.", taken=taken))
+            raise HornbookError(tr("{taken} --steps and --epochs are totals: give a larger one.", taken=taken))
         state.leg_start = state.step
         state.last_step = last_step
         state.leg_seconds = budget.seconds
@@ -194,8 +195,14 @@ class Loop:
         is_new_leg = state.step - state.leg_start == 1
         if self.folder and is_new_leg and state.progress < 1 and began + closing >= self.deadline:
             raise HornbookError(
-                f"--time leaves none for training: starting took {began:.1f} s, and closing needs {closing:.1f} s. "
-                f"Go on with: hornbook resume {self.folder.path} --time {math.ceil(3 * (began + closing))}s"
+                tr(
+                    "--time leaves none for training: starting took {began:.1f} s, and closing needs {closing:.1f} s. "
+                    "Go on with: hornbook resume {path} --time {other_began}s",
+                    began=began,
+                    closing=closing,
+                    path=self.folder.path,
+                    other_began=math.ceil(3 * (began + closing)),
+                )
             )
 
     def _progress_by_steps(self) -> float:
@@ -230,7 +237,7 @@ class Loop:
     def _keep_best(self, metric: str, score: float, patience: int) -> None:
         """Early stopping: keep the weights with the best score, and end the run when it no longer improves."""
         state = self.state
-        self._require_finite(f"validation {metric}", math.isfinite(score))
+        self._require_finite(tr("validation {metric}", metric=metric), math.isfinite(score))
         if state.best_score is None or is_better(metric, score, state.best_score):
             self.best_weights = {name: array.copy() for name, array in self.model.weights().items()}
             state.best_score = score
@@ -276,11 +283,13 @@ class Loop:
     def _require_finite(self, name: str, is_finite: bool) -> None:
         if is_finite:
             return
-        message = f"Training diverged at step {self.state.step:,}: the {name} is no longer finite."
+        message = tr(
+            "Training diverged at step {step:,}: the {name} is no longer finite.", step=self.state.step, name=name
+        )
         if self.folder and self.folder.has_weights:
-            message += f" The last good checkpoint is kept in {self.folder.path}."
-        history = [*self.state.history, *self.unchecked]
-        raise TrainingFailed(f"{message} Train again with a lower learning rate, by --set lr=RATE.", history)
+            message += tr(" The last good checkpoint is kept in {path}.", path=self.folder.path)
+        message = tr("{message} Train again with a lower learning rate, by --set lr=RATE.", message=message)
+        raise TrainingFailed(message, [*self.state.history, *self.unchecked])
 
     def _elapsed(self) -> float:
         return time.perf_counter() - self.started

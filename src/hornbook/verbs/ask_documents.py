@@ -8,6 +8,7 @@ from typing import Any
 from hornbook.data.documents import read_clues, read_documents
 from hornbook.data.notes import Notes
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 from hornbook.models.tables.estimators.logistic import LogisticRegression
 from hornbook.symbolic.knowledge.candidates import CandidateAnswer
 from hornbook.symbolic.knowledge.clues import SolvedClue, lexical_answer_types
@@ -33,7 +34,7 @@ def ask_watson(
 ) -> dict[str, Any]:
     """Index the documents and train Watson. Then answer the question, or evaluate on the test set, or do both."""
     if not 0 <= threshold <= 1:
-        raise HornbookError(f"--threshold is a probability from 0 to 1, not {threshold}.")
+        raise HornbookError(tr("--threshold is a probability from 0 to 1, not {threshold}.", threshold=threshold))
     notes = Notes()
     training_set = [] if clues is None else read_clues(clues, notes, encoding)
     test_set = [] if test is None else read_clues(test, notes, encoding)
@@ -42,7 +43,7 @@ def ask_watson(
         watson.learn(_without_test_clues(training_set, test_set, notes))
     else:
         watson.learn(generate_clues(watson.index.passages, GENERATED_CLUES, wordnet))
-        notes.say("The confidence was learnt from generated clues, and is rough. Give solved ones with --clues.")
+        notes.say(tr("The confidence was learnt from generated clues, and is rough. Give solved ones with --clues."))
     result = reply(watson, question, threshold) if question else {}
     if test_set:
         result["metrics"] = evaluate(watson, test_set, threshold)
@@ -61,8 +62,8 @@ def _without_test_clues(training_set: list[SolvedClue], test_set: list[SolvedClu
     test_clues = {tuple(tokenize(solved.clue)) for solved in test_set}
     kept = [solved for solved in training_set if tuple(tokenize(solved.clue)) not in test_clues]
     removed = len(training_set) - len(kept)
-    ending = f", leaving out {removed:,} that are in the test" if removed else ""
-    notes.say(f"The confidence was learnt from {len(kept):,} clues{ending}.")
+    ending = tr(", leaving out {removed:,} that are in the test", removed=removed) if removed else ""
+    notes.say(tr("The confidence was learnt from {count:,} clues{ending}.", count=len(kept), ending=ending))
     return kept
 
 

@@ -14,6 +14,7 @@ from hornbook.data.images.unlabelled import Unlabelled
 from hornbook.data.notes import Notes
 from hornbook.errors import HornbookError, unknown
 from hornbook.files import StrPath, as_path, normalised
+from hornbook.i18n import tr
 from hornbook.tasks.common.outputs import Predictions
 from hornbook.tasks.faces.pairs import open_set_matches
 from hornbook.tasks.faces.settings import VerificationSettings
@@ -64,7 +65,10 @@ class Faces:
         self.path = as_path(gallery)
         if not isinstance(self.run.task, FaceVerification):
             raise HornbookError(
-                f"{self.run.path} is not a run of face for --task verify. Train one, with a folder for each person."
+                tr(
+                    "{path} is not a run of face for --task verify. Train one, with a folder for each person.",
+                    path=self.run.path,
+                )
             )
         self.task = self.run.task
         self.fingerprint = weights_fingerprint(self.task.weights())
@@ -85,13 +89,19 @@ class Faces:
         new: dict[str, list[list[float]]] = {}
         for person, their_photos in _photos_by_person(name, photos, notes).items():
             if not person or person.lower() == UNKNOWN:
-                raise HornbookError(f"{person!r} cannot be a name: strangers are answered {UNKNOWN!r}.")
+                raise HornbookError(
+                    tr(
+                        "{person!r} cannot be a name: strangers are answered {unknown!r}.",
+                        person=person,
+                        unknown=UNKNOWN,
+                    )
+                )
             found = self.task.embed_photos(their_photos, self.detector)
             if embeddings := _single_face_embeddings(found):
                 new[person] = embeddings
             notes += found.notes
         if not new:
-            raise HornbookError(" ".join(["No one was enrolled.", *notes.lines()]))
+            raise HornbookError(" ".join([tr("No one was enrolled."), *notes.lines()]))
         self.notes = notes
         with FaceGallery.editing(self.path, FaceGallery(str(self.run.path), self.fingerprint)) as gallery:
             gallery.check_made_by(self.fingerprint, self.path)
@@ -138,7 +148,7 @@ class Faces:
             Whether it is the `same` person, the cosine `similarity`, and the `threshold` that it must exceed.
         """
         if (other is None) == (name is None):
-            raise HornbookError("Give either a second photo or a name.")
+            raise HornbookError(tr("Give either a second photo or a name."))
         references = np.array([self._embed_one(other)] if name is None else self._enrolled(_clean_name(name)))
         similarity = float((references @ self._embed_one(photo)).max())
         threshold = self.task.threshold(self.false_accept, comparisons=len(references))
@@ -152,13 +162,13 @@ class Faces:
         gallery = FaceGallery.read(self.path)
         gallery.check_made_by(self.fingerprint, self.path)
         if not gallery.people:
-            raise HornbookError(f"No one is enrolled in {self.path}.")
+            raise HornbookError(tr("No one is enrolled in {path}.", path=self.path))
         return gallery.people
 
     def _enrolled(self, name: str) -> list[list[float]]:
         people = self._people()
         if name not in people:
-            raise unknown("person", name, people)
+            raise unknown(tr("person"), name, people)
         return people[name]
 
     def _embed(self, photos: list[Any]) -> Predictions:
@@ -169,9 +179,15 @@ class Faces:
     def _embed_one(self, photo: Any) -> Any:
         embeddings = self._embed([photo]).columns["embedding"]
         if len(embeddings) != 1:
-            name = photo if isinstance(photo, str | os.PathLike) else "The picture"
-            advice = "Cut it down to one." if embeddings else "If it is one face, cut out already, add --detector none."
-            raise HornbookError(f"{name} shows {len(embeddings)} faces. {advice}")
+            name = photo if isinstance(photo, str | os.PathLike) else tr("The picture")
+            advice = (
+                tr("Cut it down to one.")
+                if embeddings
+                else tr("If it is one face, cut out already, add --detector none.")
+            )
+            raise HornbookError(
+                tr("{name} shows {count} faces. {advice}", name=name, count=len(embeddings), advice=advice)
+            )
         return embeddings[0]
 
 
@@ -180,7 +196,7 @@ def forget(gallery: StrPath, *names: str) -> None:
     with FaceGallery.editing(as_path(gallery)) as opened:
         for name in dict.fromkeys(map(_clean_name, names)):
             if name not in opened.people:
-                raise unknown("person", name, opened.people)
+                raise unknown(tr("person"), name, opened.people)
             del opened.people[name]
 
 
@@ -219,7 +235,7 @@ def _single_face_embeddings(found: Predictions) -> list[list[float]]:
     for photo, faces in faces_in.items():
         embedding, *others = faces.values()
         if others:
-            found.notes.skip(photo, "several faces; cut it down to one")
+            found.notes.skip(photo, tr("several faces; cut it down to one"))
         else:
             embeddings.append(embedding.astype(float).round(5).tolist())
     return embeddings
@@ -233,7 +249,9 @@ def _open_detector(detector: "Run | StrPath", device: str | None) -> "FaceDetect
         return DETECTORS[detector]
     run = load(detector, device=device)
     if run.record.task != "detect":
-        raise HornbookError(f"{run.path} is a run of {run.record.model}, which is not a detector.")
+        raise HornbookError(
+            tr("{path} is a run of {model}, which is not a detector.", path=run.path, model=run.record.model)
+        )
     lock = threading.Lock()  # photos are searched in several threads, and a run predicts in one at a time
 
     def detect(image: "Image.Image") -> list[Any]:

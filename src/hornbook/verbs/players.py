@@ -9,6 +9,7 @@ from hornbook.data.folders import is_on_disk
 from hornbook.engine.budget import parse_seconds
 from hornbook.errors import HornbookError, unknown
 from hornbook.files import as_path
+from hornbook.i18n import tr
 from hornbook.settings import Setting, parse
 from hornbook.symbolic.games.alpha_beta import MAX_DEPTH
 from hornbook.symbolic.games.game import AnyGame
@@ -54,7 +55,7 @@ def make_player(who: Any, game: AnyGame, move_time: str | float | None, seed: st
         player_class, accepted = _BUILT_IN[kind.lower()]
         return player_class(name, _own_limit(name, accepted) or default_limit, seed)
     if not kind or not is_on_disk(as_path(kind)):
-        raise unknown("player", kind[:200], [*_BUILT_IN, "a run folder", "uci:COMMAND", "gtp:COMMAND"])
+        raise unknown(tr("player"), kind[:200], [*_BUILT_IN, tr("a run folder"), "uci:COMMAND", "gtp:COMMAND"])
     return _trained_player(as_path(kind), name, game, _own_limit(name, _MCTS_LIMITS) or default_limit, seed)
 
 
@@ -66,7 +67,9 @@ def _own_limit(name: str, accepted: dict[str, Setting]) -> SearchLimit:
     for option in filter(str.strip, options):
         key, equals, value = option.partition("=")
         if not equals:
-            raise HornbookError(f"Cannot read {name!r}. Write a limit like minimax:depth=4 or mcts:simulations=500.")
+            raise HornbookError(
+                tr("Cannot read {name!r}. Write a limit like minimax:depth=4 or mcts:simulations=500.", name=name)
+            )
         texts[key.strip()] = value.strip()
     given = parse(texts, accepted)
     seconds = parse_seconds(given["time"]) if "time" in given else None
@@ -78,10 +81,10 @@ def _external_player(name: str, game: AnyGame, limit: SearchLimit) -> Player:
     try:
         command = _split_command(line)
     except ValueError as error:
-        raise HornbookError(f"Cannot read the command in {name!r}: {error}.") from error
+        raise HornbookError(tr("Cannot read the command in {name!r}: {error}.", name=name, error=error)) from error
     suits_the_game = isinstance(game, Go) if protocol == "gtp" else game.name == "chess"
     if not command or not suits_the_game:
-        raise HornbookError("A program plays chess as uci:COMMAND, and Go as gtp:COMMAND.")
+        raise HornbookError(tr("A program plays chess as uci:COMMAND, and Go as gtp:COMMAND."))
     command[0] = os.path.expanduser(command[0])  # noqa: PTH111 (a shell does not expand a tilde after the colon)
     if protocol == "gtp":
         from hornbook.symbolic.games.gtp import GTPPlayer
@@ -104,13 +107,25 @@ def _trained_player(source: Any, name: str, game: AnyGame, limit: SearchLimit, s
 
     run = load(source)
     if run.record.task != "play":
-        raise HornbookError(f"{name} is a run of {run.record.model}, which plays no game.")
+        raise HornbookError(tr("{name} is a run of {model}, which plays no game.", name=name, model=run.record.model))
     learnt = run.record.schema["game"]
     if learnt != game.name:
-        raise HornbookError(f"{name} has learnt {learnt}, and cannot play {game.name}.")
+        raise HornbookError(
+            tr(
+                "{name} has learnt {learnt}, and cannot play {other_name}.",
+                name=name,
+                learnt=learnt,
+                other_name=game.name,
+            )
+        )
     komi = run.settings.get("komi", KOMI)
     if isinstance(game, Go) and komi != game.komi:
         raise HornbookError(
-            f"{name} has learnt to play with a komi of {komi:g}, not {game.komi:g}. Give --komi {komi:g}."
+            tr(
+                "{name} has learnt to play with a komi of {komi:g}, not {other_komi:g}. Give --komi {komi:g}.",
+                name=name,
+                komi=komi,
+                other_komi=game.komi,
+            )
         )
     return run.task.player(name, limit, seed)  # type: ignore[attr-defined]

@@ -14,6 +14,7 @@ from hornbook.engine.progress import Display
 from hornbook.engine.threads import sharing
 from hornbook.errors import HornbookError, unknown
 from hornbook.files import StrPath, reading_saved
+from hornbook.i18n import tr
 from hornbook.settings import canonical
 from hornbook.tasks.common.outputs import Predictions, Request
 from hornbook.tasks.common.task import AnyTask, Generates, OpensPublished, Predicts, TakesDetector
@@ -90,20 +91,24 @@ class Run:
         if source is None or not self.record.data:
             return []
         if read.fingerprint == self.record.data["fingerprint"]:
-            return ["This is the data that the run was trained on, so these scores flatter it."]
+            return [tr("This is the data that the run was trained on, so these scores flatter it.")]
         try:
             train, _ = self.parts or reread(self.record, self.path, self.task)
         except HornbookError:  # the training data is no longer at hand
             return []
         overlap = self.task.reader.splitter.overlap(train, read)
-        return [f"This run was trained on {overlap.amount}, so these scores flatter it."] if overlap else []
+        return (
+            [tr("This run was trained on {amount}, so these scores flatter it.", amount=overlap.amount)]
+            if overlap
+            else []
+        )
 
     def with_detector(self, detector: "Run | StrPath | None") -> "Run":
         """Have a top-down model take its boxes from a detector's run, in `evaluate` and `predict`."""
         if detector is None:
             return self
         if not isinstance(self.task, TakesDetector):
-            raise HornbookError(f"{self.record.model} takes no --detector.")
+            raise HornbookError(tr("{model} takes no --detector.", model=self.record.model))
         self.task.use_detector(load(detector, device=self.task.setup.device).task)
         return self
 
@@ -137,7 +142,9 @@ class Run:
     def predictions(self, inputs: list[Any], *, out: StrPath | None = None, encoding: str | None = None) -> Predictions:
         """Like `predict`, but the result has every column, such as the probabilities of the classes."""
         if not isinstance(self.task, Predicts):
-            raise HornbookError(f"This {self.record.model} run does not predict. Use: hornbook generate RUN")
+            raise HornbookError(
+                tr("This {model} run does not predict. Use: hornbook generate RUN", model=self.record.model)
+            )
         target = self.output(out, *inputs)
         predictions = self.task.predict(inputs, encoding)
         if not any(isinstance(item, Path) and item.is_dir() for item in inputs):  # or the column names files
@@ -177,7 +184,9 @@ class Run:
             The text, or the paths of the files that were written.
         """
         if not isinstance(self.task, Generates):
-            raise HornbookError(f"This {self.record.model} run does not generate. Use: hornbook predict RUN INPUT")
+            raise HornbookError(
+                tr("This {model} run does not generate. Use: hornbook predict RUN INPUT", model=self.record.model)
+            )
         if prompt:
             self._warn_of_unknown_words([prompt])
         return self.task.generate(Request(prompt, label, n, temperature, top_k, top_p, seed, self.output(out), on_text))
@@ -191,7 +200,7 @@ class Run:
         adjustable = [name for name, setting in self.task.settings.declared().items() if setting.adjustable]
         for name in settings:
             if canonical(name) not in adjustable:
-                raise unknown("setting to change after training:", name, adjustable)
+                raise unknown(tr("setting to change after training:"), name, adjustable)
         for name, value in self.task.settings.parse(settings).items():
             setattr(self.task.settings, name, value)
         return self
@@ -200,7 +209,7 @@ class Run:
         """Save the model at `out` in the `format` of another tool, and give the path."""
         exporters = self.task.exporters()
         if format not in exporters:
-            raise unknown(f"format for {self.record.model}:", format, exporters)
+            raise unknown(tr("format for {model}:", model=self.record.model), format, exporters)
         target = self.output(out)
         assert target is not None
         exporters[format](target)
@@ -243,7 +252,7 @@ def load(run: Run | StrPath, *, model: object = None, device: str | None = None,
     if not folder.exists:
         loaded = _open_published(path, device=device, precision=precision)
     elif not folder.has_weights:
-        raise HornbookError(f"{path} stopped before its first step. Go on with: hornbook resume {path}")
+        raise HornbookError(tr("{path} stopped before its first step. Go on with: hornbook resume {path}", path=path))
     else:
         loaded = reopen(folder, model, device=device, precision=precision)
         loaded.task.load_weights(folder.read_weights())
@@ -256,7 +265,11 @@ def reopen(folder: RunFolder, own: object, **options: Any) -> Run:
     record = folder.read_record()
     if record.own_model and own is None:
         raise HornbookError(
-            f"{folder.path} holds no code, and is of your own module. In Python, pass model={record.own_model}."
+            tr(
+                "{path} holds no code, and is of your own module. In Python, pass model={own_model}.",
+                path=folder.path,
+                own_model=record.own_model,
+            )
         )
     options["precision"] = options.get("precision") or ("fp32" if record.float32 else None)
     entry = catalogue.find(record.model)
@@ -272,7 +285,7 @@ def reread(record: Record, folder: Path, task: AnyTask, data: object = None, val
     """Read a run's training and validation sets again, from their old place or a new one. They must be unchanged."""
     saved = record.data
     if not saved or (saved["in_memory"] and data is None):
-        raise HornbookError("This model's data was not read from a file, so it must be given again.")
+        raise HornbookError(tr("This model's data was not read from a file, so it must be given again."))
     data = recall(record, folder, "train") if data is None else data
     val = recall(record, folder, "val") if val is None else val
     train, given = task.reader.read_parts(fetched(data), fetched(val), saved["encoding"])
@@ -281,8 +294,11 @@ def reread(record: Record, folder: Path, task: AnyTask, data: object = None, val
     parts = task.reader.splitter.split(train, given)
     if [part.fingerprint for part in parts] != saved["fingerprints"]:
         raise HornbookError(
-            f"The data ({title_of(data)}) has changed since this run was trained. "
-            "Name the data to evaluate on, or train a new run from this one with --weights."
+            tr(
+                "The data ({data}) has changed since this run was trained. "
+                "Name the data to evaluate on, or train a new run from this one with --weights.",
+                data=title_of(data),
+            )
         )
     return parts
 
@@ -300,7 +316,9 @@ def _open_published(path: Path, **options: Any) -> Run:
             record.status = "finished"
             return Run(path, record, task, choice)
     known = ", ".join(sorted({kind for choice in choices for kind in choice.recipe.formats}))
-    raise HornbookError(f"{path} is not a run folder, nor a kind of model that Hornbook opens ({known}).")
+    raise HornbookError(
+        tr("{path} is not a run folder, nor a kind of model that Hornbook opens ({known}).", path=path, known=known)
+    )
 
 
 def evaluate(run: Run | StrPath, data: object = None, **options: Any) -> Metrics:

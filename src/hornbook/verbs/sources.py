@@ -17,6 +17,7 @@ from hornbook.data.folders import is_on_disk
 from hornbook.data.named.store import dataset_of, without_cache
 from hornbook.engine.folder import Record
 from hornbook.files import as_path
+from hornbook.i18n import tr
 
 ROLES = ("train", "val", "weights")
 """The keys of `Record.data` that name a source."""
@@ -50,9 +51,9 @@ def is_in_memory(source: object) -> bool:
 def title_of(source: object) -> str:
     """What a report calls a source."""
     if source is None:
-        return "the built-in sample"
+        return tr("the built-in sample")
     if is_in_memory(source):
-        return "data in memory"
+        return tr("data in memory")
     source = as_typed(source)
     return (absolute(source) or Path(str(source))).name
 

@@ -8,6 +8,7 @@ import hornbook
 from hornbook.cli import options as o
 from hornbook.cli.app import app
 from hornbook.cli.output import print_json, print_table
+from hornbook.i18n import tr
 
 
 @app.command("list")
@@ -23,4 +24,4 @@ def list_(
         print_json({"models": models})
     else:
         rows = ([model["name"], str(model["year"]), ", ".join(model["tasks"]), model["summary"]] for model in models)
-        print_table(["name", "year", "tasks", "idea"], rows)
+        print_table([tr("name"), tr("year"), tr("tasks"), tr("idea")], rows)

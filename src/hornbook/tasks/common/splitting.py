@@ -17,6 +17,7 @@ from hornbook.data import duplicates, splits
 from hornbook.data.notes import Notes
 from hornbook.data.splits import Indices, Labels, Split
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 from hornbook.tasks.common.settings import SplitSettings
 
 if TYPE_CHECKING:
@@ -83,12 +84,18 @@ class Splitter(ABC, Generic[AnyData]):
         if overlap is None:
             return val
         if self.settings.split in ("random", "end"):
-            train.notes.say(f"Scored as was asked, though training has the same: {overlap.amount} for validation.")
+            train.notes.say(
+                tr("Scored as was asked, though training has the same: {amount} for validation.", amount=overlap.amount)
+            )
             return val
         if overlap.rest is None:
-            train.notes.say(f"The validation data is not used, since it is all in training too: {overlap.amount}.")
+            train.notes.say(
+                tr("The validation data is not used, since it is all in training too: {amount}.", amount=overlap.amount)
+            )
         else:
-            train.notes.say(f"Not scored, since training has the same: {overlap.amount} for validation.")
+            train.notes.say(
+                tr("Not scored, since training has the same: {amount} for validation.", amount=overlap.amount)
+            )
         return overlap.rest
 
 
@@ -162,7 +169,15 @@ class ItemSplitter(Splitter[Data]):
     def hold_out(self, data: Data) -> tuple[Data, Data]:
         plan = self.plan(data)
         train, val = self.held_out_items(data, plan, splits.HELD_OUT)
-        data.notes.say(f"Held out {len(val):,} of {len(data):,} {self.noun} for validation, {plan.reason}")
+        data.notes.say(
+            tr(
+                "Held out {count:,} of {other_count:,} {noun} for validation, {reason}",
+                count=len(val),
+                other_count=len(data),
+                noun=tr(self.noun),
+                reason=plan.reason,
+            )
+        )
         return self.subset(data, train, data.notes), self.subset(data, val, Notes())
 
     def held_out_items(self, data: Data, plan: Plan, parts: int) -> Split:
@@ -172,7 +187,7 @@ class ItemSplitter(Splitter[Data]):
     def folds(self, data: Data, count: int) -> list[tuple[Data, Data]]:
         """Up to `count` pairs of a training and a validation set, for cross-validation."""
         plan = self.plan(data)
-        data.notes.say(f"The {self.noun} are split into folds {plan.reason}")
+        data.notes.say(tr("The {noun} are split into folds {reason}", noun=tr(self.noun), reason=plan.reason))
         return [self._parts(data, split) for split in plan.folds(count, self.seed)]
 
     def for_early_stopping(self, train: Data) -> tuple[Data, Data]:
@@ -187,12 +202,14 @@ class ItemSplitter(Splitter[Data]):
         labels = self.labels(data)
         if settings.split == "random":
             if settings.group or settings.date_column:
-                raise HornbookError("A random split goes by no column. Leave out split=random, or the column.")
-            return Plan("at random, as was asked.", labels, self.inseparable(data), is_plain=True)
+                raise HornbookError(tr("A random split goes by no column. Leave out split=random, or the column."))
+            return Plan(tr("at random, as was asked."), labels, self.inseparable(data), is_plain=True)
         table = self.table(data)
         if table is None:
             if settings.group or settings.date_column or settings.split == "time":
-                raise HornbookError(f"These {self.noun} are not listed in a table, so there is no column to split by.")
+                raise HornbookError(
+                    tr("These {noun} are not listed in a table, so there is no column to split by.", noun=tr(self.noun))
+                )
             return self._by_duplicates(data, labels)
 
         from hornbook.data.tables.leakage import GroupColumn, OrderingColumn, find_split_column  # it loads polars
@@ -204,17 +221,19 @@ class ItemSplitter(Splitter[Data]):
             settings.split = "time"
             if column.name:
                 settings.date_column = column.name
-            return Plan(f"by time: {column.reason}", labels, times=column.seconds)
+            return Plan(tr("by time: {reason}", reason=column.reason), labels, times=column.seconds)
         if isinstance(column, GroupColumn):
             settings.split = "group"
             settings.group = column.name
             groups = duplicates.joined(column.groups, self.equal([data]))
             if len(np.unique(groups)) < len(np.unique(column.groups)) / 2:  # a few common items join them all
                 groups = column.groups
-            return Plan(f"by group: {column.reason}", labels, groups)
+            return Plan(tr("by group: {reason}", reason=column.reason), labels, groups)
         plan = self._by_duplicates(data, labels)
         if plan.groups is None and settings.split == "group":
-            raise HornbookError(f"Name the column to group by, with --group: {', '.join(table.columns[:40])}.")
+            raise HornbookError(
+                tr("Name the column to group by, with --group: {columns}.", columns=", ".join(table.columns[:40]))
+            )
         return plan
 
     def _by_duplicates(self, data: Data, labels: Labels) -> Plan:
@@ -223,27 +242,34 @@ class ItemSplitter(Splitter[Data]):
         for groups in (self.similar(data, exact), exact):
             different = len(np.unique(groups))
             if different == count:
-                return Plan("at random.", labels)
+                return Plan(tr("at random."), labels)
             if different >= min(_FEWEST_GROUPS, count / 2 + 1) and splits.share_that_can_validate(labels, groups) > 0.5:
-                reason = f"copies and near copies stay together, which makes {different:,} groups."
-                return Plan(f"by group: {reason}", labels, groups)
+                reason = tr(
+                    "copies and near copies stay together, which makes {different:,} groups.", different=different
+                )
+                return Plan(tr("by group: {reason}", reason=reason), labels, groups)
         return Plan(
-            f"at random. Too few are different ({different:,}) to keep the copies together. "
-            f"So the score says nothing of new {self.noun}.",
+            tr(
+                "at random. Too few are different ({different:,}) to keep the copies together. "
+                "So the score says nothing of new {noun}.",
+                different=different,
+                noun=tr(self.noun),
+            ),
             labels,
             self.inseparable(data),
         )
 
     def overlap(self, train: Data, val: Data) -> Overlap[Data] | None:
         is_repeat = self.repeats(train, val)
-        amount = f"of the {len(val):,} {self.noun}"
+        entity = ""
         if (is_known := self._of_known_entities(train, val)).any():
             is_repeat = is_repeat | is_known
-            amount += f" (going by {self.settings.group})"
+            entity = tr(" (going by {group})", group=self.settings.group)
         if not is_repeat.any():
             return None
         rest = None if is_repeat.all() else self.subset(val, np.flatnonzero(~is_repeat), val.notes)
-        return Overlap(f"{is_repeat.sum():,} {amount}", rest)
+        amount = tr("{count:,} of the {total:,} {noun}", count=is_repeat.sum(), total=len(val), noun=tr(self.noun))
+        return Overlap(amount + entity, rest)
 
     def _of_known_entities(self, train: Data, val: Data) -> NDArray[np.bool_]:
         """Whether training has the entity of each item of `val`, where the setting `group` names their column."""

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, Protocol, TypeVar, run
 
 from hornbook.engine.learner import Arrays, Learner, Metrics
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 from hornbook.tasks.common.encoder import Encoder
 from hornbook.tasks.common.outputs import Predictions, Request, Text
 from hornbook.tasks.common.reader import Data, Reader
@@ -46,7 +47,10 @@ class Task(ABC, Generic[Data, S, E]):
         """Obey or refuse the user's choice of device and precision."""
         if self.setup.device not in (None, "auto", "cpu") or self.setup.precision not in (None, "auto"):
             raise HornbookError(
-                f"{self.setup.model} runs on the CPU in its own precision: leave out --device and --precision."
+                tr(
+                    "{model} runs on the CPU in its own precision: leave out --device and --precision.",
+                    model=self.setup.model,
+                )
             )
 
     @property
@@ -63,7 +67,7 @@ class Task(ABC, Generic[Data, S, E]):
 
     def start_from(self, origin: "AnyTask") -> None:
         """Take over what the model of --weights fixes. So far `settings` holds only the user's own."""
-        raise HornbookError(f"{self.setup.model} cannot start from --weights.")
+        raise HornbookError(tr("{model} cannot start from --weights.", model=self.setup.model))
 
     def folds(self, data: Data, count: int) -> list[tuple[Data, Data]]:
         """For `compare` and the search of settings: `count` folds where training is cheap, or else the one split."""
@@ -83,7 +87,7 @@ class Task(ABC, Generic[Data, S, E]):
         try:
             yield
         except ValueError as error:
-            raise HornbookError(f"Cannot build {self.setup.model}: {error}.") from error
+            raise HornbookError(tr("Cannot build {model}: {error}.", model=self.setup.model, error=error)) from error
 
     def construct(self, **arguments: object) -> Any:
         """Call the model's constructor with these arguments and the settings of the architecture."""

@@ -53,21 +53,13 @@ class SpanScorer:
         self.model.eval()
         tokens_per_batch = _TOKENS_PER_BATCH if self.model.context else _RECURRENT_TOKENS_PER_BATCH
         batches = [spans[rows] for rows in by_length(spans[:, 1] - spans[:, 0], tokens_per_batch)]
-        features = self._prefix_features if sees_ahead(self.model, self.vocab_size, self.device) else self._features
-        results = self.group.map(lambda batch: self._score(ids, batch, features), batches)
+        features_of = causal_features(self.model, self.vocab_size, self.device)
+        results = self.group.map(lambda batch: self._score(ids, batch, features_of), batches)
         scores = np.zeros(len(ids), np.float32)
         for batch, batch_scores in zip(batches, results, strict=True):
             positions, is_token = _positions(batch)
             scores[positions[is_token]] = batch_scores
         return scores
-
-    def _features(self, inputs: Tensor) -> Tensor:
-        return self.model.features(inputs)[0]
-
-    def _prefix_features(self, inputs: Tensor) -> Tensor:
-        """One pass for each position, which ends there. So even a model with no causal mask cannot see its target."""
-        lengths = range(1, inputs.size(1) + 1)
-        return torch.stack([self._features(inputs[:, :length])[:, -1].clone() for length in lengths], dim=1)
 
     @torch.inference_mode()
     def _score(self, ids: Ids, spans: Ids, features_of: Callable[[Tensor], Tensor]) -> Floats:
@@ -85,6 +77,22 @@ class SpanScorer:
             rows = slice(start, start + size)
             losses[rows] = F.cross_entropy(self.model.logits(features[rows]), targets[rows], reduction="none")
         return -losses.cpu().numpy()
+
+
+def causal_features(model: LanguageModel, vocab_size: int, device: torch.device) -> Callable[[Tensor], Tensor]:
+    """A function from ids (B, T) to features, in which no position has seen the token that it is to predict.
+
+    A model with no causal mask needs one pass for each position, which ends at that position.
+    """
+
+    def in_one_pass(ids: Tensor) -> Tensor:
+        return model.features(ids)[0]
+
+    def by_prefixes(ids: Tensor) -> Tensor:
+        lengths = range(1, ids.size(1) + 1)
+        return torch.stack([in_one_pass(ids[:, :length])[:, -1].clone() for length in lengths], dim=1)
+
+    return by_prefixes if sees_ahead(model, vocab_size, device) else in_one_pass
 
 
 @torch.inference_mode()
