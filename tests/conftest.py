@@ -1,7 +1,11 @@
 import functools
+import html
 import json
 import os
 import random
+import re
+import shutil
+import subprocess
 from dataclasses import dataclass
 
 import pytest
@@ -109,3 +113,30 @@ def blank_reports():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("hornbook.verbs.report.report", lambda *_: "")
         yield
+
+
+@pytest.fixture(scope="session")
+def in_browser(tmp_path_factory):
+    """Opens pages, each with its width, as the frames of one page in Chromium.
+
+    The script must replace that page's text with a JSON list of what it finds in each frame.
+    """
+    browser = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    if not browser:
+        pytest.skip("needs Chromium")
+
+    def look(pages, script):
+        folder = tmp_path_factory.mktemp("browser")
+        frames = (f'<iframe width="{width}" srcdoc="{html.escape(page)}"></iframe>' for page, width in pages.values())
+        (folder / "all.html").write_text(f'<meta charset="utf-8"><script>{script}</script>{"".join(frames)}', "utf-8")
+        switches = ["--headless", "--disable-gpu", "--no-first-run", "--hide-scrollbars", "--disable-quic"]
+        switches += ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+        switches += [f"--user-data-dir={folder / 'profile'}"]
+        if hasattr(os, "geteuid") and os.geteuid() == 0:
+            switches.append("--no-sandbox")
+        command = [browser, *switches, "--dump-dom", (folder / "all.html").as_uri()]
+        done = subprocess.run(command, capture_output=True, timeout=120, check=True)
+        found = json.loads(html.unescape(re.search("<body>(.*)</body>", done.stdout.decode(), re.DOTALL)[1]))
+        return dict(zip(pages, found, strict=True))
+
+    return look

@@ -3,7 +3,7 @@
 const box = element => element.getBoundingClientRect();
 const gap = (a, b) => Math.max(a.left - b.right, b.left - a.right, a.top - b.bottom, b.top - a.bottom);
 const sticksOut = (a, b) => Math.max(b.left - a.left, a.right - b.right, b.top - a.top, a.bottom - b.bottom) > 2;
-const heading = element => element.closest("section").querySelector("h2").textContent;
+const heading = element => element.closest("section")?.querySelector("h2").textContent;
 const style = element => element.ownerDocument.defaultView.getComputedStyle(element);
 const isSlanted = text => Math.abs(text.getScreenCTM().a * text.getScreenCTM().b) > 0.01;
 const fontPixels = text => parseFloat(style(text).fontSize) * Math.hypot(text.getScreenCTM().a, text.getScreenCTM().b);

@@ -1,11 +1,7 @@
 """Reports in a real browser, on a phone's width and a laptop's."""
 
 import html
-import json
-import os
 import re
-import shutil
-import subprocess
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,7 +12,6 @@ import hornbook
 from hornbook.data.annotations.shapes import KINDS, sample_shapes
 from hornbook.report.page import Section
 
-BROWSER = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
 LABELS = ["很长很长的中文类别名称" * 3, "<script>document.title='run'</script>", "$x$"]
 PHONE, LAPTOP = 390, 1280
 
@@ -57,33 +52,14 @@ def results(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def seen(results, tmp_path_factory):
+def seen(results, in_browser):
     """What measure.js finds on each page, by the result's name and the window's width."""
-    if not BROWSER:
-        pytest.skip("needs Chromium")
-    folder = tmp_path_factory.mktemp("browser")
-    frames = {
-        (name, width): f'<iframe width="{width}" srcdoc="{html.escape(result.report.read_text("utf-8"))}"></iframe>'
+    pages = {
+        (name, width): (result.report.read_text("utf-8"), width)
         for name, result in results.items()
         for width in (PHONE, LAPTOP)
     }
-    script = Path(__file__).with_name("measure.js").read_text("utf-8")
-    (folder / "all.html").write_text(
-        f'<meta charset="utf-8"><script>{script}</script>{"".join(frames.values())}', "utf-8"
-    )
-    switches = [
-        "--headless",
-        "--disable-gpu",
-        "--no-first-run",
-        "--hide-scrollbars",
-        f"--user-data-dir={folder / 'profile'}",
-    ]
-    switches += ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
-    switches += ["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
-    command = [BROWSER, *switches, "--dump-dom", (folder / "all.html").as_uri()]
-    done = subprocess.run(command, capture_output=True, timeout=120, check=True)
-    pages = json.loads(html.unescape(re.search("<body>(.*)</body>", done.stdout.decode(), re.DOTALL)[1]))
-    return dict(zip(frames, pages, strict=True))
+    return in_browser(pages, Path(__file__).with_name("measure.js").read_text("utf-8"))
 
 
 def test_a_notebook_shows_the_report(results):

@@ -46,3 +46,11 @@ def test_shortened_labels_fit_and_stay_apart(stem):
     assert first.startswith(stem[:4])
     assert 14 <= text_width(first) <= 16
     assert shortened(stem, 16) == stem.strip()
+
+
+def test_a_hollow_marker_has_a_place_in_the_legend():
+    def draw(axes):
+        axes.scatter([0], [0], facecolors="none", edgecolors="red", label="unlabelled")
+        axes.legend()
+
+    assert '<b style="color: #ff0000">○</b>unlabelled' in drawn(draw)

@@ -49,7 +49,7 @@ def test_two_processes_have_the_gradients_and_metrics_of_one(together, name):
 
     def compare(gradients):
         one, two = flat(gradients), torch.from_numpy(next(shared))
-        errors.append(((two - one).norm() / one.norm()).item())
+        errors.append(((two - one).norm() / one.norm().clamp(min=1e-12)).item())  # a gradient may be zero
         for gradient, theirs in zip(gradients, two.split([each.numel() for each in gradients]), strict=True):
             gradient.copy_(theirs.view(gradient.shape))
 

@@ -105,4 +105,7 @@ def _swatch(handle: Any) -> str:
     else:
         sign = "●"
         colour = handle.get_facecolor()
+        if not len(colour):  # a hollow marker
+            sign = "○"
+            colour = handle.get_edgecolor()
     return f'<b style="color: {to_hex(colour)}">{sign}</b>'
