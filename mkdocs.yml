@@ -41,6 +41,7 @@ nav:
   - The course:
       - course/lessons.md
       - course/inspect.md
+      - course/datasets.md
   - training.md
   - Tables and series:
       - tables/tables.md

@@ -33,7 +33,7 @@ from hornbook.tasks.common.task import AnyTask
 from hornbook.tasks.language import fine_tuning, scoring
 from hornbook.tasks.language.chat_encoder import CHAT_TEMPLATE, END_OF_TEXT, IGNORED, ChatEncoder, targets_of
 from hornbook.tasks.language.generation import sample_tokens, stream
-from hornbook.tasks.language.inference import new_decoder
+from hornbook.tasks.language.inference import causal_features, new_decoder
 from hornbook.tasks.language.reader import read_unanswered
 from hornbook.tasks.language.settings import ChatFacts, ChatSettings
 
@@ -89,10 +89,10 @@ class GPTChat(NetworkTask[Dialogues, ChatSettings, ChatEncoder]):
         padded, _ = rows.padded(items, IGNORED)
         return torch.from_numpy(padded).to(self.hardware.device)  # (B, T, 2)
 
-    def _reply_logits(self, batch: Tensor) -> tuple[Tensor, Tensor]:
+    def _reply_logits(self, batch: Tensor, features_of: Callable[[Tensor], Tensor]) -> tuple[Tensor, Tensor]:
         """The logits and the targets of the replies' tokens. Padding comes last, where no token can see it."""
         ids, targets = batch.unbind(2)
-        features, _ = self.model.features(ids.clamp(min=0))
+        features = features_of(ids.clamp(min=0))
         is_reply = targets != IGNORED
         return self.model.logits(features[is_reply]), targets[is_reply]
 
@@ -102,7 +102,7 @@ class GPTChat(NetworkTask[Dialogues, ChatSettings, ChatEncoder]):
 
         def loss(batch: Tensor) -> Tensor:
             """Each token has the same weight, whether its batch is of short replies or of long ones."""
-            logits, targets = self._reply_logits(batch)
+            logits, targets = self._reply_logits(batch, lambda ids: self.model.features(ids)[0])
             return cross_entropy(logits, targets) * len(targets) / len(batch) / targets_per_row
 
         buckets = Buckets(rows.lengths, self.settings.batch_size, self.setup.seed)
@@ -124,10 +124,10 @@ class GPTChat(NetworkTask[Dialogues, ChatSettings, ChatEncoder]):
     @torch.inference_mode()
     def _nats(self, rows: Ragged) -> float:
         """The negative log-likelihood of all the targets."""
-        self.model.eval()
+        features_of = causal_features(self.model.eval(), self.encoder.vocab_size, self.hardware.device)
 
         def of_batch(items: Items) -> float:
-            logits, targets = self._reply_logits(self._batch(rows, items))
+            logits, targets = self._reply_logits(self._batch(rows, items), features_of)
             return F.cross_entropy(logits, targets, reduction="sum").item()
 
         return math.fsum(self.setup.group.map(of_batch, list(by_length(rows.lengths, _TOKENS_PER_BATCH))))
