@@ -42,10 +42,11 @@ def fitted(model, classes=2, **settings):
 
 
 def inputs_of(layer, run, text):
+    """What the layer is given when `predict` reads the text. A chat reads it first, and then writes."""
     given = []
     with layer.register_forward_pre_hook(lambda _, arguments: given.append(arguments[0])):
         run.predict(text)
-    return given[0].clone()
+    return given[0 if run.record.task == "chat" else -1].clone()
 
 
 @pytest.mark.parametrize("name", ["resnet", "vgg", "squeezenet"])
@@ -108,6 +109,10 @@ def test_a_module_of_ones_own_is_opened_at_its_convolutions():
     side = run.settings["image_size"] - 2
     assert result["shapes"] == [(4, side, side)]
     assert result["grad_cam"][0].shape == (side, side)
+
+
+def test_a_language_model_reads_the_text_after_a_line_end():
+    assert hornbook.inspect(load("gpt"), "a dog").result["tokens"] == list("↵a␣dog")
 
 
 def test_byte_pieces_are_decoded():

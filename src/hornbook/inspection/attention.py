@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
-from hornbook.files import normalised
 from hornbook.i18n import tr
 from hornbook.inspection.case import Case
 from hornbook.inspection.next_token import next_token_steps
+from hornbook.inspection.reading import read_text
 from hornbook.inspection.recording import as_array, first_calls
 from hornbook.inspection.tokens import empty_text, only_row, readable
 from hornbook.kernels.blocks import Array
@@ -22,7 +22,6 @@ from hornbook.lessons.steps import Animation, Formula, Part, Plot, Solution, Ste
 from hornbook.models.layers.transformer import MultiHeadAttention, record_attention
 from hornbook.models.translation.transformer import Transformer
 from hornbook.report.text import shortened, text_width
-from hornbook.tasks.language.chat import GPTChat
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -47,20 +46,12 @@ def view(case: Case) -> Solution:
     if isinstance(case.task.model, Transformer):
         return _encoder_and_decoder(case)
     body = getattr(case.task.model, "body", case.task.model)
-    run = partial(_read_prompt, case, body) if isinstance(case.task, GPTChat) else case.predict
     with first_calls([body.tokens]) as calls:
-        weights = _recorded([block.attention for block in body.blocks], run)
+        weights = _recorded([block.attention for block in body.blocks], partial(read_text, case))
     ids = only_row(calls[0].input)
     tokens = readable(case.task.encoder.tokenizer, ids.tolist())
     steps = [_definition(), _step(tr("Self-attention"), _Attention(np.stack(weights), tokens, tokens))]
     return Solution(steps + next_token_steps(case, ids), {"tokens": tokens, "attention": np.stack(weights)})
-
-
-@torch.no_grad()
-def _read_prompt(case: Case, body: nn.Module) -> None:
-    """Generation may run a faster copy of the model, so the model itself reads the prompt here."""
-    (prompt,) = case.task.encoder.history([normalised(case.prediction["input"]).strip()])
-    body(torch.tensor([prompt[-case.task.settings.window :]], device=case.task.hardware.device))
 
 
 def _encoder_and_decoder(case: Case) -> Solution:
@@ -113,7 +104,9 @@ def _definition() -> Step:
 
 def _step(title: str, attention: _Attention) -> Step:
     layers = len(attention.weights)
-    frames = [[tr("Layer {number}", number=layer + 1), _heads_plot(attention, layer)] for layer in range(layers)]
+    frames: list[list[Part]] = [
+        [tr("Layer {number}", number=layer + 1), _heads_plot(attention, layer)] for layer in range(layers)
+    ]
     caption = tr("The key to which each query gives most weight, in the first heads of layer {number}:", number=layers)
     return Step(title, [Animation(frames), caption, _strongest_keys(attention)])
 

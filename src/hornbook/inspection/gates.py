@@ -12,6 +12,7 @@ from hornbook.data.text.splitting import split
 from hornbook.i18n import tr, tr_noop
 from hornbook.inspection.case import Case
 from hornbook.inspection.next_token import next_token_steps
+from hornbook.inspection.reading import read_text
 from hornbook.inspection.recording import as_array, first_calls
 from hornbook.inspection.tokens import classified_text, empty_text, only_row, read_in_parts, readable
 from hornbook.kernels.blocks import Array
@@ -39,9 +40,10 @@ def view(case: Case) -> Solution:
     """The gates and the states of each layer, in each direction in which it reads."""
     model = case.task.model
     core = model.core
-    forwards, backwards = (core.forwards, core.backwards) if isinstance(core, Bidirectional) else ([core], [])
+    forwards = list(core.forwards) if isinstance(core, Bidirectional) else [core]
+    backwards = list(core.backwards) if isinstance(core, Bidirectional) else []
     with first_calls([model.tokens, *forwards, *backwards]) as calls:
-        case.predict()
+        read_text(case)
     if not calls:
         raise empty_text()
     ids = only_row(calls[0].input)

@@ -32,14 +32,19 @@ def only_row(batch: "Tensor") -> "Tensor":
     """The one sequence of a batch (B, T, ...). A text that is read in parts, or is too long to draw, is refused."""
     if not (batch == batch[:1]).all():
         raise read_in_parts()
-    if batch.size(1) > _MOST_TOKENS:
+    require_few(batch.size(1))
+    return batch[0]
+
+
+def require_few(count: int) -> None:
+    """Refuse a number of tokens that is too large to draw."""
+    if count > _MOST_TOKENS:
         message = tr(
             "This text has {count} tokens, and at most {most} can be shown. Give a shorter text.",
-            count=batch.size(1),
+            count=count,
             most=_MOST_TOKENS,
         )
         raise HornbookError(message)
-    return batch[0]
 
 
 def read_in_parts() -> HornbookError:
