@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 
 
 def self_information(p: ArrayLike, base: float = math.e) -> NDArray[np.float64]:
@@ -81,7 +82,13 @@ def perplexity(p: ArrayLike, q: ArrayLike | None = None) -> Any:
 def _cross_entropy(p: NDArray[np.float64], q: NDArray[np.float64]) -> Any:
     """-sum p ln q. An outcome that never happens adds nothing, even where q is zero too."""
     if p.shape[-1] != q.shape[-1]:
-        raise HornbookError(f"The distributions must have the same outcomes, not {p.shape[-1]} and {q.shape[-1]}.")
+        raise HornbookError(
+            tr(
+                "The distributions must have the same outcomes, not {first} and {second}.",
+                first=p.shape[-1],
+                second=q.shape[-1],
+            )
+        )
     return (p * self_information(np.where(p > 0, q, 1.0))).sum(-1)
 
 
@@ -89,11 +96,11 @@ def _normalised(weights: ArrayLike) -> NDArray[np.float64]:
     array = np.atleast_1d(np.asarray(weights, np.float64))
     total = array.sum(-1, keepdims=True)
     if (array < 0).any() or not (np.isfinite(total) & (total > 0)).all():
-        raise HornbookError("A distribution is finite probabilities or counts: none negative, and not all zero.")
+        raise HornbookError(tr("A distribution is finite probabilities or counts: none negative, and not all zero."))
     return array / total
 
 
 def _log_of_base(base: float) -> float:
     if not base > 1:
-        raise HornbookError(f"The logarithm's base must be above 1, not {base}.")
+        raise HornbookError(tr("The logarithm's base must be above 1, not {base}.", base=base))
     return math.log(base)

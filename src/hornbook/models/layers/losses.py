@@ -7,6 +7,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 from hornbook.kernels import shard
 
 
@@ -36,7 +37,7 @@ def mae(outputs: Tensor, targets: Tensor) -> Tensor:
 def lp(outputs: Tensor, targets: Tensor, p: float = 2.0) -> Tensor:
     """The mean of |error|^p: MAE at 1 and MSE at 2. Below 1 the gradient at zero is infinite, so that is refused."""
     if not 1 <= p < float("inf"):
-        raise HornbookError(f"The Lp loss needs a finite p of 1 or more, not {p}.")
+        raise HornbookError(tr("The Lp loss needs a finite p of 1 or more, not {p}.", p=p))
     return _errors(outputs, targets).abs().pow(p).mean()
 
 
@@ -70,7 +71,13 @@ def zero_one(logits: Tensor, targets: Tensor) -> Tensor:
 def _errors(outputs: Tensor, targets: Tensor) -> Tensor:
     """The shapes must be equal, since (B, 1) minus (B,) would silently broadcast to (B, B)."""
     if outputs.shape != targets.shape:
-        raise HornbookError(f"The outputs have shape {tuple(outputs.shape)}, but the targets {tuple(targets.shape)}.")
+        raise HornbookError(
+            tr(
+                "The outputs have shape {outputs}, but the targets {targets}.",
+                outputs=tuple(outputs.shape),
+                targets=tuple(targets.shape),
+            )
+        )
     return outputs - targets
 
 

@@ -20,6 +20,7 @@ from torch import Tensor
 from torchvision.ops import box_convert, box_iou, nms
 
 from hornbook.errors import HornbookError, require
+from hornbook.i18n import tr
 from hornbook.models.regions.graph_segments import SIGMA
 
 _K = 50  # See `graph_segments.py`.
@@ -65,8 +66,11 @@ def require_opencv() -> Any:
     cv2 = require("cv2", "opencv")
     if not hasattr(cv2, "ximgproc"):
         raise HornbookError(
-            "This OpenCV has no selective search. Uninstall opencv-python and opencv-python-headless, then run: "
-            "pip install --force-reinstall --no-deps opencv-contrib-python-headless"
+            tr(
+                "This OpenCV has no selective search. "
+                "Uninstall opencv-python and opencv-python-headless, then run: pip install --force-reinstall "
+                "--no-deps opencv-contrib-python-headless"
+            )
         )
     return cv2
 

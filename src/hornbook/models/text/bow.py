@@ -20,6 +20,7 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import normalize
 
 from hornbook.errors import EstimatorError
+from hornbook.i18n import tr
 from hornbook.models.tables.estimators.checks import check_choice, check_count
 from hornbook.models.tables.estimators.logistic import LogisticRegression
 from hornbook.models.tables.estimators.naive_bayes import MultinomialNB
@@ -75,7 +76,12 @@ class BagOfWords(TransformerMixin, BaseEstimator):
         seen = Counter(itertools.chain.from_iterable(map(self._ngrams, X)))
         self.vocabulary_ = [gram for gram, count in seen.most_common(self.max_vocab) if count >= self.min_count]
         if not self.vocabulary_:
-            raise EstimatorError(f"No word occurs {self.min_count:,} times. Give more text, or a lower min_count.")
+            raise EstimatorError(
+                tr(
+                    "No word occurs {min_count:,} times. Give more text, or a lower min_count.",
+                    min_count=self.min_count,
+                )
+            )
         counts = self._counts(X)
         self.scale_ = np.ones(counts.shape[1])
         if self.weighting == "tfidf":

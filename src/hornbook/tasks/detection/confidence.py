@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from hornbook.i18n import tr
 from hornbook.tasks.common.setup import Setup
 from hornbook.tasks.detection.metrics import ScoredDetection
 from hornbook.tasks.detection.settings import AnnotatedImageSettings
@@ -58,8 +59,12 @@ class ConfidenceThreshold:
         """Set the threshold from the detections in images that hold so many objects. Return a sentence that says so."""
         best = best_threshold(detections, objects)
         if best is None:
-            return f"The model finds nothing yet, so its confidence stays at {self.settings.confidence:g}."
+            return tr(
+                "The model finds nothing yet, so its confidence stays at {confidence:g}.",
+                confidence=self.settings.confidence,
+            )
         self.settings.confidence = best
-        return (
-            f"Chose a confidence of {best:g}, for the best F1 on training pictures. --set confidence=0.5 sets another."
+        return tr(
+            "Chose a confidence of {best:g}, for the best F1 on training pictures. --set confidence=0.5 sets another.",
+            best=best,
         )

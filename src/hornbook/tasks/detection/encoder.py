@@ -5,6 +5,7 @@ import numpy as np
 from hornbook.data.annotations.dataset import AnnotatedDataset
 from hornbook.data.images.decode import Frame
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 from hornbook.models.detection.nms import Detections
 from hornbook.tasks.detection.predictions import ImageResults
 from hornbook.tasks.detection.settings import DetectionFacts, DetectionSettings
@@ -27,7 +28,9 @@ class DetectionEncoder(PictureEncoder):
         """Fix the classes and the normalisation, and measure the objects."""
         classes = sorted(train.counts)
         if not classes:
-            raise HornbookError(f"{train.origin} has no objects to learn from. Check that its labels were exported.")
+            raise HornbookError(
+                tr("{origin} has no objects to learn from. Check that its labels were exported.", origin=train.origin)
+            )
         self.schema["classes"] = classes
         self.schema["ids"] = [train.ids.get(name, number) for number, name in enumerate(classes, start=1)]
         sizes = [

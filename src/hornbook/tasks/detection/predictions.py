@@ -14,6 +14,7 @@ from hornbook.data.images.decode import Source, Unreadable, each, open_picture
 from hornbook.data.spreadsheet import write_csv
 from hornbook.errors import HornbookError
 from hornbook.files import require_empty, write
+from hornbook.i18n import tr
 from hornbook.tasks.common.outputs import Predictions
 from hornbook.tasks.detection.drawing import draw_objects
 from hornbook.tasks.images.drawing import as_jpeg, unique_stems
@@ -74,7 +75,9 @@ class DetectionPredictions(Predictions):
             lines = [json.dumps(result, ensure_ascii=False) for result in self._coco_results()]
             write(out, "[\n" + ",\n".join(lines) + "\n]\n")
         else:
-            raise HornbookError(f"Cannot write {out}: name a .csv file, a .json file, or a folder for the pictures.")
+            raise HornbookError(
+                tr("Cannot write {out}: name a .csv file, a .json file, or a folder for the pictures.", out=out)
+            )
 
     def save_folder(self, out: Path) -> None:
         """Write both files of results, and each image with its results drawn on it."""

@@ -6,6 +6,7 @@ import numpy as np
 
 from hornbook.data.annotations.dataset import AnnotatedImage
 from hornbook.data.images.decode import open_picture
+from hornbook.i18n import tr
 from hornbook.report.page import Figure, Gallery, Section, Table
 from hornbook.report.plots import curves
 from hornbook.tasks.detection.drawing import draw_objects
@@ -26,9 +27,11 @@ def precision_recall_curves(scores: DetectionScores) -> Section:
     recalls = np.linspace(0, 1, scores.precision_curves.shape[1]).tolist()
     labels, remark = _commonest_classes(scores, _MAX_CURVES)
     lines = {scores.classes[label]: (recalls, scores.precision_curves[0, :, label].tolist()) for label in labels}
-    caption = "At an IoU of 0.5, as the confidence threshold falls. The area under a curve is its average precision."
+    caption = tr(
+        "At an IoU of 0.5, as the confidence threshold falls. The area under a curve is its average precision."
+    )
     figure = curves(lines, "recall", "precision", ylim=(-0.02, 1.02))
-    return Figure("Precision and recall", figure, caption=caption + remark)
+    return Figure(tr("Precision and recall"), figure, caption=caption + remark)
 
 
 def scores_by_class(scores: DetectionScores, iou: float, confidence: float) -> Section:
@@ -39,14 +42,18 @@ def scores_by_class(scores: DetectionScores, iou: float, confidence: float) -> S
         [scores.classes[label], *(float(values[label]) for values in by_class.values()), int(scores.objects[label])]
         for label in labels
     ]
-    caption = f"Precision and recall are at an IoU of {iou:g}, for the detections that score above {confidence:g}."
-    return Table("By class", ["class", *by_class, "objects"], rows, caption=caption + remark)
+    caption = tr(
+        "Precision and recall are at an IoU of {iou:g}, for the detections that score above {confidence:g}.",
+        iou=iou,
+        confidence=confidence,
+    )
+    return Table(tr("By class"), [tr("class"), *by_class, tr("objects")], rows, caption=caption + remark)
 
 
 def _commonest_classes(scores: DetectionScores, most: int) -> tuple[list[int], str]:
     """Return their labels, and a remark for the caption if any class is left out."""
     labels = np.argsort(-scores.objects, kind="stable").tolist()
-    return labels[:most], f" These are the {most} commonest classes." if len(labels) > most else ""
+    return labels[:most], tr(" These are the {most} commonest classes.", most=most) if len(labels) > most else ""
 
 
 def predictions_gallery(
@@ -58,10 +65,17 @@ def predictions_gallery(
     for index in worst_first[evenly_spaced(len(images), _PREDICTED_IMAGES)]:
         image = images[index]
         truth = ImageResults.ground_truth(image)
-        pictures.append((_draw(image, truth, classes, _TWO_IN_A_ROW), f"ground truth: {truth}\n{image.name}"))
-        pictures.append((_draw(image, results[index], classes, _TWO_IN_A_ROW), f"predicted: {results[index]}"))
-    caption = "Validation pictures, from the worst to the best."
-    return Gallery("Predictions beside the ground truth", pictures, together=2, caption=caption)
+        pictures.append(
+            (
+                _draw(image, truth, classes, _TWO_IN_A_ROW),
+                tr("ground truth: {truth}\n{name}", truth=truth, name=image.name),
+            )
+        )
+        pictures.append(
+            (_draw(image, results[index], classes, _TWO_IN_A_ROW), tr("predicted: {found}", found=results[index]))
+        )
+    caption = tr("Validation pictures, from the worst to the best.")
+    return Gallery(tr("Predictions beside the ground truth"), pictures, together=2, caption=caption)
 
 
 def labels_gallery(images: Sequence[AnnotatedImage], classes: list[str]) -> Section:
@@ -70,7 +84,9 @@ def labels_gallery(images: Sequence[AnnotatedImage], classes: list[str]) -> Sect
     pictures = [
         (_draw(image, ImageResults.ground_truth(image), classes, _THREE_IN_A_ROW), image.name) for image in chosen
     ]
-    return Gallery("The labels as read", pictures, caption="Training pictures. Each box should sit on its object.")
+    return Gallery(
+        tr("The labels as read"), pictures, caption=tr("Training pictures. Each box should sit on its object.")
+    )
 
 
 def _draw(image: AnnotatedImage, objects: ImageResults, classes: list[str], side: int) -> bytes:

@@ -19,6 +19,7 @@ from hornbook.engine.descent import Batches, Items, Objective
 from hornbook.engine.learner import Learner, Metrics
 from hornbook.engine.norms import settle_norms
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 from hornbook.models.detection.detector import Detector
 from hornbook.models.detection.nms import NMS, Detections
 from hornbook.models.layers.convolution import folded
@@ -90,7 +91,7 @@ class ObjectDetection(NetworkTask[AnnotatedDataset, DetectionSettings, Detection
     def build(self) -> None:
         self.model = build_on_backbone(self, classes=len(self.encoder.classes))
         if not isinstance(self.model, Detector):
-            raise HornbookError("A model that finds objects must be a hornbook.models.Detector.")
+            raise HornbookError(tr("A model that finds objects must be a hornbook.models.Detector."))
 
     def example(self) -> tuple[Tensor, ...]:
         return (torch.zeros(1, self.frame.channels, self.frame.height, self.frame.width),)
@@ -110,13 +111,19 @@ class ObjectDetection(NetworkTask[AnnotatedDataset, DetectionSettings, Detection
         )
         self.encoder.check_augmentation(lambda: of_objects(loader.data), train.notes)
         if unseen := sorted(set(val.counts) - set(classes)):
-            train.notes.say(f"Validation has classes that training lacks, which count as missed: {unseen[:10]}.")
+            train.notes.say(
+                tr("Validation has classes that training lacks, which count as missed: {unseen}.", unseen=unseen[:10])
+            )
         sizes = loader.object_sizes()
         tiny_share = (sizes.amax(1) < _TINY_PIXELS).float().mean().item()
         if tiny_share > 0.25:
             train.notes.say(
-                f"At that size {tiny_share:.0%} of the objects are under {_TINY_PIXELS} pixels: "
-                "try a larger image_size."
+                tr(
+                    "At that size {tiny_share:.0%} of the objects are under {tiny_pixels} pixels: try a larger "
+                    "image_size.",
+                    tiny_share=tiny_share,
+                    tiny_pixels=_TINY_PIXELS,
+                )
             )
         has_all_weights = load_origin(self)
         if not has_all_weights and len(sizes):
@@ -125,10 +132,19 @@ class ObjectDetection(NetworkTask[AnnotatedDataset, DetectionSettings, Detection
     def _require_a_known_class(self, data: AnnotatedDataset) -> None:
         classes = self.encoder.classes
         if not data.counts:
-            raise HornbookError(f"{data.origin} has no objects to score by. Validate on pictures that have some.")
+            raise HornbookError(
+                tr("{origin} has no objects to score by. Validate on pictures that have some.", origin=data.origin)
+            )
         if set(data.counts).isdisjoint(classes):
             theirs = sorted(data.counts)
-            raise HornbookError(f"{data.origin} has the classes {theirs[:5]}, not the model's {classes[:5]}.")
+            raise HornbookError(
+                tr(
+                    "{origin} has the classes {theirs}, not the model's {classes}.",
+                    origin=data.origin,
+                    theirs=theirs[:5],
+                    classes=classes[:5],
+                )
+            )
 
     def loader(self, data: AnnotatedDataset) -> DetectionLoader:
         """Decode the images, and make the loader of their batches."""

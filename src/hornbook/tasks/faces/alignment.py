@@ -22,6 +22,7 @@ from hornbook.engine.descent import Batches, Items, Objective
 from hornbook.engine.learner import Learner, Metrics
 from hornbook.engine.norms import settle_norms
 from hornbook.files import require_empty, write
+from hornbook.i18n import tr
 from hornbook.kernels import batch_rng
 from hornbook.tasks.common.network import NetworkTask
 from hornbook.tasks.common.outputs import Predictions
@@ -70,7 +71,7 @@ class FaceAlignment(NetworkTask[LandmarkDataset, AlignmentSettings, LandmarkEnco
     def initialise(self, train: LandmarkDataset, val: LandmarkDataset) -> None:
         self.encoder.crops(val)  # so that what cannot be read is listed before training starts
         _, readable = self.encoder.crops(train)
-        train.notes.say(f"Training on {len(readable):,} faces.")
+        train.notes.say(tr("Training on {count:,} faces.", count=len(readable)))
         load_origin(self)
 
     def learner(self, train: LandmarkDataset, val: LandmarkDataset) -> Learner:

@@ -16,6 +16,7 @@ from hornbook.data.images.unlabelled import Unlabelled
 from hornbook.engine.descent import Batches, Items, Objective
 from hornbook.engine.learner import Arrays, Learner, Metrics
 from hornbook.engine.norms import settle_norms
+from hornbook.i18n import tr
 from hornbook.models.faces.embedder import FaceEmbedder, arcface_loss, triplet_loss
 from hornbook.tasks.common.classification import Classes
 from hornbook.tasks.common.network import NetworkTask
@@ -76,7 +77,9 @@ class FaceEmbedding(NetworkTask[Pictures, EmbeddingSettings, FaceEncoder]):
         self.encoder.crops(val)  # so that photos with no face are listed before training starts
         labels = self.encoder.crops(train).labels
         require_two_classes(train, labels)
-        train.notes.say(f"Training on {len(labels):,} faces of {len(self.classes):,} people.")
+        train.notes.say(
+            tr("Training on {count:,} faces of {people:,} people.", count=len(labels), people=len(self.classes))
+        )
 
     def learner(self, train: Pictures, val: Pictures) -> Learner:
         settings = self.settings

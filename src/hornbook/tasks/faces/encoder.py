@@ -19,6 +19,7 @@ from hornbook.engine.descent import to_arrays
 from hornbook.engine.folder import RunFolder
 from hornbook.engine.learner import Arrays
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 from hornbook.models.faces.aligner import FaceAligner
 from hornbook.tasks.common.network import load_arrays
 from hornbook.tasks.faces.pipeline import DETECTORS, FaceDetector, FacePipeline, LandmarkCascade
@@ -153,7 +154,7 @@ class _FaceFrame(Frame):
 def _aligner_run(path: str) -> RunFolder:
     folder = RunFolder(existing(Path(path)))
     if not folder.exists or folder.read_record().model != "face-align":
-        raise HornbookError(f"aligner must be a run of face-align, and {folder.path} is not.")
+        raise HornbookError(tr("aligner must be a run of face-align, and {path} is not.", path=folder.path))
     return folder
 
 

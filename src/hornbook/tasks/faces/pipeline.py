@@ -15,6 +15,7 @@ from hornbook.data.images.decode import Source, Unreadable, open_picture
 from hornbook.data.images.intensity import Intensity
 from hornbook.data.images.unlabelled import Unlabelled
 from hornbook.data.notes import Notes
+from hornbook.i18n import tr
 from hornbook.tasks.images.inputs import Normalise
 
 T = TypeVar("T")
@@ -105,7 +106,7 @@ class FacePipeline:
         """The largest face in an image that is known to show one. If none is detected, a small image is the face."""
         boxes = self.detect(image)
         if not boxes and max(image.size) > _LARGEST_CROP:
-            raise Unreadable("no face was found")
+            raise Unreadable(tr("no face was found"))
         return self.align(image, (boxes or whole_image(image))[0])
 
     def map_faces(
@@ -120,7 +121,7 @@ class FacePipeline:
         for batch in photos.map_batches(of_photo, 1):
             for index, results in batch.items():
                 if not results:
-                    notes.skip(photos.names[index], "no face was found")
+                    notes.skip(photos.names[index], tr("no face was found"))
                 yield photos.names[index], results
         notes.skipped |= photos.notes.skipped
 

@@ -9,6 +9,7 @@ from hornbook.data.faces.landmarks import LandmarkDataset, read_landmarks
 from hornbook.data.faces.sample import sample_faces
 from hornbook.data.images.pictures import Pictures
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 from hornbook.tasks.common.reader import Reader
 from hornbook.tasks.faces.settings import AlignmentSettings
 from hornbook.tasks.images.reader import PictureReader
@@ -63,11 +64,15 @@ class _PeopleSplitter(PictureSplitter):
         eligible = np.flatnonzero(np.bincount(people) > 1)
         if len(eligible) < 4:
             raise HornbookError(
-                f"{data.origin} has {len(eligible)} people with several photos, too few to hold two out. "
-                "Give four or more, or learn to name just these people with --task classify."
+                tr(
+                    "{origin} has {count} people with several photos, too few to hold two out. "
+                    "Give four or more, or learn to name just these people with --task classify.",
+                    origin=data.origin,
+                    count=len(eligible),
+                )
             )
         count = max(len(eligible) // 5, 2)
         held_out = np.random.default_rng(self.seed).permutation(eligible)[:count]
         is_held_out = np.isin(people, held_out)
-        data.notes.say(f"Held out {count:,} of {len(names):,} people for validation.")
+        data.notes.say(tr("Held out {count:,} of {total:,} people for validation.", count=count, total=len(names)))
         return data.subset(np.flatnonzero(~is_held_out), data.notes), data.subset(np.flatnonzero(is_held_out))

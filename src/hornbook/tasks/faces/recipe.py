@@ -1,10 +1,11 @@
 """The recipes that align and recognise faces."""
 
+from hornbook.i18n import tr_noop
 from hornbook.tasks.common.recipe import Recipe
 from hornbook.tasks.faces.settings import AlignmentSettings, ClosedSetSettings, VerificationSettings
 from hornbook.tasks.faces.sizing import tune_aligner, tune_embedder
 
-_HOLDS_PEOPLE = (
+_HOLDS_PEOPLE = tr_noop(
     "The saved model holds the name of each person whom it was trained on, and what it learnt of their face."
 )
 

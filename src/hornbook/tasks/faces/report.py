@@ -11,6 +11,7 @@ from hornbook.data.faces.landmarks import LandmarkDataset
 from hornbook.data.images.decode import open_picture
 from hornbook.data.images.intensity import Intensity
 from hornbook.data.images.pictures import Decoded
+from hornbook.i18n import tr
 from hornbook.report.page import Figure, Gallery, Section
 from hornbook.report.plots import drawn
 from hornbook.tasks.faces.pairs import Floats, PairScores
@@ -31,10 +32,12 @@ def landmark_gallery(val: LandmarkDataset, predicted: Points, errors: Floats, in
     pictures = []
     for item in best_first[evenly_spaced]:
         image = open_picture(val.pictures.sources[item], intensity=intensity)
-        label = f"error {errors[item]:.3f}\n{val.pictures.names[item]}"
+        label = tr("error {error:.3f}\n{name}", error=errors[item], name=val.pictures.names[item])
         pictures.append((_draw_landmarks(image, val.landmarks[item], predicted[item]), label))
-    caption = "Green is the ground truth, and red is predicted. The error is a share of the distance between the eyes."
-    return Gallery("Predictions beside the ground truth", pictures, caption=caption)
+    caption = tr(
+        "Green is the ground truth, and red is predicted. The error is a share of the distance between the eyes."
+    )
+    return Gallery(tr("Predictions beside the ground truth"), pictures, caption=caption)
 
 
 def _draw_landmarks(image: Image.Image, true: Points, predicted: Points) -> bytes:
@@ -50,15 +53,15 @@ def score_histogram(scores: PairScores, threshold: float, false_accept: float) -
     """The distributions of the genuine and the impostor scores, with the threshold between them."""
 
     def draw(axes: "Axes") -> None:
-        for label, cosines in (("one person", scores.genuine), ("two people", scores.impostor)):
+        for label, cosines in ((tr("one person"), scores.genuine), (tr("two people"), scores.impostor)):
             density, edges = np.histogram(cosines.clip(-1, 1), bins=80, range=(-1, 1), density=True)
             axes.stairs(density, edges, fill=True, alpha=0.6, label=label)
-        axes.axvline(threshold, color="grey", linestyle="--", label="threshold")
-        axes.set(xlabel="cosine similarity", yticks=[])
+        axes.axvline(threshold, color="grey", linestyle="--", label=tr("threshold"))
+        axes.set(xlabel=tr("cosine similarity"), yticks=[])
         axes.legend()
 
-    caption = f"The threshold is for a false-accept rate of {false_accept:g} a pair."
-    return Figure("Pairs of validation faces", drawn(draw), caption=caption)
+    caption = tr("The threshold is for a false-accept rate of {false_accept:g} a pair.", false_accept=false_accept)
+    return Figure(tr("Pairs of validation faces"), drawn(draw), caption=caption)
 
 
 def hardest_pairs(faces: Decoded, people: NDArray[np.int64], embeddings: Floats) -> Section:
@@ -72,7 +75,14 @@ def hardest_pairs(faces: Decoded, people: NDArray[np.int64], embeddings: Floats)
     pictures = []
     for pair in (*genuine, *impostor):
         side_by_side = np.hstack([faces.pixels[first[pair]], faces.pixels[second[pair]]])
-        label = f"cosine {cosines[pair]:.2f}\n{faces.names[first[pair]]}, {faces.names[second[pair]]}"
+        label = tr(
+            "cosine {cosine:.2f}\n{first}, {second}",
+            cosine=cosines[pair],
+            first=faces.names[first[pair]],
+            second=faces.names[second[pair]],
+        )
         pictures.append((png(side_by_side, 2 * _SIDE, _SIDE), label))
-    caption = "The least alike pairs of one person, then the most alike pairs of two people, as the network saw them."
-    return Gallery("The hardest pairs", pictures, caption=caption)
+    caption = tr(
+        "The least alike pairs of one person, then the most alike pairs of two people, as the network saw them."
+    )
+    return Gallery(tr("The hardest pairs"), pictures, caption=caption)

@@ -2,6 +2,7 @@
 
 from hornbook.engine.budget import Budget
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 from hornbook.tasks.common.cost import Scale
 from hornbook.tasks.faces.settings import EmbeddingSettings, FaceFacts, FaceSettings
 from hornbook.tasks.images.sizing import seconds
@@ -21,12 +22,12 @@ def tune_aligner(settings: FaceSettings, scale: Scale[FaceFacts]) -> Budget:
 def tune_embedder(settings: EmbeddingSettings, scale: Scale[FaceFacts]) -> Budget:
     """The `tune` of both tasks of face."""
     if settings.patience:
-        raise HornbookError("face keeps its last weights, and cannot stop early. Leave out patience.")
+        raise HornbookError(tr("face keeps its last weights, and cannot stop early. Leave out patience."))
     has_many_people = scale.facts.people > _MANY_PEOPLE
     if settings.loss == "arcface":
         settings.fill(margin=0.5, scale=64.0 if has_many_people else 16.0)
     elif settings.is_set("scale"):
-        raise HornbookError("scale belongs to ArcFace: leave it out, or loss=triplet.")
+        raise HornbookError(tr("scale belongs to ArcFace: leave it out, or loss=triplet."))
     else:
         settings.fill(margin=0.2)
     if settings.size == "paper":

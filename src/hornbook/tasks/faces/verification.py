@@ -11,6 +11,7 @@ from hornbook.data.images.unlabelled import Unlabelled
 from hornbook.engine.descent import Items
 from hornbook.engine.learner import Metrics
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 from hornbook.tasks.common.outputs import Predictions
 from hornbook.tasks.faces.embedding import FaceEmbedding
 from hornbook.tasks.faces.pairs import (
@@ -57,9 +58,13 @@ class FaceVerification(FaceEmbedding):
             rank_within_person = np.arange(len(items)) - np.searchsorted(people[items], people[items])
             most_each = max(_MOST_PAIRED // len(names), 4)
             items = items[rank_within_person < most_each][:_MOST_PAIRED]
-            _say_once(data, f"Pairs are made of {len(items):,} of the {len(people):,} faces.")
+            _say_once(
+                data, tr("Pairs are made of {count:,} of the {total:,} faces.", count=len(items), total=len(people))
+            )
         if not 1 < len(set(people[items])) < len(items):
-            raise HornbookError(f"{data.origin}: pairs need two people or more, and two photos of at least one.")
+            raise HornbookError(
+                tr("{origin}: pairs need two people or more, and two photos of at least one.", origin=data.origin)
+            )
         chosen = Decoded(faces.pixels[items], [faces.labels[i] for i in items], [faces.names[i] for i in items])
         return chosen, people[items]
 
@@ -73,12 +78,14 @@ class FaceVerification(FaceEmbedding):
         count = len(set(people[self._strangers(faces)]))
         if count < 2:
             raise HornbookError(
-                "The threshold is set on people who are not trained on, and the validation set has fewer than two. "
-                "Name the training folder alone, or use --task classify."
+                tr(
+                    "The threshold is set on people who are not trained on, and the validation set has fewer than two. "
+                    "Name the training folder alone, or use --task classify."
+                )
             )
-        remark = f"The false-accept rate is measured on {count:,} people who are not trained on."
+        remark = tr("The false-accept rate is measured on {count:,} people who are not trained on.", count=count)
         if count < _FEW_PEOPLE:
-            remark += " With so few, the true rate may be many times as high."
+            remark += tr(" With so few, the true rate may be many times as high.")
         val.notes.say(remark)
 
     def validate(self, val: Pictures) -> Metrics:
@@ -94,7 +101,13 @@ class FaceVerification(FaceEmbedding):
     def evaluate(self, data: Pictures) -> Metrics:
         faces, people = self._faces_to_pair(data)
         if known := set(map(str, faces.labels)) & set(self.classes.names):
-            _say_once(data, f"By their names, {len(known):,} of these people were trained on: that flatters the score.")
+            _say_once(
+                data,
+                tr(
+                    "By their names, {count:,} of these people were trained on: that flatters the score.",
+                    count=len(known),
+                ),
+            )
         self._last_embeddings = self.embed(faces.pixels)
         return pair_metrics(self._last_embeddings, people, self.threshold())
 

@@ -10,6 +10,7 @@ from torch.nn import functional as F
 from hornbook.data.games.records import GoGames
 from hornbook.engine.learner import Learner, Metrics, Validation
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 from hornbook.symbolic.games.go import Go, GoState
 from hornbook.tasks.games.settings import AlphaGoSettings, GameFacts
 from hornbook.tasks.games.stages import AlphaGoTraining
@@ -32,7 +33,13 @@ class AlphaGoPlaying(GamePlaying[GoGames, AlphaGoSettings]):
 
     def initialise(self, train: GoGames, val: GoGames) -> None:
         if val.board != train.board:
-            raise HornbookError(f"The training games are {train.board}, but the validation games are {val.board}.")
+            raise HornbookError(
+                tr(
+                    "The training games are {board}, but the validation games are {val_board}.",
+                    board=train.board,
+                    val_board=val.board,
+                )
+            )
         super().initialise(train, val)
 
     def learner(self, train: GoGames, val: GoGames) -> Learner:

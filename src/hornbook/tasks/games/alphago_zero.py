@@ -3,6 +3,7 @@
 from hornbook.data.games.rules import GameRules
 from hornbook.engine.learner import Learner, Metrics
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 from hornbook.tasks.games.self_play import SelfPlay
 from hornbook.tasks.games.settings import AlphaGoZeroSettings, GameFacts
 from hornbook.tasks.games.task import EVEN_SCORE, GamePlaying
@@ -22,7 +23,9 @@ class AlphaGoZeroPlaying(GamePlaying[GameRules, AlphaGoZeroSettings]):
 
     def evaluate(self, data: GameRules) -> Metrics:
         if data.game.name != self.schema["game"]:
-            raise HornbookError(f"This run has learnt {self.schema['game']}, and cannot play {data.game.name}.")
+            raise HornbookError(
+                tr("This run has learnt {game}, and cannot play {name}.", game=self.schema["game"], name=data.game.name)
+            )
         return self.play_match()
 
     def baseline(self, train: GameRules, val: GameRules) -> Metrics:

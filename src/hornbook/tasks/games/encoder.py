@@ -14,6 +14,7 @@ from torch import Tensor
 from hornbook.engine.descent import Items
 from hornbook.engine.hardware import Hardware
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 from hornbook.symbolic.games.grid import AnyGrid, Grid
 from hornbook.symbolic.games.record import GameRecord
 from hornbook.symbolic.games.registry import find_game
@@ -33,7 +34,9 @@ class BoardEncoder(Encoder[GameSettings]):
         """Fix the game, and measure its size."""
         origin = self.setup.origin
         if origin and origin.schema["game"] != name:
-            raise HornbookError(f"Those weights have learnt {origin.schema['game']}, not {name}.")
+            raise HornbookError(
+                tr("Those weights have learnt {game}, not {name}.", game=origin.schema["game"], name=name)
+            )
         self.schema["game"] = name
         start = GameRecord.new(self.game)
         rng = Random(0)

@@ -8,6 +8,7 @@ from hornbook.data.games.rules import GameRules, read_rules
 from hornbook.data.notes import Notes
 from hornbook.data.splits import Indices
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 from hornbook.tasks.common.reader import Reader
 from hornbook.tasks.common.splitting import ItemSplitter, Splitter
 from hornbook.tasks.games.settings import GameSettings
@@ -43,7 +44,7 @@ class GameRulesSplitter(Splitter[GameRules]):
     """There is nothing to hold out, because the run is scored on new games."""
 
     def hold_out(self, data: GameRules) -> tuple[GameRules, GameRules]:
-        data.notes.say(f"Nothing but the rules of {data.game.name}.")
+        data.notes.say(tr("Nothing but the rules of {name}.", name=data.game.name))
         return data, GameRules(data.game)
 
     def overlap(self, train: GameRules, val: GameRules) -> None:
@@ -66,5 +67,7 @@ class GameRulesReader(Reader[GameRules, GameSettings]):
 
     def read_parts(self, source: object, val: object, encoding: str | None) -> tuple[GameRules, None]:
         if val is not None and not isinstance(val, GameRules):
-            raise HornbookError(f"{self.setup.model} is scored by a match against rollout search. Leave out --val.")
+            raise HornbookError(
+                tr("{model} is scored by a match against rollout search. Leave out --val.", model=self.setup.model)
+            )
         return self.sample() if source is None else self.read(source, encoding), None

@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Circle
 
+from hornbook.i18n import tr
 from hornbook.report.page import Figure, Table
 from hornbook.report.plots import drawn
 from hornbook.symbolic.games.grid import AnyGrid
@@ -20,10 +21,13 @@ def match_table(match: Match, simulations: int) -> Table:
     """The result of the match."""
     low, high = match.interval
     return Table(
-        "Against rollout search",
-        ["won", "drew", "lost", "score", "95% interval"],
-        [[match.wins, match.draws, match.losses, match.score, f"{low:.2f} to {high:.2f}"]],
-        caption=f"Both sides had {simulations:,} simulations a move. During training they had an eighth of that.",
+        tr("Against rollout search"),
+        [tr("won"), tr("drew"), tr("lost"), tr("score"), tr("95% interval")],
+        [[match.wins, match.draws, match.losses, match.score, tr("{low:.2f} to {high:.2f}", low=low, high=high)]],
+        caption=tr(
+            "Both sides had {simulations:,} simulations a move. During training they had an eighth of that.",
+            simulations=simulations,
+        ),
     )
 
 
@@ -41,11 +45,11 @@ def game_figure(match: Match, network: FrozenNetwork) -> Figure:
             value, policy = evaluations[column]
             assert policy is not None
             board = axes.inset_axes((column / _SHOWN, 0, 0.92 / _SHOWN, 0.85))
-            board.set_title(f"Move {ply + 1}: {(1 + value) / 2:.0%}", fontsize=9)
+            board.set_title(tr("Move {ply}: {value:.0%}", ply=ply + 1, value=(1 + value) / 2), fontsize=9)
             _draw_board(board, game, record.states[ply], policy)
 
-    caption = "The network has black. Before any search, these are its policy and its probability of winning."
-    return Figure("The first game of the match", drawn(draw, height=1.6), caption=caption)
+    caption = tr("The network has black. Before any search, these are its policy and its probability of winning.")
+    return Figure(tr("The first game of the match"), drawn(draw, height=1.6), caption=caption)
 
 
 def _draw_board(axes: Axes, game: AnyGrid, state: Any, policy: Sequence[float]) -> None:

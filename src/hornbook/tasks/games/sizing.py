@@ -2,6 +2,7 @@
 
 from hornbook.engine.budget import Budget
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 from hornbook.symbolic.games.grid_world import GridWorld
 from hornbook.tasks.common.cost import FLOPS_A_SECOND, Scale
 from hornbook.tasks.games.settings import (
@@ -60,7 +61,7 @@ def _fill_shared(settings: GameSettings, scale: Scale[GameFacts], paper_tower: d
     settings.fill(**(paper_tower if size == "paper" else _TOWERS[size]))
     settings.fill_optimizer("muon", lr=6e-3, weight_decay=0.03)
     if settings.optimizer == "gd":
-        raise HornbookError("Self-play has no fixed data for `gd` to sum over. Use --set optimizer=sgd.")
+        raise HornbookError(tr("Self-play has no fixed data for `gd` to sum over. Use --set optimizer=sgd."))
 
     # This is the cost of one more simulation at every move of a game. The opponent always plays rollouts.
     length = scale.facts.game_length

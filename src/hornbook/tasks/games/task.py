@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from hornbook.data.games.positions import names_a_file, read_positions
 from hornbook.engine.learner import Metrics
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 from hornbook.models.games.alphago import leaf_value
 from hornbook.symbolic.games import formats, mcts
 from hornbook.symbolic.games.game import AnyGame
@@ -48,7 +49,13 @@ class GamePlaying(NetworkTask[Data, S, BoardEncoder]):
 
     def start_from(self, origin: AnyTask) -> None:
         if type(origin) is not type(self):
-            raise HornbookError(f"{self.setup.model} cannot start from the weights of {origin.setup.model}.")
+            raise HornbookError(
+                tr(
+                    "{model} cannot start from the weights of {given}.",
+                    model=self.setup.model,
+                    given=origin.setup.model,
+                )
+            )
         fix_shape(self.settings, origin.settings.to_dict(), self.settings.architecture_names())
         if origin.settings.komi is not None:
             self.settings.fill(komi=origin.settings.komi)

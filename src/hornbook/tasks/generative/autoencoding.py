@@ -12,6 +12,7 @@ from hornbook.data.images.pictures import Pictures
 from hornbook.data.images.unlabelled import Unlabelled
 from hornbook.engine.learner import Metrics
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 from hornbook.tasks.common.outputs import Predictions
 from hornbook.tasks.generative.encoder import GenerativeEncoder, fixed_subset
 from hornbook.tasks.generative.image_files import ImageCell, ImagePredictions
@@ -31,7 +32,9 @@ class Autoencoding(ImageGeneration[Pictures, GenerativeEncoder]):
     def initialise(self, train: Pictures, val: Pictures) -> None:
         is_regressor = isinstance(self.settings, BiGANSettings) and self.settings.encoder == "regressor"
         if is_regressor and self.setup.origin is None:
-            raise HornbookError("encoder=regressor is fitted to a finished GAN: name a run of dcgan with --weights.")
+            raise HornbookError(
+                tr("encoder=regressor is fitted to a finished GAN: name a run of dcgan with --weights.")
+            )
         super().initialise(train, val)
 
     @torch.no_grad()
@@ -77,6 +80,10 @@ class Autoencoding(ImageGeneration[Pictures, GenerativeEncoder]):
         lines = [self.decode(start.lerp(end, fractions))[0] for start, end in ends]
         return [
             *super().galleries(train, val),
-            report.labelled_rows("Reconstructions", pairs, "Validation pictures, and what their codes decode to."),
-            report.rows("Interpolation", lines, "Each row follows the line from one picture's code to another's."),
+            report.labelled_rows(
+                tr("Reconstructions"), pairs, tr("Validation pictures, and what their codes decode to.")
+            ),
+            report.rows(
+                tr("Interpolation"), lines, tr("Each row follows the line from one picture's code to another's.")
+            ),
         ]

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 
 from hornbook.engine.descent import Items
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 from hornbook.models.generative.base import GenerativeBatch, GenerativeModel
 from hornbook.tasks.common.task import AnyTask
 from hornbook.tasks.common.transfer import copy_weights, fix_shape
@@ -38,7 +39,9 @@ def fix_architecture(task: AnyTask, origin: AnyTask) -> None:
     is_same = type(origin) is type(task) and origin.setup.model == task.setup.model
     has_same_generator = (origin.setup.model, task.setup.model) == ("dcgan", "bigan")
     if not (is_same or has_same_generator):
-        raise HornbookError(f"{task.setup.model} cannot start from this run of {origin.setup.model}.")
+        raise HornbookError(
+            tr("{model} cannot start from this run of {given}.", model=task.setup.model, given=origin.setup.model)
+        )
     theirs = origin.settings.to_dict()
     fix_shape(task.settings, theirs, [name for name in _FIXED_BY_WEIGHTS if name in theirs])
 

@@ -8,6 +8,7 @@ import torch
 from hornbook.data.images.captions import Captioned
 from hornbook.data.images.pictures import Pictures
 from hornbook.engine.learner import Metrics
+from hornbook.i18n import tr
 from hornbook.tasks.generative.common import random_codes
 from hornbook.tasks.generative.conditions import ClassConditionEncoder, TextConditionEncoder
 from hornbook.tasks.generative.task import SHOWN, ImageGeneration
@@ -35,7 +36,9 @@ class ClassToImage(ImageGeneration[Pictures, ClassConditionEncoder]):
         codes = random_codes(self.model, SHOWN)
         labels = self.encoder.classes.names[:SHOWN]
         rows = {label: self.decode(codes, self.encoder.encode([label] * SHOWN))[0] for label in labels}
-        return report.labelled_rows("Samples", rows, "Each row has one class, and each column has one random code.")
+        return report.labelled_rows(
+            tr("Samples"), rows, tr("Each row has one class, and each column has one random code.")
+        )
 
 
 class TextToImage(ImageGeneration[Captioned, TextConditionEncoder]):
@@ -56,5 +59,5 @@ class TextToImage(ImageGeneration[Captioned, TextConditionEncoder]):
         codes = random_codes(self.model, SHOWN)
         texts, _ = self.encoder.captions_like(val, SHOWN)
         rows = {text: self.decode(codes, self.encoder.encode([text] * SHOWN))[0] for text in dict.fromkeys(texts)}
-        caption = "Each row has one validation caption, and each column has one random code."
-        return report.labelled_rows("Samples", rows, caption)
+        caption = tr("Each row has one validation caption, and each column has one random code.")
+        return report.labelled_rows(tr("Samples"), rows, caption)

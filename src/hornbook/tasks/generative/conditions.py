@@ -19,6 +19,7 @@ from hornbook.engine.descent import Items
 from hornbook.engine.progress import Display
 from hornbook.errors import HornbookError, unknown
 from hornbook.files import normalised
+from hornbook.i18n import tr
 from hornbook.kernels import batch_rng
 from hornbook.models.generative.base import GenerativeBatch
 from hornbook.models.generative.text_gan import PADDING
@@ -73,7 +74,13 @@ class ClassConditionEncoder(GenerativeEncoder):
         classes = set(self.classes.names)
         labels = sorted(name for name in map(str, data.decoded(self.frame).labels) if name in classes)
         if not labels:
-            raise HornbookError(f"{data.origin} has none of the model's classes, such as {min(classes)!r}.")
+            raise HornbookError(
+                tr(
+                    "{origin} has none of the model's classes, such as {label!r}.",
+                    origin=data.origin,
+                    label=min(classes),
+                )
+            )
         return _evenly_spaced(labels, count)
 
     def conditions_like(self, data: Pictures, count: int) -> tuple[Tensor, ...]:
@@ -86,7 +93,7 @@ class ClassConditionEncoder(GenerativeEncoder):
             return (torch.arange(count) % len(self.classes),)
         label = normalised(str(request.label))
         if label not in self.classes.names:
-            raise unknown("label", label, self.classes.names)
+            raise unknown(tr("label"), label, self.classes.names)
         return (self.encode([label] * count),)
 
 
@@ -156,11 +163,13 @@ class TextConditionEncoder(GenerativeEncoder):
     def conditions_for(self, request: Request, count: int) -> tuple[Tensor, ...]:
         request.refuse(self.setup.model, "label")
         if request.prompt is None:
-            raise HornbookError(f"Say what {self.setup.model} should draw, with --prompt TEXT.")
+            raise HornbookError(tr("Say what {model} should draw, with --prompt TEXT.", model=self.setup.model))
         words = _simplified(request.prompt).split()[:_MOST_TOKENS]
         unknown_words = [word for word in words if self.tokenizer.unknown in self.tokenizer.encode(word)]
         if unknown_words:
-            Display(quiet=False).say(f"Left out what no training caption has, in: {' '.join(unknown_words)}")
+            Display(quiet=False).say(
+                tr("Left out what no training caption has, in: {unknown_words}", unknown_words=" ".join(unknown_words))
+            )
         return (self.encode([request.prompt]).expand(count, -1),)
 
 

@@ -18,6 +18,7 @@ from hornbook.data.images.survey import survey
 from hornbook.engine.descent import Items
 from hornbook.engine.hardware import Hardware
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 from hornbook.kernels import batch_rng
 from hornbook.models.generative.base import GenerativeBatch
 from hornbook.tasks.common.encoder import Encoder
@@ -64,7 +65,7 @@ class GenerativeEncoder(Encoder[GenerativeImageSettings]):
         are_square = all(each.height == each.width for each in surveys)
         self.settings.fill(channels=max(each.channels for each in surveys), crop=0.0 if are_square else 1.0)
         if self.settings.channels == 2:
-            raise HornbookError("channels must be 1 or 3, not 2.")
+            raise HornbookError(tr("channels must be 1 or 3, not 2."))
 
         shortest_side = min(min(each.height, each.width) for each in surveys)
         image_size = min(max(shortest_side, _SMALLEST_SIZE), _LARGEST_JUDGED_SIZE)
@@ -81,8 +82,13 @@ class GenerativeEncoder(Encoder[GenerativeImageSettings]):
             _ = self.judge  # loading it now refuses a wrong one in time
         count = sum(len(images.decoded(frame).labels) for images in self.domains(train))
         train.notes.say(
-            f"Training on {count:,} pictures, {'in colour' if frame.channels == 3 else 'grey'}, "
-            f"at {frame.width} x {frame.height} pixels."
+            tr(
+                "Training on {count:,} pictures, {colours}, at {width} x {height} pixels.",
+                count=count,
+                colours="in colour" if frame.channels == 3 else "grey",
+                width=frame.width,
+                height=frame.height,
+            )
         )
         if self._given is not None:
             keep_labels_true(self.settings, self.schema, self._given, lambda: self.probe_sample(train), train.notes)

@@ -14,6 +14,7 @@ from hornbook.data.images.decode import Pixels
 from hornbook.data.images.tiff import stem_of
 from hornbook.errors import HornbookError
 from hornbook.files import normalised, write
+from hornbook.i18n import tr
 from hornbook.tasks.common.outputs import Predictions
 
 _WRITER_THREADS = 8
@@ -23,7 +24,7 @@ class ImageCell(np.ndarray[Any, np.dtype[np.uint8]]):
     """An image (height, width, channels) in a table of predictions, where it is printed as a few words."""
 
     def __str__(self) -> str:
-        return "a picture: write it with --out FOLDER" if self.ndim == 3 else super().__str__()
+        return tr("a picture: write it with --out FOLDER") if self.ndim == 3 else super().__str__()
 
 
 @dataclass
@@ -63,7 +64,7 @@ def as_folder(out: Path) -> Path:
     """Return `out`, unless it is a file or is named like one."""
     has_extension = out.suffix[1:].isalpha()
     if out.is_file() or (has_extension and not out.is_dir()):
-        raise HornbookError(f"Cannot write pictures into {out}: name a folder with --out.")
+        raise HornbookError(tr("Cannot write pictures into {out}: name a folder with --out.", out=out))
     return out
 
 

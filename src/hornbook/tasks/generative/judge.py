@@ -29,6 +29,7 @@ from hornbook.engine.learner import Arrays
 from hornbook.engine.settings import DescentSettings
 from hornbook.errors import HornbookError
 from hornbook.files import reading_saved
+from hornbook.i18n import tr
 from hornbook.models.images.resnet import ResNet
 from hornbook.models.layers.convolution import folded
 from hornbook.tasks.images.inference import batch_size
@@ -125,7 +126,7 @@ class Judge:
         shape = {name: settings[name] for name in _ARCHITECTURE if name in settings}
         shape["classes"] = len(schema["classes"])
         side = min(settings["image_size"], max(image_size, _SMALLEST_NAMED_SIZE))
-        name = f"{reference}, at {side} pixels"
+        name = tr("{reference}, at {side} pixels", reference=reference, side=side)
         return cls(JudgeConfig(name, shape, schema["classes"], side, schema["mean"], schema["std"]), weights, hardware)
 
 
@@ -141,7 +142,9 @@ def _read_resnet(reference: str) -> tuple[dict[str, Any], dict[str, Any], Arrays
     elif format_of(folder.path).startswith("resnet"):
         published = read_timm(folder.path)
         return published.settings, published.schema, published.weights
-    raise HornbookError(f"judge must be a run of resnet, or a hub id such as timm/resnet18.a1_in1k: {reference}")
+    raise HornbookError(
+        tr("judge must be a run of resnet, or a hub id such as timm/resnet18.a1_in1k: {reference}", reference=reference)
+    )
 
 
 def train_judge(domains: Sequence[Pictures], frame: Frame, hardware: Hardware) -> Judge:
@@ -206,10 +209,14 @@ def _train(data: _JudgeData, hardware: Hardware) -> Judge:
 def _default_config(frame: Frame, classes: list[str], rotations: int) -> JudgeConfig:
     lessons = []
     if len(classes) > 1:
-        lessons.append(f"their {len(classes):,} classes")
+        lessons.append(tr("their {count:,} classes", count=len(classes)))
     if rotations > 1:
-        lessons.append("which way each is turned")
-    name = f"a small ResNet, fitted to the training pictures at {frame.height} pixels to tell {' and '.join(lessons)}"
+        lessons.append(tr("which way each is turned"))
+    name = tr(
+        "a small ResNet, fitted to the training pictures at {height} pixels to tell {lessons}",
+        height=frame.height,
+        lessons=" and ".join(lessons),
+    )
     shape = {"classes": len(classes) * rotations, "channels": frame.channels, "width": 32, "stages": 3, "depth": 10}
     shape["stride"] = 1 if frame.height <= 16 else 2
     return JudgeConfig(name, shape, classes, frame.height, mean=[0.5] * frame.channels, std=[0.25] * frame.channels)

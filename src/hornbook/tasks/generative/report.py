@@ -8,6 +8,7 @@ import torch
 
 from hornbook.data.images.decode import Pixels
 from hornbook.data.images.pictures import Decoded
+from hornbook.i18n import tr
 from hornbook.report.page import Items, Section, Strips, Table
 from hornbook.tasks.generative.scorer import SampleScorer
 from hornbook.tasks.images.report import png, tiled
@@ -23,26 +24,33 @@ def sections(
     scorer: SampleScorer, val: Any, galleries: Sequence[Section], snapshots: Mapping[int, Pixels]
 ) -> list[Section]:
     """Any warnings, the table of scores, the task's own `galleries`, and the progress of training."""
-    rows = {f"step {steps:,}": snapshots[steps] for steps in sorted(snapshots)[-_MOST_SNAPSHOTS:]}
-    rows["the saved weights"] = scorer.snapshot(val)
-    found = [_score_table(scorer, val), *galleries, labelled_rows("Over time", rows, "Every row has the same inputs.")]
+    rows = {tr("step {steps:,}", steps=steps): snapshots[steps] for steps in sorted(snapshots)[-_MOST_SNAPSHOTS:]}
+    rows[tr("the saved weights")] = scorer.snapshot(val)
+    found = [
+        _score_table(scorer, val),
+        *galleries,
+        labelled_rows(tr("Over time"), rows, tr("Every row has the same inputs.")),
+    ]
     if warnings := scorer.collapse_warnings():
-        found.insert(0, Items("Mode collapse", warnings))
+        found.insert(0, Items(tr("Mode collapse"), warnings))
     return found
 
 
 def _score_table(scorer: SampleScorer, val: Any) -> Section:
     real = scorer.real_features(scorer.encoder.domains(val)[0])
-    caption = (
-        f"{len(scorer.samples[0]):,} pictures of each kind are compared with {len(real):,} validation pictures, in the "
-        f"features of {scorer.encoder.judge.config.name}. The distance is not FID, and can be compared only with "
-        "others from this judge and these counts. Precision is the share of the samples that lie near a real picture, "
-        "and recall is the reverse. Variety is how far apart the samples lie, with real pictures as 1."
+    caption = tr(
+        "{count:,} pictures of each kind are compared with {val_count:,} validation pictures, in the "
+        "features of {judge}. The distance is not FID, and can be compared only with others from this judge "
+        "and these counts. Precision is the share of the samples that lie near a real picture, and recall is "
+        "the reverse. Variety is how far apart the samples lie, with real pictures as 1.",
+        count=len(scorer.samples[0]),
+        val_count=len(real),
+        judge=scorer.encoder.judge.config.name,
     )
     metrics = next(iter(scorer.table.values()))
-    columns = ["pictures", *(metric.replace("_", " ") for metric in metrics)]
+    columns = [tr("pictures"), *(metric.replace("_", " ") for metric in metrics)]
     cells = [[name, *scores.values()] for name, scores in scorer.table.items()]
-    return Table("Beside real pictures and noise", columns, cells, caption=caption)
+    return Table(tr("Beside real pictures and noise"), columns, cells, caption=caption)
 
 
 def rows(title: str, images: Sequence[Pixels], caption: str) -> Section:
@@ -64,11 +72,14 @@ def labelled_rows(title: str, images: Mapping[str, Pixels], caption: str) -> Sec
 def nearest_images(samples: Sequence[Pixels], real: Sequence[Decoded]) -> Section:
     """Each domain's samples above their nearest training images. This shows whether the model has memorised them."""
     most = _MOST_BYTES_SEARCHED // samples[0][0].size
-    among = f", among the first {most:,}" if any(len(images.labels) > most for images in real) else ""
+    among = tr(", among the first {most:,}", most=most) if any(len(images.labels) > most for images in real) else ""
     nearest = [_nearest(pixels, images, most) for pixels, images in zip(samples, real, strict=True)]
-    caption = f"Under each sample is the closest training picture, pixel by pixel{among}. It should not be a copy."
+    caption = tr(
+        "Under each sample is the closest training picture, pixel by pixel{among}. It should not be a copy.",
+        among=among,
+    )
     pairs = {"samples": np.concatenate(samples), "nearest": np.concatenate(nearest)}
-    return labelled_rows("Nearest training pictures", pairs, caption)
+    return labelled_rows(tr("Nearest training pictures"), pairs, caption)
 
 
 def _nearest(samples: Pixels, real: Decoded, most: int) -> Pixels:

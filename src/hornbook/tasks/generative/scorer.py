@@ -12,6 +12,7 @@ from torch import Tensor
 from hornbook.data.images.decode import Pixels
 from hornbook.data.images.pictures import Pictures
 from hornbook.engine.learner import Metrics
+from hornbook.i18n import tr
 from hornbook.tasks.generative.encoder import GenerativeEncoder, fixed_subset
 from hornbook.tasks.generative.metrics import frechet_distance, sample_metrics
 
@@ -124,16 +125,27 @@ class SampleScorer:
         variety = self.table[self.encoder.setup.model]["variety"]
         if variety < _COLLAPSED_VARIETY:
             warnings.append(
-                f"The generator has collapsed: its pictures lie only {variety:.0%} as far apart as real ones. "
-                "Train for longer, or again with a lower learning rate (--set lr=RATE) or another --seed."
+                tr(
+                    "The generator has collapsed: its pictures lie only {variety:.0%} as far apart as real ones. "
+                    "Train for longer, or again with a lower learning rate (--set lr=RATE) or another --seed.",
+                    variety=variety,
+                )
             )
         if self.dropped_classes:
             names = ", ".join(self.dropped_classes[:10])
-            warnings.append(f"The generator has dropped classes: the judge seldom or never sees {names}.")
+            warnings.append(
+                tr("The generator has dropped classes: the judge seldom or never sees {names}.", names=names)
+            )
         return warnings
 
     def findings(self, steps: int) -> list[str]:
         """Each line gives its step, because a resumed run keeps its earlier findings among its notes."""
         distances = ", ".join(f"{name} {scores['frechet_distance']:.3g}" for name, scores in self.table.items())
-        lines = [f"Frechet distance from the validation pictures: {distances}.", *self.collapse_warnings()]
-        return [f"The judge is {self.encoder.judge.config.name}.", *(f"Step {steps:,}. {line}" for line in lines)]
+        lines = [
+            tr("Frechet distance from the validation pictures: {distances}.", distances=distances),
+            *self.collapse_warnings(),
+        ]
+        return [
+            tr("The judge is {name}.", name=self.encoder.judge.config.name),
+            *(tr("Step {steps:,}. {line}", steps=steps, line=line) for line in lines),
+        ]

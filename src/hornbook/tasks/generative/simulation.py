@@ -14,6 +14,7 @@ from hornbook.data.tables.table import Table
 from hornbook.engine.hardware import Hardware
 from hornbook.engine.learner import Learner, Metrics
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 from hornbook.kernels import batch_rng
 from hornbook.models.generative.base import GenerativeBatch
 from hornbook.tasks.common.network import NetworkTask
@@ -54,7 +55,12 @@ class SimulationReader(TableReader):
     def sample(self) -> Table:
         rng = np.random.default_rng(0)
         table = from_memory({"x": np.append(rng.normal(-2, 0.4, 1200), rng.normal(1.5, 0.7, 2800))}, "the sample")
-        table.say(f"Read the built-in sample: {len(table):,} generated numbers from a mixture of two Gaussians.")
+        table.say(
+            tr(
+                "Read the built-in sample: {count:,} generated numbers from a mixture of two Gaussians.",
+                count=len(table),
+            )
+        )
         return self.read(table, None)
 
 
@@ -81,7 +87,9 @@ class Simulation(NetworkTask[Table, SimulationSettings, TableEncoder]):
         self._train = train
         facts = self.encoder.fit(train)
         if not all(isinstance(column, Number) for column in self.encoder.columns.columns):
-            raise HornbookError(f"{train.name} has no columns of numbers. If it is of pictures, add --task draw.")
+            raise HornbookError(
+                tr("{name} has no columns of numbers. If it is of pictures, add --task draw.", name=train.name)
+            )
         return facts
 
     def build(self) -> None:
@@ -155,7 +163,12 @@ class Simulation(NetworkTask[Table, SimulationSettings, TableEncoder]):
         return {self.headline: energy_distance(validation_rows, noise)}
 
     def findings(self) -> list[str]:
-        return [f"The training rows themselves are at an energy distance of {self._distance_of_training_rows:.3g}."]
+        return [
+            tr(
+                "The training rows themselves are at an energy distance of {distance:.3g}.",
+                distance=self._distance_of_training_rows,
+            )
+        ]
 
     def sections(self, train: Table, val: Table) -> "list[Section]":
         from hornbook.tasks.generative.simulation_report import sections

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from matplotlib.axes import Axes
 
+from hornbook.i18n import tr
 from hornbook.models.generative.game import optimal_discriminator
 from hornbook.report.page import Figure, Section
 from hornbook.report.plots import drawn
@@ -30,7 +31,7 @@ def sections(encoder: TableEncoder, real: Array, fake: Array, discriminate: Call
     def plot_densities(axes: Axes) -> None:
         for label, shares in (("p_data", p_data), ("p_g", p_g)):
             axes.stairs(shares / np.diff(edges_in_units), edges_in_units, label=label, linewidth=1.5)
-        axes.set(xlabel=name, ylabel="density")
+        axes.set(xlabel=name, ylabel=tr("density"))
         axes.legend()
 
     centres = (edges[1:] + edges[:-1]) / 2
@@ -41,9 +42,9 @@ def sections(encoder: TableEncoder, real: Array, fake: Array, discriminate: Call
     retrained = best_response(real, fake, x[:, None])
 
     def plot_discriminator(axes: Axes) -> None:
-        axes.plot(encoder.in_own_units(x), saved, label="the saved D")
-        axes.plot(encoder.in_own_units(x), retrained, "--", label="a new D, against the fixed generator")
-        label = "p_data / (p_data + p_g), by histogram"
+        axes.plot(encoder.in_own_units(x), saved, label=tr("the saved D"))
+        axes.plot(encoder.in_own_units(x), retrained, "--", label=tr("a new D, against the fixed generator"))
+        label = tr("p_data / (p_data + p_g), by histogram")
         axes.plot(encoder.in_own_units(centres[has_enough]), optimum[has_enough], ".", label=label)
         axes.set(xlabel=name, ylim=(-0.02, 1.02))
         axes.legend()
@@ -51,14 +52,16 @@ def sections(encoder: TableEncoder, real: Array, fake: Array, discriminate: Call
     def gap(curve: Array) -> float:
         return np.average(np.abs(np.interp(centres, x, curve) - optimum), weights=p_data + p_g)
 
-    caption = (
+    caption = tr(
         "Against a fixed generator, the best discriminator is p_data / (p_data + p_g). "
-        f"A new one, trained so, is on average {gap(retrained):.2f} from the histograms' ratio. "
-        f"The saved one, whose generator moved at every step, is {gap(saved):.2f} from it."
+        "A new one, trained so, is on average {retrained:.2f} from the histograms' ratio. "
+        "The saved one, whose generator moved at every step, is {saved:.2f} from it.",
+        retrained=gap(retrained),
+        saved=gap(saved),
     )
     return [
-        Figure("The data and the generator", drawn(plot_densities)),
-        Figure("The discriminator", drawn(plot_discriminator), caption=caption),
+        Figure(tr("The data and the generator"), drawn(plot_densities)),
+        Figure(tr("The discriminator"), drawn(plot_discriminator), caption=caption),
     ]
 
 
@@ -73,4 +76,4 @@ def _scatter_plot(encoder: TableEncoder, real: Array, fake: Array) -> Section:
         axes.set(xlabel=encoder.feature_names[0], ylabel=encoder.feature_names[1])
         axes.legend()
 
-    return Figure("Real and generated rows", drawn(plot))
+    return Figure(tr("Real and generated rows"), drawn(plot))

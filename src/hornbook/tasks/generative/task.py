@@ -11,6 +11,7 @@ from hornbook.data.images.collection import Domains
 from hornbook.data.images.decode import Pixels
 from hornbook.engine.learner import Learner, Metrics
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 from hornbook.tasks.common.network import NetworkTask
 from hornbook.tasks.common.outputs import Request
 from hornbook.tasks.common.reader import Data, Reader
@@ -94,7 +95,13 @@ class ImageGeneration(NetworkTask[Data, LatentSettings, E]):
         request.refuse(self.setup.model, "top_k", "top_p")
         count = request.n or _USUAL_COUNT
         if count > _MOST_GENERATED:
-            raise HornbookError(f"{self.setup.model} draws at most {_MOST_GENERATED:,} pictures at once.")
+            raise HornbookError(
+                tr(
+                    "{model} draws at most {most_generated:,} pictures at once.",
+                    model=self.setup.model,
+                    most_generated=_MOST_GENERATED,
+                )
+            )
         temperature = 1.0 if request.temperature is None else request.temperature
         codes = temperature * random_codes(self.model, count, request.seed)
         inputs = (codes, *self.encoder.conditions_for(request, count))
@@ -142,7 +149,9 @@ class ImageGeneration(NetworkTask[Data, LatentSettings, E]):
         """The report's first images."""
         from hornbook.tasks.generative import report
 
-        return report.grid("Samples", self.sample(val, 4 * SHOWN), "They come from random codes, and were not chosen.")
+        return report.grid(
+            tr("Samples"), self.sample(val, 4 * SHOWN), tr("They come from random codes, and were not chosen.")
+        )
 
 
 class PairGeneration(ImageGeneration[Domains, DomainEncoder]):
@@ -163,5 +172,5 @@ class PairGeneration(ImageGeneration[Domains, DomainEncoder]):
     def sample_gallery(self, val: Domains) -> "Section":
         from hornbook.tasks.generative import report
 
-        caption = "Each picture of A is above the picture of B that has the same random code."
-        return report.grid("Pairs", self.sample(val, 2 * SHOWN), caption)
+        caption = tr("Each picture of A is above the picture of B that has the same random code.")
+        return report.grid(tr("Pairs"), self.sample(val, 2 * SHOWN), caption)

@@ -12,6 +12,7 @@ from hornbook.data.images.collection import Domains
 from hornbook.data.images.decode import Pixels
 from hornbook.data.images.unlabelled import Unlabelled
 from hornbook.engine.learner import Learner, Metrics
+from hornbook.i18n import tr
 from hornbook.tasks.common.network import NetworkTask
 from hornbook.tasks.common.outputs import Predictions
 from hornbook.tasks.common.reader import Reader
@@ -135,10 +136,16 @@ class ImageTranslation(NetworkTask[Domains, CycleGANSettings, DomainEncoder]):
         from hornbook.tasks.generative import report
 
         a, b = self._originals(val, _SHOWN)
-        caption = "Validation pictures, their translations, and those translated back."
+        caption = tr("Validation pictures, their translations, and those translated back.")
         galleries = []
         for pixels, source, target in ((a, "A", "B"), (b, "B", "A")):
             translated = self.translate(pixels, target)
-            rows = {source: pixels, f"to {target}": translated, f"back to {source}": self.translate(translated, source)}
-            galleries.append(report.labelled_rows(f"From {source} to {target}", rows, caption))
+            rows = {
+                source: pixels,
+                tr("to {target}", target=target): translated,
+                tr("back to {source}", source=source): self.translate(translated, source),
+            }
+            galleries.append(
+                report.labelled_rows(tr("From {source} to {target}", source=source, target=target), rows, caption)
+            )
         return report.sections(self.scorer, val, galleries, self._learner.snapshots)

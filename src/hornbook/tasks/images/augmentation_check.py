@@ -18,6 +18,7 @@ from torch.nn import functional as F
 
 from hornbook.data.images.augment import Warp, tint
 from hornbook.data.notes import Notes
+from hornbook.i18n import tr
 from hornbook.kernels import batch_rng
 from hornbook.kernels.shard import Shard
 from hornbook.settings import Settings
@@ -61,39 +62,55 @@ def keep_labels_true(
     if "mirror" in to_check:
         if reason := _reason_not_to_mirror(probe):
             turn_off("mirror")
-            notes.say(f"Pictures are not mirrored, since {reason}. To mirror them, --set mirror=true.")
+            notes.say(
+                tr("Pictures are not mirrored, since {reason}. To mirror them, --set mirror=true.", reason=reason)
+            )
         else:
-            notes.say("Half of the pictures are mirrored, since that changes no label. If it does, --set mirror=false.")
+            notes.say(
+                tr("Half of the pictures are mirrored, since that changes no label. If it does, --set mirror=false.")
+            )
     if len(probe.classes) < 2:
         return
     if to_check & {"zoom", "shrink"}:
         resize = partial(_random_resize, zoom=values["zoom"], shrink=values["shrink"])
         if pair := _pair_confused_by(resize, probe, sample, coarsen=not sample.are_whole_images):
             turn_off("zoom", "shrink")
-            notes.say(f"Pictures are not zoomed, since that would make {pair[0]} and {pair[1]} look alike.")
+            notes.say(
+                tr(
+                    "Pictures are not zoomed, since that would make {first} and {second} look alike.",
+                    first=pair[0],
+                    second=pair[1],
+                )
+            )
     if "tint" in to_check:
         recolour = partial(_random_tint, strength=values["tint"], schema=schema)
         if pair := _pair_confused_by(recolour, probe, sample):
             turn_off("tint")
-            notes.say(f"Pictures are not tinted, since that would make {pair[0]} and {pair[1]} look alike.")
+            notes.say(
+                tr(
+                    "Pictures are not tinted, since that would make {first} and {second} look alike.",
+                    first=pair[0],
+                    second=pair[1],
+                )
+            )
 
 
 def _reason_not_to_mirror(probe: Probe) -> str | None:
     words = {word for name in probe.classes for word in re.findall("[a-z]+|[左右]", name.lower())}
     if any(words.issuperset(sides) for sides in _LEFT_AND_RIGHT):
-        return "the classes speak of left and right"
+        return tr("the classes speak of left and right")
     before = probe.scores([probe.original], probe.original)
     after = probe.scores([probe.original], probe.mirrored)
     if pair := _most_confused_pair(probe, before, after, _MIRROR_DROP):
-        return f"that would turn {pair[0]} into {pair[1]}"
+        return tr("that would turn {first} into {second}", first=pair[0], second=pair[1])
     handedness = probe.handedness()
     if _is_one_sided(handedness, tests=1):
-        return "what they show always faces one way, as writing does"
+        return tr("what they show always faces one way, as writing does")
     for index, name in enumerate(probe.classes):
         if _is_one_sided(handedness[probe.targets == index], tests=len(probe.classes)):
-            return f"{name} always faces one way or lies on one side"
+            return tr("{name} always faces one way or lies on one side", name=name)
     if len(probe.classes) > 1 and not _are_separable_when_mirrored(probe):
-        return "a quick look could not show that the classes differ in anything but left and right"
+        return tr("a quick look could not show that the classes differ in anything but left and right")
     return None
 
 

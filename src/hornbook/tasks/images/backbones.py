@@ -13,6 +13,7 @@ import torch
 from torch import nn
 
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 from hornbook.models.images.backbone import Backbone
 from hornbook.tasks.common.network import NetworkTask
 from hornbook.tasks.common.task import AnyTask
@@ -33,12 +34,14 @@ def fix_backbone(task: AnyTask, origin: AnyTask) -> None:
     if backbone_of(origin) is None:
         if continues(task):
             return
-        raise HornbookError(f"--weights must be a network for pictures, such as a resnet, not {origin.setup.model}.")
+        raise HornbookError(
+            tr("--weights must be a network for pictures, such as a resnet, not {model}.", model=origin.setup.model)
+        )
     settings = task.settings
     theirs = {"backbone": origin.setup.model} | origin.settings.to_dict()
     fix_shape(settings, theirs, ["backbone", *(name for name in _SHAPE_SETTINGS if name in theirs)])
     if settings.is_set("stages") and settings.stages > theirs["stages"]:
-        raise HornbookError(f"--weights has only {theirs['stages']} stages: ask for no more.")
+        raise HornbookError(tr("--weights has only {stages} stages: ask for no more.", stages=theirs["stages"]))
     if continues(task):
         names = ("stages", "image_size", *settings.architecture_names())
         settings.fill(**{name: theirs[name] for name in names if name in theirs})

@@ -12,6 +12,7 @@ from hornbook.data.images.survey import Survey
 from hornbook.data.notes import Notes
 from hornbook.engine.hardware import Hardware
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 from hornbook.models.images.backbone import Backbone
 from hornbook.tasks.common.encoder import Encoder
 from hornbook.tasks.images.augmentation_check import keep_labels_true
@@ -35,7 +36,7 @@ class PictureEncoder(Encoder[ImageSettings]):
         self._given = set(settings.to_dict())
         settings.fill(channels=3 if settings.size == "paper" else survey.channels)
         if settings.channels == 2:
-            raise HornbookError("channels must be 1 or 3, not 2.")
+            raise HornbookError(tr("channels must be 1 or 3, not 2."))
         self.schema.update(survey.schema, mean=[survey.mean] * settings.channels, std=[survey.std] * settings.channels)
         is_in_colour = survey.channels == 3
         origin = self.setup.origin

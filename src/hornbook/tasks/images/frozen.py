@@ -12,6 +12,7 @@ from hornbook.data.images.pictures import Decoded
 from hornbook.engine.descent import Items
 from hornbook.engine.hardware import Hardware
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 from hornbook.kernels import batch_rng
 from hornbook.kernels.shard import Shard
 from hornbook.models.images.backbone import Backbone
@@ -89,7 +90,9 @@ class FrozenFeatures:
         views = self.settings.views
         first = self._frozen_stages(self.normalise.of(self.train.pixels[:1]))[0].permute(1, 2, 0)
         if views * count * first.nbytes > self.hardware.memory / 2:
-            raise HornbookError(f"{views} views of every picture do not fit in memory. Use fewer, or --set views=0.")
+            raise HornbookError(
+                tr("{views} views of every picture do not fit in memory. Use fewer, or --set views=0.", views=views)
+            )
         features = first.new_empty(views, count, *first.shape)
         with Shard(np.random.default_rng(self.seed)).active():  # the views are the same whichever step asks first
             for view in range(views):

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 
 
 def accepted_arguments(constructor: Callable[..., object], **offered: int) -> dict[str, int]:
@@ -22,9 +23,14 @@ def check_output_shape(model: nn.Module, images: Tensor, expected: tuple[int, ..
             output = model.eval()(images)
         actual: object = tuple(getattr(output, "shape", ()))
     except (RuntimeError, ValueError) as error:
-        actual = f"an error ({error})"
+        actual = tr("an error ({error})", error=error)
     if actual != expected:
         raise HornbookError(
-            f"The model must map pictures {tuple(images.shape)} to logits {expected}, but gave {actual}. "
-            "Set image_size and channels to suit it."
+            tr(
+                "The model must map pictures {shape} to logits {expected}, but gave {actual}. "
+                "Set image_size and channels to suit it.",
+                shape=tuple(images.shape),
+                expected=expected,
+                actual=actual,
+            )
         )

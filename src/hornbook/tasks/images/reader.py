@@ -6,6 +6,7 @@ from typing import Any
 from hornbook.data.images.pictures import Label, LabelColumn, Pictures
 from hornbook.data.images.reader import holds_pictures, read_pictures, sample_pictures, training_and_val
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 from hornbook.tasks.common.classification import Classes
 from hornbook.tasks.common.reader import Reader
 from hornbook.tasks.images.settings import ImageSettings
@@ -38,7 +39,9 @@ class PictureReader(Reader[Pictures, ImageSettings]):
     def read_parts(self, source: object, val: object, encoding: str | None) -> tuple[Pictures, Pictures | None]:
         train, given = super().read_parts(*training_and_val(source, val), encoding)
         if self.settings.target is not None and train.target is None:
-            raise HornbookError(f"{train.origin} is not a table of paths and labels: leave out --target.")
+            raise HornbookError(
+                tr("{origin} is not a table of paths and labels: leave out --target.", origin=train.origin)
+            )
         return train, given
 
 
@@ -47,12 +50,23 @@ def require_a_known_class(data: Pictures, classes: Classes) -> None:
     targets, names = classes.targets(data.labels)
     if targets.min() >= len(classes):
         unknown = names[len(classes) :]
-        raise HornbookError(f"{data.origin} has the classes {unknown[:5]}, not the model's {classes.names[:5]}.")
+        raise HornbookError(
+            tr(
+                "{origin} has the classes {unknown}, not the model's {names}.",
+                origin=data.origin,
+                unknown=unknown[:5],
+                names=classes.names[:5],
+            )
+        )
 
 
 def require_two_classes(train: Pictures, labels: Iterable[Label]) -> None:
     """Refuse a training set whose usable images have only one of `labels`, since any model would score perfectly."""
     classes = set(labels)
     if len(classes) < 2:
-        refusal = f"{train.origin} has pictures only of {classes.pop()!r}, and two or more classes are needed."
+        refusal = tr(
+            "{origin} has pictures only of {label!r}, and two or more classes are needed.",
+            origin=train.origin,
+            label=classes.pop(),
+        )
         raise HornbookError(" ".join([refusal, *train.notes.lines()]))

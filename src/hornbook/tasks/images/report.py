@@ -9,6 +9,7 @@ from torch.nn import functional as F
 
 from hornbook.data.images.decode import Pixels
 from hornbook.data.images.pictures import Decoded
+from hornbook.i18n import tr
 from hornbook.models.images.backbone import Backbone
 from hornbook.report.page import Gallery, Section
 from hornbook.report.text import shortened
@@ -42,10 +43,18 @@ def _mistakes(val: Decoded, logits: Tensor, targets: Tensor, names: list[str]) -
     for item in surest_first[:_MISTAKES_SHOWN].tolist():
         true_name = shortened(names[targets[item]])
         predicted_name = shortened(names[predicted[item]])
-        label = f"{true_name}\ntaken for {predicted_name} ({probabilities[item]:.0%})\n{val.names[item]}"
+        label = tr(
+            "{true_name}\ntaken for {predicted_name} ({probability:.0%})\n{name}",
+            true_name=true_name,
+            predicted_name=predicted_name,
+            probability=probabilities[item],
+            name=val.names[item],
+        )
         pictures.append((png(val.pixels[item], _SIDE, _SIDE), label))
-    caption = "The wrong answers with the highest probability, as the model saw them. Wrong labels often turn up here."
-    return [Gallery("Worst mistakes", pictures, caption=caption)] if pictures else []
+    caption = tr(
+        "The wrong answers with the highest probability, as the model saw them. Wrong labels often turn up here."
+    )
+    return [Gallery(tr("Worst mistakes"), pictures, caption=caption)] if pictures else []
 
 
 def _filters(weights: Tensor) -> Section:
@@ -53,8 +62,8 @@ def _filters(weights: Tensor) -> Section:
     grid = tiled(0.5 + weights / (2 * largest + 1e-12), columns=16)
     height, width = grid.shape[:2]
     zoom = max(768 // width, 1)
-    caption = "The small patterns that the first convolution looks for. Grey is zero, and each has its own scale."
-    return Gallery("First-layer filters", [(png(grid, width * zoom, height * zoom), "")], caption=caption)
+    caption = tr("The small patterns that the first convolution looks for. Grey is zero, and each has its own scale.")
+    return Gallery(tr("First-layer filters"), [(png(grid, width * zoom, height * zoom), "")], caption=caption)
 
 
 @torch.no_grad()
@@ -65,10 +74,16 @@ def _feature_maps(model: Backbone, normalise: Normalise, pixels: Pixels) -> Sect
         variances = maps.flatten(1).var(1, correction=0)
         shown = maps[variances.argsort(descending=True)[:_MAPS_SHOWN], None].cpu()
         tiles = F.interpolate(shown / (shown.amax((2, 3), keepdim=True) + 1e-12), _SIDE // 2 - 1)
-        label = f"stage {stage}\n{channels} maps of {columns} x {rows}"
+        label = tr(
+            "stage {stage}\n{channels} maps of {columns} x {rows}",
+            stage=stage,
+            channels=channels,
+            columns=columns,
+            rows=rows,
+        )
         pictures.append((png(tiled(tiles, columns=2), _SIDE, _SIDE), label))
-    caption = "One validation picture on its way through the network: the four maps of each stage that vary most."
-    return Gallery("Feature maps by depth", pictures, caption=caption)
+    caption = tr("One validation picture on its way through the network: the four maps of each stage that vary most.")
+    return Gallery(tr("Feature maps by depth"), pictures, caption=caption)
 
 
 def tiled(tiles: Tensor, columns: int) -> Pixels:

@@ -15,6 +15,7 @@ from hornbook.data.images.duplicates import equal_pictures, of_one_original, sim
 from hornbook.data.images.pictures import Pictures
 from hornbook.data.notes import Notes
 from hornbook.data.splits import Indices, Split
+from hornbook.i18n import tr
 from hornbook.tasks.common.splitting import Data, ItemSplitter, Overlap, Plan, Splitter
 
 if TYPE_CHECKING:
@@ -100,7 +101,7 @@ class DomainSplitter(Splitter[Domains]):
         a, val_a = splitter.hold_out(data.a.subset(np.arange(len(data.a))))
         b, val_b = splitter.hold_out(data.b.subset(np.arange(len(data.b))))
         for name, part in (("A", a), ("B", b)):
-            data.notes.say(f"Domain {name}: {part.notes.remarks.pop()}")
+            data.notes.say(tr("Domain {name}: {remark}", name=name, remark=part.notes.remarks.pop()))
         return Domains.of(a, b, data.notes), Domains.of(val_a, val_b, Notes())
 
     def overlap(self, train: Domains, val: Domains) -> Overlap[Domains] | None:
@@ -111,4 +112,6 @@ class DomainSplitter(Splitter[Domains]):
         if len(new_a) + len(new_b) == count:
             return None
         rest = Domains.of(val.a.subset(new_a), val.b.subset(new_b), val.notes) if len(new_a) and len(new_b) else None
-        return Overlap(f"{count - len(new_a) - len(new_b):,} of the {count:,} pictures", rest)
+        return Overlap(
+            tr("{count:,} of the {total:,} pictures", count=count - len(new_a) - len(new_b), total=count), rest
+        )

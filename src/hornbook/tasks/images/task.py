@@ -19,6 +19,7 @@ from hornbook.engine.descent import Batches, Items, Objective
 from hornbook.engine.learner import Learner, Metrics
 from hornbook.engine.norms import settle_norms
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 from hornbook.models.images.backbone import Backbone
 from hornbook.tasks.common.classification import BASELINE_NAME, Classes, Decisions
 from hornbook.tasks.common.network import NetworkTask
@@ -78,7 +79,13 @@ class ImageClassification(NetworkTask[Pictures, ClassifierSettings, PictureEncod
 
     def start_from(self, origin: AnyTask) -> None:
         if not isinstance(origin, ImageClassification) or origin.setup.model != self.setup.model:
-            raise HornbookError(f"--weights must be a {self.setup.model} for pictures, not {origin.setup.model}.")
+            raise HornbookError(
+                tr(
+                    "--weights must be a {model} for pictures, not {given}.",
+                    model=self.setup.model,
+                    given=origin.setup.model,
+                )
+            )
         shape = [name for name in self.settings.architecture_names() if name not in _HEAD_SETTINGS]
         fix_shape(self.settings, origin.settings.to_dict(), ["channels", *shape])
 
@@ -119,13 +126,21 @@ class ImageClassification(NetworkTask[Pictures, ClassifierSettings, PictureEncod
         self._readable_labels(val)
         require_two_classes(train, labels)
         train.notes.say(
-            f"Training on {len(labels):,} pictures of {len(self.classes):,} classes, "
-            f"{'in colour' if frame.channels == 3 else 'grey'}, at {frame.width} x {frame.height} pixels."
+            tr(
+                "Training on {count:,} pictures of {classes:,} classes, {colours}, at {width} x {height} pixels.",
+                count=len(labels),
+                classes=len(self.classes),
+                colours="in colour" if frame.channels == 3 else "grey",
+                width=frame.width,
+                height=frame.height,
+            )
         )
         self.encoder.check_augmentation(lambda: of_pictures(train.decoded(frame).pixels, labels), train.notes)
         _, names = self.classes.targets(val.labels)
         if unseen := names[len(self.classes) :]:
-            train.notes.say(f"Validation has classes that training lacks, which count as mistakes: {unseen[:10]}.")
+            train.notes.say(
+                tr("Validation has classes that training lacks, which count as mistakes: {unseen}.", unseen=unseen[:10])
+            )
         if isinstance(self.settings, StagedSettings):
             for weight in list(self.model.head.parameters())[-2:]:
                 nn.init.normal_(weight, std=1e-4)  # the gradients through a random last layer would be mere noise
@@ -143,9 +158,9 @@ class ImageClassification(NetworkTask[Pictures, ClassifierSettings, PictureEncod
         images = self.example()[0].repeat(2, 1, 1, 1).to(self.hardware.device)
         check_output_shape(self.model, images, (2, len(self.classes)))
         if isinstance(self.model, Backbone) and self.settings.frozen >= len(self.model.stages):
-            raise HornbookError(f"frozen must be below {len(self.model.stages)}, the number of stages.")
+            raise HornbookError(tr("frozen must be below {count}, the number of stages.", count=len(self.model.stages)))
         if self.settings.views and not self.settings.frozen:
-            raise HornbookError("views are kept only of frozen stages: set frozen too, or leave views out.")
+            raise HornbookError(tr("views are kept only of frozen stages: set frozen too, or leave views out."))
 
     def _load_origin(self, origin: AnyTask) -> None:
         """The head is copied only if all of it fits, and is for the same classes."""

@@ -25,6 +25,7 @@ from hornbook.data.text.lines import all_strings
 from hornbook.engine.descent import Batches, Items, Objective
 from hornbook.engine.learner import Learner, Metrics
 from hornbook.files import normalised
+from hornbook.i18n import tr
 from hornbook.kernels.cross_entropy import cross_entropy
 from hornbook.models.language.gpt import GPT
 from hornbook.tasks.common.network import NetworkTask
@@ -181,10 +182,10 @@ class GPTChat(NetworkTask[Dialogues, ChatSettings, ChatEncoder]):
 
         total = len(conversations)
         shortened = sum(len(kept) < len(turns) for kept, turns in zip(histories, conversations, strict=True))
-        what = "conversations are longer than history or window allows, so their oldest turns are not read."
+        what = tr("conversations are longer than history or window allows, so their oldest turns are not read.")
         note_count(notes, shortened, total, what)
         window = self.settings.window
-        what = f"prompts are longer than window, so only the last {window:,} tokens of each are read."
+        what = tr("prompts are longer than window, so only the last {window:,} tokens of each are read.", window=window)
         note_count(notes, sum(len(history[-1]) > window for history in histories), total, what)
         ids = Ragged.of([turn for history in histories for turn in history]).values
         note_unknown(notes, ids, self.encoder.tokenizer.unknown)
@@ -214,8 +215,13 @@ class GPTChat(NetworkTask[Dialogues, ChatSettings, ChatEncoder]):
             [" / ".join(turns)[-300:], "".join(self.reply(turns, request)), reply[:300]]
             for turns, reply in exchanges[::every]
         ]
-        caption = f"Replies to prompts of the validation set, by greedy decoding, of up to {_SHOWN_TOKENS} tokens."
-        return [Table("Some replies", ["prompt", "generated reply", "given reply"], rows, caption=caption)]
+        caption = tr(
+            "Replies to prompts of the validation set, by greedy decoding, of up to {shown_tokens} tokens.",
+            shown_tokens=_SHOWN_TOKENS,
+        )
+        return [
+            Table(tr("Some replies"), [tr("prompt"), tr("generated reply"), tr("given reply")], rows, caption=caption)
+        ]
 
 
 def _reply_bytes(data: Dialogues) -> int:

@@ -13,6 +13,7 @@ from hornbook.data.language.corpus import Corpus
 from hornbook.data.language.dialogues import Dialogues
 from hornbook.data.text.limits import note_count, note_unknown
 from hornbook.data.tokens.base import Ids
+from hornbook.i18n import tr
 from hornbook.tasks.language.encoder import TokenEncoder
 from hornbook.tasks.language.settings import ChatFacts, ChatSettings
 
@@ -50,7 +51,9 @@ class ChatEncoder(TokenEncoder[ChatSettings]):
         self.settings.fill_window()
         rows = self.rows(train)
         tokens = len(rows.values)
-        train.notes.say(f"Training on {len(targets_of(rows)):,} tokens of replies, among {tokens:,}.")
+        train.notes.say(
+            tr("Training on {count:,} tokens of replies, among {tokens:,}.", count=len(targets_of(rows)), tokens=tokens)
+        )
         exchanges = max(map(len, train.conversations)) // 2
         return ChatFacts(tokens, len(self.tokenizer), texts=len(rows), exchanges=exchanges)
 
@@ -95,7 +98,10 @@ class ChatEncoder(TokenEncoder[ChatSettings]):
         """Tell the user what the window and the vocabulary do to these conversations."""
         ids = Ragged.of([[token for turn in turns for token in turn] for turns in self.turns(data.conversations)])
         window = self.settings.window
-        what = f"conversations are longer than window, which is {window:,} tokens, so they are read in parts."
+        what = tr(
+            "conversations are longer than window, which is {window:,} tokens, so they are read in parts.",
+            window=window,
+        )
         note_count(data.notes, int((ids.lengths > window + 1).sum()), len(data), what)
         note_unknown(data.notes, ids.values, self.tokenizer.unknown)
 

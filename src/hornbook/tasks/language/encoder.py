@@ -13,6 +13,7 @@ from hornbook.data.text.limits import note_unknown
 from hornbook.data.tokens import Tokenizer, fit_tokenizer, read_tokenizer
 from hornbook.data.tokens.base import UNKNOWN, Ids, count_tokens
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 from hornbook.tasks.common.encoder import Encoder
 from hornbook.tasks.common.setup import Setup
 from hornbook.tasks.language.settings import MOST_WORDS, TokenFacts, Tokens, TokenSettings
@@ -66,7 +67,14 @@ class CorpusEncoder(TokenEncoder[TokenSettings]):
         vocab_size = len(self.tokenizer)
         self.schema["vocab_size"] = vocab_size
         ids = self.encode(train)
-        train.notes.say(f"Training on {len(ids):,} {self.settings.tokens} tokens, with a vocabulary of {vocab_size:,}.")
+        train.notes.say(
+            tr(
+                "Training on {count:,} {tokens} tokens, with a vocabulary of {vocab_size:,}.",
+                count=len(ids),
+                tokens=self.settings.tokens,
+                vocab_size=vocab_size,
+            )
+        )
         note_unknown(train.notes, ids, self.tokenizer.unknown)
         return TokenFacts(len(ids), vocab_size)
 
@@ -89,7 +97,7 @@ class CorpusEncoder(TokenEncoder[TokenSettings]):
             self._encoded[corpus] = self.tokenizer.encode_corpus(corpus)
         ids = self._encoded[corpus]
         if len(ids) == 0:
-            raise HornbookError("The text is too short: one of its parts has no tokens. Give more text.")
+            raise HornbookError(tr("The text is too short: one of its parts has no tokens. Give more text."))
         return ids
 
     def counts(self, corpus: Corpus) -> Ids:

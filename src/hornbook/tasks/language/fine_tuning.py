@@ -15,6 +15,7 @@ from torch.overrides import TorchFunctionMode
 from hornbook.data.notes import Notes
 from hornbook.engine.learner import Arrays
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 from hornbook.models.language.gpt import GPT
 from hornbook.models.text.bert import BERT
 from hornbook.tasks.common.network import NetworkTask
@@ -39,7 +40,9 @@ class SkipInit(TorchFunctionMode):
 def start_from(task: TransformerTask, origin: AnyTask) -> None:
     """Take the architecture of --weights."""
     if origin.setup.model != task.setup.model:
-        raise HornbookError(f"--weights must be a {task.setup.model}, not {origin.setup.model}.")
+        raise HornbookError(
+            tr("--weights must be a {model}, not {given}.", model=task.setup.model, given=origin.setup.model)
+        )
     fix_text_model(task.settings, origin.settings.to_dict())
     task.schema["pretrained"] = True
 
@@ -51,7 +54,7 @@ def build_body(task: TransformerTask, vocab_size: int) -> Any:
         body = task.construct(vocab_size=vocab_size)
     torch.default_generator.manual_seed(task.setup.seed + 1)  # for the head
     if task.settings.window > body.context:
-        raise HornbookError(f"window must be at most the context, which is {body.context}.")
+        raise HornbookError(tr("window must be at most the context, which is {context}.", context=body.context))
     if task.settings.frozen:
         _freeze(body, task.settings.frozen)
     return body
@@ -60,7 +63,9 @@ def build_body(task: TransformerTask, vocab_size: int) -> Any:
 def _freeze(body: Any, layers: int) -> None:
     """All that lies below the blocks is frozen too, or its gradient would have to pass through the frozen blocks."""
     if layers >= len(body.blocks):
-        raise HornbookError(f"frozen must be less than the number of layers, which is {len(body.blocks)}.")
+        raise HornbookError(
+            tr("frozen must be less than the number of layers, which is {count}.", count=len(body.blocks))
+        )
     below: list[nn.Module] = [module for module in body.children() if isinstance(module, nn.Embedding)]
     if isinstance(body, BERT):
         below.append(body.norm)
@@ -73,7 +78,9 @@ def load_origin(task: TransformerTask, notes: Notes) -> None:
     origin = task.setup.origin
     if origin is None:
         if task.settings.frozen:
-            raise HornbookError("Frozen layers would keep their random weights. Give --weights, or leave out frozen.")
+            raise HornbookError(
+                tr("Frozen layers would keep their random weights. Give --weights, or leave out frozen.")
+            )
         return
     old_classes = [str(name) for name in origin.schema.get("classes", ())]
     new_classes = [str(name) for name in task.schema.get("classes", ())]
@@ -83,7 +90,12 @@ def load_origin(task: TransformerTask, notes: Notes) -> None:
         order = [old_classes.index(name) for name in new_classes]
         weights |= {name: array[order] for name, array in head.items()}
     elif old_classes and new_classes:
-        notes.say(f"The last layer starts anew, since --weights has other classes: {old_classes[:10]}.")
+        notes.say(
+            tr(
+                "The last layer starts anew, since --weights has other classes: {old_classes}.",
+                old_classes=old_classes[:10],
+            )
+        )
     load_pretrained(task.model, weights)
     task.setup.origin = None  # its memory is needed for training
 
@@ -99,6 +111,8 @@ def load_pretrained(model: nn.Module, weights: Arrays) -> None:
         if name.endswith("tokens.weight") and len(theirs) != len(ours):
             theirs = torch.cat([theirs, theirs.mean(0, keepdim=True)])[: len(ours)]
         if theirs.shape != ours.shape:
-            raise HornbookError(f"The saved weights do not fit this model: {name} is {list(theirs.shape)}.")
+            raise HornbookError(
+                tr("The saved weights do not fit this model: {name} is {shape}.", name=name, shape=list(theirs.shape))
+            )
         fitted[name] = theirs
     copy_weights(model, fitted)

@@ -57,8 +57,10 @@ class NeuralLanguageModelling(NetworkTask[Corpus, S, CorpusEncoder]):
 
     def start_from(self, origin: AnyTask) -> None:
         if not isinstance(origin, NeuralLanguageModelling) or origin.setup.model != self.setup.model:
-            other = "one for another task" if origin.setup.model == self.setup.model else origin.setup.model
-            raise HornbookError(f"--weights must be a {self.setup.model} language model, not {other}.")
+            other = tr("one for another task") if origin.setup.model == self.setup.model else origin.setup.model
+            raise HornbookError(
+                tr("--weights must be a {model} language model, not {other}.", model=self.setup.model, other=other)
+            )
         fix_text_model(self.settings, origin.settings.to_dict())
 
     def prepare(self, train: Corpus) -> TokenFacts:
@@ -70,7 +72,9 @@ class NeuralLanguageModelling(NetworkTask[Corpus, S, CorpusEncoder]):
         window = self.settings.window
         self.network = self.model if isinstance(self.model, LanguageModel) else WrappedModule(self.model, window)
         if self.network.context and window > self.network.context:
-            raise HornbookError(f"window must be at most the context, which is {self.network.context}.")
+            raise HornbookError(
+                tr("window must be at most the context, which is {context}.", context=self.network.context)
+            )
 
     def initialise(self, train: Corpus, val: Corpus) -> None:
         if self.setup.origin:
@@ -83,8 +87,12 @@ class NeuralLanguageModelling(NetworkTask[Corpus, S, CorpusEncoder]):
         shape = tuple(self.model(torch.zeros(1, 2, dtype=torch.long, device=self.hardware.device)).shape)
         if shape != wanted:
             raise HornbookError(
-                f"The module must map ids (1, 2) to logits {wanted}, not {shape}. "
-                "Pass a class that takes vocab_size, and it is built to fit."
+                tr(
+                    "The module must map ids (1, 2) to logits {wanted}, not {shape}. "
+                    "Pass a class that takes vocab_size, and it is built to fit.",
+                    wanted=wanted,
+                    shape=shape,
+                )
             )
 
     def example(self) -> tuple[Tensor, ...]:

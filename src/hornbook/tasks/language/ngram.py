@@ -11,6 +11,7 @@ from hornbook.data.tokens.words import WordTokenizer
 from hornbook.engine.learner import Arrays, Learner, Metrics, OneStep
 from hornbook.errors import HornbookError
 from hornbook.files import reading_saved
+from hornbook.i18n import tr
 from hornbook.kernels.hash_table import KeyTable
 from hornbook.kernels.ngram_tables import Level
 from hornbook.models.language.ngram import NGram
@@ -43,12 +44,14 @@ class NGramLanguageModelling(Task[Corpus, NGramSettings, CorpusEncoder]):
 
     def build(self) -> None:
         if self.settings.k is not None and self.settings.smoothing != "add-k":
-            raise HornbookError("k belongs to add-k smoothing: add --set smoothing=add-k.")
+            raise HornbookError(tr("k belongs to add-k smoothing: add --set smoothing=add-k."))
         tokenizer = self.encoder.tokenizer
         self.model = self.construct(vocab_size=len(tokenizer), end=tokenizer.end)
 
     def describe(self) -> str:
-        return f"a {self.model.order}-gram model (smoothing: {self.model.smoothing})"
+        return tr(
+            "a {order}-gram model (smoothing: {smoothing})", order=self.model.order, smoothing=self.model.smoothing
+        )
 
     def learner(self, train: Corpus, val: Corpus) -> Learner:
         return OneStep(lambda: self.model.fit(self.encoder.encode(train)))
@@ -102,7 +105,7 @@ class NGramLanguageModelling(Task[Corpus, NGramSettings, CorpusEncoder]):
 
     def load_weights(self, weights: Arrays) -> None:
         if len(weights["1/keys"]) != self.model.vocab_size:
-            raise HornbookError("The saved weights do not fit this run's vocabulary.")
+            raise HornbookError(tr("The saved weights do not fit this run's vocabulary."))
         self.model.levels = [
             Level(KeyTable(weights[f"{n}/keys"]), weights[f"{n}/log_prob"], weights[f"{n}/log_backoff"])
             for n in range(1, self.model.order + 1)

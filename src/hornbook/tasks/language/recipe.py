@@ -2,6 +2,7 @@
 
 from hornbook.engine.budget import Budget
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr, tr_noop
 from hornbook.tasks.common.cost import Scale
 from hornbook.tasks.common.recipe import Recipe
 from hornbook.tasks.language.settings import (
@@ -58,7 +59,9 @@ def _tune_gpt(settings: GPTSettings, scale: Scale[TokenFacts]) -> Budget:
     elif settings.is_set("window"):
         settings.fill(context=settings.window)
         if settings.context > settings.window:
-            raise HornbookError("A new GPT would never learn the positions beyond its window. Set only the context.")
+            raise HornbookError(
+                tr("A new GPT would never learn the positions beyond its window. Set only the context.")
+            )
     _GPT_PRESETS.fill(settings, scale)
     settings.fill(heads=heads_for(settings.width), window=settings.context, activation="gelu")
     budget, epochs = _GPT_PRESETS.budget(settings, scale, settings.batch_size * settings.window)
@@ -116,7 +119,9 @@ NGRAM = Recipe(
     reader=_CORPUS_READER,
     encoder=_CORPUS_ENCODER,
     formats=(".arpa",),
-    disclosure="This model holds every n-gram of the training text. Share it only as you would share the text.",
+    disclosure=tr_noop(
+        "This model holds every n-gram of the training text. Share it only as you would share the text."
+    ),
 )
 RNN = Recipe(RNNSettings, _RECURRENT_TASK, _CORPUS_READER, _CORPUS_ENCODER, _tune_recurrent)
 LSTM = Recipe(LSTMSettings, _RECURRENT_TASK, _CORPUS_READER, _CORPUS_ENCODER, _tune_recurrent)

@@ -10,6 +10,7 @@ from hornbook.data.language.corpus import Corpus
 from hornbook.engine.descent import Batches, Items, Objective
 from hornbook.engine.learner import Learner
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 from hornbook.kernels.cross_entropy import cross_entropy
 from hornbook.models.language.recurrent import RecurrentLanguageModel
 from hornbook.models.layers.recurrent import State
@@ -28,7 +29,7 @@ class RecurrentLanguageModelling(NeuralLanguageModelling[RNNSettings]):
     def build(self) -> None:
         if self.settings.bidirectional:
             raise HornbookError(
-                "A bidirectional network sees the token that it should predict, so it cannot model language."
+                tr("A bidirectional network sees the token that it should predict, so it cannot model language.")
             )
         super().build()
 

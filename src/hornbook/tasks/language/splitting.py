@@ -10,6 +10,7 @@ from hornbook.data.notes import Notes
 from hornbook.data.splits import Indices
 from hornbook.data.text.duplicates import equal_texts, similar_texts
 from hornbook.data.text.passages import without_passages
+from hornbook.i18n import tr
 from hornbook.tasks.common.splitting import Data, ItemSplitter, Overlap, Splitter
 
 SIMILAR = 0.6
@@ -30,9 +31,11 @@ class CorpusSplitter(Splitter[Corpus]):
         rest = without_passages(train, val)
         lost = len(train.utf8) - len(rest.utf8)
         if lost > len(rest.utf8):
-            val.notes.say("The text repeats itself throughout, so the score says nothing of new text.")
+            val.notes.say(tr("The text repeats itself throughout, so the score says nothing of new text."))
         elif lost:
-            val.notes.say(f"Earlier copies of its passages, {lost:,} bytes in all, are left out of training.")
+            val.notes.say(
+                tr("Earlier copies of its passages, {lost:,} bytes in all, are left out of training.", lost=lost)
+            )
             return rest, val
         return train, val
 
@@ -41,7 +44,7 @@ class CorpusSplitter(Splitter[Corpus]):
         share = 1 - len(rest.utf8) / len(val.utf8)
         if not share:
             return None
-        return Overlap(f"{100 * share:.3g}% of the text", rest if share < _NEARLY_ALL else None)
+        return Overlap(tr("{share:.3g}% of the text", share=100 * share), rest if share < _NEARLY_ALL else None)
 
 
 class TextItemSplitter(ItemSplitter[Data]):
@@ -79,6 +82,8 @@ class DialogueSplitter(PromptSplitter[Dialogues]):
     def unseen(self, train: Dialogues, val: Dialogues | None) -> Dialogues | None:
         """A user who wants every reply learnt, with none held out, gives the training data as `val`."""
         if val is not None and set(val.conversations) == set(train.conversations):
-            train.notes.say("Nothing is held out, so the scores only show how well the training replies are recalled.")
+            train.notes.say(
+                tr("Nothing is held out, so the scores only show how well the training replies are recalled.")
+            )
             return val
         return super().unseen(train, val)

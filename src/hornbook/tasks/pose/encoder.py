@@ -12,6 +12,7 @@ from hornbook.data.images.decode import Frame
 from hornbook.data.pose.skeleton import Skeleton
 from hornbook.data.pose.windows import Window
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 from hornbook.tasks.images.encoder import PictureEncoder
 from hornbook.tasks.pose.settings import CPMSettings, PoseFacts, PoseSettings
 
@@ -49,7 +50,7 @@ class PoseEncoder(PictureEncoder):
         self.settings.fill(mirror=bool(skeleton.counterparts))
         if self.settings.mirror and not skeleton.counterparts:
             raise HornbookError(
-                "mirror needs each joint's opposite. Name joints as in left_eye and right_eye, or give flip_idx."
+                tr("mirror needs each joint's opposite. Name joints as in left_eye and right_eye, or give flip_idx.")
             )
         self.schema.update(skeleton=asdict(skeleton), classes=skeleton.joints, id=train.ids.get(skeleton.label, 1))
         images = self.images(train)
@@ -78,7 +79,12 @@ class PoseEncoder(PictureEncoder):
         if not any(annotation.has_pose for image in images for annotation in image.annotations):
             joints = self.schema["classes"]
             raise HornbookError(
-                f"Nobody in {data.origin} has the model's {len(joints)} joints labelled: {joints[:4]}..."
+                tr(
+                    "Nobody in {origin} has the model's {count} joints labelled: {joints}...",
+                    origin=data.origin,
+                    count=len(joints),
+                    joints=joints[:4],
+                )
             )
         return images
 

@@ -8,6 +8,7 @@ import numpy as np
 from hornbook.data.annotations.dataset import AnnotatedImage
 from hornbook.data.images.decode import open_picture
 from hornbook.data.pose.skeleton import Skeleton
+from hornbook.i18n import tr
 from hornbook.report.page import Gallery, Section, Table
 from hornbook.tasks.detection.predictions import ImageResults
 from hornbook.tasks.images.drawing import as_jpeg, evenly_spaced
@@ -23,8 +24,10 @@ def scores_by_joint(counts: JointCounts, skeleton: Skeleton, tolerance: float) -
     """Tabulate the PCK of each joint."""
     joints = zip(skeleton.joints, counts.correct.sum(0).tolist(), counts.labelled.sum(0).tolist(), strict=True)
     rows = [[name, correct / labelled if labelled else None, labelled] for name, correct, labelled in joints]
-    caption = f"The share that was placed within {tolerance:g} of the torso's length of the ground truth."
-    return Table("By joint", ["joint", "pck", "labelled"], rows, caption=caption)
+    caption = tr(
+        "The share that was placed within {tolerance:g} of the torso's length of the ground truth.", tolerance=tolerance
+    )
+    return Table(tr("By joint"), [tr("joint"), "pck", tr("labelled")], rows, caption=caption)
 
 
 def predictions_gallery(
@@ -39,11 +42,11 @@ def predictions_gallery(
     for index in worst_first[evenly_spaced(len(worst_first), _PREDICTED_IMAGES)]:
         image = images[index]
         predicted = [result["keypoints"] for result in results[index]]
-        tally = f"{correct[index]} of {labelled[index]} joints correct"
-        pictures.append((_draw(image, _true_poses(image), skeleton), f"ground truth\n{image.name}"))
+        tally = tr("{correct} of {labelled} joints correct", correct=correct[index], labelled=labelled[index])
+        pictures.append((_draw(image, _true_poses(image), skeleton), tr("ground truth\n{name}", name=image.name)))
         pictures.append((_draw(image, predicted, skeleton), f"predicted\n{tally}"))
-    caption = "Validation pictures, from the worst to the best."
-    return Gallery("Predictions beside the ground truth", pictures, together=2, caption=caption)
+    caption = tr("Validation pictures, from the worst to the best.")
+    return Gallery(tr("Predictions beside the ground truth"), pictures, together=2, caption=caption)
 
 
 def labels_gallery(images: Sequence[AnnotatedImage], skeleton: Skeleton) -> Section:
@@ -51,7 +54,9 @@ def labels_gallery(images: Sequence[AnnotatedImage], skeleton: Skeleton) -> Sect
     with_poses = [image for image in images if _true_poses(image)]
     chosen = [with_poses[index] for index in evenly_spaced(len(with_poses), _LABELLED_IMAGES)]
     pictures = [(_draw(image, _true_poses(image), skeleton), image.name) for image in chosen]
-    return Gallery("The labels as read", pictures, caption="Training pictures. Each dot should sit on its joint.")
+    return Gallery(
+        tr("The labels as read"), pictures, caption=tr("Training pictures. Each dot should sit on its joint.")
+    )
 
 
 def _true_poses(image: AnnotatedImage) -> list[Any]:

@@ -16,6 +16,7 @@ from hornbook.data.pose.windows import Window
 from hornbook.engine.descent import Batches, Items, Objective
 from hornbook.engine.learner import Learner, Metrics
 from hornbook.engine.norms import settle_norms
+from hornbook.i18n import tr
 from hornbook.models.pose.network import PoseNetwork, PoseTargets
 from hornbook.tasks.common.network import NetworkTask
 from hornbook.tasks.common.task import AnyTask
@@ -103,13 +104,23 @@ class PoseEstimation(NetworkTask[AnnotatedDataset, PoseSettings, PoseEncoder]):
         self.encoder.images(val)  # This refuses a validation set that has none of the joints, before training starts.
         side = self.frame.width
         train.notes.say(
-            f"Training on {len(train):,} pictures with {people:,} of the class {skeleton.label}, of "
-            f"{len(skeleton.joints)} joints and {len(skeleton.limbs)} limbs, at {side} x {side} pixels."
+            tr(
+                "Training on {count:,} pictures with {people:,} of the class {label}, of {joints} joints and {limbs} "
+                "limbs, at {side} x {side} pixels.",
+                count=len(train),
+                people=people,
+                label=skeleton.label,
+                joints=len(skeleton.joints),
+                limbs=len(skeleton.limbs),
+                side=side,
+            )
         )
         if left_out := sum(len(image.annotations) for image in train.images) - people:
-            train.notes.say(f"{left_out:,} more objects are crowds, or have none of these joints labelled.")
+            train.notes.say(
+                tr("{left_out:,} more objects are crowds, or have none of these joints labelled.", left_out=left_out)
+            )
         if not skeleton.counterparts:
-            train.notes.say("No pairs of left and right joints are known, so pictures are not mirrored.")
+            train.notes.say(tr("No pairs of left and right joints are known, so pictures are not mirrored."))
         load_origin(self)
 
     def learner(self, train: AnnotatedDataset, val: AnnotatedDataset) -> Learner:

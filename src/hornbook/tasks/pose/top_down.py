@@ -7,6 +7,7 @@ from typing import Any
 from hornbook.data.annotations.dataset import AnnotatedImage
 from hornbook.data.images.tiff import is_tiff
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 from hornbook.tasks.common.task import AnyTask
 from hornbook.tasks.detection.task import ObjectDetection
 from hornbook.tasks.pose.encoder import TopDownPoseEncoder
@@ -22,10 +23,18 @@ class TopDownPoseEstimation(PoseEstimation):
 
     def use_detector(self, detector: AnyTask) -> None:
         if not isinstance(detector, ObjectDetection):
-            raise HornbookError(f"--detector must be a run of a detector, such as yolov2, not {detector.setup.model}.")
+            raise HornbookError(
+                tr("--detector must be a run of a detector, such as yolov2, not {model}.", model=detector.setup.model)
+            )
         classes = detector.encoder.classes
         if len(classes) > 1 and self.skeleton.label not in classes:
-            raise HornbookError(f"The detector has no class {self.skeleton.label!r}, only {classes[:10]}.")
+            raise HornbookError(
+                tr(
+                    "The detector has no class {label!r}, only {classes}.",
+                    label=self.skeleton.label,
+                    classes=classes[:10],
+                )
+            )
         self._detector = detector
 
     def windows(self, images: Sequence[AnnotatedImage], are_labelled: bool) -> list[list[ScoredWindow]]:
@@ -48,6 +57,6 @@ class TopDownPoseEstimation(PoseEstimation):
         predictions = super().predict(inputs, encoding)
         if not self._detector and self.encoder.settings.window == "box":
             predictions.notes.say(
-                "Each picture was taken for a crop of one person. For whole scenes, give --detector RUN."
+                tr("Each picture was taken for a crop of one person. For whole scenes, give --detector RUN.")
             )
         return predictions

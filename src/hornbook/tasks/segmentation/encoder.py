@@ -8,6 +8,7 @@ from hornbook.data.segmentation.dataset import MaskDataset
 from hornbook.data.segmentation.legend import Legend
 from hornbook.data.segmentation.tiles import Tiling
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 from hornbook.tasks.images.encoder import PictureEncoder
 from hornbook.tasks.segmentation.settings import SegmentationFacts, SegmentationSettings
 
@@ -23,8 +24,12 @@ class MaskEncoder(PictureEncoder):
         pixels = legend.pixel_counts(train)[: len(legend.classes)]
         if np.count_nonzero(pixels) < 2:
             raise HornbookError(
-                f"The masks of {train.origin} show {np.count_nonzero(pixels)} class, and a segmenter needs two or "
-                "more. If 255 is a class, --set ignore=none."
+                tr(
+                    "The masks of {origin} show {count} class, and a segmenter needs two or more. "
+                    "If 255 is a class, --set ignore=none.",
+                    origin=train.origin,
+                    count=np.count_nonzero(pixels),
+                )
             )
         facts = self.fit(train.pictures.survey())
         self.schema.update(classes=legend.classes, legend=asdict(legend), pixels=pixels.tolist())
@@ -41,7 +46,13 @@ class MaskEncoder(PictureEncoder):
         """What the values stand for in other data, which must show at least one of the model's classes."""
         legend = self.legend.adapted_to(data)
         if not legend.pixel_counts(data)[: len(self.schema["classes"])].any():
-            raise HornbookError(f"No pixel of {data.origin} has one of the model's classes, {legend.classes[:5]}.")
+            raise HornbookError(
+                tr(
+                    "No pixel of {origin} has one of the model's classes, {classes}.",
+                    origin=data.origin,
+                    classes=legend.classes[:5],
+                )
+            )
         return legend
 
     @property

@@ -15,6 +15,7 @@ from hornbook.data.segmentation.legend import IGNORE_INDEX
 from hornbook.data.segmentation.values import count_values, resize_mask
 from hornbook.errors import HornbookError
 from hornbook.files import require_empty, write
+from hornbook.i18n import tr
 from hornbook.tasks.common.outputs import Predictions
 from hornbook.tasks.images.drawing import as_jpeg, class_colour, unique_stems
 
@@ -41,7 +42,9 @@ class MaskPredictions(Predictions):
         elif suffix == ".png" and len(masks) == 1:
             write(out, _as_png(masks[0], self.classes))
         elif out.is_file() or suffix[1:].isalpha():
-            raise HornbookError(f"Cannot write {out}: name a folder, a .csv or .json file, or a .png for one picture.")
+            raise HornbookError(
+                tr("Cannot write {out}: name a folder, a .csv or .json file, or a .png for one picture.", out=out)
+            )
         else:
             self._save_folder(out)
 

@@ -9,6 +9,7 @@ from PIL import Image
 from hornbook.data.images.decode import Frame, Pixels, Source
 from hornbook.data.segmentation.dataset import MaskDataset, MaskExample
 from hornbook.data.segmentation.legend import Legend
+from hornbook.i18n import tr
 from hornbook.report.page import Figure, Gallery, Section, Table
 from hornbook.report.plots import drawn
 from hornbook.tasks.images.drawing import as_jpeg, evenly_spaced
@@ -43,10 +44,10 @@ def score_sections(confusion: ConfusionMatrix, classes: Sequence[str]) -> list[S
         cells = [None if np.isnan(score[index]) else float(score[index]) for score in scores.values()]
         taken_for = classes[mistakes[index].argmax()] if mistakes[index].any() else ""
         rows.append([classes[index], *cells, float(shares[index]), taken_for])
-    caption = "Intersection over union, from the commonest class down, in the colours of the pictures below."
+    caption = tr("Intersection over union, from the commonest class down, in the colours of the pictures below.")
     return [
-        Figure("IoU by class", drawn(draw, height=0.8 + 0.25 * len(charted)), caption=caption),
-        Table("By class", ["class", *scores, "share of pixels", "most often taken for"], rows),
+        Figure(tr("IoU by class"), drawn(draw, height=0.8 + 0.25 * len(charted)), caption=caption),
+        Table(tr("By class"), [tr("class"), *scores, tr("share of pixels"), tr("most often taken for")], rows),
     ]
 
 
@@ -66,10 +67,10 @@ def prediction_gallery(
         true = overlay(image, legend.read(example.mask), legend.classes)
         predicted = overlay(image, predict_mask(example.image), legend.classes)
         pictures.append((as_jpeg(image), example.name))
-        pictures.append((as_jpeg(true), "ground truth"))
-        pictures.append((as_jpeg(predicted), f"predicted\n{error_rates[index]:.1%} wrong"))
-    caption = "Validation pictures, from the worst to the best. Ignored pixels are white."
-    return Gallery("Predictions beside the ground truth", pictures, together=3, caption=caption)
+        pictures.append((as_jpeg(true), tr("ground truth")))
+        pictures.append((as_jpeg(predicted), tr("predicted\n{error_rate:.1%} wrong", error_rate=error_rates[index])))
+    caption = tr("Validation pictures, from the worst to the best. Ignored pixels are white.")
+    return Gallery(tr("Predictions beside the ground truth"), pictures, together=3, caption=caption)
 
 
 def label_gallery(train: MaskDataset, legend: Legend, frame: Frame) -> Section:
@@ -79,7 +80,9 @@ def label_gallery(train: MaskDataset, legend: Legend, frame: Frame) -> Section:
         example = train.examples[index]
         labelled = overlay(_thumbnail(example, frame), legend.read(example.mask), legend.classes)
         pictures.append((as_jpeg(labelled), example.name))
-    return Gallery("The labels as read", pictures, caption="Training pictures. Each colour should lie on one class.")
+    return Gallery(
+        tr("The labels as read"), pictures, caption=tr("Training pictures. Each colour should lie on one class.")
+    )
 
 
 def _thumbnail(example: MaskExample, frame: Frame) -> Image.Image:

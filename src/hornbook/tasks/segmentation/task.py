@@ -18,6 +18,7 @@ from hornbook.data.segmentation.values import resize_mask
 from hornbook.engine.descent import Batches, Items, Objective
 from hornbook.engine.learner import Learner, Metrics
 from hornbook.engine.norms import settle_norms
+from hornbook.i18n import tr
 from hornbook.models.segmentation.segmenter import Segmenter
 from hornbook.models.segmentation.weights import class_weights
 from hornbook.tasks.common.classification import BASELINE_NAME
@@ -86,12 +87,24 @@ class Segmentation(NetworkTask[MaskDataset, SegmentationSettings, MaskEncoder]):
         images = self.example()[0].to(self.hardware.device)
         check_output_shape(self.model, images, (1, len(legend.classes), frame.height, frame.width))
 
-        resizing = f"resized by {tiling.scale:g} and cut into tiles of" if tiling.scale else "stretched to"
+        resizing = (
+            tr("resized by {scale:g} and cut into tiles of", scale=tiling.scale) if tiling.scale else tr("stretched to")
+        )
         train.notes.say(legend.describe())
-        train.notes.say(f"Training on {len(train):,} pictures, {resizing} {frame.width} x {frame.height} pixels.")
+        train.notes.say(
+            tr(
+                "Training on {count:,} pictures, {resizing} {width} x {height} pixels.",
+                count=len(train),
+                resizing=resizing,
+                width=frame.width,
+                height=frame.height,
+            )
+        )
         self.encoder.check_augmentation(lambda: of_regions(tiling.tiles(train, legend), legend.classes), train.notes)
         if unseen := self.encoder.legend_for(val).classes[len(legend.classes) :]:
-            train.notes.say(f"Validation has classes that training lacks, which count as mistakes: {unseen[:10]}.")
+            train.notes.say(
+                tr("Validation has classes that training lacks, which count as mistakes: {unseen}.", unseen=unseen[:10])
+            )
         self._set_prior()
         load_origin(self)
 

@@ -8,6 +8,7 @@ import numpy as np
 from hornbook.data.series.clock import Floats
 from hornbook.data.series.panel import Panel
 from hornbook.engine.learner import Arrays, Learner, Metrics, OneStep
+from hornbook.i18n import tr
 from hornbook.tasks.common.estimator_state import restore_state, state_of, warnings_into
 from hornbook.tasks.common.outputs import Predictions
 from hornbook.tasks.common.task import Task
@@ -39,8 +40,13 @@ class AutoregressiveForecasting(Task[Panel, ARSettings, SeriesEncoder]):
         self.model = self.construct(random_state=self.setup.seed)
 
     def describe(self) -> str:
-        kind = "a multilayer perceptron" if self.settings.layers else "a linear map"
-        return f"{kind} from the last {self.settings.tau:,} values to the next {self.settings.horizon:,}"
+        kind = tr("a multilayer perceptron") if self.settings.layers else tr("a linear map")
+        return tr(
+            "{kind} from the last {tau:,} values to the next {horizon:,}",
+            kind=kind,
+            tau=self.settings.tau,
+            horizon=self.settings.horizon,
+        )
 
     def learner(self, train: Panel, val: Panel) -> Learner:
         return OneStep(lambda: self._fit(train))

@@ -10,6 +10,7 @@ import numpy as np
 from hornbook.data.series.clock import Floats, Indices
 from hornbook.data.series.panel import Panel
 from hornbook.engine.learner import Metrics
+from hornbook.i18n import tr
 from hornbook.tasks.common.regression import regression_metrics
 from hornbook.tasks.series.encoder import SeriesEncoder
 from hornbook.tasks.series.windows import EncodedPanel, Forecast
@@ -60,11 +61,17 @@ class Backtest:
 
     def findings(self) -> list[str]:
         """The errors of the naive forecasts, in words."""
-        naive = f"The naive forecast, which repeats the last value, has an rmse of {self.baseline['naive_rmse']:.4g}."
+        naive = tr(
+            "The naive forecast, which repeats the last value, has an rmse of {naive_rmse:.4g}.",
+            naive_rmse=self.baseline["naive_rmse"],
+        )
         if self.season == 1:
             return [naive]
-        seasonal = f"The seasonal one, which repeats the last season, has {self.baseline['seasonal_naive_rmse']:.4g}."
-        return [f"{naive} {seasonal} The better of them is the baseline."]
+        seasonal = tr(
+            "The seasonal one, which repeats the last season, has {seasonal_naive_rmse:.4g}.",
+            seasonal_naive_rmse=self.baseline["seasonal_naive_rmse"],
+        )
+        return [tr("{naive} {seasonal} The better of them is the baseline.", naive=naive, seasonal=seasonal)]
 
 
 def forecast_metrics(panel: EncodedPanel, origins: Indices, forecasts: Floats) -> Metrics:

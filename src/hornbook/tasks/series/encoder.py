@@ -13,6 +13,7 @@ from hornbook.data.series.panel import Panel
 from hornbook.data.series.seasons import calendar_features, cycles_of, shared_season
 from hornbook.data.series.series import Series
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 from hornbook.tasks.common.encoder import Encoder
 from hornbook.tasks.common.setup import Setup
 from hornbook.tasks.series.settings import SeriesFacts, SeriesSettings
@@ -42,7 +43,9 @@ class SeriesEncoder(Encoder[SeriesSettings]):
         self._choose_season_and_horizon(train, facts)
         statistics = {each.key: SeriesStatistics.of(each.values, find_closed_times(each)) for each in train.series}
         if any(each.closed for each in statistics.values()):
-            train.notes.say("Some times have no observations week after week, or year after year. Forecasts skip them.")
+            train.notes.say(
+                tr("Some times have no observations week after week, or year after year. Forecasts skip them.")
+            )
         cycles = cycles_of(train.longest) if self.settings.calendar else []
         self.schema.update(
             train.options.to_json(),
@@ -61,15 +64,26 @@ class SeriesEncoder(Encoder[SeriesSettings]):
         settings = self.settings
         if not settings.is_set("season"):
             settings.season = shared_season(train)
-            found = f"The season is {settings.season:,} steps" if settings.season > 1 else "No season was found"
-            train.notes.say(f"{found}. Choose one with --set season=N.")
+            found = (
+                tr("The season is {season:,} steps", season=settings.season)
+                if settings.season > 1
+                else tr("No season was found")
+            )
+            train.notes.say(tr("{found}. Choose one with --set season=N.", found=found))
         horizon = settings.season if settings.season > 1 else 10
         settings.fill(horizon=max(1, min(horizon, 24, facts.longest // 10)))
         steps = len(train.longest)
         for name in ("horizon", "tau", "season"):
             value = settings.to_dict().get(name, 1)
             if value > steps - 3:
-                raise HornbookError(f"{name} is {value:,}, but training has only {steps:,} steps. Lower it.")
+                raise HornbookError(
+                    tr(
+                        "{name} is {value:,}, but training has only {steps:,} steps. Lower it.",
+                        name=name,
+                        value=value,
+                        steps=steps,
+                    )
+                )
 
     @cached_property
     def statistics(self) -> dict[tuple[str, ...], SeriesStatistics]:
@@ -119,7 +133,7 @@ class SeriesEncoder(Encoder[SeriesSettings]):
         ]
         origins = np.concatenate(parts)
         if not len(origins):
-            raise HornbookError("One observation cannot be scored, since a forecast needs a past. Give more.")
+            raise HornbookError(tr("One observation cannot be scored, since a forecast needs a past. Give more."))
         stride = math.ceil(len(origins) * self.settings.horizon / _MOST_SCORED)
         return origins[::stride]
 

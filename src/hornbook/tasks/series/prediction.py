@@ -11,6 +11,7 @@ from hornbook.data.series.clock import ClosedTimes, Floats, Indices
 from hornbook.data.series.panel import Panel
 from hornbook.data.series.series import Series
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 from hornbook.tasks.common.outputs import Predictions
 from hornbook.tasks.common.reader import Reader
 from hornbook.tasks.series.encoder import SeriesEncoder
@@ -63,7 +64,7 @@ def futures(model: Forecast, encoder: SeriesEncoder, series: Sequence[Series]) -
         batch = [_skip_a_long_closure(extended[index], closed[index], horizon) for index in unfinished]
         forecasts = encoder.forecast_after_the_end(model, batch)
         if not np.isfinite(forecasts).all():
-            raise HornbookError("The forecast is not finite. Give values of the size that training had.")
+            raise HornbookError(tr("The forecast is not finite. Give values of the size that training had."))
         for index, history, values in zip(unfinished, batch, forecasts, strict=True):
             is_closed = closed[index].at(history.times(len(history) + np.arange(horizon)))
             extended[index] = _append(history, np.where(is_closed, np.nan, values))
@@ -97,11 +98,21 @@ def _new_steps(extended: Series, series: Series) -> Indices:
 def _note_short_and_new_series(panel: Panel, encoder: SeriesEncoder) -> None:
     shortest = min(map(len, panel.series))
     if shortest < encoder.settings.tau:
-        panel.notes.say(f"The model looks back {encoder.settings.tau:,} steps, and has only {shortest:,}.")
+        panel.notes.say(
+            tr(
+                "The model looks back {tau:,} steps, and has only {shortest:,}.",
+                tau=encoder.settings.tau,
+                shortest=shortest,
+            )
+        )
     new = [series.name for series in panel.series if series.key not in encoder.statistics]
     if new:
         panel.notes.say(
-            f"Training did not see {len(new):,} series, such as {new[0]!r}. Each is scaled by its own past."
+            tr(
+                "Training did not see {count:,} series, such as {new!r}. Each is scaled by its own past.",
+                count=len(new),
+                new=new[0],
+            )
         )
 
 

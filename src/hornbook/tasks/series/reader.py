@@ -7,6 +7,7 @@ from typing import Any
 from hornbook.data.series.panel import Panel, SeriesOptions, sample_panel
 from hornbook.data.tables import is_table
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 from hornbook.tasks.common.reader import Reader
 from hornbook.tasks.common.splitting import Overlap, Splitter
 from hornbook.tasks.series.settings import SeriesSettings
@@ -26,7 +27,10 @@ class PanelSplitter(Splitter[Panel]):
         if not shared:
             return None
         total = sum(series.count() for series in val.series)
-        return Overlap(f"{shared:,} of the {total:,} observations", replace(val, series=rest) if rest else None)
+        return Overlap(
+            tr("{shared:,} of the {total:,} observations", shared=shared, total=total),
+            replace(val, series=rest) if rest else None,
+        )
 
 
 class SeriesReader(Reader[Panel, SeriesSettings]):
@@ -63,7 +67,11 @@ class SeriesReader(Reader[Panel, SeriesSettings]):
         train, given = super().read_parts(source, val, encoding)
         if given is not None and given.options.clock != train.options.clock:
             raise HornbookError(
-                f"The data has steps of {train.options.clock}, and the validation data of {given.options.clock}."
+                tr(
+                    "The data has steps of {clock}, and the validation data of {val_clock}.",
+                    clock=train.options.clock,
+                    val_clock=given.options.clock,
+                )
             )
         return train, given
 

@@ -12,6 +12,7 @@ from hornbook.data.series.panel import Panel
 from hornbook.engine.descent import Batches, Items, Objective
 from hornbook.engine.learner import Learner, Metrics
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 from hornbook.tasks.common.network import NetworkTask
 from hornbook.tasks.common.outputs import Predictions
 from hornbook.tasks.series.backtest import Backtest, forecast_metrics
@@ -46,7 +47,7 @@ class RecurrentForecasting(NetworkTask[Panel, RecurrentSettings, SeriesEncoder])
 
     def build(self) -> None:
         if self.settings.bidirectional:
-            raise HornbookError("A bidirectional network needs the whole sequence, so it cannot forecast.")
+            raise HornbookError(tr("A bidirectional network needs the whole sequence, so it cannot forecast."))
         self.model = self.construct(inputs=self.features, tau=self.settings.tau, horizon=self.settings.horizon)
 
     def example(self) -> tuple[Tensor, ...]:

@@ -10,6 +10,7 @@ from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from hornbook.data.series.clock import Floats, Indices
 from hornbook.data.series.series import Series
 from hornbook.data.tables.time_units import DAY
+from hornbook.i18n import tr
 from hornbook.report.page import Figure, Section, Table
 from hornbook.report.plots import curves, drawn
 from hornbook.tasks.series.backtest import Backtest
@@ -28,7 +29,9 @@ def sections(model_name: str, backtest: Backtest) -> list[Section]:
     origins = backtest.origins
     forecasts = {model_name: backtest.forecasts, "naive": backtest.naive_forecasts(1)}
     if backtest.season > 1:
-        forecasts[f"seasonal naive ({backtest.season:,} steps)"] = backtest.naive_forecasts(backtest.season)
+        forecasts[tr("seasonal naive ({season:,} steps)", season=backtest.season)] = backtest.naive_forecasts(
+            backtest.season
+        )
     actual = panel.after(panel.observed, origins, backtest.encoder.settings.horizon)
     errors = {name: forecast - actual for name, forecast in forecasts.items()}
     series_of_origins = panel.series_of[origins]
@@ -56,10 +59,17 @@ def _errors_by_step(errors: Mapping[str, Floats], counts: Indices) -> Iterator[S
         rmse = np.sqrt(squares / counts[steps]).tolist()
         rows.append([name, rmse[0], rmse[-1], float(np.sqrt(squares.sum() / counts.sum()))])
         lines[name] = ((steps + 1).tolist(), rmse)
-    caption = "Root mean squared errors. The naive forecast repeats the last value; the seasonal one, the last season."
-    yield Table("Errors", ["forecast", "1 step ahead", f"{steps[-1] + 1:,} ahead", "all steps"], rows, caption=caption)
+    caption = tr(
+        "Root mean squared errors. The naive forecast repeats the last value; the seasonal one, the last season."
+    )
+    yield Table(
+        tr("Errors"),
+        [tr("forecast"), tr("1 step ahead"), tr("{steps:,} ahead", steps=steps[-1] + 1), tr("all steps")],
+        rows,
+        caption=caption,
+    )
     if len(steps) > 1:
-        yield Figure("Error by step of the horizon", curves(lines, "steps ahead", "rmse"))
+        yield Figure(tr("Error by step of the horizon"), curves(lines, tr("steps ahead"), "rmse"))
 
 
 def _errors_by_series(errors: Mapping[str, Floats], series: Sequence[Series], series_of_origins: Indices) -> Table:
@@ -69,10 +79,12 @@ def _errors_by_series(errors: Mapping[str, Floats], series: Sequence[Series], se
         is_own = series_of_origins == index
         rmse = [float(np.sqrt(np.nanmean(error[is_own] ** 2))) for error in errors.values()]
         rows.append([series[index].name, *rmse])
-    caption = "Root mean squared errors over the whole horizon."
+    caption = tr("Root mean squared errors over the whole horizon.")
     if len(scored) > _MOST_LISTED:
-        caption += f" These are the first {_MOST_LISTED} of {len(scored):,} series."
-    return Table("Errors by series", ["series", *errors], rows, caption=caption)
+        caption += tr(
+            " These are the first {most_listed} of {count:,} series.", most_listed=_MOST_LISTED, count=len(scored)
+        )
+    return Table(tr("Errors by series"), [tr("series"), *errors], rows, caption=caption)
 
 
 def _forecasts_figure(series: Series, target: str, origins: Indices, forecasts: Floats) -> Figure:
@@ -86,8 +98,8 @@ def _forecasts_figure(series: Series, target: str, origins: Indices, forecasts: 
             first_free = origin + horizon
             line[origin:first_free] = forecast
     lines = {"observations": series.values[start:], "forecasts": line[start : len(series)]}
-    caption = f"The end of the validation set, with a new forecast every {horizon:,} steps."
-    return Figure(_title("Forecasts", series), _plot(series, target, start, lines), caption=caption)
+    caption = tr("The end of the validation set, with a new forecast every {horizon:,} steps.", horizon=horizon)
+    return Figure(_title(tr("Forecasts"), series), _plot(series, target, start, lines), caption=caption)
 
 
 def _future_figure(series: Series, target: str, future: Future) -> Figure:
@@ -95,7 +107,7 @@ def _future_figure(series: Series, target: str, future: Future) -> Figure:
     line = np.full(future.steps[-1] + 1 - start, np.nan)
     line[future.steps - start] = future.values
     plot = _plot(series, target, start, {"observations": series.values[start:], "forecast": line})
-    return Figure(_title("What comes next", series), plot, caption="The forecast after the last observation.")
+    return Figure(_title(tr("What comes next"), series), plot, caption=tr("The forecast after the last observation."))
 
 
 def _title(title: str, series: Series) -> str:

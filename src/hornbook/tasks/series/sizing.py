@@ -4,6 +4,7 @@ import math
 
 from hornbook.engine.budget import Budget
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 from hornbook.tasks.common.cost import Scale
 from hornbook.tasks.series.settings import ARSettings, RecurrentSettings, SeriesFacts
 
@@ -17,7 +18,7 @@ def tune_ar(settings: ARSettings, scale: Scale[SeriesFacts]) -> Budget:
     """The window covers two seasons, unless the season is very long."""
     for name in ("max_iter", "width"):
         if settings.is_set(name) and not settings.layers:
-            raise HornbookError(f"{name} belongs to the multilayer perceptron: add --set layers=1.")
+            raise HornbookError(tr("{name} belongs to the multilayer perceptron: add --set layers=1.", name=name))
     tau = 30
     if settings.season <= _LONGEST_SEASON_IN_A_WINDOW:
         tau = max(tau, 2 * settings.season + 1)

@@ -17,6 +17,7 @@ from hornbook.data.tables.schema import Schema, SchemaOptions
 from hornbook.data.tables.table import IN_MEMORY, Table
 from hornbook.data.tables.values import targets_of
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 from hornbook.tasks.common.classification import Classes, class_values
 from hornbook.tasks.common.encoder import Encoder
 from hornbook.tasks.common.setup import Setup
@@ -114,8 +115,12 @@ class TableEncoder(Encoder[TableSettings]):
         names = sorted(distinct_values(cells))
         if len(names) > _MOST_COMPARED_VALUES:
             table.say(
-                f"{target} has over {_MOST_COMPARED_VALUES} values, "
-                "so it is only set aside, and nothing is compared with it."
+                tr(
+                    "{target} has over {most_compared_values} values, so it is only set aside, and nothing is compared "
+                    "with it.",
+                    target=target,
+                    most_compared_values=_MOST_COMPARED_VALUES,
+                )
             )
             return None
         return RowLabels(indices_among(cells, names), names)
@@ -144,13 +149,30 @@ class ClassTableEncoder(TableEncoder):
         names = distinct_values(cells)
         refuse_several_labels(names, f"{train.name}: {target}")
         if len(names) < 2:
-            raise HornbookError(f"{train.name}: {target} is {names[0]!r} in every training row. Give other classes.")
+            raise HornbookError(
+                tr(
+                    "{name}: {target} is {label!r} in every training row. Give other classes.",
+                    name=train.name,
+                    target=target,
+                    label=names[0],
+                )
+            )
         _refuse_too_many_classes(train, target, len(names))
         if variants := sorted(set(cells.unique()) - set(names)):
-            train.say(f"In {target}, these are taken for other spellings of a class: {variants[:10]}.")
+            train.say(
+                tr(
+                    "In {target}, these are taken for other spellings of a class: {variants}.",
+                    target=target,
+                    variants=variants[:10],
+                )
+            )
         if seem_missing := [name for name in names if name.lower() in MISSING]:
             train.say(
-                f"In {target}, {seem_missing[0]!r} is a class like any other. Leave the cell empty to skip a row."
+                tr(
+                    "In {target}, {seem_missing!r} is a class like any other. Leave the cell empty to skip a row.",
+                    target=target,
+                    seem_missing=seem_missing[0],
+                )
             )
         self.schema["classes"] = class_values(names, in_memory=train.name == IN_MEMORY)
         self.classes.count(self.targets(train))
@@ -162,7 +184,9 @@ class ClassTableEncoder(TableEncoder):
         is_unseen = indices_among(cells, self.classes.names) < 0
         unseen = distinct_values(cells.filter(pl.Series(is_unseen)))
         if unseen:
-            table.say(f"Training saw no row of these classes, so theirs count as mistakes: {unseen[:10]}.")
+            table.say(
+                tr("Training saw no row of these classes, so theirs count as mistakes: {unseen}.", unseen=unseen[:10])
+            )
         names = self.classes.names + unseen
         return RowLabels(indices_among(cells, names), names)
 
@@ -212,8 +236,15 @@ def _column_names(joined: str | None, table: Table) -> list[str]:
 def _refuse_too_many_classes(train: Table, target: str, count: int) -> None:
     if count <= max(_SURELY_CLASSES, len(train) / 5):
         return
-    problem = f"{target} has {count:,} values in {len(train):,} rows, too many to be classes."
+    problem = tr(
+        "{target} has {count:,} values in {rows:,} rows, too many to be classes.",
+        target=target,
+        count=count,
+        rows=len(train),
+    )
     if tasks_for_target(train, target) == {"regress"}:
-        raise HornbookError(f"{problem} Predict it as a number, with linear, ridge or --task regress.")
+        raise HornbookError(
+            tr("{problem} Predict it as a number, with linear, ridge or --task regress.", problem=problem)
+        )
     if count > 0.8 * len(train):
-        raise HornbookError(f"{problem} Choose another --target.")
+        raise HornbookError(tr("{problem} Choose another --target.", problem=problem))

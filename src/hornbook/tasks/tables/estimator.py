@@ -10,6 +10,7 @@ import numpy as np
 from hornbook.data.tables.table import Table
 from hornbook.engine.learner import Arrays, Learner, Metrics, OneStep
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 from hornbook.tasks.common import classification, regression
 from hornbook.tasks.common.classification import Decisions
 from hornbook.tasks.common.estimator_state import restore_state, state_of, warnings_into
@@ -81,7 +82,7 @@ class EstimatorTask(Task[Table, S, E]):
             self.model.set_params(cv=plan.folds(_FOLDS, self.setup.seed))
 
     def describe(self) -> str:
-        return f"{self.setup.model} on {len(self.encoder.feature_names):,} features"
+        return tr("{model} on {count:,} features", model=self.setup.model, count=len(self.encoder.feature_names))
 
     def findings(self) -> list[str]:
         return [*_findings_of(self.model), *self._warnings]
@@ -98,14 +99,25 @@ class EstimatorTask(Task[Table, S, E]):
 
 def _findings_of(model: Any) -> list[str]:
     if hasattr(model, "alpha_"):
-        return [f"Cross-validation chose alpha = {model.alpha_:.4g}."]
+        return [tr("Cross-validation chose alpha = {alpha:.4g}.", alpha=model.alpha_)]
     if hasattr(model, "cv_errors_"):
-        return [f"Cross-validation chose k = {model.n_neighbors_} and the {model.metric_} distance."]
+        return [
+            tr(
+                "Cross-validation chose k = {n_neighbors} and the {metric} distance.",
+                n_neighbors=model.n_neighbors_,
+                metric=model.metric_,
+            )
+        ]
     if not hasattr(model, "separated_"):
         return []
     if model.separated_:
-        return ["The training rows are linearly separable: the perceptron ended with no mistakes on them."]
-    return [f"The perceptron did not separate the training rows in {model.n_iter_:,} epochs. Perhaps no line can."]
+        return [tr("The training rows are linearly separable: the perceptron ended with no mistakes on them.")]
+    return [
+        tr(
+            "The perceptron did not separate the training rows in {n_iter:,} epochs. Perhaps no line can.",
+            n_iter=model.n_iter_,
+        )
+    ]
 
 
 class EstimatorClassification(EstimatorTask[S, ClassTableEncoder]):
@@ -159,12 +171,14 @@ class NaiveBayesClassification(EstimatorClassification[NaiveBayesSettings]):
             return super().prepare(train)
         self.settings.fill(scale="none")
         if self.settings.scale != "none":
-            raise HornbookError("The multinomial likelihood is for counts as they are: leave out scale.")
+            raise HornbookError(tr("The multinomial likelihood is for counts as they are: leave out scale."))
         facts = super().prepare(train)
         is_negative = self.encoder.features(train).min(0) < 0
         if is_negative.any():
             name = self.encoder.feature_names[is_negative.argmax()]
-            raise HornbookError(f"{name} has values below zero, so it is not a count. Use --set likelihood=gaussian.")
+            raise HornbookError(
+                tr("{name} has values below zero, so it is not a count. Use --set likelihood=gaussian.", name=name)
+            )
         return facts
 
     def build(self) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from hornbook.data.tables.table import Table
+from hornbook.i18n import tr
 from hornbook.kernels.moments import safe_sqrt
 from hornbook.models.tables.estimators.gaussian import Gaussian
 from hornbook.report import page
@@ -34,12 +35,12 @@ def of_parameters(model: Any, encoder: TableEncoder, classes: Sequence[str] = ()
     if hasattr(model, "class_prior_"):
         sections.append(_prior_and_likelihood(model, encoder, classes))
     if len(getattr(model, "cv_counts_", ())) > 1:
-        sections.append(_errors_by_k(model, "share of mistakes" if classes else "mean squared error"))
+        sections.append(_errors_by_k(model, tr("share of mistakes") if classes else tr("mean squared error")))
     for attribute, x_label, y_label in (("mistakes_", "epoch", "mistakes"), ("loss_curve_", "step", "loss")):
         values = getattr(model, attribute, ())
         if len(values) > 1:
             steps = range(1, len(values) + 1)
-            sections.append(page.Figure("Learning", curves({"training": (steps, values)}, x_label, y_label)))
+            sections.append(page.Figure(tr("Learning"), curves({"training": (steps, values)}, x_label, y_label)))
     return sections
 
 
@@ -47,40 +48,42 @@ def _coefficients(model: Any, encoder: TableEncoder, classes: Sequence[str]) -> 
     names = encoder.feature_names
     weights = np.atleast_2d(model.coef_)
     shown = _largest_first(np.abs(weights).max(0))
-    caption = "Largest effect first." + _features_shown(len(shown), encoder)
+    caption = tr("Largest effect first.") + _features_shown(len(shown), encoder)
     if len(weights) > 1:
         rows = [[names[index], *weights[:_MOST_COLUMNS, index].tolist()] for index in shown]
-        caption = f"Of the scaled features. {caption}{_classes_shown(classes)}"
-        return page.Table("Coefficients", ["feature", *classes[:_MOST_COLUMNS]], rows, caption=caption)
+        caption = tr("Of the scaled features. {caption}{classes}", caption=caption, classes=_classes_shown(classes))
+        return page.Table(tr("Coefficients"), [tr("feature"), *classes[:_MOST_COLUMNS]], rows, caption=caption)
 
     scaled = weights[0]
     per_unit = scaled / encoder.scales
     offsets = encoder.in_own_units(np.zeros(len(names)))
     intercept = np.ravel(model.intercept_)[0] - per_unit @ offsets
     rows = [[names[index], float(per_unit[index]), float(scaled[index])] for index in shown]
-    rows.append(["(intercept)", float(intercept), None])
+    rows.append([tr("(intercept)"), float(intercept), None])
     if classes:
-        caption += f" A positive one favours {classes[1]}."
+        caption += tr(" A positive one favours {label}.", label=classes[1])
     if zeros := np.count_nonzero(scaled == 0):
-        caption += f" Exactly zero: {zeros} of {len(scaled)}."
-    return page.Table("Coefficients", ["feature", "for each unit", "of the scaled feature"], rows, caption=caption)
+        caption += tr(" Exactly zero: {zeros} of {count}.", zeros=zeros, count=len(scaled))
+    return page.Table(
+        tr("Coefficients"), [tr("feature"), tr("for each unit"), tr("of the scaled feature")], rows, caption=caption
+    )
 
 
 def _prior_and_likelihood(model: Any, encoder: TableEncoder, classes: Sequence[str]) -> page.Table:
     if hasattr(model, "theta_"):
         values = encoder.in_own_units(model.theta_)
         differences = np.ptp(model.theta_, axis=0)
-        caption = "Each feature's mean within each class."
+        caption = tr("Each feature's mean within each class.")
     else:
         values = np.exp(model.feature_log_prob_)
         differences = np.ptp(values, axis=0)
-        caption = "Each feature's share of the counts within each class."
+        caption = tr("Each feature's share of the counts within each class.")
     names = encoder.feature_names
     shown = _largest_first(differences)
-    rows = [["(prior)", *model.class_prior_[:_MOST_COLUMNS].tolist()]]
+    rows = [[tr("(prior)"), *model.class_prior_[:_MOST_COLUMNS].tolist()]]
     rows += [[names[index], *values[:_MOST_COLUMNS, index].tolist()] for index in shown]
     caption += _features_shown(len(shown), encoder) + _classes_shown(classes)
-    return page.Table("Prior and likelihood", ["feature", *classes[:_MOST_COLUMNS]], rows, caption=caption)
+    return page.Table(tr("Prior and likelihood"), [tr("feature"), *classes[:_MOST_COLUMNS]], rows, caption=caption)
 
 
 def _errors_by_k(model: Any, y_label: str) -> page.Figure:
@@ -88,10 +91,10 @@ def _errors_by_k(model: Any, y_label: str) -> page.Figure:
     for metric, errors in zip(model.cv_metrics_, model.cv_errors_, strict=True):
         lines[str(metric)] = (model.cv_counts_, errors)
     if model.cv is None:
-        caption = "By leave-one-out cross-validation on the training rows."
+        caption = tr("By leave-one-out cross-validation on the training rows.")
     else:
-        caption = "By cross-validation on the training rows, in folds that keep related rows together."
-    return page.Figure("Choosing k", curves(lines, "k", y_label), caption=caption)
+        caption = tr("By cross-validation on the training rows, in folds that keep related rows together.")
+    return page.Figure(tr("Choosing k"), curves(lines, "k", y_label), caption=caption)
 
 
 def regularization_path(model: Any, encoder: NumberTableEncoder, train: Table) -> page.Figure:
@@ -114,13 +117,15 @@ def regularization_path(model: Any, encoder: NumberTableEncoder, train: Table) -
         for index in shown[_MOST_NAMED_PATHS:]:
             axes.plot(alphas, path[index], color="lightgrey", linewidth=1, zorder=1)
         axes.axvline(alpha, color="grey", linestyle="--", linewidth=1)
-        axes.set(xscale="log", xlabel="alpha", ylabel="coefficient")
+        axes.set(xscale="log", xlabel="alpha", ylabel=tr("coefficient"))
         axes.xaxis.set_major_formatter("{x:g}")
         axes.xaxis.set_minor_formatter("")
         axes.legend(handles, [names[index] for index in named])
 
-    caption = "As the penalty grows, one coefficient after another becomes exactly zero. The dashed alpha is in use."
-    return page.Figure("The lasso path", drawn(draw), caption=caption)
+    caption = tr(
+        "As the penalty grows, one coefficient after another becomes exactly zero. The dashed alpha is in use."
+    )
+    return page.Figure(tr("The lasso path"), drawn(draw), caption=caption)
 
 
 # Unsupervised learning
@@ -129,9 +134,9 @@ def regularization_path(model: Any, encoder: NumberTableEncoder, train: Table) -
 def of_clustering(model: Any, encoder: TableEncoder, train: Table) -> list[page.Section]:
     """A plot of the clusters, and a table of their centres."""
     centres = model.cluster_centers_
-    clusters = RowLabels(model.labels_, [f"cluster {number}" for number in range(len(centres))])
+    clusters = RowLabels(model.labels_, [tr("cluster {number}", number=number) for number in range(len(centres))])
     return [
-        plots.projection("Clusters", encoder, encoder.features(train), clusters, centres),
+        plots.projection(tr("Clusters"), encoder, encoder.features(train), clusters, centres),
         _centres(encoder, centres, model.labels_, encoder.reference_labels(train)),
     ]
 
@@ -139,9 +144,9 @@ def of_clustering(model: Any, encoder: TableEncoder, train: Table) -> list[page.
 def _centres(encoder: TableEncoder, centres: Array, clusters: Array, labels: RowLabels | None) -> page.Table:
     names = encoder.feature_names
     shown = np.sort(_largest_first(centres.std(0))[:_MOST_COLUMNS])
-    header = ["cluster", "rows"]
+    header = [tr("cluster"), tr("rows")]
     if labels:
-        header.append(f"commonest {encoder.columns.target}")
+        header.append(tr("commonest {target}", target=encoder.columns.target))
     header += [names[index] for index in shown]
     rows = []
     for number, centre in enumerate(encoder.in_own_units(centres[:_MOST_CENTRES])):
@@ -151,27 +156,27 @@ def _centres(encoder: TableEncoder, centres: Array, clusters: Array, labels: Row
             counts = np.bincount(labels.indices[is_member], minlength=1)
             row.append(f"{labels.names[counts.argmax()]} ({counts.max():,})")
         rows.append(row + centre[shown].tolist())
-    caption = "In the columns' own units." + _features_shown(len(shown), encoder)
-    return page.Table("Centres", header, rows, caption=caption)
+    caption = tr("In the columns' own units.") + _features_shown(len(shown), encoder)
+    return page.Table(tr("Centres"), header, rows, caption=caption)
 
 
 def of_components(model: Any, encoder: TableEncoder, train: Table) -> list[page.Section]:
     """The rows on the first two principal components, the explained variance, and the components themselves."""
     explained = [0, *np.cumsum(model.explained_variance_ratio_)]
     variance_curve = curves(
-        {"training rows": (range(len(explained)), explained)}, "components", "share of the variance"
+        {tr("training rows"): (range(len(explained)), explained)}, "components", tr("share of the variance")
     )
     components = model.components_[:_MOST_COLUMNS]
     names = encoder.feature_names
     shown = _largest_first(np.abs(components).max(0))
-    header = ["feature", *(f"pc{number}" for number in range(1, len(components) + 1))]
+    header = [tr("feature"), *(f"pc{number}" for number in range(1, len(components) + 1))]
     rows = [[names[index], *components[:, index].tolist()] for index in shown]
-    caption = "Directions among the scaled features." + _features_shown(len(shown), encoder)
+    caption = tr("Directions among the scaled features.") + _features_shown(len(shown), encoder)
     labels = encoder.reference_labels(train)
     return [
-        plots.projection("The rows", encoder, encoder.features(train), labels, always_pca=True),
-        page.Figure("Variance kept", variance_curve),
-        page.Table("Components", header, rows, caption=caption),
+        plots.projection(tr("The rows"), encoder, encoder.features(train), labels, always_pca=True),
+        page.Figure(tr("Variance kept"), variance_curve),
+        page.Table(tr("Components"), header, rows, caption=caption),
     ]
 
 
@@ -186,8 +191,8 @@ def of_density(model: Any, encoder: TableEncoder, val: Table, log_densities: Arr
     caption = _features_shown(len(names), encoder)
     return [
         plots.gaussian_density(encoder, encoder.features(val), model.mean_, model.covariance_),
-        page.Table("Estimates", ["feature", "mean", "standard deviation"], estimates, caption=caption),
-        page.Table("Least likely rows", ["row", "log density"], outliers),
+        page.Table(tr("Estimates"), [tr("feature"), tr("mean"), tr("standard deviation")], estimates, caption=caption),
+        page.Table(tr("Least likely rows"), [tr("row"), tr("log density")], outliers),
     ]
 
 
@@ -203,11 +208,11 @@ def of_prior(parameters: Mapping[str, Any], encoder: TableEncoder, train: Array,
         posterior = Gaussian(**parameters).fit(sample)
         prior_weight = posterior.prior_strength / (posterior.prior_strength + len(sample))
         rows.append([len(sample), prior_weight, log_scale - ml.score(val), log_scale - posterior.score(val)])
-    header = ["training rows", "the prior's weight in the mean", "loss of ML", "loss of MAP"]
-    caption = "Both are fitted to the same random rows, and scored on the validation set. A lower loss is better."
+    header = [tr("training rows"), tr("the prior's weight in the mean"), tr("loss of ML"), tr("loss of MAP")]
+    caption = tr("Both are fitted to the same random rows, and scored on the validation set. A lower loss is better.")
     return [
         _both_estimates(ml, posterior, encoder),
-        page.Table("The prior as rows are added", header, rows, caption=caption),
+        page.Table(tr("The prior as rows are added"), header, rows, caption=caption),
     ]
 
 
@@ -215,19 +220,21 @@ def _both_estimates(ml: Gaussian, posterior: Gaussian, encoder: TableEncoder) ->
     names = encoder.feature_names[:_MOST_ROWS]
     means = [encoder.in_own_units(model.mean_) for model in (ml, posterior)]
     stds = [encoder.scales * np.sqrt(np.diag(model.covariance_)) for model in (ml, posterior)]
-    header = ["feature", "ML mean", "MAP mean", "ML standard deviation", "MAP standard deviation"]
+    header = [tr("feature"), tr("ML mean"), tr("MAP mean"), tr("ML standard deviation"), tr("MAP standard deviation")]
     rows = [[name, *(float(column[index]) for column in means + stds)] for index, name in enumerate(names)]
     if posterior.mean_prior is None:
-        caption = "The prior is centred on these rows' own means and variances. To move it, set prior_mean."
+        caption = tr("The prior is centred on these rows' own means and variances. To move it, set prior_mean.")
     else:
-        caption = "MAP pulls each mean towards prior_mean. A prior that is far from the rows also widens the density."
+        caption = tr(
+            "MAP pulls each mean towards prior_mean. A prior that is far from the rows also widens the density."
+        )
     correlations = _correlations(ml)
     if correlations.any():
         strongest = np.abs(correlations).argmax()
         caption += f" The strongest correlation is {correlations[strongest]:.3f} by ML,"
         caption += f" and {_correlations(posterior)[strongest]:.3f} by MAP."
     caption += _features_shown(len(names), encoder)
-    return page.Table("Maximum likelihood (ML) and MAP", header, rows, caption=caption)
+    return page.Table(tr("Maximum likelihood (ML) and MAP"), header, rows, caption=caption)
 
 
 def _correlations(model: Gaussian) -> Array:
@@ -244,9 +251,13 @@ def _largest_first(sizes: Array) -> Array:
 def _features_shown(shown: int, encoder: TableEncoder) -> str:
     """A sentence for a caption, if some features are left out."""
     count = len(encoder.feature_names)
-    return f" {shown} of {count:,} features are shown." if shown < count else ""
+    return tr(" {shown} of {count:,} features are shown.", shown=shown, count=count) if shown < count else ""
 
 
 def _classes_shown(classes: Sequence[str]) -> str:
     """A sentence for a caption, if some classes are left out."""
-    return f" The first {_MOST_COLUMNS} classes of {len(classes):,}." if len(classes) > _MOST_COLUMNS else ""
+    return (
+        tr(" The first {most_columns} classes of {count:,}.", most_columns=_MOST_COLUMNS, count=len(classes))
+        if len(classes) > _MOST_COLUMNS
+        else ""
+    )

@@ -15,6 +15,7 @@ from hornbook.engine.descent import Batches, Items, Objective
 from hornbook.engine.hardware import Hardware
 from hornbook.engine.learner import Learner, Metrics
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 from hornbook.models.layers.losses import LOSSES, cross_entropy, lp
 from hornbook.tasks.common import classification, regression
 from hornbook.tasks.common.classification import Decisions
@@ -90,11 +91,16 @@ class TableNetworkTask(NetworkTask[Table, S, E]):
         try:
             got: object = tuple(self.forward(rows).shape)
         except (RuntimeError, ValueError) as error:
-            got = f"an error ({error})"
+            got = tr("an error ({error})", error=error)
         if got != wanted:
             raise HornbookError(
-                f"The model must map rows {rows.shape} to {wanted}, but gave {got}. "
-                "Pass its class, with the arguments `inputs` and `outputs`, and it is built to fit."
+                tr(
+                    "The model must map rows {shape} to {wanted}, but gave {got}. "
+                    "Pass its class, with the arguments `inputs` and `outputs`, and it is built to fit.",
+                    shape=rows.shape,
+                    wanted=wanted,
+                    got=got,
+                )
             )
 
     @torch.no_grad()

@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 
+from hornbook.i18n import tr
 from hornbook.report.page import Figure
 from hornbook.report.plots import drawn
 from hornbook.tasks.common.classification import Decisions
@@ -34,8 +35,10 @@ def decision_regions(
         axes.imshow(pale, origin="lower", extent=(left, right, bottom, top), aspect="auto", interpolation="none")
         _scatter(axes, encoder.in_own_units(rows), encoder.feature_names, labels)
 
-    caption = "The shade is the class that the model gives there. The points are validation rows, by their true class."
-    return Figure("Decision regions", drawn(draw, height=4), caption=caption)
+    caption = tr(
+        "The shade is the class that the model gives there. The points are validation rows, by their true class."
+    )
+    return Figure(tr("Decision regions"), drawn(draw, height=4), caption=caption)
 
 
 def residuals(true: Array, predicted: Array, target: str) -> Figure:
@@ -43,10 +46,14 @@ def residuals(true: Array, predicted: Array, target: str) -> Figure:
 
     def draw(axes: Axes) -> None:
         axes.axhline(0, color="grey", linewidth=1)
-        _scatter(axes, np.column_stack([predicted, true - predicted]), [f"predicted {target}", "true − predicted"])
+        _scatter(
+            axes,
+            np.column_stack([predicted, true - predicted]),
+            [tr("predicted {target}", target=target), tr("true − predicted")],
+        )
 
-    caption = "Of the validation rows. A curve or a funnel is a pattern that the model has missed."
-    return Figure("Residuals", drawn(draw), caption=caption)
+    caption = tr("Of the validation rows. A curve or a funnel is a pattern that the model has missed.")
+    return Figure(tr("Residuals"), drawn(draw), caption=caption)
 
 
 def fitted_curve(encoder: TableEncoder, rows: Array, true: Array, predict: Callable[[Array], Array]) -> Figure:
@@ -58,7 +65,7 @@ def fitted_curve(encoder: TableEncoder, rows: Array, true: Array, predict: Calla
         _scatter(axes, points, [*encoder.feature_names, str(encoder.columns.target)])
         axes.plot(encoder.in_own_units(grid), predict(grid), color="black")
 
-    return Figure("The fit", drawn(draw), caption="The model's line, and the validation rows.")
+    return Figure(tr("The fit"), drawn(draw), caption=tr("The model's line, and the validation rows."))
 
 
 def projection(
@@ -79,14 +86,14 @@ def projection(
 
     project: Callable[[Array], Array] = unchanged
     axis_names = [*encoder.feature_names, ""][:2]
-    caption = "The training rows."
+    caption = tr("The training rows.")
     if min(rows.shape) > 1 and (always_pca or rows.shape[1] > 2):
         pca = PCA(2).fit(rows[_evenly_spaced(len(rows), _MOST_ROWS_FOR_PCA)])
         project = pca.transform
         axis_names = [f"pc{number} ({share:.0%})" for number, share in enumerate(pca.explained_variance_ratio_, 1)]
-        caption = "The training rows, by their first two principal components."
+        caption = tr("The training rows, by their first two principal components.")
     if centres is not None:
-        caption += " A cross is a centre."
+        caption += tr(" A cross is a centre.")
 
     def draw(axes: Axes) -> None:
         _scatter(axes, project(rows), axis_names, labels)
@@ -108,7 +115,7 @@ def gaussian_density(encoder: TableEncoder, rows: Array, mean: Array, covariance
         z = np.linspace(-4, 4, _GRID)
         axes.hist(rows[:, 0], bins=min(len(rows) // 8 + 3, 50), density=True, alpha=0.5)
         axes.plot(mean + std * z, np.exp(-z * z / 2) / (std * np.sqrt(2 * np.pi)), color="black")
-        axes.set(xlabel=names[0], ylabel="density")
+        axes.set(xlabel=names[0], ylabel=tr("density"))
 
     def draw_contours(axes: Axes) -> None:
         correlations = np.abs(covariance / np.outer(std, std))
@@ -123,9 +130,11 @@ def gaussian_density(encoder: TableEncoder, rows: Array, mean: Array, covariance
             axes.plot(*(mean[pair] + deviations * ellipse).T, color="black", linewidth=1)
 
     if len(mean) == 1:
-        return Figure("The density", drawn(draw_curve), caption="The fitted curve, and the validation rows.")
-    caption = "The validation rows in the two most correlated columns, and the fit at 1, 2 and 3 standard deviations."
-    return Figure("The density", drawn(draw_contours, height=4), caption=caption)
+        return Figure(tr("The density"), drawn(draw_curve), caption=tr("The fitted curve, and the validation rows."))
+    caption = tr(
+        "The validation rows in the two most correlated columns, and the fit at 1, 2 and 3 standard deviations."
+    )
+    return Figure(tr("The density"), drawn(draw_contours, height=4), caption=caption)
 
 
 def _scatter(axes: Axes, points: Array, axis_names: Sequence[str], labels: RowLabels | None = None) -> None:

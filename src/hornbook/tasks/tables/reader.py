@@ -20,6 +20,7 @@ from hornbook.data.tables.samples import sample_table
 from hornbook.data.tables.schema import Schema
 from hornbook.data.tables.table import Table
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 from hornbook.tasks.common.reader import Reader
 from hornbook.tasks.common.setup import Setup
 from hornbook.tasks.tables.settings import TableSettings
@@ -126,9 +127,11 @@ class TableReader(Reader[Table, TableSettings]):
         if isinstance(table, PictureTable):
             for name in ("header", "missing"):
                 if self.settings.is_set(name):
-                    raise HornbookError(f"{name} is for a table, and {table.name} holds pictures.")
+                    raise HornbookError(
+                        tr("{name} is for a table, and {source} holds pictures.", name=name, source=table.name)
+                    )
         elif self.settings.image_size is not None:
-            raise HornbookError(f"image_size is for pictures, and {table.name} is a table.")
+            raise HornbookError(tr("image_size is for pictures, and {name} is a table.", name=table.name))
 
     def _labelled_rows(self, table: Table) -> Table:
         """The rows that have a target. The notes list the others."""
@@ -138,7 +141,7 @@ class TableReader(Reader[Table, TableSettings]):
             return table
         skipped = Notes()
         for row in np.flatnonzero(is_unlabelled).tolist():
-            skipped.skip(table.where(row), f"no {target}")
+            skipped.skip(table.where(row), tr("no {target}", target=target))
         kept = np.flatnonzero(~is_unlabelled)
         skipped.check_enough(len(kept), table.name)
         return table.take(kept, table.notes + skipped)
@@ -177,8 +180,13 @@ class NumberTableReader(TableReader):
         if len(parsed.unreadable) and not parsed.mostly_read:
             row = int(parsed.unreadable[0])
             raise HornbookError(
-                f"{table.place(row)}: {target} is {table.text(target)[row][:40]!r}, which is not a number. "
-                "To predict classes, use a classifier such as logistic."
+                tr(
+                    "{row}: {target} is {value!r}, which is not a number. "
+                    "To predict classes, use a classifier such as logistic.",
+                    row=table.place(row),
+                    target=target,
+                    value=table.text(target)[row][:40],
+                )
             )
         finds_codes = trained.finds_codes if trained else self.settings.missing is None
         if not finds_codes:
@@ -198,7 +206,7 @@ class PartlyLabelledReader(ClassTableReader):
         table = sample_table(self.sample_name)
         target = str(table.target)
         table.frame = table.frame.with_columns(pl.when(pl.int_range(pl.len()) % 3 == 0).then(pl.col(target)))
-        table.say(f"In the sample, only every third row keeps its {target}.")
+        table.say(tr("In the sample, only every third row keeps its {target}.", target=target))
         return self.read(table, None)
 
     def lacks_target(self, table: Table, target: str) -> NDArray[np.bool_]:
@@ -212,8 +220,21 @@ class PartlyLabelledReader(ClassTableReader):
         if not is_unlabelled.any():
             return table
         if is_unlabelled.all():
-            raise HornbookError(f"{table.name}: no row has a {target}. Label a few of each class, to score the model.")
-        table.say(f"{is_unlabelled.sum():,} of {len(table):,} rows have no {target}, so they are never scored.")
+            raise HornbookError(
+                tr(
+                    "{name}: no row has a {target}. Label a few of each class, to score the model.",
+                    name=table.name,
+                    target=target,
+                )
+            )
+        table.say(
+            tr(
+                "{unlabelled:,} of {total:,} rows have no {target}, so they are never scored.",
+                unlabelled=is_unlabelled.sum(),
+                total=len(table),
+                target=target,
+            )
+        )
         labelled = table.take(np.flatnonzero(~is_unlabelled), table.notes)
         return replace(labelled, unlabelled=table.take(np.flatnonzero(is_unlabelled)))
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from hornbook.engine.budget import Budget
+from hornbook.i18n import tr_noop
 from hornbook.tasks.common.cost import Scale
 from hornbook.tasks.common.recipe import Recipe, S, as_given
 from hornbook.tasks.tables import settings, sizing
@@ -53,7 +54,7 @@ _PARTLY_LABELLED = _CLASSIFIER._replace(reader="PartlyLabelledReader")
 SELF_TRAINING = _recipe(settings.SelfTrainingSettings, _PARTLY_LABELLED._replace(task="weak_labels:SelfTraining"))
 LABEL_MODEL = _recipe(settings.LabelModelSettings, _PARTLY_LABELLED._replace(task="weak_labels:WeakSupervision"))
 
-_HOLDS_THE_ROWS = "This model holds the training rows themselves. Share it only as you would share the data."
+_HOLDS_THE_ROWS = tr_noop("This model holds the training rows themselves. Share it only as you would share the data.")
 KNN_CLASSIFY = _recipe(settings.KNNSettings, _CLASSIFIER, sizing.tune_knn, _HOLDS_THE_ROWS)
 KNN_REGRESS = _recipe(settings.KNNSettings, _REGRESSOR, sizing.tune_knn, _HOLDS_THE_ROWS)
 

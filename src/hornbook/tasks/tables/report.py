@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from hornbook.data.tables.table import Table
+from hornbook.i18n import tr
 from hornbook.report import page
 from hornbook.tasks.common.classification import Decisions, classification_sections
 from hornbook.tasks.tables import plots
@@ -31,9 +32,9 @@ def of_classification(
         probability = decisions.scores.max(1)
         worst = wrong[np.argsort(-probability[wrong], kind="stable")[:_MOST_MISTAKES]]
         rows = [[val.where(row), names[true[row]], names[predicted[row]], float(probability[row])] for row in worst]
-        header = ["row", "true", "predicted", "probability"]
-        caption = "A confident mistake is often a wrong label."
-        sections.append(page.Table("Worst mistakes", header, rows, caption=caption))
+        header = [tr("row"), tr("true"), tr("predicted"), tr("probability")]
+        caption = tr("A confident mistake is often a wrong label.")
+        sections.append(page.Table(tr("Worst mistakes"), header, rows, caption=caption))
     return sections
 
 
@@ -51,4 +52,4 @@ def of_regression(
         sections.append(plots.fitted_curve(encoder, encoder.features(val), true, predict))
     worst = np.argsort(-np.abs(true - predicted), kind="stable")[:_MOST_MISTAKES]
     rows = [[val.where(row), float(true[row]), float(predicted[row])] for row in worst]
-    return [*sections, page.Table("Worst mistakes", ["row", target, "predicted"], rows)]
+    return [*sections, page.Table(tr("Worst mistakes"), [tr("row"), target, tr("predicted")], rows)]

@@ -18,6 +18,7 @@ from hornbook.data.tables.pixels import unlabelled_table
 from hornbook.data.tables.rows import align_with_input, read_rows
 from hornbook.data.tables.table import Table
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 from hornbook.tasks.common.outputs import Predictions, Request, Text
 from hornbook.tasks.tables.encoder import Array, TableEncoder
 from hornbook.tasks.tables.reader import TableReader
@@ -82,7 +83,9 @@ def generate_rows(
     started = time.perf_counter()
     count = request.n or 10
     if count > _MOST_GENERATED:
-        raise HornbookError(f"{model} draws at most {_MOST_GENERATED:,} rows at once.")
+        raise HornbookError(
+            tr("{model} draws at most {most_generated:,} rows at once.", model=model, most_generated=_MOST_GENERATED)
+        )
     rows = encoder.in_own_units(sample(count, request.seed)).tolist()
     if request.out:
         write_csv(request.out, encoder.feature_names, rows)

@@ -4,6 +4,7 @@ import math
 
 from hornbook.engine.budget import FEWEST_TO_STOP_EARLY, Budget
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 from hornbook.tasks.common.cost import Scale
 from hornbook.tasks.tables.settings import (
     GaussianSettings,
@@ -28,7 +29,7 @@ def tune_linear(settings: LinearSettings, scale: Scale[TableFacts]) -> Budget:
     """Refuse the settings of gradient descent where the closed form is used."""
     for name in ("lr", "max_iter"):
         if settings.is_set(name) and settings.solver != "gd":
-            raise HornbookError(f"{name} belongs to gradient descent: add --set solver=gd.")
+            raise HornbookError(tr("{name} belongs to gradient descent: add --set solver=gd.", name=name))
     return scale.budget
 
 
@@ -50,7 +51,9 @@ def tune_naive_bayes(settings: NaiveBayesSettings, scale: Scale[TableFacts]) -> 
     else:
         settings.fill(smoothing=1e-9)
     if not settings.smoothing:
-        raise HornbookError("smoothing must be above 0, or one value that a class never had would rule that class out.")
+        raise HornbookError(
+            tr("smoothing must be above 0, or one value that a class never had would rule that class out.")
+        )
     return scale.budget
 
 
@@ -58,7 +61,7 @@ def tune_gaussian(settings: GaussianSettings, scale: Scale[TableFacts]) -> Budge
     """Refuse the settings of a prior where there is no prior."""
     for name in ("prior_strength", "prior_mean"):
         if settings.is_set(name) and settings.estimate != "map":
-            raise HornbookError(f"{name} belongs to the prior: add --set estimate=map.")
+            raise HornbookError(tr("{name} belongs to the prior: add --set estimate=map.", name=name))
     return scale.budget
 
 
@@ -72,7 +75,7 @@ def tune_kmeans(settings: KMeansSettings, scale: Scale[TableFacts]) -> Budget:
 def tune_network(settings: TableNetworkSettings, scale: Scale[TableFacts]) -> Budget:
     """Train for up to 40 epochs, or for more on a table that is too small to give 300 steps."""
     if isinstance(settings, RegressionNetworkSettings) and settings.is_set("p") != (settings.loss == "lp"):
-        raise HornbookError("p and the Lp loss go together, as in --set loss=lp --set p=1.5.")
+        raise HornbookError(tr("p and the Lp loss go together, as in --set loss=lp --set p=1.5."))
     rows = scale.facts.rows
     if rows < _SMALL:
         settings.fill(batch_size=32)
@@ -90,7 +93,7 @@ def _fill_early_stopping(settings: TableNetworkSettings, scale: Scale[TableFacts
     asks_for_patience = settings.is_set("patience") and settings.patience > 0
     settings.fill(early_stopping=scale.facts.rows >= FEWEST_TO_STOP_EARLY or asks_for_patience)
     if asks_for_patience and not settings.early_stopping:
-        raise HornbookError("patience belongs to early stopping: leave out early_stopping=false.")
+        raise HornbookError(tr("patience belongs to early stopping: leave out early_stopping=false."))
     settings.fill(checks=40 if settings.early_stopping and not settings.is_set("patience") else 10)
     may_end_sooner = settings.early_stopping and not scale.budget.counted
     settings.fill(patience=max(settings.checks // 3, 1) if may_end_sooner else 0)

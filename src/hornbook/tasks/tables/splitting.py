@@ -13,6 +13,7 @@ from hornbook.data.tables.duplicates import descriptive_columns, equal_rows, sim
 from hornbook.data.tables.numerals import parse_numbers
 from hornbook.data.tables.pixels import PictureTable
 from hornbook.data.tables.table import Table
+from hornbook.i18n import tr
 from hornbook.tasks.common.splitting import ItemSplitter, Plan
 from hornbook.tasks.images.splitting import PictureSplitter
 from hornbook.tasks.tables.settings import TableSettings
@@ -46,7 +47,9 @@ class RowSplitter(ItemSplitter[Table]):
     def hold_out(self, data: Table) -> tuple[Table, Table]:
         if len(data) >= FEWEST_TO_SPLIT:
             return super().hold_out(data)
-        data.say(f"{len(data)} rows are too few to hold any out, so the scores are on the training rows.")
+        data.say(
+            tr("{count} rows are too few to hold any out, so the scores are on the training rows.", count=len(data))
+        )
         return data, data.take(np.arange(len(data)))
 
     def labels(self, data: Table) -> Indices | int:

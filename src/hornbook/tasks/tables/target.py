@@ -3,6 +3,7 @@
 from hornbook.data.tables.number_format import NumberFormat
 from hornbook.data.tables.table import Table
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 from hornbook.tasks.common.setup import Schema
 
 _USUAL_NAMES = ("target", "label", "class", "y", "标签", "类别")
@@ -20,9 +21,13 @@ def find_target(table: Table, asked: str | None, required: bool = True) -> str |
     candidates = list(filter(None, map(table.find, _USUAL_NAMES))) if table.named else table.columns[-1:]
     if len(candidates) != 1:
         raise HornbookError(
-            f"Say which column of {table.name} to predict, with --target: {', '.join(table.columns[:40])}."
+            tr(
+                "Say which column of {name} to predict, with --target: {columns}.",
+                name=table.name,
+                columns=", ".join(table.columns[:40]),
+            )
         )
-    table.say(f"With no --target, the column to predict is {candidates[0]}.")
+    table.say(tr("With no --target, the column to predict is {column}.", column=candidates[0]))
     return candidates[0]
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from hornbook.data.tables.table import Table
 from hornbook.engine.learner import Metrics
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 from hornbook.tasks.common.outputs import Request, Text
 from hornbook.tasks.tables.encoder import Array, RowLabels, TableEncoder
 from hornbook.tasks.tables.estimator import EstimatorTask
@@ -39,11 +40,17 @@ class Clustering(EstimatorTask[KMeansSettings, TableEncoder]):
         labels = self._known_labels(train)
         if labels:
             self.settings.k = len(set(labels.names) - {""})
-            reason = f"as many as {self.encoder.columns.target} has values"
+            reason = tr("as many as {target} has values", target=self.encoder.columns.target)
         else:
             self.settings.k = self._k_with_the_best_silhouette(self.encoder.features(train))
-            reason = f"which of 2 to {_MOST_CLUSTERS} have the best silhouette"
-        train.say(f"Looking for {self.settings.k} clusters, {reason}. Choose another number with --set k=N.")
+            reason = tr("which of 2 to {most_clusters} have the best silhouette", most_clusters=_MOST_CLUSTERS)
+        train.say(
+            tr(
+                "Looking for {k} clusters, {reason}. Choose another number with --set k=N.",
+                k=self.settings.k,
+                reason=reason,
+            )
+        )
         return facts
 
     def _known_labels(self, table: Table) -> RowLabels | None:
@@ -100,7 +107,14 @@ class DimensionReduction(EstimatorTask[PCASettings, TableEncoder]):
     def findings(self) -> list[str]:
         kept = self.model.explained_variance_ratio_
         dimensions = len(self.encoder.feature_names)
-        return [f"{len(kept):,} of {dimensions:,} dimensions keep {kept.sum():.1%} of the variance."]
+        return [
+            tr(
+                "{count:,} of {dimensions:,} dimensions keep {kept:.1%} of the variance.",
+                count=len(kept),
+                dimensions=dimensions,
+                kept=kept.sum(),
+            )
+        ]
 
     def evaluate(self, data: Table) -> Metrics:
         rows = self.encoder.features(data)
@@ -146,15 +160,19 @@ class DensityEstimation(EstimatorTask[GaussianSettings, TableEncoder]):
         except ValueError:
             mean = np.array([])
         if len(mean) not in (1, count) or not (np.abs(mean) < _LARGEST_PRIOR_MEAN).all():
-            raise HornbookError(f"prior_mean must be one number, or one for each of the {count} features, joined by +.")
+            raise HornbookError(
+                tr("prior_mean must be one number, or one for each of the {count} features, joined by +.", count=count)
+            )
         return (mean - self.encoder.in_own_units(np.zeros(count))) / self.encoder.scales
 
     def findings(self) -> list[str]:
         findings = super().findings()
         if self.settings.estimate == "map" and self.settings.prior_mean is None:
             findings.append(
-                "The prior is centred on the training rows' own means and variances, so MAP leaves those as maximum"
-                " likelihood has them, and only shrinks the correlations. To move the prior, set prior_mean."
+                tr(
+                    "The prior is centred on the training rows' own means and variances, so MAP leaves those as maximum "
+                    "likelihood has them, and only shrinks the correlations. To move the prior, set prior_mean."
+                )
             )
         return findings
 

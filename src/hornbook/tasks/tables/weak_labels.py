@@ -13,6 +13,7 @@ from hornbook.data.tables.rules import EXAMPLE, Rule, parse_rule, read_rules
 from hornbook.data.tables.samples import SAMPLE_NAME, WINE_RULES
 from hornbook.data.tables.table import Table
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 from hornbook.models.tables import label_model
 from hornbook.models.tables.label_model import ABSTAIN
 from hornbook.models.tables.self_training import UNLABELLED, self_training
@@ -48,7 +49,12 @@ class SelfTraining(EstimatorClassification[SelfTrainingSettings]):
             return y
         classes = len(self.encoder.classes)
         if count < classes:
-            raise HornbookError(f"Each of the {classes} classes needs a label, so labels must be at least {classes}.")
+            raise HornbookError(
+                tr(
+                    "Each of the {classes} classes needs a label, so labels must be at least {classes}.",
+                    classes=classes,
+                )
+            )
         rng = np.random.default_rng(self.setup.seed)
         place = np.empty(len(y))  # of each row among those of its class, from 0 to 1
         for label in range(classes):
@@ -61,20 +67,26 @@ class SelfTraining(EstimatorClassification[SelfTrainingSettings]):
         counts = self.schema["labelled_by_round"]
         unlabelled = self.schema["unlabelled"]
         if unlabelled:
-            finding = (
-                f"From {counts[0]:,} labels, self-training gave pseudo-labels to "
-                f"{counts[-1] - counts[0]:,} of {unlabelled:,} unlabelled rows."
+            finding = tr(
+                "From {given:,} labels, self-training gave pseudo-labels to {added:,} of {unlabelled:,} unlabelled "
+                "rows.",
+                given=counts[0],
+                added=counts[-1] - counts[0],
+                unlabelled=unlabelled,
             )
         else:
-            finding = "Every row has a label, so this is plain logistic regression. Hide some with --set labels=20."
+            finding = tr("Every row has a label, so this is plain logistic regression. Hide some with --set labels=20.")
         return [finding, *super().findings()]
 
     def sections(self, train: Table, val: Table) -> "list[Section]":
         from hornbook.report import page
 
         rows = [[number, count] for number, count in enumerate(self.schema["labelled_by_round"])]
-        caption = "Round 0 has only the given labels."
-        return [page.Table("Rounds", ["round", "labelled rows"], rows, caption=caption), *super().sections(train, val)]
+        caption = tr("Round 0 has only the given labels.")
+        return [
+            page.Table(tr("Rounds"), [tr("round"), tr("labelled rows")], rows, caption=caption),
+            *super().sections(train, val),
+        ]
 
 
 class WeakSupervision(EstimatorClassification[LabelModelSettings]):
@@ -89,19 +101,21 @@ class WeakSupervision(EstimatorClassification[LabelModelSettings]):
 
     def prepare(self, train: Table) -> TableFacts:
         if isinstance(train, PictureTable):
-            raise HornbookError(f"Rules test the columns of a table, and {train.name} holds pictures.")
+            raise HornbookError(tr("Rules test the columns of a table, and {name} holds pictures.", name=train.name))
         if not self.settings.rules and train.name != SAMPLE_NAME:
-            raise HornbookError(f"Give the rules by --set rules=FILE, with one on each line, such as: {EXAMPLE}")
+            raise HornbookError(
+                tr("Give the rules by --set rules=FILE, with one on each line, such as: {example}", example=EXAMPLE)
+            )
         facts = super().prepare(train)
         rules = read_rules(self.settings.rules or WINE_RULES)
         for rule in rules:
             if any(train.find(condition.column) == self.encoder.columns.target for condition in rule.conditions):
-                raise HornbookError(f"The rule {rule.text!r} tests the target, which it should predict.")
+                raise HornbookError(tr("The rule {text!r} tests the target, which it should predict.", text=rule.text))
         self.schema["rules"] = [rule.text for rule in rules]
         votes = self._votes(train.with_unlabelled())
         for rule, column in zip(rules, votes.T, strict=True):
             if (column == ABSTAIN).all():
-                train.say(f"The rule {rule.text!r} votes on no training row.")
+                train.say(tr("The rule {text!r} votes on no training row.", text=rule.text))
         has_one_sided_rule = label_model.is_one_sided(votes, len(self.encoder.classes)).any()
         self.settings.fill(combine="confusion" if has_one_sided_rule else "accuracy")
         return facts
@@ -117,7 +131,9 @@ class WeakSupervision(EstimatorClassification[LabelModelSettings]):
             self.schema["label_model"] = last.tolist()
         labels = label_model.winners(self._combined(votes))
         if missing := [name for index, name in enumerate(names) if index not in labels]:
-            raise HornbookError(f"The rules label no row as {missing[0]!r}. Add a rule for that class.")
+            raise HornbookError(
+                tr("The rules label no row as {missing!r}. Add a rule for that class.", missing=missing[0])
+            )
         is_labelled = labels != ABSTAIN
         self.model.fit(self.encoder.features(rows)[is_labelled], labels[is_labelled])
 
@@ -143,12 +159,14 @@ class WeakSupervision(EstimatorClassification[LabelModelSettings]):
         true = self.encoder.targets(val)
         majority = label_model.accuracy(label_model.majority_vote(votes, len(self.encoder.classes)), true)
         self._rule_scores = [
-            f"The rules cover {np.mean((votes != ABSTAIN).any(1)):.0%} of the validation rows.",
-            f"With no classifier, their majority vote has an accuracy of {majority:.1%}.",
+            tr("The rules cover {share:.0%} of the validation rows.", share=np.mean((votes != ABSTAIN).any(1))),
+            tr("With no classifier, their majority vote has an accuracy of {majority:.1%}.", majority=majority),
         ]
         if self.settings.combine != "majority":
             weighted = label_model.accuracy(self._combined(votes), true)
-            self._rule_scores.append(f"With no classifier, the label model has an accuracy of {weighted:.1%}.")
+            self._rule_scores.append(
+                tr("With no classifier, the label model has an accuracy of {weighted:.1%}.", weighted=weighted)
+            )
 
     def findings(self) -> list[str]:
         return [*self._rule_scores, *super().findings()]
@@ -164,6 +182,6 @@ class WeakSupervision(EstimatorClassification[LabelModelSettings]):
         for rule, share, estimate, votes in zip(self.rules, coverage, estimates, self._votes(val).T, strict=True):
             is_right = (votes == true)[votes != ABSTAIN]
             rows.append([rule.text, float(share), estimate, float(is_right.mean()) if len(is_right) else None])
-        header = ["rule", "coverage", "estimated accuracy", "validation accuracy"]
-        caption = "The estimates use no label. Coverage is the share of the training rows on which a rule votes."
-        return [page.Table("Rules", header, rows, caption=caption), *super().sections(train, val)]
+        header = [tr("rule"), tr("coverage"), tr("estimated accuracy"), tr("validation accuracy")]
+        caption = tr("The estimates use no label. Coverage is the share of the training rows on which a rule votes.")
+        return [page.Table(tr("Rules"), header, rows, caption=caption), *super().sections(train, val)]

@@ -8,6 +8,7 @@ import numpy as np
 from hornbook.data.text.splitting import split, usual_tokens
 from hornbook.data.text.texts import Texts
 from hornbook.engine.learner import Arrays, Learner, Metrics, OneStep
+from hornbook.i18n import tr
 from hornbook.tasks.common.classification import BASELINE_NAME, Decisions
 from hornbook.tasks.common.encoder import Encoder
 from hornbook.tasks.common.estimator_state import restore_state, state_of, warnings_into
@@ -76,13 +77,18 @@ class BagClassification(Task[Texts, BagSettings, BagEncoder]):
         return OneStep(fit)
 
     def describe(self) -> str:
-        return f"{self.setup.model} on n-grams of up to {self.settings.ngrams} {self.settings.tokens} tokens"
+        return tr(
+            "{model} on n-grams of up to {ngrams} {tokens} tokens",
+            model=self.setup.model,
+            ngrams=self.settings.ngrams,
+            tokens=self.settings.tokens,
+        )
 
     def findings(self) -> list[str]:
         size = len(self.model[0].vocabulary_)
-        remark = f"The bag holds {size:,} features."
+        remark = tr("The bag holds {size:,} features.", size=size)
         if size == self.settings.max_vocab:
-            remark += " That is max_vocab, so any rarer ones are left out."
+            remark += tr(" That is max_vocab, so any rarer ones are left out.")
         return [remark, *self._warnings]
 
     # Use

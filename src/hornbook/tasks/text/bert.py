@@ -13,6 +13,7 @@ from hornbook.data.text.tagged import Tagged
 from hornbook.data.text.texts import Texts
 from hornbook.data.text.word_splitter import WordSplitter
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 from hornbook.models.text.bert import BERTForClassification, BERTForTagging
 from hornbook.tasks.common.network import NetworkTask
 from hornbook.tasks.common.task import AnyTask
@@ -84,7 +85,9 @@ def _open_with_head(task: BERTTask, path: Path) -> None:
     task.encoder.open_published(path)
     head = read_bert(path, ["head.bias"])
     if not head:
-        raise HornbookError(f"{path} is called a classifier in its config.json, but its weights have no head.")
+        raise HornbookError(
+            tr("{path} is called a classifier in its config.json, but its weights have no head.", path=path)
+        )
     task.schema.update(windows=True, classes=read_classes(path, head["head.bias"].size))
     task.build()
     task.load_weights(read_bert(path, task.model.state_dict()))

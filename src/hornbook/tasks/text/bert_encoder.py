@@ -19,6 +19,7 @@ from hornbook.data.text.texts import Texts
 from hornbook.data.text.windows import MOST_WINDOWS, Windows, overlapping, tagging_windows
 from hornbook.data.tokens.published import read_bert_tokenizer
 from hornbook.data.tokens.wordpiece import WordPieceTokenizer
+from hornbook.i18n import tr
 from hornbook.tasks.common.encoder import Encoder
 from hornbook.tasks.common.setup import Setup
 from hornbook.tasks.language.settings import TextFacts, TokenFacts
@@ -84,7 +85,13 @@ class BERTCorpusEncoder(WordPieceEncoder[BERTSettings]):
         """Fix the vocabulary, and tell the user its size."""
         self.fit_tokenizer(train)
         ids = self.encode(train).ids
-        train.notes.say(f"Training on {len(ids):,} word pieces, with a vocabulary of {len(self.tokenizer):,}.")
+        train.notes.say(
+            tr(
+                "Training on {count:,} word pieces, with a vocabulary of {vocab_size:,}.",
+                count=len(ids),
+                vocab_size=len(self.tokenizer),
+            )
+        )
         note_unknown(train.notes, ids, self.tokenizer.unknown)
         return TokenFacts(len(ids), len(self.tokenizer))
 

@@ -11,6 +11,7 @@ from hornbook.data.notes import Notes
 from hornbook.data.text.texts import Texts
 from hornbook.data.text.unlabelled import is_one_text, read_unlabelled
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 from hornbook.tasks.common.classification import Classes, Decisions, class_values
 from hornbook.tasks.common.outputs import Predictions
 from hornbook.tasks.common.setup import Setup
@@ -40,14 +41,27 @@ class TextClasses(Classes):
         _require_column(train, "target", self.setup.settings.target, train.layout.target)
         names = distinct_values(pl.Series(train.labels))
         if len(names) < 2:
-            raise HornbookError(f"{train.name}: every training text has the label {names[0]!r}. Give other classes.")
+            raise HornbookError(
+                tr(
+                    "{name}: every training text has the label {label!r}. Give other classes.",
+                    name=train.name,
+                    label=names[0],
+                )
+            )
         if len(names) > max(_SURELY_CLASSES, len(train) / 2):
             raise HornbookError(
-                f"{train.name} has {len(names):,} labels for {len(train):,} texts, too many to be classes. "
-                "In a table, choose another --target."
+                tr(
+                    "{name} has {count:,} labels for {texts:,} texts, too many to be classes. "
+                    "In a table, choose another --target.",
+                    name=train.name,
+                    count=len(names),
+                    texts=len(train),
+                )
             )
         if variants := sorted(set(train.labels) - set(names)):
-            train.notes.say(f"These labels are taken for other spellings of a class: {variants[:10]}.")
+            train.notes.say(
+                tr("These labels are taken for other spellings of a class: {variants}.", variants=variants[:10])
+            )
         self.schema["classes"] = class_values(names, in_memory=train.name == IN_MEMORY)
         self.schema["layout"] = asdict(train.layout)
         self.count(self.targets_of(train))
@@ -66,7 +80,10 @@ class TextClasses(Classes):
         """The index of each text's class. The data's notes tell of any class that training never saw."""
         targets, names = self.targets(data.labels)
         if unseen := names[len(self) :]:
-            say_once(data.notes, f"Training saw no text of these classes, so theirs count as mistakes: {unseen[:10]}.")
+            say_once(
+                data.notes,
+                tr("Training saw no text of these classes, so theirs count as mistakes: {unseen}.", unseen=unseen[:10]),
+            )
         return targets
 
     def predict(
@@ -98,6 +115,11 @@ def say_once(notes: Notes, remark: str) -> None:
 def _require_column(train: Texts, setting: str, given: str | None, found: object) -> None:
     if given is not None and not found:
         raise HornbookError(
-            f"{train.name} is not a table with a header, so it has no column {given!r}. "
-            f"Leave out {setting}, or for a table give the column's number."
+            tr(
+                "{name} is not a table with a header, so it has no column {given!r}. "
+                "Leave out {setting}, or for a table give the column's number.",
+                name=train.name,
+                given=given,
+                setting=setting,
+            )
         )

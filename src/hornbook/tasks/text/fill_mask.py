@@ -12,6 +12,7 @@ from hornbook.data.text.limits import note_count, note_unknown
 from hornbook.data.tokens.wordpiece import WordPieceTokenizer
 from hornbook.errors import HornbookError
 from hornbook.files import normalised
+from hornbook.i18n import tr
 from hornbook.models.text.bert import BERTForPretraining
 from hornbook.tasks.common.outputs import Predictions
 
@@ -43,10 +44,10 @@ def fill_masks(
     predictions = Predictions({"input": list(texts), "prediction": [], "probability": [], "alternatives": []})
     texts = [_MASK.sub("[MASK]", normalised(text)) for text in texts]
     if texts and not any("[MASK]" in text for text in texts):
-        raise HornbookError('Write [MASK] for each word to fill in, as in "Paris is the [MASK] of France."')
+        raise HornbookError(tr('Write [MASK] for each word to fill in, as in "Paris is the [MASK] of France."'))
     encoded = tokenizer.encode_each(texts)
     long_count = sum(len(ids) > window - 2 and tokenizer.mask in ids for ids in encoded)
-    what = f"texts are long, so only {window:,} tokens around each [MASK] are read."
+    what = tr("texts are long, so only {window:,} tokens around each [MASK] are read.", window=window)
     note_count(predictions.notes, long_count, len(texts), what)
     note_unknown(predictions.notes, Ragged.of(encoded).values, tokenizer.unknown)
 

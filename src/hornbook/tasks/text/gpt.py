@@ -8,6 +8,7 @@ from hornbook.data.language.gpt2 import read_gpt2, write_gpt2
 from hornbook.data.text.texts import Texts
 from hornbook.data.tokens.published import read_gpt2_tokenizer
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 from hornbook.models.language.gpt import GPTForClassification
 from hornbook.tasks.common.task import AnyTask
 from hornbook.tasks.language import fine_tuning
@@ -36,7 +37,9 @@ class GPTClassification(TextClassification[GPTClassifySettings, GPTTextEncoder])
     def open_published(self, path: Path) -> None:
         shape, weights = read_gpt2(path)
         if "head.weight" not in weights:
-            raise HornbookError(f"{path} is called a classifier in its config.json, but its weights have no head.")
+            raise HornbookError(
+                tr("{path} is called a classifier in its config.json, but its weights have no head.", path=path)
+            )
         self.encoder.use(read_gpt2_tokenizer(path))
         self.schema.update(pretrained=True, windows=True, classes=read_classes(path, len(weights["head.weight"])))
         self.settings.fill(**shape, window=shape["context"])

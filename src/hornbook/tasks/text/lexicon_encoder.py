@@ -18,6 +18,7 @@ from hornbook.data.text.tagged import Tagged
 from hornbook.data.text.texts import Texts
 from hornbook.data.text.windows import MOST_WINDOWS, Windows, overlapping, tagging_windows
 from hornbook.files import reading_saved
+from hornbook.i18n import tr
 from hornbook.models.vectors.word_vectors import WordVectors
 from hornbook.tasks.common.encoder import Encoder
 from hornbook.tasks.language.settings import TextFacts
@@ -48,7 +49,7 @@ class LexiconEncoder(Encoder[S]):
             self._add_words_of(origin.model, words)
         if len(self.lexicon) >= max_vocab:
             rare = sum(word.lower() not in self.lexicon.numbers for word in words)
-            what = f"words are known only by their spelling, since max_vocab is {max_vocab:,}."
+            what = tr("words are known only by their spelling, since max_vocab is {max_vocab:,}.", max_vocab=max_vocab)
             note_count(notes, rare, len(words), what)
 
     def _add_words_of(self, vectors: WordVectors, training_words: Sequence[str]) -> None:

@@ -21,6 +21,7 @@ from hornbook.data.tokens.base import count_tokens
 from hornbook.engine.descent import Batches, Items, Objective
 from hornbook.engine.learner import Arrays, Learner, Metrics
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr_noop
 from hornbook.kernels import shard
 from hornbook.kernels.cross_entropy import cross_entropy
 from hornbook.models.text.bert import BERTForPretraining
@@ -76,7 +77,7 @@ class BERTPretraining(NetworkTask[Corpus, BERTPretrainSettings, BERTCorpusEncode
     model: BERTForPretraining
     _missing: frozenset[str] = frozenset()
     """The weights that a published model came without."""
-    _refusal = "This BERT was saved without its layer for masked words. It can serve as --weights."
+    _refusal = tr_noop("This BERT was saved without its layer for masked words. It can serve as --weights.")
 
     @property
     def monitor(self) -> str:

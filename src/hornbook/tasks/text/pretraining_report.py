@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 
 from hornbook.data.tokens.wordpiece import WordPieceTokenizer
+from hornbook.i18n import tr
 from hornbook.models.layers.transformer import SelfAttention, record_attention
 from hornbook.models.text.bert import BERT
 from hornbook.report.page import Figure, Section, Shaded
@@ -32,8 +33,10 @@ def predicted_tokens(tokenizer: WordPieceTokenizer, original: Tensor, masked: Te
                 spans.append((f"{prediction} ≠ {token}", 0.7, ""))
             spans.append((" ", 0.0, ""))
         spans.append(("\n\n", 0.0, ""))
-    caption = "From the validation text. Shaded tokens were masked. A wrong prediction stands before the true token."
-    return Shaded("Its predictions", spans, caption=caption)
+    caption = tr(
+        "From the validation text. Shaded tokens were masked. A wrong prediction stands before the true token."
+    )
+    return Shaded(tr("Its predictions"), spans, caption=caption)
 
 
 def attention_map(body: BERT, tokenizer: WordPieceTokenizer, ids: list[int]) -> Section:
@@ -53,5 +56,7 @@ def attention_map(body: BERT, tokenizer: WordPieceTokenizer, ids: list[int]) -> 
         axes.set_xticks(range(len(ids)), labels, rotation=90)
         axes.set_yticks(range(len(ids)), labels)
 
-    caption = f"Head {head + 1} of the first layer. Each row is a token, and shows which tokens it attends to."
-    return Figure("Attention", drawn(draw, 5, 5), caption=caption)
+    caption = tr(
+        "Head {head} of the first layer. Each row is a token, and shows which tokens it attends to.", head=head + 1
+    )
+    return Figure(tr("Attention"), drawn(draw, 5, 5), caption=caption)

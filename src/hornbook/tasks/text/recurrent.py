@@ -8,6 +8,7 @@ from hornbook.data.notes import Notes
 from hornbook.data.text.tagged import Tagged
 from hornbook.data.text.texts import Texts
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 from hornbook.models.text.recurrent_classifier import EMBEDDING_STD
 from hornbook.models.vectors.word_vectors import WordVectors
 from hornbook.tasks.common.network import NetworkTask
@@ -58,7 +59,9 @@ def _fix_architecture(task: RecurrentTask, origin: AnyTask) -> None:
         shape = [name for name in task.settings.architecture_names() if name not in ("dropout", "word_dropout")]
         fixed = ["size", "min_count", "max_vocab", *shape]
     else:
-        raise HornbookError(f"--weights must be word vectors, or a run of {task.setup.model} to classify or tag.")
+        raise HornbookError(
+            tr("--weights must be word vectors, or a run of {model} to classify or tag.", model=task.setup.model)
+        )
     fix_settings(task.settings, origin.settings.to_dict(), fixed)
 
 
@@ -69,7 +72,7 @@ def _load_origin(task: RecurrentTask, notes: Notes) -> None:
         return
     if isinstance(origin.model, WordVectors):
         count = _copy_embeddings(task, origin.model)
-        notes.say(f"--weights gave the first embeddings of {count:,} words.")
+        notes.say(tr("--weights gave the first embeddings of {count:,} words.", count=count))
         notes.remarks += origin.findings()
     else:
         keeps_head = origin.schema["classes"] == task.schema["classes"] and type(origin) is type(task)

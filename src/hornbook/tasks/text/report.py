@@ -7,6 +7,7 @@ import numpy as np
 
 from hornbook.data.text.tagged import Tagged
 from hornbook.data.text.texts import Texts
+from hornbook.i18n import tr
 from hornbook.report.page import Section, Shaded, Table
 from hornbook.tasks.common.classification import classification_sections
 from hornbook.tasks.text.classes import Array, TextClasses
@@ -32,8 +33,10 @@ def classifier_sections(classes: TextClasses, val: Texts, probabilities: Array) 
         for i in worst
     ]
     if rows:
-        columns = ["text", "where", "true", "predicted", "probability"]
-        sections.append(Table("Worst mistakes", columns, rows, caption="A confident mistake is often a wrong label."))
+        columns = [tr("text"), tr("where"), tr("true"), tr("predicted"), tr("probability")]
+        sections.append(
+            Table(tr("Worst mistakes"), columns, rows, caption=tr("A confident mistake is often a wrong label."))
+        )
     return sections
 
 
@@ -47,7 +50,7 @@ def informative_features(classes: Sequence[str], features: Sequence[str], weight
     for name, excess in zip(classes[:_CLASSES], weights - weights.mean(0), strict=False):
         best = np.argsort(-excess)[:_FEATURES]
         rows.append([name, " · ".join(features[index] for index in best)])
-    return Table("Most informative features", ["class", "features"], rows)
+    return Table(tr("Most informative features"), [tr("class"), tr("features")], rows)
 
 
 def tagged_sentences(val: Tagged, predicted: Sequence[Sequence[str]]) -> Section:
@@ -57,7 +60,7 @@ def tagged_sentences(val: Tagged, predicted: Sequence[Sequence[str]]) -> Section
         words = zip(val.sentences[index], val.tags[index], predicted[index], strict=True)
         for word, true_tag, tag in itertools.islice(words, _WORDS):
             shade = 0.0 if tag == true_tag else 0.7
-            spans += [(f"{word}/{tag}", shade, f"true: {true_tag}"), (" ", 0.0, "")]
+            spans += [(f"{word}/{tag}", shade, tr("true: {true_tag}", true_tag=true_tag)), (" ", 0.0, "")]
         spans.append(("\n\n", 0.0, ""))
-    caption = "From the validation set. A shaded word has the wrong tag, and its tooltip gives the true one."
-    return Shaded("Some sentences", spans, caption=caption)
+    caption = tr("From the validation set. A shaded word has the wrong tag, and its tooltip gives the true one.")
+    return Shaded(tr("Some sentences"), spans, caption=caption)

@@ -13,6 +13,7 @@ from hornbook.data.text.duplicates import equal_texts, similar_texts
 from hornbook.data.text.tagged import Tagged
 from hornbook.data.text.texts import Texts
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 from hornbook.tasks.language.splitting import NEAR_COPY, TextItemSplitter
 
 if TYPE_CHECKING:
@@ -52,7 +53,9 @@ class SentenceSplitter(TextItemSplitter[Tagged]):
 
     def hold_out(self, data: Tagged) -> tuple[Tagged, Tagged]:
         if len(data) < 2:
-            raise HornbookError(f"{data.name} is one sentence. Put a blank line after each, or give --val.")
+            raise HornbookError(
+                tr("{name} is one sentence. Put a blank line after each, or give --val.", name=data.name)
+            )
         return super().hold_out(data)
 
     def texts(self, data: Tagged) -> Sequence[str]:

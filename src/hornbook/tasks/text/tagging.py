@@ -21,6 +21,7 @@ from hornbook.engine.descent import Batches, Items, Objective
 from hornbook.engine.learner import Learner, Metrics
 from hornbook.errors import HornbookError
 from hornbook.files import write
+from hornbook.i18n import tr
 from hornbook.tasks.common.classification import Classes, classification_metrics, classification_sections
 from hornbook.tasks.common.network import NetworkTask, S
 from hornbook.tasks.common.outputs import Predictions
@@ -70,8 +71,14 @@ class Tagging(NetworkTask[Tagged, S, E]):
         tags = sorted(set(_flatten(train.tags)))
         if not 1 < len(tags) <= _MOST_TAGS:
             raise HornbookError(
-                f"{train.name} has {len(tags):,} different tags, such as {tags[0][:40]!r}, and a tagger takes from 2 "
-                f"to {_MOST_TAGS:,}. Choose another column with --target."
+                tr(
+                    "{name} has {count:,} different tags, such as {tags!r}, and a tagger takes from 2 to {most_tags:,}. "
+                    "Choose another column with --target.",
+                    name=train.name,
+                    count=len(tags),
+                    tags=tags[0][:40],
+                    most_tags=_MOST_TAGS,
+                )
             )
         self.schema.update(windows=True, classes=tags)
         fit_word_splitter(self.schema, train)
@@ -81,7 +88,10 @@ class Tagging(NetworkTask[Tagged, S, E]):
         """The index of each word's tag. The data's notes tell of any tag that training never saw."""
         targets, names = self.classes.targets(_flatten(data.tags))
         if unseen := names[len(self.classes) :]:
-            say_once(data.notes, f"Training saw no word with these tags, so theirs count as mistakes: {unseen[:10]}.")
+            say_once(
+                data.notes,
+                tr("Training saw no word with these tags, so theirs count as mistakes: {unseen}.", unseen=unseen[:10]),
+            )
         return targets
 
     def initialise(self, train: Tagged, val: Tagged) -> None:

@@ -13,6 +13,7 @@ from hornbook.data.text.lines import all_strings
 from hornbook.data.tokens.base import END
 from hornbook.data.translation.pairs import one_line
 from hornbook.engine.learner import Metrics
+from hornbook.i18n import tr
 from hornbook.tasks.common.outputs import Predictions, Request
 from hornbook.tasks.language.reader import read_unanswered
 from hornbook.tasks.language.settings import TextFacts
@@ -52,7 +53,7 @@ class ExchangeEncoder(TextPairEncoder[Dialogues, Seq2SeqSettings]):
     def note_unread_turns(self, history_lengths: Sequence[int], notes: Notes) -> None:
         """Count the replies whose history is too long. A length is the number of turns before one reply."""
         most = self.schema["turns"]
-        what = f"replies follow more turns than training showed, so only the last {most:,} are read."
+        what = tr("replies follow more turns than training showed, so only the last {most:,} are read.", most=most)
         note_count(notes, sum(length > most for length in history_lengths), len(history_lengths), what)
 
 

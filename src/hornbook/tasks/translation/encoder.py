@@ -14,6 +14,7 @@ from hornbook.data.language.corpus import Corpus
 from hornbook.data.notes import Notes
 from hornbook.data.text.limits import note_count, note_unknown
 from hornbook.data.tokens import fit_tokenizer
+from hornbook.i18n import tr
 from hornbook.tasks.common.reader import Data
 from hornbook.tasks.common.setup import Setup
 from hornbook.tasks.language.encoder import TokenEncoder
@@ -122,7 +123,7 @@ class ExampleEncoder(TokenEncoder[S], ABC, Generic[Data, S]):
         too_long = int(np.count_nonzero(rows.lengths > most))
         if not too_long:
             return rows
-        kept = f"only the {'last' if keep_end else 'first'} {most:,} tokens"
+        kept = tr("only the {which} {most:,} tokens", which="last" if keep_end else "first", most=most)
         note_count(notes, too_long, len(texts), f"{noun} are longer than max_length, so {kept} of each {use}.")
         part = slice(-most, None) if keep_end else slice(most)
         return Ragged.of([row[part].tolist() for row in np.split(ids, starts[1:])])

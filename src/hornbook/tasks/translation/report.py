@@ -13,6 +13,7 @@ from hornbook.data.images.decode import Pixels
 from hornbook.data.notes import Notes
 from hornbook.data.tokens import Tokenizer
 from hornbook.data.tokens.base import END, Ids
+from hornbook.i18n import tr
 from hornbook.models.layers.transformer import CrossAttention, record_attention
 from hornbook.models.translation.encoder_decoder import EncoderDecoder
 from hornbook.report.page import Figure, Gallery, Section, Table
@@ -36,7 +37,12 @@ def text_sections(
     shown = _evenly_spaced(len(texts), _TEXTS_SHOWN)
     rows = [[texts[item], hypotheses[item], examples.references[item][0]] for item in shown]
     sections: list[Section] = [
-        Table("Samples", ["source", "written", "reference"], rows, caption="Evenly spaced validation texts.")
+        Table(
+            tr("Samples"),
+            [tr("source"), tr("written"), tr("reference")],
+            rows,
+            caption=tr("Evenly spaced validation texts."),
+        )
     ]
     layer = model.last_cross_attention()
     if layer is not None:
@@ -51,7 +57,7 @@ def caption_gallery(pixels: Pixels | Stored, captions: Sequence[str]) -> Gallery
     from hornbook.tasks.images.report import png
 
     images = [(png(pixels[item], 150, 150), captions[item]) for item in _evenly_spaced(len(pixels), _IMAGES_SHOWN)]
-    return Gallery("Samples", images, caption="Evenly spaced validation pictures, with the captions it wrote.")
+    return Gallery(tr("Samples"), images, caption=tr("Evenly spaced validation pictures, with the captions it wrote."))
 
 
 def _evenly_spaced(count: int, most: int) -> Items:
@@ -71,15 +77,16 @@ def _heat_map(model: EncoderDecoder, layer: CrossAttention, source: Ids, target:
         axes.imshow(weights[:_MOST_TOKENS, :_MOST_TOKENS], cmap="Blues", vmin=0, aspect="auto", interpolation="none")
         axes.set_xticks(range(len(columns)), columns, rotation=90)
         axes.set_yticks(range(len(rows)), rows)
-        axes.set(xlabel="source", ylabel="written")
+        axes.set(xlabel=tr("source"), ylabel=tr("written"))
 
-    caption = (
-        "Each row is a token that was written. It shows the attention weights of the last layer on the source, "
-        "averaged over the heads. A blank label is a space, or part of a character."
+    caption = tr(
+        "Each row is a token that was written. "
+        "It shows the attention weights of the last layer on the source, averaged over the heads. "
+        "A blank label is a space, or part of a character."
     )
     width = margin(rows) + _CELL * len(columns)
     height = margin(columns) + _CELL * len(rows)
-    return Figure("Attention", drawn(draw, width, height), caption=caption)
+    return Figure(tr("Attention"), drawn(draw, width, height), caption=caption)
 
 
 def _tick_labels(ids: Ids, tokenizer: Tokenizer) -> list[str]:

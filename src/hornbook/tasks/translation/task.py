@@ -16,6 +16,7 @@ from hornbook.data.text.limits import note_stopped
 from hornbook.engine.descent import Batches, Objective
 from hornbook.engine.learner import Learner, Metrics
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 from hornbook.kernels.cross_entropy import cross_entropy
 from hornbook.models.translation.encoder_decoder import DecoderState, EncoderDecoder
 from hornbook.tasks.common.network import NetworkTask
@@ -51,7 +52,13 @@ class ConditionalGeneration(NetworkTask[Data, S, E]):
 
     def start_from(self, origin: AnyTask) -> None:
         if not isinstance(origin, ConditionalGeneration) or origin.setup.model != self.setup.model:
-            raise HornbookError(f"--weights must be a run of {self.setup.model}, not of {origin.setup.model}.")
+            raise HornbookError(
+                tr(
+                    "--weights must be a run of {model}, not of {given}.",
+                    model=self.setup.model,
+                    given=origin.setup.model,
+                )
+            )
         fix_text_model(self.settings, origin.settings.to_dict())
 
     def prepare(self, train: Data) -> object:
@@ -91,7 +98,12 @@ class ConditionalGeneration(NetworkTask[Data, S, E]):
         ids = examples.targets.values
         vocab_size = len(self.encoder.tokenizer)
         train.notes.say(
-            f"Learning to write {len(ids):,} {self.settings.tokens} tokens, with a vocabulary of {vocab_size:,}."
+            tr(
+                "Learning to write {count:,} {tokens} tokens, with a vocabulary of {vocab_size:,}.",
+                count=len(ids),
+                tokens=self.settings.tokens,
+                vocab_size=vocab_size,
+            )
         )
         if isinstance(self.setup.origin, ConditionalGeneration):
             self.load_weights(self.setup.origin.weights())

@@ -13,6 +13,7 @@ from hornbook.data.text.lines import all_strings, gather
 from hornbook.data.translation.pairs import Direction, Pairs, one_line, read_sources
 from hornbook.data.translation.sentences import join_sentences, split_sentences
 from hornbook.engine.learner import Metrics
+from hornbook.i18n import tr
 from hornbook.tasks.common.outputs import Predictions
 from hornbook.tasks.language.settings import TextFacts
 from hornbook.tasks.translation.encoder import TextPairEncoder
@@ -74,7 +75,7 @@ class Translation(ConditionalGeneration[Pairs, TranslationSettings, TranslationE
         """Translate texts, each of which is one line."""
         split_texts = self.encoder.split_long_texts(texts)
         count = sum(len(parts) > 1 for parts in split_texts)
-        what = "sources are longer than those of training, so they are translated in parts."
+        what = tr("sources are longer than those of training, so they are translated in parts.")
         note_count(notes, count, len(texts), what)
         sources = self.encoder.encode_sources([part for parts in split_texts for part in parts], notes)
         translations = iter(self.write(sources, notes))

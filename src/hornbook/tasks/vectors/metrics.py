@@ -11,6 +11,7 @@ from hornbook.data.tokens.base import Ids
 from hornbook.data.vectors.benchmarks import RatedPair, WordBenchmark
 from hornbook.engine.learner import Metrics
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 from hornbook.models.vectors.word2vec import Word2Vec
 from hornbook.models.vectors.word_vectors import WordVectors
 from hornbook.tasks.vectors.encoder import model_ids
@@ -25,7 +26,7 @@ def text_metrics(model: Word2Vec, ids: Ids) -> Metrics:
     loss, examples, correct, windows = np.sum([model.train(chunk, lr=0, rng=rng) for chunk in chunks], axis=0)
     if not windows:
         raise HornbookError(
-            "The text to be scored has no line with two known words. Give more text, with several words on a line."
+            tr("The text to be scored has no line with two known words. Give more text, with several words on a line.")
         )
     return {"loss": float(loss / examples), "accuracy": float(correct / windows)}
 
@@ -38,7 +39,7 @@ def benchmark_metrics(vectors: WordVectors, benchmark: WordBenchmark) -> Metrics
         suffix = f"_{name}" if has_several else ""
         metrics |= {metric + suffix: value for metric, value in _similarity_metrics(vectors, pairs).items()}
     if all(metric.startswith("coverage") for metric in metrics):
-        raise HornbookError("The vectors know too few of this test's words to be scored. Train on more text.")
+        raise HornbookError(tr("The vectors know too few of this test's words to be scored. Train on more text."))
     return metrics
 
 

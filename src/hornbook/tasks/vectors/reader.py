@@ -6,6 +6,7 @@ from hornbook.data.language.corpus import Corpus, read_corpus, sample_corpus
 from hornbook.data.notes import Notes
 from hornbook.data.vectors.benchmarks import WordBenchmark, read_benchmark
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 from hornbook.tasks.common.reader import Reader
 from hornbook.tasks.common.splitting import Overlap, Splitter
 from hornbook.tasks.language.splitting import CorpusSplitter
@@ -22,7 +23,7 @@ class Word2VecSplitter(CorpusSplitter):
     def hold_out(self, data: Corpus) -> tuple[Corpus, Corpus]:
         if len(data.utf8) >= _SHORTEST_SPLIT:
             return super().hold_out(data)
-        return data, Corpus(data.utf8, Notes(["The text is too short to hold any out, so it is scored on itself."]))
+        return data, Corpus(data.utf8, Notes([tr("The text is too short to hold any out, so it is scored on itself.")]))
 
     def overlap(self, train: Corpus, val: TextOrBenchmark) -> Overlap[Corpus] | None:
         return None if isinstance(val, WordBenchmark) else super().overlap(train, val)
@@ -50,5 +51,7 @@ class Word2VecReader(Reader[TextOrBenchmark, Word2VecSettings]):
         parts = super().read_parts(source, val, encoding)
         for given, part in zip((source, val), parts, strict=True):
             if isinstance(part, WordBenchmark):
-                raise HornbookError(f"{given} is a test of word vectors. Train on running text, then evaluate on this.")
+                raise HornbookError(
+                    tr("{given} is a test of word vectors. Train on running text, then evaluate on this.", given=given)
+                )
         return parts

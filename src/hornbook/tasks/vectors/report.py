@@ -3,6 +3,7 @@
 import numpy as np
 from matplotlib.axes import Axes
 
+from hornbook.i18n import tr
 from hornbook.models.vectors.word_vectors import Matrix, WordVectors
 from hornbook.report.page import Figure, Table
 from hornbook.report.plots import drawn
@@ -23,7 +24,7 @@ def nearest_words(vectors: WordVectors) -> Table:
     for word in frequent[::stride][:_WORDS_IN_TABLE]:
         neighbours = [neighbour for neighbour, _ in vectors.nearest([word], count=8)]
         rows.append([word, " · ".join(neighbours)])
-    return Table("Nearest words", ["word", "nearest by cosine"], rows)
+    return Table(tr("Nearest words"), [tr("word"), tr("nearest by cosine")], rows)
 
 
 def word_map(vectors: WordVectors) -> Figure:
@@ -39,8 +40,10 @@ def word_map(vectors: WordVectors) -> Figure:
         axes.set(xlim=(-0.07, 1.07), ylim=(-0.02, 1.02))
         axes.set_axis_off()
 
-    caption = f"{len(words):,} common words on their first two principal components, named where there is room."
-    return Figure("A map of words", drawn(draw, 8.5, 7), caption=caption)
+    caption = tr(
+        "{count:,} common words on their first two principal components, named where there is room.", count=len(words)
+    )
+    return Figure(tr("A map of words"), drawn(draw, 8.5, 7), caption=caption)
 
 
 def _frequent_words(vectors: WordVectors) -> list[str]:

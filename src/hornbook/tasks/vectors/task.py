@@ -21,6 +21,7 @@ from hornbook.data.vectors.word2vec import MOST_WORDS, read_word2vec, write_word
 from hornbook.engine.learner import Arrays, Learner, Metrics, Validation
 from hornbook.errors import HornbookError
 from hornbook.files import normalised
+from hornbook.i18n import tr
 from hornbook.models.vectors.word2vec import Word2Vec
 from hornbook.models.vectors.word_vectors import WordVectors
 from hornbook.tasks.common.outputs import Predictions
@@ -53,7 +54,7 @@ class WordEmbedding(Task[Corpus, Word2VecSettings, Word2VecEncoder]):
 
     def start_from(self, origin: AnyTask) -> None:
         if not isinstance(origin, WordEmbedding):
-            raise HornbookError(f"--weights must be word vectors, not {origin.setup.model}.")
+            raise HornbookError(tr("--weights must be word vectors, not {model}.", model=origin.setup.model))
         fix_settings(self.settings, origin.settings.to_dict(), ("size", "dim", "tokens", "min_count", "max_vocab"))
         self.encoder.tokenizer = origin.encoder.tokenizer
         self._file_remarks = origin._file_remarks
@@ -63,9 +64,15 @@ class WordEmbedding(Task[Corpus, Word2VecSettings, Word2VecEncoder]):
             self.encoder.fit(train)
         vocab_size = len(self.encoder.words)
         if vocab_size < 2:
-            raise HornbookError("Fewer than two words occur often enough. Give more text, or a lower min_count.")
+            raise HornbookError(tr("Fewer than two words occur often enough. Give more text, or a lower min_count."))
         ids = self.encoder.encode(train)
-        train.notes.say(f"Training on {len(ids):,} words and line ends, with a vocabulary of {vocab_size:,}.")
+        train.notes.say(
+            tr(
+                "Training on {count:,} words and line ends, with a vocabulary of {vocab_size:,}.",
+                count=len(ids),
+                vocab_size=vocab_size,
+            )
+        )
         note_unknown(train.notes, ids, self.encoder.tokenizer.unknown)
         return Word2VecFacts(len(ids), vocab_size, usable_cores())
 
@@ -94,7 +101,7 @@ class WordEmbedding(Task[Corpus, Word2VecSettings, Word2VecEncoder]):
             data.notes.remarks += [remark for remark in self._file_remarks if remark not in data.notes.remarks]
             return benchmark_metrics(self.model, data)
         if not isinstance(self.model, Word2Vec):
-            raise HornbookError("A file of word vectors cannot score running text. Give analogies or rated pairs.")
+            raise HornbookError(tr("A file of word vectors cannot score running text. Give analogies or rated pairs."))
         ids = self.encoder.encode(data)
         unknown_rate = float((ids == self.encoder.tokenizer.unknown).mean())
         return text_metrics(self.model, ids) | {"unknown_rate": unknown_rate}
@@ -106,7 +113,7 @@ class WordEmbedding(Task[Corpus, Word2VecSettings, Word2VecEncoder]):
 
     def describe(self) -> str:
         words, dim = self.model.vectors.shape
-        return f"{self.setup.model} with {words:,} words of {dim} numbers"
+        return tr("{model} with {words:,} words of {dim} numbers", model=self.setup.model, words=words, dim=dim)
 
     def findings(self) -> list[str]:
         return list(self._file_remarks)
@@ -123,13 +130,15 @@ class WordEmbedding(Task[Corpus, Word2VecSettings, Word2VecEncoder]):
 
     def load_weights(self, weights: Arrays) -> None:
         if weights["vectors"].shape != self.model.vectors.shape:
-            raise HornbookError("The saved weights do not fit this run's vocabulary.")
+            raise HornbookError(tr("The saved weights do not fit this run's vocabulary."))
         self.model.load_state(weights)
 
     def open_published(self, path: Path) -> None:
         published = read_word2vec(path)
         if len(published.words) == MOST_WORDS:
-            self._file_remarks = (f"Only the first {MOST_WORDS:,} words of {path} are read.",)
+            self._file_remarks = (
+                tr("Only the first {most_words:,} words of {path} are read.", most_words=MOST_WORDS, path=path),
+            )
         rows = {word: row for row, word in enumerate(published.words) if _can_be_a_token(word)}
         self.model = WordVectors(list(rows), published.vectors[list(rows.values())])
         self.encoder.use_words(rows)
@@ -159,7 +168,7 @@ class WordEmbedding(Task[Corpus, Word2VecSettings, Word2VecEncoder]):
         terms = [("", query)] if query in self.model else _SIGNED_WORD.findall(query)
         unknown = [word for _, word in terms if word not in self.model]
         if unknown:
-            notes.skip(unknown[0][:40], "not in the vocabulary")
+            notes.skip(unknown[0][:40], tr("not in the vocabulary"))
         if unknown or not terms:
             return []
         plus = [word for sign, word in terms if sign in ("", "+")]

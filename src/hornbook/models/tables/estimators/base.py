@@ -9,6 +9,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from hornbook.errors import EstimatorError
+from hornbook.i18n import tr
 from hornbook.kernels.blocks import Array
 from hornbook.kernels.design_matrix import DesignMatrix
 from hornbook.models.tables.estimators.checks import check_count, check_number
@@ -48,7 +49,7 @@ class Classifier(ClassifierMixin, Estimator):
         self.classes_ = np.unique(y)
         if len(self.classes_) < fewest_classes:
             raise EstimatorError(
-                f"The training rows hold only one class, {str(y[0])!r}. A classifier needs two or more."
+                tr("The training rows hold only one class, {label!r}. A classifier needs two or more.", label=str(y[0]))
             )
         return X, np.searchsorted(self.classes_, y)
 

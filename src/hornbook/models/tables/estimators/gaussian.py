@@ -9,6 +9,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from hornbook.errors import EstimatorError
+from hornbook.i18n import tr
 from hornbook.kernels.blocks import Array, block_rows, stack_blocks
 from hornbook.kernels.moments import moments, safe_sqrt
 from hornbook.models.tables.estimators.base import Estimator
@@ -75,13 +76,17 @@ class Gaussian(DensityMixin, Estimator):
         try:
             self.cholesky_ = np.linalg.cholesky(self.covariance_ + np.diag(added_variances))
         except np.linalg.LinAlgError:
-            raise EstimatorError("Some columns depend on others, so there is no density. Raise reg_covar.") from None
+            raise EstimatorError(
+                tr("Some columns depend on others, so there is no density. Raise reg_covar.")
+            ) from None
         return self
 
     def _prior_mean(self, default: Array) -> Array:
         mean = np.asarray(default if self.mean_prior is None else self.mean_prior, np.float64)
         if mean.shape not in ((), default.shape) or not np.isfinite(mean).all():
-            raise EstimatorError(f"mean_prior must be one number, or {len(default)}: one for each column.")
+            raise EstimatorError(
+                tr("mean_prior must be one number, or {count}: one for each column.", count=len(default))
+            )
         return mean
 
     def _prior_covariance(self, default: Array) -> Array:
@@ -91,7 +96,10 @@ class Gaussian(DensityMixin, Estimator):
             matrix = np.eye(width) * matrix
         if matrix.shape != (width, width) or not _is_positive_definite(matrix):
             raise EstimatorError(
-                f"covariance_prior must be one variance, {width} of them, or a positive definite matrix."
+                tr(
+                    "covariance_prior must be one variance, {width} of them, or a positive definite matrix.",
+                    width=width,
+                )
             )
         return matrix
 

@@ -9,6 +9,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_array
 
 from hornbook.errors import EstimatorError
+from hornbook.i18n import tr
 from hornbook.kernels.blocks import Array, block_rows, stack_blocks
 from hornbook.kernels.kmeans import LloydSolver, greedy_kmeans_plus_plus
 from hornbook.kernels.moments import moments
@@ -63,7 +64,13 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Es
         check_number("tol", self.tol)
         X = self._validate(X, order="C")
         if self.n_clusters > len(X):
-            raise EstimatorError(f"n_clusters is {self.n_clusters}, but there are fewer rows (n_samples={len(X)}).")
+            raise EstimatorError(
+                tr(
+                    "n_clusters is {n_clusters}, but there are fewer rows (n_samples={count}).",
+                    n_clusters=self.n_clusters,
+                    count=len(X),
+                )
+            )
         rng = check_random_state(self.random_state)
         mean, squares = moments(X, diagonal=True)
         if not 1e-30 < squares.sum() < 1e36:  # float32 could not hold the squared distances
@@ -85,7 +92,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Es
         k = self.n_clusters
         if not isinstance(self.init, str):
             if np.shape(self.init) != (k, X.shape[1]):
-                raise EstimatorError(f"init must be {k} centres of {X.shape[1]} numbers each.")
+                raise EstimatorError(tr("init must be {k} centres of {width} numbers each.", k=k, width=X.shape[1]))
             return check_array(self.init, dtype=X.dtype, order="C", copy=True)
         check_choice("init", self.init, ("k-means++", "random"))
         if self.init == "random":

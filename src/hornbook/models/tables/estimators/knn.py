@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from hornbook.errors import EstimatorError
+from hornbook.i18n import tr
 from hornbook.kernels.blocks import Array
 from hornbook.kernels.neighbours import METRICS, NeighbourIndex
 from hornbook.models.tables.estimators.base import Classifier, Estimator, Regressor
@@ -58,7 +59,11 @@ class _KNN(Estimator):
         check_count("n_neighbors", k)
         if k > len(self.rows_):
             raise EstimatorError(
-                f"n_neighbors is {k}, but there are fewer training rows (n_samples={len(self.rows_)})."
+                tr(
+                    "n_neighbors is {k}, but there are fewer training rows (n_samples={count}).",
+                    k=k,
+                    count=len(self.rows_),
+                )
             )
 
     def _cross_validate(self, metrics: tuple[str, ...], ks: list[int]) -> None:

@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.utils.validation import check_X_y
 
 from hornbook.errors import EstimatorError
+from hornbook.i18n import tr
 from hornbook.kernels.blocks import Array
 from hornbook.kernels.lasso import LassoSolver
 from hornbook.models.tables.estimators.base import FLOATS, LinearRegressor
@@ -108,7 +109,9 @@ class LassoCV(LinearRegressor):
         _check_stopping(self.max_iter, self.tol)
         X, y = self._validate(X, y, y_numeric=True)
         if np.isscalar(self.cv) and self.cv not in range(2, len(X) + 1):
-            raise EstimatorError(f"cv must be from 2 to the number of rows (n_samples={len(X)}), not {self.cv!r}.")
+            raise EstimatorError(
+                tr("cv must be from 2 to the number of rows (n_samples={count}), not {cv!r}.", count=len(X), cv=self.cv)
+            )
         solver = LassoSolver(X, y, self.fit_intercept)
         self.alphas_ = _alpha_grid(solver, self.alphas, self.eps)
         errors = []
@@ -179,7 +182,7 @@ def _alpha_grid(solver: LassoSolver, alphas: Alphas, eps: float) -> Array:
         check_number("eps", eps, positive=True, below=1)
         return (solver.largest_alpha or 1.0) * np.geomspace(1, eps, int(alphas))
     for alpha in np.ravel(alphas).tolist() or [None]:
-        check_number("Each of alphas", alpha)
+        check_number(tr("Each of alphas"), alpha)
     return np.sort(np.ravel(alphas).astype(np.float64))[::-1].copy()
 
 

@@ -16,6 +16,7 @@ import numpy as np
 from sklearn.utils import check_random_state
 
 from hornbook.errors import TrainingFailed
+from hornbook.i18n import tr
 from hornbook.kernels.blocks import Array, block_rows, stack_blocks
 from hornbook.kernels.mlp import FlatMLP, OutputLoss
 from hornbook.kernels.moments import mean_and_scale
@@ -85,7 +86,7 @@ class _MLP(Estimator):
         check_choice("activation", self.activation, ACTIVATIONS)
         check_choice("solver", self.solver, DEFAULT_LEARNING_RATES)
         for size in np.ravel(self.hidden_layer_sizes).tolist():
-            check_count("Each of hidden_layer_sizes", size)
+            check_count(tr("Each of hidden_layer_sizes"), size)
         for name in ("max_iter", "n_iter_no_change"):
             check_count(name, getattr(self, name))
         if self.batch_size != "auto":
@@ -161,7 +162,12 @@ class _MLP(Estimator):
                 break
         if not (math.isfinite(total) and np.isfinite(network.parameters).all()):
             learning_rate = training.optimizer.learning_rate
-            raise TrainingFailed(f"The loss is no longer a number. Try a learning rate below {learning_rate:g}.")
+            raise TrainingFailed(
+                tr(
+                    "The loss is no longer a number. Try a learning rate below {learning_rate:g}.",
+                    learning_rate=learning_rate,
+                )
+            )
         return total / seen
 
     def _backpropagate(self, training: _Training, batch: Array) -> float:

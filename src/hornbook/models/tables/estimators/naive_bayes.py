@@ -8,6 +8,7 @@ from scipy import sparse
 from scipy.special import log_softmax
 
 from hornbook.errors import EstimatorError
+from hornbook.i18n import tr
 from hornbook.kernels.blocks import Array, block_rows, stack_blocks
 from hornbook.kernels.moments import moments, safe_sqrt
 from hornbook.models.arrays import softmax
@@ -25,7 +26,7 @@ class _NaiveBayes(Classifier):
         prior = self.class_count_ / len(labels) if given is None else np.asarray(given, np.float64)
         if prior.shape != self.classes_.shape or prior.min() < 0 or not abs(prior.sum() - 1) < 1e-6:
             raise EstimatorError(
-                f"The prior must be {len(self.classes_)} shares, one for each class, that add up to 1."
+                tr("The prior must be {count} shares, one for each class, that add up to 1.", count=len(self.classes_))
             )
         self.class_prior_ = prior
         with np.errstate(divide="ignore"):
@@ -136,7 +137,9 @@ class MultinomialNB(_NaiveBayes):
         check_number("alpha", self.alpha, positive=True)
         X, labels = self._validate_with_labels(X, y, fewest_classes=1)
         if X.min() < 0:
-            raise EstimatorError("Negative values in data cannot be counts. For numbers, use the Gaussian likelihood.")
+            raise EstimatorError(
+                tr("Negative values in data cannot be counts. For numbers, use the Gaussian likelihood.")
+            )
         self._fit_prior(labels, self.class_prior)
         one_hot = sparse.csc_array((np.ones(len(labels)), labels, np.arange(len(labels) + 1)))  # (classes, rows)
         self.feature_count_ = (one_hot.tocsr() @ X).toarray() if sparse.issparse(X) else one_hot @ X

@@ -8,6 +8,7 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_array, check_is_fitted
 
 from hornbook.errors import EstimatorError
+from hornbook.i18n import tr
 from hornbook.kernels.blocks import Array, block_rows, stack_blocks
 from hornbook.kernels.factorisations import qr_triangle, svd
 from hornbook.kernels.moments import diagonal_of, moments, safe_sqrt
@@ -74,12 +75,18 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         """How many components to keep, given each one's share of the variance."""
         wanted = len(ratios) if self.n_components is None else self.n_components
         if not isinstance(wanted, Integral):
-            check_number("n_components, as a share of the variance,", wanted, positive=True, below=1)
+            check_number(tr("n_components, as a share of the variance,"), wanted, positive=True, below=1)
             too_few = int(np.searchsorted(ratios.cumsum(), wanted, side="right"))
             return min(too_few + 1, len(ratios))
         check_count("n_components", wanted)
         if wanted > len(ratios):
-            raise EstimatorError(f"n_components is {wanted}, but a table of this shape has at most {len(ratios)}.")
+            raise EstimatorError(
+                tr(
+                    "n_components is {wanted}, but a table of this shape has at most {count}.",
+                    wanted=wanted,
+                    count=len(ratios),
+                )
+            )
         return int(wanted)
 
     def transform(self, X: Any) -> Array:

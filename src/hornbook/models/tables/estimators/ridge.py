@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from hornbook.errors import EstimatorError
+from hornbook.i18n import tr
 from hornbook.kernels.least_squares import least_squares
 from hornbook.kernels.ridge import RidgeSolver
 from hornbook.models.tables.estimators.base import LinearRegressor
@@ -70,10 +71,10 @@ class RidgeCV(LinearRegressor):
     def fit(self, X: Any, y: Any) -> Self:
         """Learn from X (rows, features) and y, which is (rows,) or (rows, targets). Return the model."""
         for alpha in np.ravel(self.alphas).tolist() or [None]:
-            check_number("Each of alphas", alpha, positive=True)
+            check_number(tr("Each of alphas"), alpha, positive=True)
         X, y = self._validate_with_targets(X, y)
         if len(X) < 2:
-            raise EstimatorError("Cross-validation needs two rows or more, and there is 1 sample.")
+            raise EstimatorError(tr("Cross-validation needs two rows or more, and there is 1 sample."))
         solver = RidgeSolver(X, y.reshape(len(y), -1), self.fit_intercept)
         self.alphas_ = np.ravel(self.alphas).astype(np.float64)
         if self.cv is None:
