@@ -305,7 +305,8 @@ def _fit(run: Run, budget: Budget | None, quiet: bool, started: float, sources: 
         task.calibrate(*run.parts)
         record.metrics = task.evaluate(run.parts[1])
         record.baseline = task.baseline(*run.parts)
-        findings = [*task.findings(), run.choice.recipe.disclosure]
+        disclosure = run.choice.recipe.disclosure
+        findings = [*task.findings(), tr(disclosure) if disclosure else ""]
         record.findings = [finding for finding in findings if finding and finding not in notes]
         record.notes = notes + record.findings
         for finding in record.findings:

@@ -18,6 +18,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 from torchvision.ops import generalized_box_iou_loss
 
+from hornbook.i18n import tr
 from hornbook.models.detection.anchors import cell_centres, kmeans_anchors, per_anchor, responsible_priors, size_iou
 from hornbook.models.detection.boxes import box_sizes, boxes_from, iou, scale_sizes
 from hornbook.models.detection.detector import Detector, Target
@@ -62,7 +63,7 @@ class YOLOv2(Detector):
     ) -> None:
         super().__init__()
         if len(backbone.widths) < 2:
-            raise ValueError("the passthrough layer needs a backbone of two stages or more")
+            raise ValueError(tr("the passthrough layer needs a backbone of two stages or more"))
         self.backbone = backbone
         self.classes = classes
         fine_width, width = backbone.widths[-2:]

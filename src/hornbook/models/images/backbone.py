@@ -5,6 +5,7 @@ from typing import Self
 
 from torch import Tensor, nn
 
+from hornbook.i18n import tr
 from hornbook.models.layers.dropout import Dropout
 from hornbook.models.layers.pooling import GridAverage
 
@@ -57,7 +58,7 @@ class Backbone(nn.Module):
     def freeze(self, stages: int) -> Self:
         """Stop the first `stages` from learning. The statistics of their batch normalisation stay fixed too."""
         if stages > len(self.stages):
-            raise ValueError(f"frozen must be at most {len(self.stages)}, the number of stages")
+            raise ValueError(tr("frozen must be at most {count}, the number of stages", count=len(self.stages)))
         self.frozen = stages
         self.stages[:stages].requires_grad_(False)
         return self.train(self.training)
@@ -75,7 +76,7 @@ class Backbone(nn.Module):
         still fit.
         """
         if stride not in self.strides:
-            raise ValueError(f"the stride must be one of {self.strides}")
+            raise ValueError(tr("the stride must be one of {strides}", strides=self.strides))
         for index, stage in enumerate(self.stages):
             if self.strides[index] > stride:
                 _replace_stride_with_dilation(stage, self.strides[index] // stride)
@@ -101,7 +102,7 @@ def _replace_stride_with_dilation(stage: nn.Module, stage_dilation: int) -> None
 def check_stages(stages: int, most: int) -> None:
     """Refuse a number of stages that the architecture does not have."""
     if not 1 <= stages <= most:
-        raise ValueError(f"stages must be from 1 to {most}, not {stages}")
+        raise ValueError(tr("stages must be from 1 to {most}, not {stages}", most=most, stages=stages))
 
 
 def max_pool() -> nn.Module:

@@ -10,6 +10,7 @@ from functools import partial
 
 from torch import nn
 
+from hornbook.i18n import tr
 from hornbook.models.images.backbone import Backbone, check_stages, max_pool, pooled_head
 from hornbook.models.layers.convolution import ConvUnit
 
@@ -71,7 +72,7 @@ class Darknet(Backbone):
         depth: int = 19,
     ) -> None:
         if depth not in STAGES:
-            raise ValueError(f"depth must be one of {list(STAGES)}, not {depth}")
+            raise ValueError(tr("depth must be one of {depths}, not {depth}", depths=list(STAGES), depth=depth))
         check_stages(stages, len(STAGES[depth]) + 1)
         stem_kernel = max(stride // 2 * 2 + 1, 3)  # an odd size that is no smaller than the stride
         if depth == 20:

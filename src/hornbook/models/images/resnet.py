@@ -15,6 +15,7 @@ Without `shortcuts` this is the paper's plain network. There F does not start at
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from hornbook.i18n import tr
 from hornbook.models.images.backbone import Backbone, check_stages, max_pool, pooled_head
 from hornbook.models.layers.convolution import ConvUnit
 
@@ -101,7 +102,7 @@ class ResNet(Backbone):
     ) -> None:
         check_stages(stages, 5)
         if depth not in BLOCKS:
-            raise ValueError(f"depth must be one of {list(BLOCKS)}, not {depth}")
+            raise ValueError(tr("depth must be one of {depths}, not {depth}", depths=list(BLOCKS), depth=depth))
         bottleneck = depth >= 50
         expansion = 4 if bottleneck else 1
         if stride == 1:

@@ -12,6 +12,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from hornbook.i18n import tr
 from hornbook.models.images.backbone import Backbone, check_stages, pooled_head
 from hornbook.models.layers.convolution import ConvUnit
 
@@ -90,7 +91,7 @@ class ShuffleNet(Backbone):
         blocks: int = 8,
     ) -> None:
         if width % (4 * groups) or _STEM_CHANNELS % groups or width <= _STEM_CHANNELS:
-            raise ValueError("groups must divide 24, and width must be above 24 and a multiple of 4 x groups")
+            raise ValueError(tr("groups must divide 24, and width must be above 24 and a multiple of 4 x groups"))
         check_stages(stages, 5)
         layers = [ConvUnit(channels, _STEM_CHANNELS, 3, stride), nn.MaxPool2d(3, stride=2, padding=1)]
         widths = [_STEM_CHANNELS, _STEM_CHANNELS]

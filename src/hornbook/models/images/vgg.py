@@ -11,6 +11,7 @@ edge. `norm` adds batch normalisation, which came a year later; the sizes below 
 
 from torch import nn
 
+from hornbook.i18n import tr
 from hornbook.models.images.backbone import Backbone, check_stages, fully_connected_head, max_pool
 from hornbook.models.layers.convolution import ConvUnit
 
@@ -56,7 +57,7 @@ class VGG(Backbone):
     ) -> None:
         check_stages(stages, 5)
         if depth not in CONVOLUTIONS:
-            raise ValueError(f"depth must be one of {list(CONVOLUTIONS)}, not {depth}")
+            raise ValueError(tr("depth must be one of {depths}, not {depth}", depths=list(CONVOLUTIONS), depth=depth))
         widths = [width, 2 * width, 4 * width, 8 * width, 8 * width][:stages]
         layers = []
         for index, out_channels in enumerate(widths):

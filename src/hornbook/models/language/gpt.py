@@ -11,6 +11,7 @@ identity; and attention weights get no dropout, which is slow on a CPU.
 import torch
 from torch import Tensor, nn
 
+from hornbook.i18n import tr
 from hornbook.kernels.linear import Linear, linear
 from hornbook.models.language.language_model import LanguageModel
 from hornbook.models.layers.dropout import Dropout
@@ -73,7 +74,7 @@ class GPT(LanguageModel):
         start = caches[0].length
         stop = start + ids.size(1)
         if stop > self.context:
-            raise ValueError(f"{stop} tokens do not fit a context of {self.context}")
+            raise ValueError(tr("{stop} tokens do not fit a context of {context}", stop=stop, context=self.context))
         x = self.tokens(ids) + self.positions(torch.arange(start, stop, device=ids.device))  # (B, T, width)
         x = self.dropout(x)
         for block, cache in zip(self.blocks, caches, strict=True):

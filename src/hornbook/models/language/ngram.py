@@ -20,6 +20,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from hornbook.i18n import tr
 from hornbook.kernels import ngram_tables
 from hornbook.kernels.ngram_tables import Counts, Floats, Level
 from hornbook.models.language.smoothing import discounts
@@ -49,7 +50,7 @@ class NGram:
         self, vocab_size: int, order: int = 3, smoothing: str = "kneser-ney", k: float = 1.0, end: int = 0
     ) -> None:
         if smoothing not in ("kneser-ney", "add-k", "none"):
-            raise ValueError(f"unknown smoothing {smoothing!r}")
+            raise ValueError(tr("unknown smoothing {smoothing!r}", smoothing=smoothing))
         self.vocab_size = vocab_size
         self.order = order
         self.smoothing = smoothing

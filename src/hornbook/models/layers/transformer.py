@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from hornbook.i18n import tr
 from hornbook.kernels.attention import fused_attention
 from hornbook.kernels.linear import Linear
 from hornbook.models.layers.activations import ACTIVATIONS
@@ -68,7 +69,7 @@ class MultiHeadAttention(nn.Module):
     def __init__(self, width: int, heads: int, causal: bool) -> None:
         super().__init__()
         if width % heads:
-            raise ValueError(f"width ({width}) must be a multiple of heads ({heads})")
+            raise ValueError(tr("width ({width}) must be a multiple of heads ({heads})", width=width, heads=heads))
         self.heads = heads
         self.causal = causal
         self.recorded: list[Tensor] | None = None

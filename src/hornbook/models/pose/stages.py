@@ -9,6 +9,7 @@ b*. This is called intermediate supervision, and it keeps the gradient from vani
 import torch
 from torch import Tensor, nn
 
+from hornbook.i18n import tr
 from hornbook.models.images.backbone import Backbone
 from hornbook.models.pose.network import Limbs, MapPredictor, PoseNetwork
 
@@ -32,7 +33,7 @@ class MultiStageNetwork(PoseNetwork):
     ) -> None:
         super().__init__(backbone, joints, limbs, hidden, map_stride)
         if not kernel % 2:
-            raise ValueError(f"kernel must be odd, not {kernel}")
+            raise ValueError(tr("kernel must be odd, not {kernel}", kernel=kernel))
         later = [MapPredictor(hidden + maps, hidden, maps, kernel, convolutions) for _ in range(refinements)]
         first = MapPredictor(hidden, hidden, maps, kernel=1, convolutions=1)
         self.stages = nn.ModuleList([first, *later])

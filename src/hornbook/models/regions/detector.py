@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from hornbook.i18n import tr
 from hornbook.kernels import shard
 from hornbook.kernels.linear import Linear
 from hornbook.models.detection.boxes import decode_boxes
@@ -111,7 +112,7 @@ class Neck(nn.Module):
     def __init__(self, backbone: Backbone, stride: int, features: int) -> None:
         super().__init__()
         if stride not in backbone.strides:
-            raise ValueError(f"map_stride must be the stride of a stage, one of {backbone.strides}")
+            raise ValueError(tr("map_stride must be the stride of a stage, one of {strides}", strides=backbone.strides))
         self.first_stage = backbone.strides.index(stride)
         self.skips = Skips(backbone.widths[self.first_stage :], features, refine=False)
         self.blend = ConvUnit(features, features, 3)

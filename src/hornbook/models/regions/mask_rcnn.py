@@ -20,6 +20,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from hornbook.i18n import tr
 from hornbook.kernels import batch_rng, shard
 from hornbook.models.detection.detector import Target
 from hornbook.models.detection.nms import NMS, Detections
@@ -75,7 +76,7 @@ class MaskRCNN(FasterRCNN):
         mask_layers: int = 2,
     ) -> None:
         if mask_size % 2:
-            raise ValueError(f"mask_size must be even, not {mask_size}")
+            raise ValueError(tr("mask_size must be even, not {mask_size}", mask_size=mask_size))
         super().__init__(backbone, classes, map_stride, features, grid, hidden, regions, anchors, proposals)
         self.mask_pooling = RoIAlign(mask_size // 2, map_stride)
         self.target_pooling = RoIAlign(mask_size, samples=2)

@@ -12,6 +12,7 @@ skips carry that many channels in place of the classes' logits, and a convolutio
 
 from torch import Tensor, nn
 
+from hornbook.i18n import tr
 from hornbook.models.images.backbone import Backbone, max_pool
 from hornbook.models.layers.convolution import ConvUnit
 from hornbook.models.layers.dropout import Dropout
@@ -41,7 +42,9 @@ class FCN(Segmenter):
         super().__init__(backbone)
         widths = [*backbone.widths, dense] if dense else backbone.widths
         if skips >= len(widths):
-            raise ValueError(f"this backbone has the stages for {len(widths) - 1} skips, not {skips}")
+            raise ValueError(
+                tr("this backbone has the stages for {count} skips, not {skips}", count=len(widths) - 1, skips=skips)
+            )
         self.maps_used = skips + 1
         self.dense = _fully_connected_as_convolutions(backbone.widths[-1], dense) if dense else None
         self.skips = Skips(widths[-self.maps_used :], hidden or classes, refine=hidden > 0)

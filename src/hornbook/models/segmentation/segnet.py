@@ -15,6 +15,7 @@ last stage is not pooled and unpooled, and every level of the decoder has the sa
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from hornbook.i18n import tr
 from hornbook.models.images.backbone import Backbone
 from hornbook.models.layers.convolution import ConvUnit
 from hornbook.models.layers.skips import match_size
@@ -49,7 +50,9 @@ class SegNet(Segmenter):
         self.first_stage = sum(stride < finest for stride in backbone.strides)
         widths = backbone.widths[self.first_stage :]
         if len(widths) < 2:
-            raise ValueError(f"the backbone needs two stages with a stride of {finest} or more, to unpool between")
+            raise ValueError(
+                tr("the backbone needs two stages with a stride of {finest} or more, to unpool between", finest=finest)
+            )
         self.decoders = nn.ModuleList()
         for level, width in enumerate(widths):
             next_width = widths[max(level - 1, 0)]  # unpooling needs as many channels as the finer stage has

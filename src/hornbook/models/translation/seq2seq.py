@@ -14,6 +14,7 @@ sentence in one fused call. The encoder, the decoder and the output layer share 
 import torch
 from torch import Tensor, nn
 
+from hornbook.i18n import tr
 from hornbook.kernels.linear import Linear
 from hornbook.models.language.recurrent import LSTM
 from hornbook.models.layers.dropout import Dropout
@@ -72,7 +73,7 @@ class Seq2Seq(RecurrentDecoder):
         self, vocab_size: int, layers: int = 1, width: int = 256, dropout: float = 0.0, attention: bool = True
     ) -> None:
         if width % 2:
-            raise ValueError(f"width must be even, since each direction has half of it, not {width}")
+            raise ValueError(tr("width must be even, since each direction has half of it, not {width}", width=width))
         super().__init__(vocab_size, width, layers, width, dropout)
         self.dropout = Dropout(dropout)
         self.encoder = Bidirectional(lstm_layers, width, width // 2, layers, dropout)

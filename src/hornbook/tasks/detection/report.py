@@ -30,7 +30,7 @@ def precision_recall_curves(scores: DetectionScores) -> Section:
     caption = tr(
         "At an IoU of 0.5, as the confidence threshold falls. The area under a curve is its average precision."
     )
-    figure = curves(lines, "recall", "precision", ylim=(-0.02, 1.02))
+    figure = curves(lines, tr("recall"), tr("precision"), ylim=(-0.02, 1.02))
     return Figure(tr("Precision and recall"), figure, caption=caption + remark)
 
 

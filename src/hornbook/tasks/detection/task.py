@@ -105,9 +105,17 @@ class ObjectDetection(NetworkTask[AnnotatedDataset, DetectionSettings, Detection
         val.decoded(frame)  # This lists the images that cannot be read before training starts.
         self._require_a_known_class(val)
         train.notes.say(
-            f"Training on {len(loader):,} pictures with {train.counts.total():,} objects of {len(classes):,} "
-            f"{'classes' if len(classes) > 1 else 'class'}, {'in colour' if frame.channels == 3 else 'grey'}, "
-            f"at {frame.width} x {frame.height} pixels."
+            tr(
+                "Training on {count:,} pictures with {objects:,} objects of {classes:,} {noun}, {colours}, "
+                "at {width} x {height} pixels.",
+                count=len(loader),
+                objects=train.counts.total(),
+                classes=len(classes),
+                noun=tr("classes") if len(classes) > 1 else tr("class"),
+                colours=tr("in colour") if frame.channels == 3 else tr("grey"),
+                width=frame.width,
+                height=frame.height,
+            )
         )
         self.encoder.check_augmentation(lambda: of_objects(loader.data), train.notes)
         if unseen := sorted(set(val.counts) - set(classes)):

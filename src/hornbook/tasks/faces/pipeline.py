@@ -15,7 +15,7 @@ from hornbook.data.images.decode import Source, Unreadable, open_picture
 from hornbook.data.images.intensity import Intensity
 from hornbook.data.images.unlabelled import Unlabelled
 from hornbook.data.notes import Notes
-from hornbook.i18n import tr
+from hornbook.i18n import tr, tr_noop
 from hornbook.tasks.images.inputs import Normalise
 
 T = TypeVar("T")
@@ -121,7 +121,7 @@ class FacePipeline:
         for batch in photos.map_batches(of_photo, 1):
             for index, results in batch.items():
                 if not results:
-                    notes.skip(photos.names[index], tr("no face was found"))
+                    notes.skip(photos.names[index], tr_noop("no face was found"))
                 yield photos.names[index], results
         notes.skipped |= photos.notes.skipped
 

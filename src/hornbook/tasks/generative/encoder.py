@@ -85,7 +85,7 @@ class GenerativeEncoder(Encoder[GenerativeImageSettings]):
             tr(
                 "Training on {count:,} pictures, {colours}, at {width} x {height} pixels.",
                 count=count,
-                colours="in colour" if frame.channels == 3 else "grey",
+                colours=tr("in colour") if frame.channels == 3 else tr("grey"),
                 width=frame.width,
                 height=frame.height,
             )

@@ -215,7 +215,7 @@ def _default_config(frame: Frame, classes: list[str], rotations: int) -> JudgeCo
     name = tr(
         "a small ResNet, fitted to the training pictures at {height} pixels to tell {lessons}",
         height=frame.height,
-        lessons=" and ".join(lessons),
+        lessons=tr(" and ").join(lessons),
     )
     shape = {"classes": len(classes) * rotations, "channels": frame.channels, "width": 32, "stages": 3, "depth": 10}
     shape["stride"] = 1 if frame.height <= 16 else 2

@@ -13,7 +13,7 @@ from hornbook.data.images.collection import (
     unused_entries,
 )
 from hornbook.data.images.reader import holds_pictures
-from hornbook.i18n import tr
+from hornbook.i18n import tr_noop
 from hornbook.tasks.common.reader import Reader
 from hornbook.tasks.common.settings import SplitSettings
 from hornbook.tasks.images.reader import PictureReader
@@ -51,6 +51,6 @@ class DomainReader(Reader[Domains, SplitSettings]):
             parts = domain_parts(source)
             val_folders = parts.get("val", []) if val is None else []
             for name in unused_entries(source, parts["train"] + val_folders):
-                train.notes.skip(name, tr("not the training or the validation set"))
+                train.notes.skip(name, tr_noop("not the training or the validation set"))
             val = val_folders or val
         return train, None if val is None else self.read(val, encoding)

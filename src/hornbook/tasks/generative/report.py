@@ -49,7 +49,7 @@ def _score_table(scorer: SampleScorer, val: Any) -> Section:
     )
     metrics = next(iter(scorer.table.values()))
     columns = [tr("pictures"), *(metric.replace("_", " ") for metric in metrics)]
-    cells = [[name, *scores.values()] for name, scores in scorer.table.items()]
+    cells = [[tr(name), *scores.values()] for name, scores in scorer.table.items()]
     return Table(tr("Beside real pictures and noise"), columns, cells, caption=caption)
 
 
@@ -78,7 +78,7 @@ def nearest_images(samples: Sequence[Pixels], real: Sequence[Decoded]) -> Sectio
         "Under each sample is the closest training picture, pixel by pixel{among}. It should not be a copy.",
         among=among,
     )
-    pairs = {"samples": np.concatenate(samples), "nearest": np.concatenate(nearest)}
+    pairs = {tr("samples"): np.concatenate(samples), tr("nearest"): np.concatenate(nearest)}
     return labelled_rows(tr("Nearest training pictures"), pairs, caption)
 
 

@@ -12,7 +12,7 @@ from torch import Tensor
 from hornbook.data.images.decode import Pixels
 from hornbook.data.images.pictures import Pictures
 from hornbook.engine.learner import Metrics
-from hornbook.i18n import tr
+from hornbook.i18n import tr, tr_noop
 from hornbook.tasks.generative.encoder import GenerativeEncoder, fixed_subset
 from hornbook.tasks.generative.metrics import frechet_distance, sample_metrics
 
@@ -103,8 +103,8 @@ class SampleScorer:
             training_images.append(pixels)
         rng = np.random.default_rng(0)
         noise = [rng.integers(256, size=pixels.shape, dtype=np.uint8) for pixels in training_images]
-        self.add_to_table("training pictures", self.features(training_images), val)
-        return self.add_to_table("noise", self.features(noise), val)
+        self.add_to_table(tr_noop("training pictures"), self.features(training_images), val)
+        return self.add_to_table(tr_noop("noise"), self.features(noise), val)
 
     def coverage(self, data: Pictures) -> Metrics:
         """The share of the classes that the judge finds among the samples, if the judge knows the data's classes."""
@@ -140,7 +140,7 @@ class SampleScorer:
 
     def findings(self, steps: int) -> list[str]:
         """Each line gives its step, because a resumed run keeps its earlier findings among its notes."""
-        distances = ", ".join(f"{name} {scores['frechet_distance']:.3g}" for name, scores in self.table.items())
+        distances = ", ".join(f"{tr(name)} {scores['frechet_distance']:.3g}" for name, scores in self.table.items())
         lines = [
             tr("Frechet distance from the validation pictures: {distances}.", distances=distances),
             *self.collapse_warnings(),

@@ -70,7 +70,7 @@ def _scatter_plot(encoder: TableEncoder, real: Array, fake: Array) -> Section:
     count = min(len(real), _SCATTERED_ROWS)
 
     def plot(axes: Axes) -> None:
-        for label, rows in (("real", real), ("generated", fake)):
+        for label, rows in ((tr("real"), real), (tr("generated"), fake)):
             points = encoder.in_own_units(rows[:count])
             axes.scatter(points[:, 0], points[:, 1], s=8, alpha=0.6, label=label)
         axes.set(xlabel=encoder.feature_names[0], ylabel=encoder.feature_names[1])

@@ -69,7 +69,7 @@ def new_backbone(settings: BackboneSettings) -> Backbone:
     shape = {name: getattr(settings, name) for name in (*_SHAPE_SETTINGS, "stages") if settings.is_set(name)}
     for name in shape:
         if name not in parameters:
-            raise ValueError(f"a {settings.backbone} backbone has no {name}")
+            raise ValueError(tr("a {backbone} backbone has no {name}", backbone=settings.backbone, name=name))
     smallest_head = {name: 1 for name in _HEAD_ARGUMENTS if name in parameters}
     backbone = kind(**shape, **smallest_head)
     backbone.head = nn.Identity()

@@ -2,7 +2,7 @@
 
 from hornbook.data.images.captioned_shapes import sample_captioned
 from hornbook.data.images.captions import Captioned, caption_parts, read_captioned
-from hornbook.i18n import tr
+from hornbook.i18n import tr_noop
 from hornbook.tasks.common.reader import Reader
 from hornbook.tasks.common.settings import SplitSettings
 from hornbook.tasks.images.splitting import AnnotationSplitter
@@ -27,5 +27,5 @@ class CaptionReader(Reader[Captioned, SplitSettings]):
         if val is None:
             val = parts.pop("val", None)
         for unused in sorted(parts.keys() - {"train"}):
-            train.notes.skip(parts[unused].name, tr("not the training or the validation set"))
+            train.notes.skip(parts[unused].name, tr_noop("not the training or the validation set"))
         return train, None if val is None else self.read(val, encoding)

@@ -68,7 +68,7 @@ def _filters(weights: Tensor) -> Section:
 
 @torch.no_grad()
 def _feature_maps(model: Backbone, normalise: Normalise, pixels: Pixels) -> Section:
-    pictures = [(png(pixels[0], _SIDE, _SIDE), "input")]
+    pictures = [(png(pixels[0], _SIDE, _SIDE), tr("input"))]
     for stage, (maps,) in enumerate(model.eval().features(normalise.of(pixels)), start=1):
         channels, rows, columns = maps.shape
         variances = maps.flatten(1).var(1, correction=0)

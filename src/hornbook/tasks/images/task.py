@@ -130,7 +130,7 @@ class ImageClassification(NetworkTask[Pictures, ClassifierSettings, PictureEncod
                 "Training on {count:,} pictures of {classes:,} classes, {colours}, at {width} x {height} pixels.",
                 count=len(labels),
                 classes=len(self.classes),
-                colours="in colour" if frame.channels == 3 else "grey",
+                colours=tr("in colour") if frame.channels == 3 else tr("grey"),
                 width=frame.width,
                 height=frame.height,
             )

@@ -44,7 +44,7 @@ def predictions_gallery(
         predicted = [result["keypoints"] for result in results[index]]
         tally = tr("{correct} of {labelled} joints correct", correct=correct[index], labelled=labelled[index])
         pictures.append((_draw(image, _true_poses(image), skeleton), tr("ground truth\n{name}", name=image.name)))
-        pictures.append((_draw(image, predicted, skeleton), f"predicted\n{tally}"))
+        pictures.append((_draw(image, predicted, skeleton), tr("predicted\n{tally}", tally=tally)))
     caption = tr("Validation pictures, from the worst to the best.")
     return Gallery(tr("Predictions beside the ground truth"), pictures, together=2, caption=caption)
 

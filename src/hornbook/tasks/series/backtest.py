@@ -10,7 +10,7 @@ import numpy as np
 from hornbook.data.series.clock import Floats, Indices
 from hornbook.data.series.panel import Panel
 from hornbook.engine.learner import Metrics
-from hornbook.i18n import tr
+from hornbook.i18n import tr, tr_noop
 from hornbook.tasks.common.regression import regression_metrics
 from hornbook.tasks.series.encoder import SeriesEncoder
 from hornbook.tasks.series.windows import EncodedPanel, Forecast
@@ -57,7 +57,7 @@ class Backtest:
     @property
     def baseline_name(self) -> str:
         """Which of the two naive forecasts is the baseline."""
-        return "naive" if self.baseline["rmse"] == self.baseline["naive_rmse"] else "seasonal naive"
+        return tr_noop("naive") if self.baseline["rmse"] == self.baseline["naive_rmse"] else tr_noop("seasonal naive")
 
     def findings(self) -> list[str]:
         """The errors of the naive forecasts, in words."""

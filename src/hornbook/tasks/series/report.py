@@ -27,11 +27,10 @@ def sections(model_name: str, backtest: Backtest) -> list[Section]:
     """The tables and figures of a model's backtest on the validation set."""
     panel = backtest.panel
     origins = backtest.origins
-    forecasts = {model_name: backtest.forecasts, "naive": backtest.naive_forecasts(1)}
+    forecasts = {model_name: backtest.forecasts, tr("naive"): backtest.naive_forecasts(1)}
     if backtest.season > 1:
-        forecasts[tr("seasonal naive ({season:,} steps)", season=backtest.season)] = backtest.naive_forecasts(
-            backtest.season
-        )
+        seasonal = tr("seasonal naive ({season:,} steps)", season=backtest.season)
+        forecasts[seasonal] = backtest.naive_forecasts(backtest.season)
     actual = panel.after(panel.observed, origins, backtest.encoder.settings.horizon)
     errors = {name: forecast - actual for name, forecast in forecasts.items()}
     series_of_origins = panel.series_of[origins]
@@ -97,7 +96,7 @@ def _forecasts_figure(series: Series, target: str, origins: Indices, forecasts: 
         if origin >= first_free:
             first_free = origin + horizon
             line[origin:first_free] = forecast
-    lines = {"observations": series.values[start:], "forecasts": line[start : len(series)]}
+    lines = {tr("observations"): series.values[start:], tr("forecasts"): line[start : len(series)]}
     caption = tr("The end of the validation set, with a new forecast every {horizon:,} steps.", horizon=horizon)
     return Figure(_title(tr("Forecasts"), series), _plot(series, target, start, lines), caption=caption)
 
@@ -106,7 +105,7 @@ def _future_figure(series: Series, target: str, future: Future) -> Figure:
     start = max(len(series) - max(_PLOTTED_STEPS // 2, 4 * len(future.values)), 0)
     line = np.full(future.steps[-1] + 1 - start, np.nan)
     line[future.steps - start] = future.values
-    plot = _plot(series, target, start, {"observations": series.values[start:], "forecast": line})
+    plot = _plot(series, target, start, {tr("observations"): series.values[start:], tr("forecast"): line})
     return Figure(_title(tr("What comes next"), series), plot, caption=tr("The forecast after the last observation."))
 
 

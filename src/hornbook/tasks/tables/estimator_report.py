@@ -36,11 +36,12 @@ def of_parameters(model: Any, encoder: TableEncoder, classes: Sequence[str] = ()
         sections.append(_prior_and_likelihood(model, encoder, classes))
     if len(getattr(model, "cv_counts_", ())) > 1:
         sections.append(_errors_by_k(model, tr("share of mistakes") if classes else tr("mean squared error")))
-    for attribute, x_label, y_label in (("mistakes_", "epoch", "mistakes"), ("loss_curve_", "step", "loss")):
+    axis_labels = {"mistakes_": (tr("epoch"), tr("mistakes")), "loss_curve_": (tr("step"), tr("loss"))}
+    for attribute, (x_label, y_label) in axis_labels.items():
         values = getattr(model, attribute, ())
         if len(values) > 1:
             steps = range(1, len(values) + 1)
-            sections.append(page.Figure(tr("Learning"), curves({"training": (steps, values)}, x_label, y_label)))
+            sections.append(page.Figure(tr("Learning"), curves({tr("training"): (steps, values)}, x_label, y_label)))
     return sections
 
 
@@ -164,7 +165,7 @@ def of_components(model: Any, encoder: TableEncoder, train: Table) -> list[page.
     """The rows on the first two principal components, the explained variance, and the components themselves."""
     explained = [0, *np.cumsum(model.explained_variance_ratio_)]
     variance_curve = curves(
-        {tr("training rows"): (range(len(explained)), explained)}, "components", tr("share of the variance")
+        {tr("training rows"): (range(len(explained)), explained)}, tr("components"), tr("share of the variance")
     )
     components = model.components_[:_MOST_COLUMNS]
     names = encoder.feature_names
@@ -231,8 +232,11 @@ def _both_estimates(ml: Gaussian, posterior: Gaussian, encoder: TableEncoder) ->
     correlations = _correlations(ml)
     if correlations.any():
         strongest = np.abs(correlations).argmax()
-        caption += f" The strongest correlation is {correlations[strongest]:.3f} by ML,"
-        caption += f" and {_correlations(posterior)[strongest]:.3f} by MAP."
+        caption += tr(
+            " The strongest correlation is {by_ml:.3f} by ML, and {by_map:.3f} by MAP.",
+            by_ml=correlations[strongest],
+            by_map=_correlations(posterior)[strongest],
+        )
     caption += _features_shown(len(names), encoder)
     return page.Table(tr("Maximum likelihood (ML) and MAP"), header, rows, caption=caption)
 

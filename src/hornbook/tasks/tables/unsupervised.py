@@ -170,8 +170,8 @@ class DensityEstimation(EstimatorTask[GaussianSettings, TableEncoder]):
         if self.settings.estimate == "map" and self.settings.prior_mean is None:
             findings.append(
                 tr(
-                    "The prior is centred on the training rows' own means and variances, so MAP leaves those as maximum "
-                    "likelihood has them, and only shrinks the correlations. To move the prior, set prior_mean."
+                    "The prior is centred on the training rows' own means and variances, so MAP leaves those as "
+                    "maximum likelihood has them, and only shrinks the correlations. To move the prior, set prior_mean."
                 )
             )
         return findings

@@ -21,7 +21,7 @@ from hornbook.data.tokens.base import count_tokens
 from hornbook.engine.descent import Batches, Items, Objective
 from hornbook.engine.learner import Arrays, Learner, Metrics
 from hornbook.errors import HornbookError
-from hornbook.i18n import tr_noop
+from hornbook.i18n import tr, tr_noop
 from hornbook.kernels import shard
 from hornbook.kernels.cross_entropy import cross_entropy
 from hornbook.models.text.bert import BERTForPretraining
@@ -215,7 +215,7 @@ class BERTPretraining(NetworkTask[Corpus, BERTPretrainSettings, BERTCorpusEncode
 
     def _require_head(self) -> None:
         if "word_bias" in self._missing:
-            raise HornbookError(self._refusal)
+            raise HornbookError(tr(self._refusal))
 
     # Use
 

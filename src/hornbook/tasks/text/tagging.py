@@ -72,8 +72,8 @@ class Tagging(NetworkTask[Tagged, S, E]):
         if not 1 < len(tags) <= _MOST_TAGS:
             raise HornbookError(
                 tr(
-                    "{name} has {count:,} different tags, such as {tags!r}, and a tagger takes from 2 to {most_tags:,}. "
-                    "Choose another column with --target.",
+                    "{name} has {count:,} different tags, such as {tags!r}, and a tagger takes from 2 to "
+                    "{most_tags:,}. Choose another column with --target.",
                     name=train.name,
                     count=len(tags),
                     tags=tags[0][:40],

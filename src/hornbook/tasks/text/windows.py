@@ -8,6 +8,7 @@ from hornbook.data.buckets import Ragged
 from hornbook.data.notes import Notes
 from hornbook.data.text.limits import note_count
 from hornbook.data.text.windows import Windows
+from hornbook.i18n import tr
 from hornbook.tasks.common.setup import Schema
 
 Sentences = Sequence[Sequence[str]]
@@ -26,9 +27,17 @@ def pack(windows: Sequence[Sequence[Sequence[int]]]) -> Windows:
 
 def note_long_texts(notes: Notes, count: int, total: int, setting: str, length: int, schema: Schema) -> None:
     """Say that `count` of the texts have more tokens than `length`, which is the value of the named `setting`."""
-    what = f"texts are longer than {setting}, which is {length:,} tokens"
     if has_windows(schema):
-        what += ", so they are read in parts."
+        what = tr(
+            "texts are longer than {setting}, which is {length:,} tokens, so they are read in parts.",
+            setting=setting,
+            length=length,
+        )
     else:
-        what += ". This run reads only so many of each. A new run would read all."
+        what = tr(
+            "texts are longer than {setting}, which is {length:,} tokens. "
+            "This run reads only so many of each. A new run would read all.",
+            setting=setting,
+            length=length,
+        )
     note_count(notes, count, total, what)

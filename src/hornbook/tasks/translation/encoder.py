@@ -14,7 +14,7 @@ from hornbook.data.language.corpus import Corpus
 from hornbook.data.notes import Notes
 from hornbook.data.text.limits import note_count, note_unknown
 from hornbook.data.tokens import fit_tokenizer
-from hornbook.i18n import tr
+from hornbook.i18n import tr, tr_noop
 from hornbook.tasks.common.reader import Data
 from hornbook.tasks.common.setup import Setup
 from hornbook.tasks.language.encoder import TokenEncoder
@@ -26,6 +26,8 @@ S = TypeVar("S", bound=GenerationSettings, covariant=True)
 # The bounds of a vocabulary that the user did not size. A token for each character is added to them.
 _SMALLEST_VOCABULARY = 1000
 _LARGEST_VOCABULARY = 16_384
+
+_READ = tr_noop("are read")  # what happens, in a prediction, to the tokens of a source that are kept
 
 
 class Sources(Protocol):
@@ -87,7 +89,7 @@ class ExampleEncoder(TokenEncoder[S], ABC, Generic[Data, S]):
         if data not in self._examples:
             references = self.references(data)
             texts = [text for group in references for text in group]
-            targets = self.encode(texts, data.notes, noun="targets", use="count in the loss")
+            targets = self.encode(texts, data.notes, noun=tr_noop("targets"), use=tr_noop("count in the loss"))
             source_indices = np.repeat(np.arange(len(references)), [len(group) for group in references])
             self._examples[data] = Examples(self.sources(data), references, targets, source_indices)
         return self._examples[data]
@@ -123,8 +125,13 @@ class ExampleEncoder(TokenEncoder[S], ABC, Generic[Data, S]):
         too_long = int(np.count_nonzero(rows.lengths > most))
         if not too_long:
             return rows
-        kept = tr("only the {which} {most:,} tokens", which="last" if keep_end else "first", most=most)
-        note_count(notes, too_long, len(texts), f"{noun} are longer than max_length, so {kept} of each {use}.")
+        kept = (
+            tr("only the last {most:,} tokens", most=most)
+            if keep_end
+            else tr("only the first {most:,} tokens", most=most)
+        )
+        what = tr("{noun} are longer than max_length, so {kept} of each {use}.", noun=tr(noun), kept=kept, use=tr(use))
+        note_count(notes, too_long, len(texts), what)
         part = slice(-most, None) if keep_end else slice(most)
         return Ragged.of([row[part].tolist() for row in np.split(ids, starts[1:])])
 
@@ -148,8 +155,8 @@ class TextPairEncoder(ExampleEncoder[Data, S]):
         return TextFacts(tokens // 2, vocab_size=len(self.tokenizer), texts=len(examples.targets))
 
     def sources(self, data: Data) -> Ragged:
-        return self.encode_sources(self.source_texts(data), data.notes, use="count in the loss")
+        return self.encode_sources(self.source_texts(data), data.notes, use=tr_noop("count in the loss"))
 
-    def encode_sources(self, texts: Sequence[str], notes: Notes, use: str = "are read") -> Ragged:
+    def encode_sources(self, texts: Sequence[str], notes: Notes, use: str = _READ) -> Ragged:
         """`encode` for sources."""
-        return self.encode(texts, notes, "sources", use, self.keeps_end)
+        return self.encode(texts, notes, tr_noop("sources"), use, self.keeps_end)

@@ -8,7 +8,7 @@ from hornbook.data.language.dialogues import holds_dialogues
 from hornbook.data.translation.pairs import Direction, Pairs, pair_parts, read_pairs
 from hornbook.data.translation.sample_pairs import sample_pairs
 from hornbook.files import as_path
-from hornbook.i18n import tr
+from hornbook.i18n import tr_noop
 from hornbook.tasks.common.reader import Reader
 from hornbook.tasks.translation.settings import TranslationSettings
 from hornbook.tasks.translation.splitting import PairSplitter
@@ -46,7 +46,7 @@ class PairReader(Reader[Pairs, TranslationSettings]):
                 used = used + parts["val"]
             for entry in entries(as_path(str(source))):
                 if entry not in used:
-                    train.notes.skip(entry.name, tr("not the training or the validation set"))
+                    train.notes.skip(entry.name, tr_noop("not the training or the validation set"))
         if val is None:
             return train, None
         return train, read_pairs(val, Direction(*train.sides, strict=False), encoding, part="val")

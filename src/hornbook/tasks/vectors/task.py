@@ -21,7 +21,7 @@ from hornbook.data.vectors.word2vec import MOST_WORDS, read_word2vec, write_word
 from hornbook.engine.learner import Arrays, Learner, Metrics, Validation
 from hornbook.errors import HornbookError
 from hornbook.files import normalised
-from hornbook.i18n import tr
+from hornbook.i18n import tr, tr_noop
 from hornbook.models.vectors.word2vec import Word2Vec
 from hornbook.models.vectors.word_vectors import WordVectors
 from hornbook.tasks.common.outputs import Predictions
@@ -168,7 +168,7 @@ class WordEmbedding(Task[Corpus, Word2VecSettings, Word2VecEncoder]):
         terms = [("", query)] if query in self.model else _SIGNED_WORD.findall(query)
         unknown = [word for _, word in terms if word not in self.model]
         if unknown:
-            notes.skip(unknown[0][:40], tr("not in the vocabulary"))
+            notes.skip(unknown[0][:40], tr_noop("not in the vocabulary"))
         if unknown or not terms:
             return []
         plus = [word for sign, word in terms if sign in ("", "+")]
