@@ -9,6 +9,7 @@ HEADING = re.compile(r"<h2>(.*?)</h2>")
 CHINESE = re.compile(r"[\u4e00-\u9fff]")
 
 
+@pytest.mark.usefixtures("blank_plots")
 @pytest.mark.parametrize("model", ["naive-bayes", "kmeans", "bow"])
 def test_a_report_in_chinese_has_no_english_heading(model):
     with language("zh"):
