@@ -25,7 +25,7 @@ def typed_lines(encoding: str | None, prompt: str) -> Iterator[str]:
             sys.stdin.reconfigure(encoding=encoding or "utf-8", errors="strict", newline=None)
         while True:
             line = input(prompt if typing else "").strip("\ufeff \t")
-            if line.lower() == "quit":
+            if line.lower() == "quit" or line.rstrip("。！.!") == "退出":
                 return
             if line:
                 yield line

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 from lark import Token
 
+from hornbook.symbolic.logic.prolog.full_width import with_ascii_punctuation
 from hornbook.symbolic.logic.prolog.operators import Operator, Operators
 from hornbook.symbolic.logic.prolog.values import NIL, TEXT_KINDS, make_list
 from hornbook.symbolic.syntax import BadSyntax, Grammar
@@ -61,13 +62,13 @@ def read_clauses(
     """Yield the clauses one at a time, because a directive can change how the clauses after it are parsed."""
     if text.startswith("#!"):  # The first line of a script is for the operating system.
         text = "%" + text
-    for clause in _GRAMMAR.parse(text, source).children:
+    for clause in _GRAMMAR.parse(with_ascii_punctuation(text), source).children:
         yield _TermParser(source, operators, double_quotes()).read(clause)
 
 
 def read_goal(text: str, operators: Operators, double_quotes: str = "string") -> ParsedTerm:
     """Parse a query. The `?-` before it and the full stop after it are optional."""
-    tree = _GRAMMAR.parse(text.strip().removeprefix("?-"), "the goal", "goal")
+    tree = _GRAMMAR.parse(with_ascii_punctuation(text).strip().removeprefix("?-"), "the goal", "goal")
     return _TermParser("the goal", operators, double_quotes).read(tree)
 
 

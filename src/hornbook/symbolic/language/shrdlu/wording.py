@@ -1,0 +1,63 @@
+"""The words of a reply that English and Chinese choose in different ways. Whole sentences go through `tr`."""
+
+from collections.abc import Iterable, Sequence
+
+from hornbook.i18n import current_language
+from hornbook.symbolic.language.shrdlu.chinese import CHINESE_WORDS, DIGITS
+from hornbook.symbolic.language.shrdlu.lexicon import NUMBERS, ORDINALS
+
+_CHINESE_NO_AND_YES = {"whether": ("不是", "是的"), "exists": ("没有", "有"), "can": ("不能", "能"), "did": ("没有", "是的")}
+
+
+def _in_chinese() -> bool:
+    return current_language() == "zh"
+
+
+def word_for(meaning: str) -> str:
+    """Return the word for a shape, a colour or a size."""
+    return CHINESE_WORDS.get(meaning, meaning) if _in_chinese() else meaning
+
+
+def join_words(words: Iterable[str]) -> str:
+    """Join words or sentences. Chinese has no spaces between them."""
+    return ("" if _in_chinese() else " ").join(words)
+
+
+def join_list(items: Sequence[str], conjunction: str = "and") -> str:
+    """Write a list, such as "a, b and c". The conjunction is "and" or "or"."""
+    *others, last = items
+    if not others:
+        return last
+    if _in_chinese():
+        return "、".join(others) + ("和" if conjunction == "and" else "还是") + last
+    return f"{', '.join(others)} {conjunction} {last}"
+
+
+def yes_or_no(is_true: bool, kind: str, detail: str = "") -> str:
+    """Answer a question of this kind, perhaps with a detail after a colon. Chinese repeats the question's verb."""
+    words = _CHINESE_NO_AND_YES[kind] if _in_chinese() else ("No", "Yes")
+    colon = "：" if _in_chinese() else ": "
+    return colon.join(filter(None, [words[is_true], detail]))
+
+
+def cardinal(count: int) -> str:
+    """Write how many objects there are."""
+    if _in_chinese():
+        number = DIGITS[count].replace("二", "两") if count < len(DIGITS) else count
+        return f"{number}个"
+    CARDINAL_BODY
+
+
+def ordinal(number: int) -> str:
+    """Write the place of an object in a row, such as "second"."""
+    if _in_chinese():
+        return f"第{number}个"
+    if number <= len(ORDINALS):
+        return ORDINALS[number - 1]
+    ending = {21: "st", 22: "nd", 23: "rd"}.get(number, "th")
+    return f"{number}{ending}"
+
+
+def as_sentence(text: str) -> str:
+    """Give a reply its capital letter and its full stop."""
+    return text[0].upper() + text[1:] + ("。" if _in_chinese() else ".")
