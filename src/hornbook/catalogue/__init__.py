@@ -4,6 +4,7 @@ from hornbook.catalogue import classical, generative, language, symbolic, vision
 from hornbook.catalogue.entry import OWN_MODEL, Entry
 from hornbook.catalogue.own import OWN
 from hornbook.errors import unknown
+from hornbook.i18n import tr
 
 ENTRIES = [*classical.ENTRIES, *vision.ENTRIES, *generative.ENTRIES, *language.ENTRIES, *symbolic.ENTRIES]
 
@@ -19,5 +20,5 @@ def find(name: str) -> Entry:
     if name.lower() == OWN_MODEL:
         return OWN
     if name.lower() not in by_name:
-        raise unknown("model", name, by_name)
+        raise unknown(tr("model"), name, by_name)
     return by_name[name.lower()]

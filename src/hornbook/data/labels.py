@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 
 _SELDOM_IN_A_NAME = ";|；"
 _OFTEN_IN_A_NAME = ",，、"
@@ -45,14 +46,22 @@ def refuse_several_labels(cells: Iterable[str], place: str) -> None:
         return
     example = next(cell for cell in distinct if len(split_labels(cell, separator)) > 1)
     message = several_labels_message(place, example)
-    raise HornbookError(f"{message} If such a cell is one class, write it without {separator!r}.")
+    raise HornbookError(
+        tr(
+            "{message} If such a cell is one class, write it without {separator!r}.",
+            message=message,
+            separator=separator,
+        )
+    )
 
 
 def several_labels_message(place: str, example: str) -> str:
     """Tell the user that a classifier cannot learn from a cell such as `example`."""
-    return (
-        f"{place} has several labels in one cell, such as {example[:60]!r}, and a classifier gives one class. "
-        "Make a column of yes and no for each label, and train on each."
+    return tr(
+        "{place} has several labels in one cell, such as {example!r}, and a classifier gives one class. "
+        "Make a column of yes and no for each label, and train on each.",
+        place=place,
+        example=example[:60],
     )
 
 

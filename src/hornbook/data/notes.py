@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 
 _EXAMPLES = 10
 
@@ -28,7 +29,17 @@ class Notes:
         skipped = sum(map(len, self.skipped.values()))
         if not used or skipped > most_skipped * (used + skipped):
             raise HornbookError(
-                " ".join([f"{source}: only {used} of {used + skipped} items can be used.", *self._skips()])
+                " ".join(
+                    [
+                        tr(
+                            "{source}: only {used} of {other_used} items can be used.",
+                            source=source,
+                            used=used,
+                            other_used=used + skipped,
+                        ),
+                        *self._skips(),
+                    ]
+                )
             )
 
     def lines(self) -> list[str]:
@@ -39,7 +50,14 @@ class Notes:
         lines = []
         for reason, items in self.skipped.items():
             examples = [*items[:_EXAMPLES], "..."] if len(items) > _EXAMPLES else items
-            lines.append(f"Skipped {len(items):,} ({reason}): {', '.join(examples)}.")
+            lines.append(
+                tr(
+                    "Skipped {count:,} ({reason}): {examples}.",
+                    count=len(items),
+                    reason=reason,
+                    examples=", ".join(examples),
+                )
+            )
         return lines
 
     def __add__(self, other: "Notes") -> "Notes":

@@ -18,6 +18,7 @@ from hornbook.engine.learner import Arrays, Metrics
 from hornbook.engine.migration import FORMAT, arrays_from_format_1, migrate_record
 from hornbook.errors import HornbookError
 from hornbook.files import reading_saved, replacing, write
+from hornbook.i18n import tr
 
 
 @dataclass
@@ -83,7 +84,11 @@ class RunFolder:
                 continue
             except OSError as error:
                 raise HornbookError(
-                    f"Cannot make the run folder {path}: {error.strerror}. Choose another with --out."
+                    tr(
+                        "Cannot make the run folder {path}: {strerror}. Choose another with --out.",
+                        path=path,
+                        strerror=error.strerror,
+                    )
                 ) from error
         raise AssertionError("the numbers never end")
 
@@ -102,7 +107,9 @@ class RunFolder:
         try:
             lock = filelock.FileLock(self.path / ".lock").acquire(timeout=0)
         except filelock.Timeout:
-            raise HornbookError(f"{self.path} is being trained by another command. Stop that one first.") from None
+            raise HornbookError(
+                tr("{path} is being trained by another command. Stop that one first.", path=self.path)
+            ) from None
         with lock:
             yield
 
@@ -129,7 +136,13 @@ class RunFolder:
         with reading_saved(self.path / "run.json") as path:
             fields = json.loads(path.read_bytes(), object_hook=lambda fields: _SavedFields(fields, path))
             if fields["format"] > FORMAT:
-                raise HornbookError(f"{path} has format {fields['format']}, from a later Hornbook. Upgrade to open it.")
+                raise HornbookError(
+                    tr(
+                        "{path} has format {format}, from a later Hornbook. Upgrade to open it.",
+                        path=path,
+                        format=fields["format"],
+                    )
+                )
             migrate_record(fields)
             return Record(**{name: fields[name] for name in Record.__annotations__})
 
@@ -184,7 +197,9 @@ class _SavedFields(dict[str, Any]):
         self.path = path
 
     def __missing__(self, key: str) -> NoReturn:
-        raise HornbookError(f"{self.path} is damaged: it has no {key!r}. Restore it from a copy.")
+        raise HornbookError(
+            tr("{path} is damaged: it has no {key!r}. Restore it from a copy.", path=self.path, key=key)
+        )
 
 
 def _write_arrays(path: Path, arrays: Arrays, metadata: dict[str, str] | None = None) -> None:

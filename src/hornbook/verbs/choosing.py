@@ -8,6 +8,7 @@ from typing import Any
 from hornbook import catalogue
 from hornbook.catalogue.entry import OWN_MODEL, Entry, RecipeEntry
 from hornbook.errors import HornbookError, unknown
+from hornbook.i18n import tr
 from hornbook.settings import canonical
 from hornbook.tasks.common.recipe import Recipe
 from hornbook.tasks.common.setup import Setup
@@ -31,11 +32,14 @@ class Choice:
         if isinstance(model, str):
             entry = catalogue.find(model)
             if entry.name == OWN_MODEL:
-                raise HornbookError("Your own module is passed from Python: hornbook.train(MyModule, data).")
+                raise HornbookError(tr("Your own module is passed from Python: hornbook.train(MyModule, data)."))
             return cls(entry, choose_recipe(entry, task, data, given))
         if not callable(model):
             raise HornbookError(
-                f"A model is a name from `hornbook list`, a torch module or its class, not {type(model).__name__}."
+                tr(
+                    "A model is a name from `hornbook list`, a torch module or its class, not {name}.",
+                    name=type(model).__name__,
+                )
             )
         entry_of = {recipe.builder: entry for entry in reversed(catalogue.entries()) for recipe in entry.recipes}
         bases = [f"{base.__module__}:{base.__qualname__}" for base in getattr(model, "__mro__", ())]
@@ -82,10 +86,18 @@ def choose_recipe(
     particular kind of data, such as labelled lines, goes before one that would take any text or any table.
     """
     if not entry.recipes:
-        raise HornbookError(f"{entry.name} is not trained. Run it with: {next(iter(entry.commands.values()))}")
+        raise HornbookError(
+            tr(
+                "{name} is not trained. Run it with: {values}",
+                name=entry.name,
+                values=next(iter(entry.commands.values())),
+            )
+        )
     recipes = [recipe for recipe in entry.recipes if task in (None, recipe.task)]
     if not recipes:
-        raise unknown(f"task for {entry.name}:", str(task), dict.fromkeys(recipe.task for recipe in entry.recipes))
+        raise unknown(
+            tr("task for {name}:", name=entry.name), str(task), dict.fromkeys(recipe.task for recipe in entry.recipes)
+        )
     if len(recipes) == 1:
         return recipes[0]
     asked = dict(given or {})
@@ -101,6 +113,8 @@ def choose_recipe(
     if task is not None:
         return fitting[0] if fitting else best_known[-1]
     if len(fitting) != 1:
-        tasks = " or --task ".join(dict.fromkeys(recipe.task for recipe in fitting or recipes))
-        raise HornbookError(f"Say what {entry.name} should do with this data: --task {tasks}.")
+        tasks = tr(" or --task ").join(dict.fromkeys(recipe.task for recipe in fitting or recipes))
+        raise HornbookError(
+            tr("Say what {name} should do with this data: --task {tasks}.", name=entry.name, tasks=tasks)
+        )
     return fitting[0]

@@ -15,6 +15,7 @@ from hornbook.engine.progress import Display
 from hornbook.engine.threads import sharing
 from hornbook.errors import HornbookError, TrainingFailed, unknown
 from hornbook.files import StrPath, write
+from hornbook.i18n import tr
 from hornbook.report.page import Items, Passage, framed, render
 from hornbook.settings import Setting, canonical, combinations, given_settings
 from hornbook.tasks.common.task import SharesSettings, Timed
@@ -117,12 +118,12 @@ def compare(
     given = given_settings(set, settings)
     display = Display(quiet)
     if Group.join().size > 1:
-        raise HornbookError("compare runs in one process: start it without torchrun.")
+        raise HornbookError(tr("compare runs in one process: start it without torchrun."))
     choices = _choices(models, task, data, given | {"encoding": encoding})
     accepted = {name for choice in choices for name in choice.recipe.settings.declared()}
     for name in given:
         if canonical(name) not in accepted:
-            raise unknown("setting", name, sorted(accepted))
+            raise unknown(tr("setting"), name, sorted(accepted))
     origin = None if weights is None else load(weights, device="cpu")
     options = {"seed": SEED.parse("seed", seed), "device": device, "precision": precision}
     candidates = [candidate for choice in choices for candidate in _candidates(choice, given, options, origin)]
@@ -147,8 +148,8 @@ def compare(
 
     trials = ranked(trials)
     if not trials[0].scores:
-        raise TrainingFailed("Every model diverged. Try lower learning rates, by --set lr=RATE.")
-    baseline = Trial(f"baseline: {trials[0].baseline_name}", trials[0].baselines)
+        raise TrainingFailed(tr("Every model diverged. Try lower learning rates, by --set lr=RATE."))
+    baseline = Trial(tr("baseline: {baseline_name}", baseline_name=tr(trials[0].baseline_name)), trials[0].baselines)
     asked = {
         "task": task,
         "val": val,
@@ -170,7 +171,7 @@ def compare(
 def _choices(models: Sequence[object], task: str | None, data: object, given: Mapping[str, object]) -> list[Choice]:
     """The models on one task: the one named, or else that of the first model for which the data leaves one choice."""
     if not models:
-        raise HornbookError("Name the models to compare, such as: hornbook compare houses.csv linear ridge knn")
+        raise HornbookError(tr("Name the models to compare, such as: hornbook compare houses.csv linear ridge knn"))
     errors = []
     for model in models:
         try:
@@ -207,16 +208,22 @@ def _splits(
         splits.append(task.folds(train, count) if held_out is None else [(train, held_out)])
         candidate.keep_split(task)
     if all(len(own) > 1 for own in splits):
-        return splits, [*training_sets[0].notes.lines(), f"Every model is scored on the same {len(splits[0])} folds."]
+        return splits, [
+            *training_sets[0].notes.lines(),
+            tr("Every model is scored on the same {count} folds.", count=len(splits[0])),
+        ]
     if folds is not None:
         raise HornbookError(
-            "This comparison has one split, since it has validation data or its task is slow to fit. Leave out --folds."
+            tr(
+                "This comparison has one split, since it has validation data or its task is slow to fit. "
+                "Leave out --folds."
+            )
         )
     for number, task in enumerate(tasks):
         if len(splits[number]) > 1:
             splits[number] = [task.reader.splitter.hold_out(training_sets[number])]
     train, held_out = splits[0][0]
-    return splits, [*(train.notes + held_out.notes).lines(), "Every model is scored on the same split."]
+    return splits, [*(train.notes + held_out.notes).lines(), tr("Every model is scored on the same split.")]
 
 
 def _dry_run(candidate: Candidate, split: Split, budget: Budget) -> Budget:
@@ -254,9 +261,12 @@ def _train_and_keep(
 
 
 def _write(comparison: Comparison, headline: str, data: str, notes: list[str], command: str) -> None:
-    table = trials_table("Ranking", [*comparison.trials, comparison.baseline], comparison.metric)
+    table = trials_table(tr("Ranking"), [*comparison.trials, comparison.baseline], comparison.metric)
     write_csv(comparison.path / "results.csv", table.columns, table.rows)
     curves = trials_curves({trial.name: trial.history for trial in comparison.trials}, headline)
-    sections = [table, *curves, Items("What was read", notes), Passage("To repeat it", command)]
-    summary = f"Best by {comparison.metric}: {comparison.trials[0].name}."
-    write(comparison.report, render(f"{len(comparison.trials)} models on {data}", summary, sections))
+    sections = [table, *curves, Items(tr("What was read"), notes), Passage(tr("To repeat it"), command)]
+    summary = tr("Best by {metric}: {name}.", metric=comparison.metric, name=comparison.trials[0].name)
+    write(
+        comparison.report,
+        render(tr("{count} models on {data}", count=len(comparison.trials), data=data), summary, sections),
+    )

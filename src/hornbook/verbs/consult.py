@@ -8,6 +8,7 @@ from typing import Any
 from hornbook.data.folders import existing
 from hornbook.errors import HornbookError
 from hornbook.files import read_text
+from hornbook.i18n import tr
 from hornbook.symbolic.knowledge.mycin import RULE_BASES, Asker, Consultation
 from hornbook.symbolic.knowledge.mycin_rules import Beliefs, RuleBase, parse_rule_base
 from hornbook.symbolic.shipped import read_file_or_example
@@ -43,9 +44,9 @@ def consult(
         given = _read_answers(existing(answers), rule_base, encoding)
     result = _run(Consultation(rule_base, lambda parameter, _: given.get(parameter.name, {})))
     if missing := [name for name in result["asked"] if name not in given]:
-        result["notes"].append(f"Not answered, so taken as unknown: {', '.join(missing)}.")
+        result["notes"].append(tr("Not answered, so taken as unknown: {missing}.", missing=", ".join(missing)))
     if unused := [name for name in given if name not in result["asked"]]:
-        result["notes"].append(f"Answered but not needed: {', '.join(unused)}.")
+        result["notes"].append(tr("Answered but not needed: {unused}.", unused=", ".join(unused)))
     return result
 
 
@@ -80,7 +81,9 @@ def _read_answers(path: Path, rule_base: RuleBase, encoding: str | None) -> dict
 def _add_answer(given: dict[str, Beliefs], rule_base: RuleBase, name: str, answer: str) -> None:
     parameter = rule_base.parameter(name)
     if parameter.question is None:
-        raise HornbookError(f"{parameter.name} is concluded and never asked. Remove it, or give it a question.")
+        raise HornbookError(
+            tr("{name} is concluded and never asked. Remove it, or give it a question.", name=parameter.name)
+        )
     if parameter.name in given:
-        raise HornbookError(f"{parameter.name} is answered twice. Remove one.")
+        raise HornbookError(tr("{name} is answered twice. Remove one.", name=parameter.name))
     given[parameter.name] = parameter.read_answer(answer)

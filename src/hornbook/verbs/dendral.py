@@ -10,6 +10,7 @@ from hornbook.data.notes import Notes
 from hornbook.data.spectra import bin_peaks, read_spectrum
 from hornbook.engine.budget import parse_seconds
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 from hornbook.symbolic.deadline import Deadline
 from hornbook.symbolic.knowledge.dendral import CHEMISTRY, elucidate
 from hornbook.symbolic.knowledge.dendral_rules import ChemistryRules, parse_chemistry
@@ -48,7 +49,7 @@ def dendral(
         ten have their predicted `peaks`.
     """
     if top is not None and top < 1:
-        raise HornbookError(f"--top must be at least 1, not {top}.")
+        raise HornbookError(tr("--top must be at least 1, not {top}.", top=top))
     atoms = parse_formula(formula)
     notes = Notes()
     measured = None if spectrum is None else _read_peaks(spectrum, notes, encoding)
@@ -57,7 +58,13 @@ def dendral(
         text, path = read_file_or_example(rules or "aliphatic", CHEMISTRY, encoding)
         chemistry = parse_chemistry(text, path)
         if measured and not chemistry.fragmentation:
-            raise HornbookError(f"{path} has no `ion` rules to rank by. Start from a copy of {CHEMISTRY}/aliphatic.txt")
+            raise HornbookError(
+                tr(
+                    "{path} has no `ion` rules to rank by. Start from a copy of {chemistry}/aliphatic.txt",
+                    path=path,
+                    chemistry=CHEMISTRY,
+                )
+            )
     result = elucidate(atoms, measured, chemistry, Deadline(parse_seconds(time)))
     structures: list[dict[str, Any]] = []
     for candidate in result.candidates[:top]:
@@ -81,7 +88,7 @@ def dendral(
 def _read_peaks(spectrum: Peaks, notes: Notes, encoding: str | None) -> Spectrum:
     if isinstance(spectrum, str | Path):
         return read_spectrum(existing(spectrum), notes, encoding)
-    return bin_peaks(spectrum.items() if isinstance(spectrum, Mapping) else spectrum, "The spectrum")
+    return bin_peaks(spectrum.items() if isinstance(spectrum, Mapping) else spectrum, tr("The spectrum"))
 
 
 def _explain_peaks(molecule: Molecule, measured: Spectrum, chemistry: ChemistryRules) -> list[dict[str, object]]:
@@ -90,7 +97,11 @@ def _explain_peaks(molecule: Molecule, measured: Spectrum, chemistry: ChemistryR
     predicted = spectrum_of(ions)
     rows: list[dict[str, object]] = []
     for mass in sorted(predicted, key=lambda mass: (-predicted[mass], mass)):
-        causes = [f"{format_formula(ion.formula)}+ by {ion.rule}" for ion in ions if nominal_mass(ion.formula) == mass]
+        causes = [
+            tr("{formula}+ by {rule}", formula=format_formula(ion.formula), rule=ion.rule)
+            for ion in ions
+            if nominal_mass(ion.formula) == mass
+        ]
         rows.append(
             {
                 "mass": mass,
@@ -114,5 +125,11 @@ def _check_mass(measured: Spectrum, atoms: Counter[str]) -> list[str]:
     heaviest_possible = mass + 4 + 2 * (atoms["Cl"] + atoms["Br"])
     heaviest = max(peak for peak, intensity in measured.items() if intensity >= 0.05 * max(measured.values()))
     if heaviest > heaviest_possible:
-        return [f"The peak at m/z {heaviest} is heavier than the molecule ({mass}). Check the formula and the columns."]
+        return [
+            tr(
+                "The peak at m/z {heaviest} is heavier than the molecule ({mass}). Check the formula and the columns.",
+                heaviest=heaviest,
+                mass=mass,
+            )
+        ]
     return []

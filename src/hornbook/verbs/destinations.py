@@ -7,6 +7,7 @@ from pathlib import Path
 from hornbook.data.folders import files_under, is_on_disk
 from hornbook.errors import HornbookError
 from hornbook.files import as_path
+from hornbook.i18n import tr
 
 _RECORDS = ("run.json", ".lock")  # a folder that holds one of these is a run or a comparison
 _RUN_FILES = {*_RECORDS, "tokenizer.json", "lexicon.json", "judge.json", "history.csv", "report.html"}
@@ -16,13 +17,21 @@ def output_file(out: str | os.PathLike[str], inputs: Iterable[object]) -> Path:
     """The path of a result. An earlier result may be replaced, but not one of the `inputs`, nor a file inside one."""
     path = as_path(out)
     if _belongs_to_a_run(path):
-        raise HornbookError(f"Writing {path} would overwrite a file of the run in {path.parent}. Choose another --out.")
+        raise HornbookError(
+            tr(
+                "Writing {path} would overwrite a file of the run in {parent}. Choose another --out.",
+                path=path,
+                parent=path.parent,
+            )
+        )
     if not is_on_disk(path):
         return path
     for source in _paths(inputs):
         files = files_under(source) if path.is_file() else [source]
         if any(is_on_disk(file) and path.samefile(file) for file in files):
-            raise HornbookError(f"Writing {path} would overwrite data that this reads. Choose another --out.")
+            raise HornbookError(
+                tr("Writing {path} would overwrite data that this reads. Choose another --out.", path=path)
+            )
     return path
 
 
@@ -32,7 +41,10 @@ def output_folder(out: str | os.PathLike[str] | None, inputs: Iterable[object]) 
     for source in _paths(inputs):
         if (path or Path("runs")).resolve().is_relative_to(source.resolve()):
             raise HornbookError(
-                f"The run would be written inside the data, {source}. Choose a place outside it with --out."
+                tr(
+                    "The run would be written inside the data, {source}. Choose a place outside it with --out.",
+                    source=source,
+                )
             )
     return path
 

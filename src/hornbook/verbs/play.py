@@ -10,6 +10,7 @@ from typing import Any
 from hornbook.data.games.positions import read_positions
 from hornbook.errors import HornbookError
 from hornbook.files import as_path, write
+from hornbook.i18n import tr
 from hornbook.settings import Setting
 from hornbook.symbolic.deadline import Deadline
 from hornbook.symbolic.games import formats
@@ -103,7 +104,13 @@ def _unfinished_games(
         if komi is not None:  # otherwise a game from an SGF file keeps its own komi
             record.game = game
         if record.result is not None:
-            raise HornbookError(f"{str(source)[:200]}: the game is over in position {number}, so there is no move.")
+            raise HornbookError(
+                tr(
+                    "{source}: the game is over in position {number}, so there is no move.",
+                    source=str(source)[:200],
+                    number=number,
+                )
+            )
     return records
 
 
@@ -115,9 +122,11 @@ def _saver(game: AnyGame, out: str | Path | None) -> Callable[[Match], None]:
     writers = formats.writers(game)
     to_text = writers.get(path.suffix.lower())
     if to_text is None:
-        raise HornbookError(f"Cannot write {path}. Give a name that ends in {' or '.join(writers)}.")
+        raise HornbookError(
+            tr("Cannot write {path}. Give a name that ends in {writers}.", path=path, writers=tr(" or ").join(writers))
+        )
     if path.exists():
-        raise HornbookError(f"{path} exists, and may hold other games. Choose another --out.")
+        raise HornbookError(tr("{path} exists, and may hold other games. Choose another --out.", path=path))
     return lambda match: write(path, "".join(map(to_text, match.games)))
 
 
@@ -224,12 +233,12 @@ def serve(
     """
     rules = find_game(game, komi)
     if not isinstance(rules, Go) and rules.name != "chess":
-        raise HornbookError(f"There is no protocol for {rules.name}. Serve chess, by UCI, or go, by GTP.")
+        raise HornbookError(tr("There is no protocol for {name}. Serve chess, by UCI, or go, by GTP.", name=rules.name))
     source = sys.stdin if lines is None else lines
     commands = (line.removeprefix("\ufeff") for line in source)
     with closing(make_player(player, rules, move_time, str(seed))) as engine:
         if engine.is_stateful:
-            raise HornbookError("Serve one of Hornbook's own engines: minimax, mcts, random or a run.")
+            raise HornbookError(tr("Serve one of Hornbook's own engines: minimax, mcts, random or a run."))
         if isinstance(rules, Go):
             from hornbook.symbolic.games.gtp import GTPServer
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from hornbook.engine.budget import parse_seconds
 from hornbook.errors import HornbookError
 from hornbook.files import normalised
+from hornbook.i18n import tr
 from hornbook.symbolic.deadline import Deadline
 from hornbook.symbolic.logic.prolog import toplevel
 from hornbook.symbolic.logic.prolog.terminal import Keyboard, Screen
@@ -43,7 +44,7 @@ def query(
     """
     deadline = Deadline(parse_seconds(time))
     if limit < 1:
-        raise HornbookError(f"Ask for at least one answer, not {limit}.")
+        raise HornbookError(tr("Ask for at least one answer, not {limit}.", limit=limit))
     if isinstance(program, str) and "\n" in program:
         loaded = toplevel.PrologProgram(normalised(program))
     else:

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from hornbook.data.notes import Notes
 from hornbook.errors import HornbookError, unknown
+from hornbook.i18n import tr
 
 IN_MEMORY = "the data"
 
@@ -32,6 +33,7 @@ class Table:
         titles: The cells of a file's header as they were written, before they were made into names.
         other_lines: The lines below the header that hold no data: units, totals, remarks, or the header again.
         has_blank_lines: Whether blank lines that are not rows stand between the rows.
+        unlabelled: Further rows that have no target, if the model can learn from such rows.
     """
 
     frame: pl.DataFrame
@@ -44,6 +46,7 @@ class Table:
     titles: Sequence[str | None] = ()
     other_lines: Sequence[int] = ()
     has_blank_lines: bool = False
+    unlabelled: "Table | None" = None
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -67,11 +70,22 @@ class Table:
                 digest.update(cells.fill_null("").str.join("\0").item().encode())
             else:
                 digest.update(cells.to_numpy().tobytes())
+        if self.unlabelled is not None:
+            digest.update(self.unlabelled.fingerprint.encode())
         return digest.hexdigest()
 
     def take(self, rows: NDArray[np.int64], notes: Notes | None = None) -> "Table":
         """Some of the rows, with these notes or with new ones."""
         return replace(self, frame=self.frame[rows], lines=self.lines[rows], notes=notes or Notes())
+
+    def with_unlabelled(self) -> "Table":
+        """These rows and the `unlabelled` ones as one table, in the order of the source."""
+        if self.unlabelled is None:
+            return self
+        frame = pl.concat([self.frame, self.unlabelled.frame])
+        lines = np.concatenate([self.lines, self.unlabelled.lines])
+        order = np.argsort(lines, kind="stable")
+        return replace(self, frame=frame[order], lines=lines[order], unlabelled=None)
 
     def without(self, *names: str | None) -> "Table | None":
         """The other columns, if there are any."""
@@ -105,7 +119,8 @@ class Table:
             return found
         if not self.named:
             raise HornbookError(f"{self.name} has no header, so its columns are called 1 to {self.frame.width}.")
-        raise HornbookError(f"{self.name}: {unknown('column', name, self.columns[:40])}")
+        error = unknown(tr("column"), name, self.columns[:40])
+        raise HornbookError(f"{self.name}: {error}")
 
     def text(self, name: str) -> pl.Series:
         """A column as it would be typed: `007` and `NA` are those strings, and only an empty cell is null."""

@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import Protocol, runtime_checkable
 
 from hornbook.files import normalised
+from hornbook.i18n import tr
 from hornbook.tasks.common.outputs import Request
 
 
@@ -25,9 +26,8 @@ class Replying(Protocol):
 class Conversation:
     """The history of one conversation. The task decides how much of it the model reads."""
 
-    greeting = 'Say something, or "quit".'
-
     def __init__(self, task: Replying, request: Request) -> None:
+        self.greeting = tr('Say something, or "quit".')
         self.task = task
         self.request = request
         self.turns: list[str] = []
@@ -40,7 +40,7 @@ class Conversation:
     def stream(self, line: str) -> Iterator[str]:
         """Yield the reply as it is generated. It joins the history once it is complete."""
         turns = [*self.turns, normalised(line).strip()]
-        self.trace = [f"turn {len(turns) // 2 + 1} of this conversation"]
+        self.trace = [tr("turn {count} of this conversation", count=len(turns) // 2 + 1)]
         request = self.request
         if request.seed is not None:  # each turn has its own random draws
             request = replace(request, seed=request.seed + len(turns))

@@ -14,6 +14,7 @@ from hornbook.engine.hardware import Hardware, keep_freed_memory
 from hornbook.engine.learner import Arrays, Metrics, Validation
 from hornbook.engine.settings import DescentSettings
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 from hornbook.tasks.common.reader import Data, Reader
 from hornbook.tasks.common.setup import Setup
 from hornbook.tasks.common.task import E, Task
@@ -67,8 +68,13 @@ class NetworkTask(Task[Data, S, E]):
             if isinstance(error, RuntimeError) and "memory" not in str(error):
                 raise
             raise HornbookError(
-                f"This {self.setup.model} is too large: {self.hardware.memory / 2**30:.0f} GB of memory can train "
-                f"{most:,} parameters. Choose a smaller --size."
+                tr(
+                    "This {model} is too large: {memory:.0f} GB of memory can train {most:,} parameters. "
+                    "Choose a smaller --size.",
+                    model=self.setup.model,
+                    memory=self.hardware.memory / 2**30,
+                    most=most,
+                )
             ) from error
 
     def construct(self, **arguments: object) -> Any:
@@ -129,8 +135,14 @@ class NetworkTask(Task[Data, S, E]):
         return sum(weight.numel() for weight in self.model.parameters())
 
     def describe(self) -> str:
-        processes = f" in {self.setup.group.size} processes" if self.setup.group.size > 1 else ""
-        return f"{self.setup.model} with {self.parameter_count():,} parameters on {self.hardware}{processes}"
+        processes = tr(" in {size} processes", size=self.setup.group.size) if self.setup.group.size > 1 else ""
+        return tr(
+            "{model} with {parameter_count:,} parameters on {hardware}{processes}",
+            model=self.setup.model,
+            parameter_count=self.parameter_count(),
+            hardware=self.hardware,
+            processes=processes,
+        )
 
     def summary(self) -> dict[str, Any]:
         """Each layer's output shape, parameters and FLOPs, and the totals."""
@@ -152,4 +164,4 @@ def load_arrays(model: nn.Module, weights: Arrays) -> None:
         model.eval().load_state_dict(to_tensors(weights))
     except RuntimeError as error:
         reason = str(error).splitlines()[1].strip()[:200]
-        raise HornbookError(f"The saved weights do not fit this model: {reason}") from error
+        raise HornbookError(tr("The saved weights do not fit this model: {reason}", reason=reason)) from error

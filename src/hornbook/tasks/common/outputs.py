@@ -11,6 +11,7 @@ from hornbook.data.notes import Notes
 from hornbook.data.spreadsheet import write_csv
 from hornbook.errors import HornbookError
 from hornbook.files import write
+from hornbook.i18n import tr
 
 
 @dataclass
@@ -31,7 +32,7 @@ class Predictions:
         elif out.suffix.lower() == ".json":
             write(out, json.dumps(self.rows(), ensure_ascii=False, indent=1))
         else:
-            raise HornbookError(f"Cannot write {out}: name a .csv or a .json file.")
+            raise HornbookError(tr("Cannot write {out}: name a .csv or a .json file.", out=out))
 
 
 @dataclass(frozen=True)
@@ -58,12 +59,20 @@ class Request:
             ("seed", 0, math.inf),
         ):
             if (value := getattr(self, name)) is not None and not least <= value <= most:
-                raise HornbookError(f"{name} must be from {least:g} to {most:g}, not {value}.")
+                raise HornbookError(
+                    tr(
+                        "{name} must be from {least:g} to {most:g}, not {value}.",
+                        name=name,
+                        least=least,
+                        most=most,
+                        value=value,
+                    )
+                )
 
     def refuse(self, model: str, *names: str) -> None:
         for name in names:
             if getattr(self, name) is not None:
-                raise HornbookError(f"{model} takes no --{name.replace('_', '-')}.")
+                raise HornbookError(tr("{model} takes no --{replace}.", model=model, replace=name.replace("_", "-")))
 
 
 class Text(str):

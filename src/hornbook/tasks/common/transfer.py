@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 from hornbook.settings import Settings
 
 if TYPE_CHECKING:
@@ -16,8 +17,8 @@ def fix_settings(ours: Settings, theirs: Mapping[str, Any], names: Iterable[str]
     for name in names:
         fixed = theirs.get(name)
         if given.get(name, fixed) != fixed:
-            value = f" at {fixed}" if fixed else ""
-            raise HornbookError(f"--weights fixes {name}{value}: leave it out.")
+            value = tr(" at {fixed}", fixed=fixed) if fixed else ""
+            raise HornbookError(tr("--weights fixes {name}{value}: leave it out.", name=name, value=value))
         if fixed is not None:
             setattr(ours, name, fixed)
 
