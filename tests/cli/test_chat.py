@@ -21,6 +21,12 @@ def test_each_piped_line_gets_one_line_back(chat):
     assert lines[1:] == ["OK.", "The blue block."]
 
 
+@pytest.mark.parametrize("partner", ["eliza", "shrdlu"])
+def test_a_conversation_ends_at_the_chinese_word_for_quit(chat, partner):
+    turns = chat("你好\n退出。\n你好", partner, "--json").json["turns"]
+    assert [turn["input"] for turn in turns] == ["你好"]
+
+
 def test_json_has_each_turn_with_its_trace(chat):
     (turn,) = chat("pick up the big red block", "shrdlu", "--json").json["turns"]
     assert (turn["input"], turn["reply"]) == ("pick up the big red block", "OK.")

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from hornbook.i18n import tr
 from hornbook.symbolic.language.shrdlu import logical_forms as lf
 from hornbook.symbolic.language.shrdlu.discourse import Discourse
-from hornbook.symbolic.language.shrdlu.failures import SentenceFailure, join_list
+from hornbook.symbolic.language.shrdlu.failures import SentenceFailure
 from hornbook.symbolic.language.shrdlu.goals import Goal, why_impossible
-from hornbook.symbolic.language.shrdlu.lexicon import NUMBERS
 from hornbook.symbolic.language.shrdlu.planning import Event
+from hornbook.symbolic.language.shrdlu.wording import cardinal, join_list, join_steps, word_for, yes_or_no
 from hornbook.symbolic.language.shrdlu.world import TABLE, WorldObject
 
 
@@ -29,25 +30,27 @@ def answer_question(question: lf.Question, discourse: Discourse) -> Answer:
     objects = discourse.referents(subject)
     match question.kind, question.condition:
         case "can", lf.Related() as condition:
+            if not (_is_about_one(subject) and _is_about_one(condition.other)):
+                raise SentenceFailure(tr('Ask "can" about one thing, as in "can a pyramid support a block?".'))
             return _possibility(objects, condition, discourse)
-        case "whether", condition if condition:
-            predicate = discourse.predicate(condition)
+        case "whether" | "exists", condition:
+            predicate = discourse.predicate(condition or lf.AllOf(()))
             is_true = discourse.quantifier(subject)(predicate)
-            return _yes_or_no(is_true, list(filter(predicate, objects)) or objects, subject, discourse)
-        case "exists", _:
-            is_true = discourse.quantifier(subject)(lambda obj: True)
-            return _yes_or_no(is_true, objects, subject, discourse)
+            return _yes_or_no(is_true, list(filter(predicate, objects)) or objects, question, discourse)
         case "which" | "how_many", condition:
             predicate = discourse.predicate(condition or lf.AllOf(()))
             candidates = [*objects, TABLE] if _asks_for_a_support(question) else objects
             objects = list(filter(predicate, candidates))
-            text = discourse.describe_all(objects) if question.kind == "which" else _number_in_words(len(objects))
+            text = discourse.describe_all(objects) if question.kind == "which" else cardinal(len(objects))
             return Answer(text, objects)
     if not objects:
-        raise SentenceFailure("I don't see anything like that.")
+        raise SentenceFailure(tr("I don't see anything like that."))
     values = [_property(question.kind, obj, discourse) for obj in objects]
     if len(objects) > 1:
-        values = [f"{discourse.describe(obj)} is {value}" for obj, value in zip(objects, values, strict=True)]
+        values = [
+            tr("{thing} is {value}", thing=discourse.describe(obj), value=value)
+            for obj, value in zip(objects, values, strict=True)
+        ]
     return Answer(join_list(values), objects)
 
 
@@ -59,28 +62,28 @@ def _asks_for_a_support(question: lf.Question) -> bool:
     return False
 
 
-def _yes_or_no(is_true: bool, objects: list[WorldObject], subject: lf.NounPhrase, discourse: Discourse) -> Answer:
+def _yes_or_no(is_true: bool, objects: list[WorldObject], question: lf.Question, discourse: Discourse) -> Answer:
     """Say yes or no. If the question was about "a block", a yes also says which blocks."""
+    subject = question.subject
     if is_true and objects and isinstance(subject, lf.Description) and subject.quantifier == "a":
-        return Answer(f"Yes: {discourse.describe_all(objects)}", objects)
-    return Answer("Yes" if is_true else "No", objects)
+        return Answer(yes_or_no(True, question.kind, discourse.describe_all(objects)), objects)
+    return Answer(yes_or_no(is_true, question.kind), objects)
 
 
 def _property(name: str, obj: WorldObject, discourse: Discourse) -> str:
     """Return the shape, the colour or the size of an object, or where it is."""
     if obj is TABLE:
-        raise SentenceFailure("All that I know of the table is what stands on it.")
+        raise SentenceFailure(tr("All that I know of the table is what stands on it."))
     if name != "where":
-        return {"shape": f"a {obj.shape}", "colour": obj.colour, "size": obj.size}[name]
+        return tr("a {shape}", shape=word_for(obj.shape)) if name == "shape" else word_for(getattr(obj, name))
     if obj is discourse.world.held:
-        return "in my hand"
+        return tr("in my hand")
     return discourse.describe_location(discourse.world.support[obj])
 
 
-def _number_in_words(count: int) -> str:
-    if count == 0:
-        return "None"
-    return NUMBERS[count] if count < len(NUMBERS) else str(count)
+def _is_about_one(phrase: lf.NounPhrase) -> bool:
+    """Tell "a block" and "the block" from "every block", "no block" and "two blocks"."""
+    return not isinstance(phrase, lf.Description) or (phrase.quantifier in ("a", "the") and phrase.count in (None, 1))
 
 
 def _possibility(objects: list[WorldObject], condition: lf.Related, discourse: Discourse) -> Answer:
@@ -89,16 +92,16 @@ def _possibility(objects: list[WorldObject], condition: lf.Related, discourse: D
     if condition.relation in ("supporting", "containing"):
         pairs = [(other, obj) for obj, other in pairs]
     elif condition.relation not in ("on", "in"):
-        raise SentenceFailure("I only know what can be on or in what.")
+        raise SentenceFailure(tr("I only know what can be on or in what."))
     if not pairs:
-        raise SentenceFailure("I don't see anything like that to try it with.")
+        raise SentenceFailure(tr("I don't see anything like that to try it with."))
     if condition.relation in ("in", "containing"):
         pairs = [(upper, lower) for upper, lower in pairs if lower.shape == "box"]
         if not pairs:
-            return Answer("No: only a box can contain things")
+            return Answer(yes_or_no(False, "can", tr("only a box can contain things")))
     pairs.sort(key=lambda pair: pair[0] is pair[1])  # "Nothing can stand on itself" is the least useful reason.
     reasons = [why_impossible(Goal("put", (upper,), lower)) for upper, lower in pairs]
-    return Answer("Yes" if None in reasons else f"No: {reasons[0]}")
+    return Answer(yes_or_no(True, "can") if None in reasons else yes_or_no(False, "can", reasons[0] or ""))
 
 
 def _find_structures(kind: str, definition: lf.NounPhrase, discourse: Discourse) -> Answer:
@@ -108,7 +111,7 @@ def _find_structures(kind: str, definition: lf.NounPhrase, discourse: Discourse)
         if any(len(selection) == len(stack) for selection in discourse.selections(definition, stack)):
             stacks.append(stack)
     if kind == "structure_count":
-        return Answer(_number_in_words(len(stacks)))
+        return Answer(cardinal(len(stacks)))
     return Answer(f"Yes: {discourse.describe_all(stacks[0])}", stacks[0]) if stacks else Answer("No")
 
 
@@ -125,11 +128,13 @@ def answer_history_question(
             affected = {obj for match in matches for obj in match.goal.objects}
             objects = [obj for obj in discourse.referents(action.direct_object) if obj in affected]
             is_true = discourse.quantifier(action.direct_object)(lambda obj: obj in affected)
-            return Answer(_yes_or_no(is_true, objects, action.direct_object, discourse).text, objects, event)
+            return Answer(
+                _yes_or_no(is_true, objects, lf.Question("did", action.direct_object), discourse).text, objects, event
+            )
     if question.kind == "did":
-        return Answer("Yes" if event else "No", event=event)
+        return Answer(yes_or_no(event is not None, "did"), event=event)
     if event is None:
-        return Answer("I didn't" if action else "I haven't done anything yet")
+        return Answer(tr("I didn't") if action else tr("I haven't done anything yet"))
     return _explain(question.kind, event, discourse, history)
 
 
@@ -139,21 +144,27 @@ def _explain(kind: str, event: Event, discourse: Discourse, history: Sequence[Ev
     root = event.root
     match kind:
         case "why" if event.purpose:
-            return Answer(f"To {event.purpose.goal.describe(discourse)}", event.purpose.goal.objects, event.purpose)
+            return Answer(
+                tr("To {action}", action=event.purpose.goal.describe(discourse)),
+                event.purpose.goal.objects,
+                event.purpose,
+            )
         case "why":
-            return Answer("Because you asked me to", goal.objects, event)
+            return Answer(tr("Because you asked me to"), goal.objects, event)
         case "when" if event is root:
-            return Answer("When you asked me to", goal.objects, event)
+            return Answer(tr("When you asked me to"), goal.objects, event)
         case "when":
-            return Answer(f"While I was {root.goal.describe(discourse, 'gerund')}", goal.objects, event)
+            return Answer(
+                tr("While I was {action}", action=root.goal.describe(discourse, "gerund")), goal.objects, event
+            )
         case "what":
-            return Answer(f"I {root.goal.describe(discourse, 'past')}", root.goal.objects, root)
+            return Answer(tr("I {action}", action=root.goal.describe(discourse, "past")), root.goal.objects, root)
     subgoals = [other.goal for other in history if other.goal.verb == "put" and event in other.ancestors]
     steps = [subgoal.describe(discourse, "gerund") for subgoal in subgoals]
     is_itself_a_move = goal.verb == "grasp" or (goal.verb == "put" and len(goal.objects) == 1)
     if is_itself_a_move:
-        steps.append(goal.describe(discourse, "gerund") if steps else "moving my hand")
-    return Answer(f"By {', then '.join(steps)}", goal.objects, event)
+        steps.append(goal.describe(discourse, "gerund") if steps else tr("moving my hand"))
+    return Answer(tr("By {steps}", steps=join_steps(steps)), goal.objects, event)
 
 
 def _matching_events(action: lf.Command, discourse: Discourse, history: Sequence[Event]) -> list[Event]:

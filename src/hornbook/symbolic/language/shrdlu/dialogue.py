@@ -14,7 +14,6 @@ Departures: the grammar is declarative, and its readings are tested after parsin
 STRIPS, in place of Micro-Planner's procedures. An object has a place in a stack, and no coordinates.
 """
 
-import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Self
@@ -22,6 +21,8 @@ from typing import Self
 from rich.text import Text
 
 from hornbook.files import read_text
+from hornbook.i18n import language, tr, tr_noop
+from hornbook.symbolic.language.shrdlu import chinese
 from hornbook.symbolic.language.shrdlu import logical_forms as lf
 from hornbook.symbolic.language.shrdlu.answers import Answer, answer_history_question, answer_question
 from hornbook.symbolic.language.shrdlu.discourse import Discourse
@@ -31,18 +32,22 @@ from hornbook.symbolic.language.shrdlu.goals import Goal, choose_goal
 from hornbook.symbolic.language.shrdlu.lexicon import LexicalEntry, TaggedWord, resolve_one, split_clauses, tag
 from hornbook.symbolic.language.shrdlu.parsing import parse
 from hornbook.symbolic.language.shrdlu.planning import Event, execute, goal_tree, plan
+from hornbook.symbolic.language.shrdlu.wording import as_sentence, join_words
 from hornbook.symbolic.language.shrdlu.world import BlocksWorld, WorldObject, parse_world
 
 Interpretation = Goal | Answer | lf.Definition
 """What a reading asks of the robot: to reach a goal, to give an answer, or to learn a word."""
 
 _COURTESIES = {
-    "thanks": "You're welcome",
-    "hello": "Hello",
-    "goodbye": "Goodbye",
-    "help": 'Try "pick up a big block", "put it in the box", "what is on the table?", "why did you do that?", '
-    '"a tower is a stack of two blocks and a pyramid" or "build a tower"',
+    "thanks": tr_noop("You're welcome"),
+    "hello": tr_noop("Hello"),
+    "goodbye": tr_noop("Goodbye"),
+    "help": tr_noop(
+        'Try "pick up a big block", "put it in the box", "what is on the table?", "why did you do that?", '
+        '"a tower is a stack of two blocks and a pyramid" or "build a tower"'
+    ),
 }
+_GREETING = tr_noop('Tell me what to move, or ask about the blocks. Say "help" for examples.')
 
 
 class Shrdlu:
@@ -62,22 +67,22 @@ class Shrdlu:
         'To clear off the big red block.'
     """
 
-    greeting = 'Tell me what to move, or ask about the blocks. Say "help" for examples.'
-
     def __init__(self, world: BlocksWorld) -> None:
         self.world = world
+        self.greeting = tr(_GREETING)
         self.trace = list[str]()
         self._discourse = Discourse(world)
         self._new_words = {obj.colour: LexicalEntry("ADJECTIVE", obj.colour) for obj in world.objects}
         self._history: list[Event] = []
         self._last_event: Event | None = None
         self._last_noun = "thing"
+        self._language = "en"
         self._open_question: Ambiguity | None = None
         self._waiting_clauses: list[list[str]] = []  # These wait for the answer to the open question.
 
     def _process(self, clause: list[str]) -> str:
         """Understand one clause, act on it, and return the reply."""
-        words = list(tag(clause, self._new_words))
+        words = self._tag(clause)
         match self._understand(words):
             case lf.Definition() as definition:
                 answer = self._learn(definition)
@@ -89,7 +94,12 @@ class Shrdlu:
             pronoun = "it" if len(answer.topic) == 1 else "them"
             self._discourse.names[pronoun] = list(answer.topic)
         self._last_event = answer.event or self._last_event
-        return f"{answer.text[0].upper()}{answer.text[1:]}."
+        return as_sentence(answer.text)
+
+    def _tag(self, clause: list[str]) -> list[TaggedWord]:
+        if chinese.is_chinese(" ".join(clause)):
+            return list(chinese.tag("".join(clause), self._new_words))
+        return list(tag(clause, self._new_words))
 
     def _understand(self, words: list[TaggedWord]) -> Interpretation:
         """The word "one" stands for the last noun if that makes sense, and otherwise for any object."""
@@ -127,7 +137,7 @@ class Shrdlu:
                 if len(goals) == 1 or goal == self._discourse.clarifications.get("reading"):
                     return goal
             if goals:
-                raise Ambiguity("Shall I", "reading", goals)
+                raise Ambiguity(tr("Shall I"), "reading", goals)
             if any(isinstance(failure, Ambiguity) for failure in failures):
                 break
         raise most_helpful(failures)
@@ -139,8 +149,8 @@ class Shrdlu:
             case lf.Command("find", phrase):
                 selections = discourse.selections(phrase, self.world.objects)
                 if not selections:
-                    raise SentenceFailure("I can't find any.")
-                return Answer(f"I found {discourse.describe_all(selections[0])}", selections[0])
+                    raise SentenceFailure(tr("I can't find any."))
+                return Answer(tr("I found {things}", things=discourse.describe_all(selections[0])), selections[0])
             case lf.Command():
                 return choose_goal(reading, discourse)
             case lf.Question():
@@ -150,16 +160,16 @@ class Shrdlu:
             case lf.Definition(_, category, phrase):
                 objects = discourse.referents(phrase, allow_many=category != "NAME")
                 if category == "NAME" and len(objects) != 1:
-                    raise SentenceFailure("A name is for exactly one thing.")
+                    raise SentenceFailure(tr("A name is for exactly one thing."))
                 return reading
-        return Answer(_COURTESIES[reading.word])
+        return Answer(tr(_COURTESIES[reading.word]))
 
     def _achieve(self, goal: Goal) -> Answer:
         """Plan, move the blocks, and remember why each was moved."""
         self.trace.append(f"goal: {goal.describe(self._discourse)}")
         moves = plan(goal, self.world)
         if not moves:
-            return Answer("That is so already", goal.objects)
+            return Answer(tr("That is so already"), goal.objects)
         events = goal_tree(goal, moves)
         self._trace_moves(goal, events)
         self.trace.append(f"done: {goal.describe(self._discourse, 'past')}, in {len(moves)} move(s)")
@@ -167,7 +177,7 @@ class Shrdlu:
         self._history += events
         self._discourse.requested.update(goal.objects)
         self._discourse.handled.update(move.obj for move in moves)
-        return Answer("OK", goal.objects, events[-1])
+        return Answer(tr("OK"), goal.objects, events[-1])
 
     def _learn(self, definition: lf.Definition) -> Answer:
         word = definition.word
@@ -175,12 +185,12 @@ class Shrdlu:
         if definition.category == "NAME":
             objects = self._discourse.referents(definition.meaning)
             self._discourse.names[word] = objects
-            return Answer("I understand", objects)
+            return Answer(tr("I understand"), objects)
         self._discourse.definitions[word] = definition.meaning
         plural_category = "PLURAL" if definition.category == "NOUN" else definition.category
         for plural in (f"{word}s", f"{word}es", f"{word[:-1]}ies"):
             self._new_words.setdefault(plural, LexicalEntry(plural_category, word))
-        return Answer("I understand")
+        return Answer(tr("I understand"))
 
     @classmethod
     def load(cls, path: Path | None = None, encoding: str | None = None) -> Self:
@@ -200,9 +210,18 @@ class Shrdlu:
         return draw(self.world)
 
     def respond(self, line: str) -> str:
-        """Return the reply to one line that the user typed. It may have several sentences, or answer a question."""
+        """Return the reply to one line that the user typed. It may have several sentences, or answer a question.
+
+        The reply is in the language of the line. A bare number leaves the language as it was.
+        """
+        is_chinese = chinese.is_chinese(line)
+        if any(map(str.isalpha, line)):
+            self._language = "zh" if is_chinese else "en"
+        with language(self._language):
+            return self._respond(chinese.split_clauses(line) if is_chinese else split_clauses(line))
+
+    def _respond(self, clauses: list[list[str]]) -> str:
         self.trace = []
-        clauses = split_clauses(line)
         question = self._open_question
         self._open_question = None
         replies: list[str] = []
@@ -221,14 +240,15 @@ class Shrdlu:
         except SentenceFailure as failure:
             replies.append(str(failure))
         except RecursionError:
-            replies.append("That rests on too long a chain of definitions.")
-        text = re.sub(r"^(OK\. )+(?=OK\.$)", "", " ".join(replies))  # Several commands that succeed get only one OK.
-        return text or self.greeting
+            replies.append(tr("That rests on too long a chain of definitions."))
+        if set(replies) == {as_sentence(tr("OK"))}:  # Several commands that succeed get only one OK.
+            return replies[0]
+        return join_words(replies) or tr(_GREETING)
 
     def _accept_answer(self, clause: list[str], question: Ambiguity) -> bool:
         """Store the choice that a number or a description makes. Return False if the clause is a new sentence."""
-        words = list(tag(clause, self._new_words))
-        match [(word.category, word.meaning) for word in words if word.meaning != "the"]:
+        words = self._tag(clause)
+        match [(word.category, word.meaning) for word in words if word.meaning not in ("the", "个")]:
             case [("NUMBER", digits)] | [("RANK", digits)] | [("RANK", digits), (_, "one")] if digits.isdigit():
                 chosen = [choice for number, choice in enumerate(question.choices, 1) if number == int(digits)]
             case [(_, "one")] if len(words) == 1:

@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, combinations, islice, product
 
+from hornbook.i18n import tr
 from hornbook.symbolic.language.shrdlu import logical_forms as lf
-from hornbook.symbolic.language.shrdlu.failures import Ambiguity, SentenceFailure, join_list
-from hornbook.symbolic.language.shrdlu.lexicon import ORDINALS
+from hornbook.symbolic.language.shrdlu.failures import Ambiguity, SentenceFailure
+from hornbook.symbolic.language.shrdlu.wording import join_list, join_words, ordinal, word_for
 from hornbook.symbolic.language.shrdlu.world import TABLE, BlocksWorld, WorldObject
 
 Predicate = Callable[[WorldObject], bool]
@@ -52,7 +53,7 @@ class Discourse:
         """
         if isinstance(phrase, lf.Name):
             if phrase.word not in self.names:
-                raise SentenceFailure(f'I don\'t know what "{phrase.word}" refers to.')
+                raise SentenceFailure(tr('I don\'t know what "{word}" refers to.', word=word_for(phrase.word)))
             return self.names[phrase.word]
         if isinstance(phrase, lf.Coordination):
             objects = [obj for part in phrase.parts for obj in self.referents(part, allow_many)]
@@ -70,12 +71,14 @@ class Discourse:
         if phrase.count == 1 and phrase.position in self.clarifications:
             objects = [obj for obj in objects if obj is self.clarifications[phrase.position]]
         if not objects:
-            raise SentenceFailure(f"I don't see any {phrase.text}.")
+            raise SentenceFailure(tr("I don't see any {things}.", things=phrase.text))
         if phrase.count == 1 and len(objects) > 1 and not allow_many:
             choices = {self.describe(obj): obj for obj in objects}
-            raise Ambiguity(f"Which {phrase.head} do you mean", phrase.position, choices)
+            raise Ambiguity(tr("Which {thing} do you mean", thing=phrase.head), phrase.position, choices)
         if phrase.count not in (None, 1, len(objects)):
-            raise SentenceFailure(f"I count {len(objects)} {phrase.text}, not {phrase.count}.")
+            raise SentenceFailure(
+                tr("I count {found} {things}, not {said}.", found=len(objects), things=phrase.text, said=phrase.count)
+            )
         return objects
 
     def _matching(self, phrase: lf.Description, allow_many: bool) -> list[WorldObject]:
@@ -148,7 +151,7 @@ class Discourse:
             parts = [self.selections(part, allowed) for part in phrase.parts]
             selections = chain(*parts) if phrase.conjunction == "or" else _disjoint_product(parts)
         elif isinstance(phrase, lf.Description) and phrase.is_negative:
-            raise SentenceFailure("Then there is nothing for me to do.")
+            raise SentenceFailure(tr("Then there is nothing for me to do."))
         else:
             objects = self.referents(phrase)
             count = max(1, len(objects))  # In a command, a plural with no number means all of them.
@@ -161,26 +164,31 @@ class Discourse:
         """Return a referring expression. Adjectives are added until no other object, or distractor, fits it."""
         for word, objects in self.names.items():
             if objects == [obj] and word not in ("it", "them"):
-                return "the table" if obj is TABLE else word
+                return _definite("table") if obj is TABLE else word
         fitting = [other for other in self.world.objects if other.shape == obj.shape]
         if obj.is_surface and fitting == [obj]:
-            return f"the {obj.shape}"
+            return _definite(obj.shape)
         fitting = [other for other in fitting if other.colour == obj.colour]
         if fitting == [obj]:
-            return f"the {obj.colour} {obj.shape}"
+            return _definite(obj.colour, obj.shape)
         fitting = [other for other in fitting if other.size == obj.size]
         if fitting == [obj]:
-            return f"the {obj}"
-        return f"the {_ordinal(fitting.index(obj) + 1)} {obj}"
+            return _definite(obj.size, obj.colour, obj.shape)
+        return _definite(ordinal(fitting.index(obj) + 1), obj.size, obj.colour, obj.shape)
 
     def describe_all(self, objects: Sequence[WorldObject]) -> str:
         """Return a list such as "the red block and the box"."""
-        return join_list([self.describe(obj) for obj in objects] or ["nothing"])
+        return join_list([self.describe(obj) for obj in objects] or [tr("nothing")])
 
     def describe_location(self, support: WorldObject) -> str:
         """Return a phrase such as "on the table" or "in the box"."""
-        preposition = "in" if support.shape == "box" else "on"
-        return f"{preposition} {self.describe(support)}"
+        if support.shape == "box":
+            return tr("in {box}", box=self.describe(support))
+        return tr("on {support}", support=self.describe(support))
+
+
+def _definite(*meanings: str) -> str:
+    return tr("the {thing}", thing=join_words(map(word_for, meanings)))
 
 
 def _number_needed(phrase: lf.Description | lf.Name, objects: list[WorldObject]) -> int:
@@ -200,10 +208,3 @@ def _disjoint_product(parts: list[list[Selection]]) -> list[Selection]:
         longer = (before + more for before, more in product(chosen, part) if set(before).isdisjoint(more))
         chosen = list(islice(longer, _MAX_SELECTIONS))
     return chosen
-
-
-def _ordinal(number: int) -> str:
-    if number <= len(ORDINALS):
-        return ORDINALS[number - 1]
-    ending = {21: "st", 22: "nd", 23: "rd"}.get(number, "th")
-    return f"{number}{ending}"

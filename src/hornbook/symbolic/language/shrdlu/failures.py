@@ -1,6 +1,9 @@
 """The ways in which a sentence can fail. The message of each exception is SHRDLU's reply."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
+
+from hornbook.i18n import tr
+from hornbook.symbolic.language.shrdlu.wording import join_list
 
 
 class SentenceFailure(Exception):
@@ -16,7 +19,7 @@ class Ambiguity(SentenceFailure):
 
     def __init__(self, question: str, key: object, choices: Mapping[str, object]) -> None:
         numbered = [f"({number}) {label}" for number, label in enumerate(choices, 1)]
-        super().__init__(f"{question}: {join_list(numbered, 'or')}?")
+        super().__init__(tr("{question}: {choices}?", question=question, choices=join_list(numbered, "or")))
         self.key = key
         self.choices = list(choices.values())
 
@@ -25,9 +28,3 @@ def most_helpful(failures: Iterable[SentenceFailure]) -> SentenceFailure:
     """Return the failure of the reading that came nearest to making sense."""
     order = [Ambiguity, ImpossibleCommand, SentenceFailure]
     return min(failures, key=lambda failure: order.index(type(failure)))
-
-
-def join_list(items: Sequence[str], conjunction: str = "and") -> str:
-    """Write a list in English, such as "a, b and c"."""
-    *others, last = items
-    return f"{', '.join(others)} {conjunction} {last}" if others else last

@@ -5,18 +5,40 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal
 
+from hornbook.i18n import tr, tr_noop
 from hornbook.symbolic.language.shrdlu import logical_forms as lf
 from hornbook.symbolic.language.shrdlu.discourse import Discourse, Selection
 from hornbook.symbolic.language.shrdlu.failures import ImpossibleCommand, SentenceFailure
+from hornbook.symbolic.language.shrdlu.wording import word_for
 from hornbook.symbolic.language.shrdlu.world import TABLE, BlocksWorld, WorldObject
 
 _VERB_FORMS = {
-    "grasp": {"base": "pick up", "past": "picked up", "gerund": "picking up"},
-    "put": {"base": "put", "past": "put", "gerund": "putting"},
-    "clear": {"base": "clear off", "past": "cleared off", "gerund": "clearing off"},
-    "stack": {"base": "stack up", "past": "stacked up", "gerund": "stacking up"},
-    "build": {"base": "build a stack of", "past": "built a stack of", "gerund": "building a stack of"},
-    "free": {"base": "free my hand", "past": "freed my hand", "gerund": "freeing my hand"},
+    "grasp": {
+        "base": tr_noop("pick up {objects}"),
+        "past": tr_noop("picked up {objects}"),
+        "gerund": tr_noop("picking up {objects}"),
+    },
+    "put": {
+        "base": tr_noop("put {objects} {location}"),
+        "past": tr_noop("put {objects} {location}"),
+        "gerund": tr_noop("putting {objects} {location}"),
+    },
+    "clear": {
+        "base": tr_noop("clear off {objects}"),
+        "past": tr_noop("cleared off {objects}"),
+        "gerund": tr_noop("clearing off {objects}"),
+    },
+    "stack": {
+        "base": tr_noop("stack up {objects}"),
+        "past": tr_noop("stacked up {objects}"),
+        "gerund": tr_noop("stacking up {objects}"),
+    },
+    "build": {
+        "base": tr_noop("build a stack of {objects}"),
+        "past": tr_noop("built a stack of {objects}"),
+        "gerund": tr_noop("building a stack of {objects}"),
+    },
+    "free": {"base": tr_noop("free my hand"), "past": tr_noop("freed my hand"), "gerund": tr_noop("freeing my hand")},
 }
 
 
@@ -38,22 +60,18 @@ class Goal:
 
     def describe(self, discourse: Discourse, form: Literal["base", "past", "gerund"] = "base") -> str:
         """Return a verb phrase such as "put the red block on the table"."""
-        words = [_VERB_FORMS[self.verb][form]]
-        if self.objects:
-            words.append(discourse.describe_all(self.objects))
-        if self.destination and self.verb == "put":
-            words.append(discourse.describe_location(self.destination))
-        return " ".join(words)
+        location = discourse.describe_location(self.destination) if self.destination else ""
+        return tr(_VERB_FORMS[self.verb][form], objects=discourse.describe_all(self.objects), location=location)
 
 
 def choose_goal(command: lf.Command, discourse: Discourse) -> Goal:
     """Return the goal of a command. A phrase such as "a red block" leaves a choice, and the cheapest is taken."""
     goals = list(_candidate_goals(command, discourse))
     if not goals:
-        raise SentenceFailure("I can't find enough things that fit that description.")
+        raise SentenceFailure(tr("I can't find enough things that fit that description."))
     possible = [goal for goal in goals if why_impossible(goal) is None]
     if not possible:
-        raise ImpossibleCommand(f"I can't: {why_impossible(goals[0])}.")
+        raise ImpossibleCommand(tr("I can't: {reason}.", reason=why_impossible(goals[0])))
     return min(possible, key=lambda goal: _cost(goal, discourse.world))
 
 
@@ -64,7 +82,7 @@ def _candidate_goals(command: lf.Command, discourse: Discourse) -> Iterator[Goal
     phrase = command.direct_object
     match command:
         case lf.Command("move"):
-            raise ImpossibleCommand('Tell me where to, as in "move it onto the table".')
+            raise ImpossibleCommand(tr('Tell me where to, as in "move it onto the table".'))
         case lf.Command("put", _, "on" | "in", destination) if destination:
             selections = discourse.selections(_prefer_held(phrase, discourse), easiest_first)
             supports = _supports(discourse.selections(destination, easiest_first), command.relation)
@@ -72,7 +90,7 @@ def _candidate_goals(command: lf.Command, discourse: Discourse) -> Iterator[Goal
                 for support in supports:
                     yield Goal("put", _movable(phrase, objects, support), support)
         case lf.Command("put"):
-            raise ImpossibleCommand("I can only put things on or in other things.")
+            raise ImpossibleCommand(tr("I can only put things on or in other things."))
         case lf.Command("stack" | "build"):
             if command.verb == "build" and isinstance(phrase, lf.Name):
                 phrase = discourse.definitions[phrase.word]
@@ -97,9 +115,9 @@ def _supports(destinations: list[Selection], relation: str) -> list[WorldObject]
     if relation == "in" and destinations:
         destinations = [selection for selection in destinations if selection[0].shape == "box"]
         if not destinations:
-            raise ImpossibleCommand("I can't: only a box can contain things.")
+            raise ImpossibleCommand(tr("I can't: only a box can contain things."))
     if any(len(selection) > 1 for selection in destinations):
-        raise ImpossibleCommand("I can't: a thing stands in one place at a time.")
+        raise ImpossibleCommand(tr("I can't: a thing stands in one place at a time."))
     return [selection[0] for selection in destinations]
 
 
@@ -122,20 +140,20 @@ def _stacking_order(phrase: lf.NounPhrase, objects: Selection) -> Selection:
 def why_impossible(goal: Goal) -> str | None:
     """Return the reason why no plan can reach a goal from any state, or None if there is no such reason."""
     if goal.verb == "clear":
-        return "there is nowhere else to put things" if TABLE in goal.objects else None
+        return tr("there is nowhere else to put things") if TABLE in goal.objects else None
     for obj in goal.objects:
         if obj.is_surface:
-            return f"the {obj.shape} is too heavy to move"
+            return tr("the {shape} is too heavy to move", shape=word_for(obj.shape))
     if goal.verb == "grasp" and len(goal.objects) > 1:
-        return "my hand holds one thing at a time"
+        return tr("my hand holds one thing at a time")
     if goal.verb == "stack" and len(goal.objects) < 2:
-        return "a stack takes at least two things"
+        return tr("a stack takes at least two things")
     if goal.destination in goal.objects:
-        return "nothing can stand on itself"
+        return tr("nothing can stand on itself")
     if any(lower.shape == "pyramid" for _, lower in goal.placements):
-        return "a pyramid supports nothing"
+        return tr("a pyramid supports nothing")
     if goal.verb == "put" and len(goal.objects) > 1 and goal.destination and not goal.destination.is_surface:
-        return "a block has room for one thing"
+        return tr("a block has room for one thing")
     return None
 
 

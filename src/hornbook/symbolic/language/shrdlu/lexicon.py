@@ -27,7 +27,7 @@ _ENTRIES = {
     "in, into, inside, inside of; above, over; below, under, underneath, beneath; "
     "left, left of, to the left of, on the left of; right, right of, to the right of, on the right of; "
     "beside, next to; bigger, bigger than, larger than, taller than; smaller, smaller than, shorter than; "
-    "supporting; containing",
+    "higher, higher than; lower, lower than; supporting; containing",
     "VERB": "supporting, support, supports; containing, contain, contains",
     "PROPERTY": "colour, color; size; shape",
     "INQUIRY": "why; how; when",
@@ -37,11 +37,12 @@ _ENTRIES = {
     "is, are; does, do, did, have; a, an, any, some, at least one; all, every, each; anything, something; "
     "off, off of, from, out of; told, tell, asked, ask; them, they, those; that, this; holding; "
     "how many; everything; nothing; the; no; not; both; either; and, but; or; of; up; down; it; one; there; "
-    "which; what; where; can; be; you; i; table",
+    "which; what; where; can; be; you; i; table; remove, unstack; count; how big, how large, how tall; "
+    "in your hand; your hand empty, your hand free",
 }
-_FILLERS = ("please", "now", "then", "also", "back", "ever", "will you", "would you", "could you", "can you")
+_FILLERS = ("please", "now", "then", "also", "back", "ever", "will you", "would you", "could you", "can you", "tell me")
 _CONTRACTIONS = {"n't": " not", "'s": " is", "'re": " are"}
-_COMMANDS = ("grasp", "pick", "put", "move", "drop", "stack", "build", "clear", "find", "call")
+_COMMANDS = ("grasp", "pick", "put", "move", "drop", "stack", "build", "clear", "find", "call", "remove", "count")
 
 
 class LexicalEntry(NamedTuple):

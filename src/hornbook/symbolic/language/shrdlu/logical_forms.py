@@ -14,7 +14,7 @@ class Description:
         conditions: The meanings of the adjectives, and of the modifiers after the noun.
         text: The words as they were typed, without the quantifier.
         head: The part of `text` that ends with the noun.
-        position: The position of its first word in the sentence.
+        position: The position of its noun in the sentence.
     """
 
     noun: str

@@ -1,15 +1,17 @@
-"""Parsing by Earley's algorithm, which finds every parse tree that the ambiguous grammar in english.lark allows."""
+"""Parsing by Earley's algorithm, which finds every parse tree that the ambiguous grammar of the language allows."""
 
 import difflib
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache
-from itertools import product
+from itertools import pairwise, product
 from typing import Any
 
 import lark
 from lark.lexer import Lexer
 
+from hornbook.i18n import tr
+from hornbook.symbolic.language.shrdlu.chinese import is_chinese
 from hornbook.symbolic.language.shrdlu.failures import SentenceFailure
 from hornbook.symbolic.language.shrdlu.lexicon import KEYWORD, LEXICON, NEW, TaggedWord
 from hornbook.symbolic.language.shrdlu.semantics import ParseTree, logical_form
@@ -18,8 +20,6 @@ MAX_WORDS = 50
 MAX_RELATIONS = 7
 """The limit on the relations of one clause. Each further "on" or "in" gives it three times as many readings."""
 
-_HELP = 'Say "help" for examples.'
-
 
 def parse(words: Sequence[TaggedWord], start: str = "sentence") -> list[list[Any]]:
     """Return the logical form of each reading. They are in groups of equally likely readings, with the likeliest first.
@@ -27,13 +27,15 @@ def parse(words: Sequence[TaggedWord], start: str = "sentence") -> list[list[Any
     People mostly attach a phrase such as "in the box" to the nearest noun. This preference is called late closure.
     """
     _check_length(words)
-    terminals = {terminal.pattern.value: terminal.name for terminal in _parser().terminals}
+    _check_tense(words)
+    parser = _parser("chinese" if is_chinese(" ".join(word.text for word in words)) else "english")
+    terminals = {terminal.pattern.value: terminal.name for terminal in parser.terminals}
     tokens = []
     for position, word in enumerate(words):
-        terminal = terminals[word.meaning] if word.category == KEYWORD else word.category
+        terminal = terminals.get(word.meaning, NEW) if word.category == KEYWORD else word.category
         tokens.append(lark.Token(terminal, word.meaning, start_pos=position))
     try:
-        forest = _parser().parse(tokens, start)
+        forest = parser.parse(tokens, start)
     except lark.UnexpectedInput as error:
         raise _syntax_error(words, getattr(error, "token", None)) from None
     groups = defaultdict(list)
@@ -66,9 +68,16 @@ def _count_far_attachments(tree: ParseTree) -> int:
 
 def _check_length(words: Sequence[TaggedWord]) -> None:
     relations = [word for word in words if word.category in ("RELATION", "VERB") or word.meaning == "of"]
-    relative_pronouns = [word for word in words if word.meaning in ("which", "that")]
+    relative_pronouns = [word for word in words if word.meaning in ("which", "that", "比")]
     if len(words) > MAX_WORDS or max(len(relations), len(relative_pronouns)) > MAX_RELATIONS:
-        raise SentenceFailure("That is too long for me. Please say it in shorter sentences.")
+        raise SentenceFailure(tr("That is too long for me. Please say it in shorter sentences."))
+
+
+def _check_tense(words: Sequence[TaggedWord]) -> None:
+    """Refuse "did the box contain a block?". The robot remembers its own actions, but no earlier state of the world."""
+    for word, following in pairwise(words):
+        if word.text == "did" and following.meaning not in ("you", "i"):
+            raise SentenceFailure(tr('I understand "did" only in a question about what I did.'))
 
 
 def _syntax_error(words: Sequence[TaggedWord], token: lark.Token | None) -> SentenceFailure:
@@ -76,14 +85,16 @@ def _syntax_error(words: Sequence[TaggedWord], token: lark.Token | None) -> Sent
     stop = len(words)
     if token and token.start_pos is not None:
         stop = token.start_pos
+    hint = tr('Say "help" for examples.')
     unknown = [word.text[:40] for word in words[: stop + 1] if word.category == NEW]
     if unknown:
         nearest = difflib.get_close_matches(unknown[-1], LEXICON, n=1, cutoff=0.75)
-        hint = f'Did you mean "{nearest[0]}"?' if nearest else _HELP
-        return SentenceFailure(f'I don\'t know the word "{unknown[-1]}". {hint}')
+        if nearest:
+            hint = tr('Did you mean "{word}"?', word=nearest[0])
+        return SentenceFailure(tr('I don\'t know the word "{word}". {hint}', word=unknown[-1], hint=hint))
     if stop < len(words):
-        return SentenceFailure(f'I lost the thread at "{words[stop].text}". {_HELP}')
-    return SentenceFailure(f"That sentence seems unfinished. {_HELP}")
+        return SentenceFailure(tr('I lost the thread at "{word}". {hint}', word=words[stop].text, hint=hint))
+    return SentenceFailure(tr("That sentence seems unfinished. {hint}", hint=hint))
 
 
 class _TokenLexer(Lexer):
@@ -97,9 +108,9 @@ class _TokenLexer(Lexer):
 
 
 @cache
-def _parser() -> lark.Lark:
+def _parser(language: str) -> lark.Lark:
     return lark.Lark.open(
-        "english.lark",
+        f"{language}.lark",
         rel_to=__file__,
         lexer=_TokenLexer,
         ambiguity="explicit",

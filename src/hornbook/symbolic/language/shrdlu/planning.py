@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from hornbook.i18n import tr
 from hornbook.symbolic.language.shrdlu.failures import ImpossibleCommand
 from hornbook.symbolic.language.shrdlu.goals import Goal
 from hornbook.symbolic.language.shrdlu.world import TABLE, BlocksWorld, WorldObject
@@ -54,7 +55,7 @@ def plan(goal: Goal, world: BlocksWorld) -> list[HandMove]:
         outcome = solve(problem, seconds=_SECONDS_FOR_ANY_PLAN)
     if outcome.status != "solved":
         raise ImpossibleCommand(
-            "I gave up looking for a way." if outcome.ran_out_of else "I can't: there is no way to."
+            tr("I gave up looking for a way.") if outcome.ran_out_of else tr("I can't: there is no way to.")
         )
     objects = {symbol: obj for obj, symbol in symbols.items()}
     moves = []

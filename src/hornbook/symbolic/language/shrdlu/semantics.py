@@ -1,4 +1,4 @@
-"""Compositional semantics: the meaning of each rule of english.lark is made from the meanings of its parts."""
+"""Compositional semantics: the meaning of each rule of a grammar is made from the meanings of its parts."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -6,8 +6,11 @@ from typing import Any
 
 import lark
 
+from hornbook.i18n import tr
 from hornbook.symbolic.language.shrdlu import logical_forms as lf
+from hornbook.symbolic.language.shrdlu.failures import SentenceFailure
 from hornbook.symbolic.language.shrdlu.lexicon import KEYWORD, TaggedWord
+from hornbook.symbolic.language.shrdlu.wording import join_words, word_for
 
 ParseTree = lark.Tree[lark.Token]
 
@@ -31,13 +34,16 @@ def logical_form(tree: ParseTree, sentence: Sequence[TaggedWord]) -> Any:
             parts.append(logical_form(child, sentence))
         elif sentence[_position(child)].category != KEYWORD:
             parts.append(str(child))
-    rule = str(tree.data)
+    rule = str(tree.data).removeprefix("reversed_")
+    if rule != tree.data:
+        parts.reverse()
     leaves: list[lark.Token] = list(tree.scan_values(lambda leaf: True))
     start = _position(leaves[0])
     words = sentence[start : _position(leaves[-1]) + 1]
     if rule in ("nominal", "indefinite", "hint"):
         return _nominal(tree, parts, words, start)
-    return _noun_phrase(rule, parts, words[0].meaning) or _condition(rule, parts) or _sentence(rule, parts)
+    meaning = _noun_phrase(rule, parts, words[0].meaning) or _condition(rule, parts) or _chinese_rule(rule, parts)
+    return meaning or _sentence(rule, parts)
 
 
 def _position(token: lark.Token) -> int:
@@ -62,9 +68,9 @@ def _nominal(tree: ParseTree, parts: list[Any], words: Sequence[TaggedWord], sta
         count=None if "PLURAL" in by_category else 1,
         rank=by_category.get("RANK", ""),
         conditions=(*adjectives, *modifiers),
-        text=" ".join(word.text for word in words),
-        head=" ".join(word.text for word in head),
-        position=start,
+        text=join_words(word.text for word in words),
+        head=join_words(word.text for word in head),
+        position=start + len(head) - 1,
     )
 
 
@@ -116,6 +122,34 @@ def _condition(rule: str, parts: list[Any]) -> lf.Condition | None:
     return None
 
 
+def _chinese_rule(rule: str, parts: list[Any]) -> lf.NounPhrase | lf.Condition | lf.LogicalForm | None:
+    """Return the meaning of a rule that has no counterpart in the English grammar."""
+    match rule, parts:
+        case "restricted", [condition, _Determiner(quantifier, count), nominal]:  # 盒子里的一个棱锥
+            return lf.restrict(replace(nominal, quantifier=quantifier, count=count or 1), condition)
+        case "distributed", [lf.Description(count=count) as phrase]:  # 积木都……, 两个积木都……
+            return replace(phrase, quantifier="all" if count == 1 else "the")
+        case "distributed", [phrase]:
+            return phrase
+        case "compared", [other, "big" | "small" as size]:
+            return lf.Related("bigger" if size == "big" else "smaller", other)
+        case "lacking", [relation, other]:
+            return lf.AllOf((lf.Related(relation, other, converse=True),), negated=True)
+        case "put_at", [phrase, lf.Related(relation, destination)]:
+            return lf.Command("put", phrase, relation, destination)
+        case "put_in", [phrase, destination] | [phrase, destination, "in"]:
+            return lf.Command("put", phrase, "in", destination)
+        case "take_from", [phrase, lf.Related("on" | "in", source)]:
+            return _sentence("remove", [phrase, source])
+        case "can_put", [phrase, other, relation]:
+            return _sentence("can", [phrase, relation, other])
+        case "compared", [_, adjective]:
+            raise SentenceFailure(tr('I compare only sizes, and "{word}" is not one.', word=word_for(adjective)))
+        case "put_at" | "put_in" | "take_from", _:
+            raise SentenceFailure(tr("I can only put things on or in other things."))
+    return None
+
+
 def _sentence(rule: str, parts: list[Any]) -> lf.LogicalForm:
     match rule, parts:
         case "drop", [phrase]:
@@ -128,6 +162,10 @@ def _sentence(rule: str, parts: list[Any]) -> lf.LogicalForm:
             return lf.Command(rule, *parts)
         case "holding", [phrase]:
             return lf.Question("whether", phrase, lf.Is("held"))
+        case "hand_empty", _:
+            return lf.Question("whether", lf.Description("thing", "no"), lf.Is("held"))
+        case "identify", [nominal]:
+            return lf.Question("which", nominal)
         case "structure_exists" | "structure_count", [structure]:
             return lf.Question(rule, lf.Name(structure))
         case "which", [condition]:

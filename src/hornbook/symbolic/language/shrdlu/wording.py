@@ -6,7 +6,12 @@ from hornbook.i18n import current_language
 from hornbook.symbolic.language.shrdlu.chinese import CHINESE_WORDS, DIGITS
 from hornbook.symbolic.language.shrdlu.lexicon import NUMBERS, ORDINALS
 
-_CHINESE_NO_AND_YES = {"whether": ("不是", "是的"), "exists": ("没有", "有"), "can": ("不能", "能"), "did": ("没有", "是的")}
+_CHINESE_NO_AND_YES = {
+    "whether": ("不是", "是的"),
+    "exists": ("没有", "有"),
+    "can": ("不能", "能"),
+    "did": ("没有", "是的"),
+}
 
 
 def _in_chinese() -> bool:
@@ -33,6 +38,11 @@ def join_list(items: Sequence[str], conjunction: str = "and") -> str:
     return f"{', '.join(others)} {conjunction} {last}"
 
 
+def join_steps(steps: Iterable[str]) -> str:
+    """Write actions in the order in which they were done."""
+    return ("，然后" if _in_chinese() else ", then ").join(steps)
+
+
 def yes_or_no(is_true: bool, kind: str, detail: str = "") -> str:
     """Answer a question of this kind, perhaps with a detail after a colon. Chinese repeats the question's verb."""
     words = _CHINESE_NO_AND_YES[kind] if _in_chinese() else ("No", "Yes")
@@ -45,7 +55,9 @@ def cardinal(count: int) -> str:
     if _in_chinese():
         number = DIGITS[count].replace("二", "两") if count < len(DIGITS) else count
         return f"{number}个"
-    CARDINAL_BODY
+    if count == 0:
+        return "None"
+    return NUMBERS[count] if count < len(NUMBERS) else str(count)
 
 
 def ordinal(number: int) -> str:
