@@ -23,7 +23,7 @@ COMPILED = SOURCE / "locale" / "zh" / "LC_MESSAGES" / "hornbook.mo"
 
 _KEYWORDS = {"tr": None, "tr_noop": None}
 _CALL = re.compile(r"\btr(_noop)?\(")
-_DECLARATION = re.compile(r"\b(help=|Entry\(|tr_counted\(|command\(|setting\(|(?i:baseline_name|noun) = )")
+_DECLARATION = re.compile(r"\b(help=|Entry\(|tr_counted\(|command\(|setting\(|(?i:baseline_name|noun|role) = )")
 _NO_DATE = datetime.fromtimestamp(0, UTC)  # so that the compiled file changes only when a message does
 _HEADER = (
     b'# The translation is a language model\'s.\nmsgid ""\nmsgstr "Content-Type: text/plain; charset=utf-8\\n"\n\n'
@@ -54,7 +54,7 @@ def _declared(module: ast.Module) -> Iterator[str]:
                 yield text
             case ast.Call(func=ast.Name("same_as"), keywords=[ast.keyword("help", ast.Constant(text)), *_]):
                 yield text
-            case ast.Assign([ast.Name("baseline_name" | "BASELINE_NAME" | "noun")], ast.Constant(text)):
+            case ast.Assign([ast.Name("baseline_name" | "BASELINE_NAME" | "noun" | "role")], ast.Constant(text)):
                 yield text
             case ast.Call(func=ast.Name("tr_counted"), args=[_, ast.Constant(noun)]):
                 yield "{count} " + noun

@@ -6,6 +6,7 @@ from pathlib import Path
 from hornbook.data.folders import files_under
 from hornbook.data.notes import Notes
 from hornbook.files import NotText, normalised, read_text
+from hornbook.i18n import tr
 from hornbook.symbolic.knowledge.clues import SolvedClue
 from hornbook.symbolic.knowledge.retrieval import Document
 
@@ -19,12 +20,12 @@ def read_documents(source: Path, notes: Notes, encoding: str | None = None) -> l
     used = 0
     for path in files_under(source):
         if source.is_dir() and path.suffix.lower() not in _SUFFIXES:
-            notes.skip(path.name, "not a .txt or .md file")
+            notes.skip(path.name, tr("not a .txt or .md file"))
             continue
         try:
             found = _split(normalised(path.stem).replace("_", " "), read_text(path, encoding))
         except NotText:
-            notes.skip(path.name, "not plain text")
+            notes.skip(path.name, tr("not plain text"))
             continue
         if found:
             documents += found
@@ -60,7 +61,7 @@ def read_clues(source: object, notes: Notes, encoding: str | None = None) -> lis
         if clue and answer:
             clues.append(SolvedClue(clue, answer))
         else:
-            table.notes.skip(table.place(row), "no clue or no answer")
+            table.notes.skip(table.place(row), tr("no clue or no answer"))
     table.notes.check_enough(len(clues), table.name)
     notes.remarks += table.notes.lines()
     return clues

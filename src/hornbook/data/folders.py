@@ -97,7 +97,7 @@ def find_parts(folder: Path) -> dict[str, Path]:
             patterns.setdefault(pattern, {})[part] = entry
     split = [parts for parts in patterns.values() if "train" in parts and len(parts) > 1]
     if len(split) > 1:
-        names = " and ".join(parts["train"].name for parts in split)
+        names = tr(" and ").join(parts["train"].name for parts in split)
         raise HornbookError(
             tr(
                 "{folder} holds several training sets ({names}). Name one, and its validation set with --val.",

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from hornbook.data.folders import is_on_disk
 from hornbook.errors import HornbookError
 from hornbook.files import as_path, parse_json, read_text, reading_saved, require_empty, write
+from hornbook.i18n import tr
 
 Arrays = dict[str, NDArray[Any]]
 
@@ -38,7 +39,7 @@ def locate(reference: str | Path) -> Path:
         return path
     # A mistyped run under an existing folder, such as runs/gpt-9, is not sent to the hub.
     if not isinstance(reference, str) or not _HUB_ID.fullmatch(reference) or is_on_disk(path.parent):
-        raise HornbookError(f"{reference}: no such run, file or folder.")
+        raise HornbookError(tr("{reference}: no such run, file or folder.", reference=reference))
 
     import huggingface_hub
 
@@ -50,8 +51,14 @@ def locate(reference: str | Path) -> Path:
             continue
         if (folder / "model.safetensors").exists() and (not offline or _is_whole(folder)):
             return folder
-        reason = "it has no model.safetensors"
-    raise HornbookError(f"{reference} is not a folder here, and could not be fetched from the hub ({reason}).")
+        reason = tr("it has no model.safetensors")
+    raise HornbookError(
+        tr(
+            "{reference} is not a folder here, and could not be fetched from the hub ({reason}).",
+            reference=reference,
+            reason=reason,
+        )
+    )
 
 
 def _is_whole(folder: Path) -> bool:
@@ -68,7 +75,7 @@ def read_config(folder: Path, name: str = "config.json") -> dict[str, Any]:
     path = folder / name
     config = parse_json(read_text(path), path)
     if not isinstance(config, dict):
-        raise HornbookError(f"{path} is not the configuration of a model.")
+        raise HornbookError(tr("{path} is not the configuration of a model.", path=path))
     return config
 
 
@@ -76,13 +83,26 @@ def require_assumed(folder: Path, config: Mapping[str, Any], assumed: Mapping[st
     """Refuse a variant of an architecture that our model would compute wrongly."""
     for key, value in assumed.items():
         if config.get(key, value) != value:
-            raise HornbookError(f"{folder}: a model with {key} = {str(config[key])[:60]} is not supported.")
+            raise HornbookError(
+                tr(
+                    "{folder}: a model with {key} = {config} is not supported.",
+                    folder=folder,
+                    key=key,
+                    config=str(config[key])[:60],
+                )
+            )
 
 
 def require_tied(folder: Path, stored: Arrays, output: str, embedding: str) -> None:
     """Refuse a model whose output matrix is not tied to its token embedding, since ours use one matrix for both."""
     if output in stored and not np.array_equal(stored[output], stored.get(embedding, ())):
-        raise HornbookError(f"{folder}: a model whose {output} differs from its token embedding is not supported.")
+        raise HornbookError(
+            tr(
+                "{folder}: a model whose {output} differs from its token embedding is not supported.",
+                folder=folder,
+                output=output,
+            )
+        )
 
 
 def classifier_of(config: Mapping[str, Any]) -> str | None:
@@ -99,9 +119,9 @@ def unusable_head(config: Mapping[str, Any]) -> str | None:
         return None
     labels = config.get("id2label")
     if config.get("problem_type") == "multi_label_classification":
-        return "This model gives several labels to a text, and Hornbook gives one. It can serve as --weights."
+        return tr("This model gives several labels to a text, and Hornbook gives one. It can serve as --weights.")
     if config.get("problem_type") == "regression" or (isinstance(labels, dict) and len(labels) == 1):
-        return "This model gives a score to a text, and not a class. It can serve as --weights."
+        return tr("This model gives a score to a text, and not a class. It can serve as --weights.")
     return None
 
 
@@ -120,8 +140,10 @@ def reading_published(folder: Path, kind: str) -> Iterator[None]:
     try:
         yield
     except (LookupError, ValueError, TypeError, AttributeError, OverflowError) as error:
-        fault = f"{error} is missing or unsupported" if isinstance(error, KeyError) else str(error)
-        raise HornbookError(f"{folder} is not {kind} that Hornbook can read: {fault[:200]}.") from error
+        fault = tr("{error} is missing or unsupported", error=error) if isinstance(error, KeyError) else str(error)
+        raise HornbookError(
+            tr("{folder} is not {kind} that Hornbook can read: {fault}.", folder=folder, kind=kind, fault=fault[:200])
+        ) from error
 
 
 def size(name: str, value: object, least: int = 1, most: int = 1 << 24) -> int:
@@ -168,7 +190,9 @@ def format_of(path: Path) -> str:
     if path.is_file():
         return path.suffix.lower()
     if not (path / "config.json").exists():
-        raise HornbookError(f"{path} is not a run: it has no run.json, and no config.json of a published model.")
+        raise HornbookError(
+            tr("{path} is not a run: it has no run.json, and no config.json of a published model.", path=path)
+        )
     config = read_config(path)
     classifier = classifier_of(config)
     if classifier and not unusable_head(config):

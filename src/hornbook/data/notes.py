@@ -21,7 +21,7 @@ class Notes:
         self.remarks.append(remark)
 
     def skip(self, item: object, reason: str) -> None:
-        """Record that an item was left out, and why."""
+        """Record that an item was left out, and why. The reason is translated when it is shown."""
         self.skipped.setdefault(reason, []).append(str(item))
 
     def check_enough(self, used: int, source: object, most_skipped: float = 0.5) -> None:
@@ -54,7 +54,7 @@ class Notes:
                 tr(
                     "Skipped {count:,} ({reason}): {examples}.",
                     count=len(items),
-                    reason=reason,
+                    reason=tr(reason),
                     examples=", ".join(examples),
                 )
             )

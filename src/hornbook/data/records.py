@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 
 JSON_START = re.compile(r'\s*(\[\s*)?\{\s*"')
 """How a file of records begins, whatever its name."""
@@ -28,9 +29,13 @@ def json_values(path: Path, text: str) -> Iterator[tuple[int, Any]]:
         try:
             value, end = decoder.raw_decode(text, start)
         except json.JSONDecodeError as error:
-            raise HornbookError(f"{path}, line {error.lineno}: not valid JSON ({error.msg}).") from error
+            raise HornbookError(
+                tr("{path}, line {lineno}: not valid JSON ({msg}).", path=path, lineno=error.lineno, msg=error.msg)
+            ) from error
         except RecursionError:
-            raise HornbookError(f"{path}, line {line}: nested too deeply for a record.") from None
+            raise HornbookError(
+                tr("{path}, line {line}: nested too deeply for a record.", path=path, line=line)
+            ) from None
         yield line, value
         line += text.count("\n", start, end)
 

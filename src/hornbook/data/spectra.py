@@ -11,6 +11,7 @@ from pathlib import Path
 from hornbook.data.notes import Notes
 from hornbook.errors import HornbookError
 from hornbook.files import read_text
+from hornbook.i18n import tr
 
 Peak = tuple[float, float]
 """A mass, strictly m/z, and its intensity."""
@@ -33,7 +34,9 @@ def read_spectrum(path: Path, notes: Notes, encoding: str | None = None) -> dict
 def _peaks_of_record(text: str, path: Path) -> Iterator[Peak]:
     header, *other_headers = _PEAKS_BEGIN.finditer(text)
     if other_headers:
-        raise HornbookError(f"{path} holds {1 + len(other_headers)} spectra. Give each its own file.")
+        raise HornbookError(
+            tr("{path} holds {count} spectra. Give each its own file.", path=path, count=1 + len(other_headers))
+        )
     header_line = text.count("\n", 0, header.end()) + 1
     for number, line in enumerate(text[header.end() :].split("\n"), header_line):
         if _PEAKS_END.match(line):
@@ -45,7 +48,14 @@ def _peaks_of_record(text: str, path: Path) -> Iterator[Peak]:
                 numbers = [float(field) for field in re.findall(r"[^\s,;]+", line)]
             yield from zip(numbers[::2], numbers[1::2], strict=True)
         except ValueError:
-            raise HornbookError(f"{path}, line {number}: expected a mass and a height, not {line[:40]!r}.") from None
+            raise HornbookError(
+                tr(
+                    "{path}, line {number}: expected a mass and a height, not {line!r}.",
+                    path=path,
+                    number=number,
+                    line=line[:40],
+                )
+            ) from None
 
 
 def _peaks_of_table(path: Path, notes: Notes, encoding: str | None) -> Iterator[Peak]:
@@ -55,7 +65,9 @@ def _peaks_of_table(path: Path, notes: Notes, encoding: str | None) -> Iterator[
 
     table = read_table(path, encoding)
     if not 2 <= len(table.columns) <= 10:
-        raise HornbookError(f"{path}: give a MassBank record, or one peak a line, as its mass and height: 43 999")
+        raise HornbookError(
+            tr("{path}: give a MassBank record, or one peak a line, as its mass and height: 43 999", path=path)
+        )
     mass_column = next(filter(_MASS_COLUMN.match, table.columns), table.columns[0])
     others = [name for name in table.columns if name != mass_column]
     intensity_column = next(filter(_INTENSITY_COLUMN.search, others), others[0])
@@ -64,7 +76,7 @@ def _peaks_of_table(path: Path, notes: Notes, encoding: str | None) -> Iterator[
     notes.skipped |= table.notes.skipped
     for row, (mass, intensity) in enumerate(zip(masses, intensities, strict=True)):
         if math.isnan(mass) or math.isnan(intensity):
-            raise HornbookError(f"{table.place(row)}: a peak needs a mass and a height, both numbers.")
+            raise HornbookError(tr("{row}: a peak needs a mass and a height, both numbers.", row=table.place(row)))
         yield mass, intensity
 
 
@@ -73,8 +85,17 @@ def bin_peaks(peaks: Iterable[Peak], source: object) -> dict[int, float]:
     spectrum: dict[int, float] = {}
     for mass, intensity in peaks:
         if not (0.5 < mass < _MAX_MASS and 0 <= intensity < 1e100):
-            raise HornbookError(f"{source}: a peak cannot have mass {mass:g} and height {intensity:g}.")
+            raise HornbookError(
+                tr(
+                    "{source}: a peak cannot have mass {mass:g} and height {intensity:g}.",
+                    source=source,
+                    mass=mass,
+                    intensity=intensity,
+                )
+            )
         spectrum[round(mass)] = spectrum.get(round(mass), 0) + intensity
     if not any(spectrum.values()):
-        raise HornbookError(f"{source} has no peaks. Give a MassBank record, or a mass and a height on each line.")
+        raise HornbookError(
+            tr("{source} has no peaks. Give a MassBank record, or a mass and a height on each line.", source=source)
+        )
     return spectrum

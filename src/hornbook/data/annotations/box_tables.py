@@ -24,6 +24,7 @@ from hornbook.data.folders import is_on_disk
 from hornbook.data.images.decode import Unreadable, each, measure
 from hornbook.errors import HornbookError
 from hornbook.files import read_text
+from hornbook.i18n import tr
 
 if TYPE_CHECKING:
     from hornbook.data.tables.table import Table
@@ -68,7 +69,7 @@ def _read_table(
 ) -> list[Drawing]:
     """A row with no numbers stands for an image with no objects."""
     if not len(table):
-        raise HornbookError(f"{file} has a header but no rows. Export it again.")
+        raise HornbookError(tr("{file} has a header but no rows. Export it again.", file=file))
     names = table.text(columns.picture).to_list()
     if part.layout.is_predictions_file(file):
         names = _original_paths(names, file)
@@ -80,7 +81,7 @@ def _read_table(
                 written.append(_WrittenBox(row, drawings[name].picture, values))
         except (KeyError, ValueError):
             location = f"{part.name(file)}, {table.where(row)}"
-            part.skipped_objects.skip(location, "it needs a picture, and a box's numbers")
+            part.skipped_objects.skip(location, tr("it needs a picture, and a box's numbers"))
     if not written:
         return list(drawings.values())
 
@@ -89,14 +90,16 @@ def _read_table(
     box_format = columns.formats[0]
     if len(columns.formats) > 1:
         box_format = _choose_format(file, columns, written, are_relative, part)
-        data.notes.say(f"The boxes in {part.name(file)} are read as {_HEADERS[box_format]}.")
+        data.notes.say(
+            tr("The boxes in {file} are read as {headers}.", file=part.name(file), headers=_HEADERS[box_format])
+        )
     corners = _to_corners(numbers, box_format)
     sizes = np.ones((len(written), 2)) if are_relative else _stated_sizes(table, columns, written, corners)
     labels = _labels(file, table, columns, part, data)
     flag_columns = {name: table.text(name).to_list() for name in table.columns if plain_name(name) in FLAGS}
     for (row, picture, _), box, size in zip(written, corners.tolist(), sizes.tolist(), strict=True):
         if not labels[row]:
-            part.skipped_objects.skip(f"{part.name(file)}, {table.where(row)}", "it has no class")
+            part.skipped_objects.skip(f"{part.name(file)}, {table.where(row)}", tr("it has no class"))
             continue
         if len(box) == 4:
             annotation = Annotation(labels[row], tuple(box))
@@ -165,11 +168,18 @@ def _choose_format(
     if len(columns.box) > 1 and not are_relative and usual in plausible:
         return usual
     if len(columns.box) == 1:
-        cure = "Call the column xywh if they are a corner and a size, or xyxy if they are two corners."
+        cure = tr("Call the column xywh if they are a corner and a size, or xyxy if they are two corners.")
     else:
-        headers = " or ".join(f"`{_HEADERS[box_format]}`" for box_format in columns.formats)
-        cure = f"Call the columns {headers}."
-    raise HornbookError(f"{file}: it is not clear what the numbers in {', '.join(columns.box)} mean. {cure}")
+        headers = tr(" or ").join(f"`{_HEADERS[box_format]}`" for box_format in columns.formats)
+        cure = tr("Call the columns {headers}.", headers=headers)
+    raise HornbookError(
+        tr(
+            "{file}: it is not clear what the numbers in {box} mean. {cure}",
+            file=file,
+            box=", ".join(columns.box),
+            cure=cure,
+        )
+    )
 
 
 def _measured_sizes(file: Path, written: list[_WrittenBox], part: DatasetPart) -> NDArray[np.float64]:
@@ -200,7 +210,9 @@ def _stated_sizes(
 def _labels(file: Path, table: "Table", columns: BoxColumns, part: DatasetPart, data: AnnotatedDataset) -> list[str]:
     """Return the class of each row."""
     if columns.label is None:
-        data.notes.say(f"{part.name(file)} has no column called class or label, so all its objects are of one class.")
+        data.notes.say(
+            tr("{file} has no column called class or label, so all its objects are of one class.", file=part.name(file))
+        )
         return [DEFAULT_CLASS] * len(table)
     labels = list(map(class_name, table.text(columns.label)))
     if is_predictions_table(table):  # Remove the apostrophe that keeps a label from running as a formula.

@@ -11,6 +11,7 @@ from hornbook.data.annotations.dataset import AnnotatedDataset, AnnotatedImage, 
 from hornbook.data.annotations.part import DatasetPart
 from hornbook.errors import HornbookError
 from hornbook.files import parse_json, read_text
+from hornbook.i18n import tr
 
 
 def read_coco(part: DatasetPart, annotation_type: AnnotationType) -> AnnotatedDataset | None:
@@ -28,8 +29,12 @@ def read_coco(part: DatasetPart, annotation_type: AnnotationType) -> AnnotatedDa
                 _add_file(content, file, part, data)
             except (KeyError, TypeError, ValueError, AttributeError, OverflowError) as error:
                 raise HornbookError(
-                    f"{file} is not in COCO's form: each image needs an id and a file_name, each category an id and a "
-                    "name, and each annotation an image_id. Export it again."
+                    tr(
+                        "{file} is not in COCO's form: each image needs an id and a "
+                        "file_name, each category an id and a "
+                        "name, and each annotation an image_id. Export it again.",
+                        file=file,
+                    )
                 ) from error
     return data if is_coco else None
 
@@ -47,21 +52,23 @@ def _add_file(content: dict[str, Any], file: Path, part: DatasetPart, data: Anno
         for entry, picture in zip(content["images"], pictures, strict=True)
     }
     if len(images) < len(content["images"]):
-        raise HornbookError(f"{file} gives one id to several images, so their objects cannot be told apart.")
+        raise HornbookError(
+            tr("{file} gives one id to several images, so their objects cannot be told apart.", file=file)
+        )
 
     for number, entry in enumerate(content.get("annotations", []), start=1):
         location = f"{part.name(file)}, annotation {entry.get('id', number)}"
         image_id = _id(entry["image_id"])
         category_id = _id(entry.get("category_id"))
         if image_id not in images:
-            part.skipped_objects.skip(location, "its image_id is not among the images")
+            part.skipped_objects.skip(location, tr("its image_id is not among the images"))
         elif category_id not in labels:
-            part.skipped_objects.skip(location, "its category_id is not among the categories")
+            part.skipped_objects.skip(location, tr("its category_id is not among the categories"))
         elif image := images[image_id]:
             try:
                 image.annotations.append(_annotation(entry, labels[category_id], joint_orders.get(category_id)))
             except (LookupError, TypeError, ValueError, OverflowError):
-                part.skipped_objects.skip(location, "its bbox, segmentation or keypoints cannot be read")
+                part.skipped_objects.skip(location, tr("its bbox, segmentation or keypoints cannot be read"))
     data.images += [image for image in images.values() if image]
 
 

@@ -10,6 +10,7 @@ from hornbook.data.annotations.dataset import UNLABELLED, AnnotatedDataset, Anno
 from hornbook.data.images.decode import Unreadable, each, measure
 from hornbook.data.notes import Notes
 from hornbook.data.segmentation.values import same_proportions
+from hornbook.i18n import tr
 
 _RELATIVE = (1, 1)  # A reader gives an image this size if its coordinates are shares of the image.
 # These EXIF orientations swap x and y. The values say whether each then runs backwards.
@@ -35,8 +36,16 @@ def fit_to_images(data: AnnotatedDataset, skipped_images: Notes, skipped_objects
             image = _turn_upright(image, _SIDEWAYS[orientation])
         if (image.height, image.width) not in (_RELATIVE, (height, width)):
             if not same_proportions((image.width, image.height), (width, height)):
-                sizes = f"{width} x {height}, not {image.width} x {image.height}"
-                skipped_images.skip(f"{image.name} is {sizes}", "not the shape that its annotation gives")
+                sizes = tr(
+                    "{width} x {height}, not {other_width} x {other_height}",
+                    width=width,
+                    height=height,
+                    other_width=image.width,
+                    other_height=image.height,
+                )
+                skipped_images.skip(
+                    tr("{name} is {sizes}", name=image.name, sizes=sizes), tr("not the shape that its annotation gives")
+                )
                 continue
             resized_count += 1
         images.append(_scale_and_clip(image, height, width, skipped_objects))
@@ -46,7 +55,10 @@ def fit_to_images(data: AnnotatedDataset, skipped_images: Notes, skipped_objects
         skipped_objects.check_enough(sum(len(image.annotations) for image in images), data.origin)
     if resized_count:
         data.notes.say(
-            f"{resized_count:,} pictures were resized after they were annotated. Their objects are scaled to fit."
+            tr(
+                "{resized_count:,} pictures were resized after they were annotated. Their objects are scaled to fit.",
+                resized_count=resized_count,
+            )
         )
     return replace(data, images=images, notes=data.notes + skipped_images + skipped_objects)
 
@@ -61,7 +73,7 @@ def _scale_and_clip(image: AnnotatedImage, height: int, width: int, skipped_obje
         if right > left and bottom > top:
             annotations.append(annotation)
         else:
-            skipped_objects.skip(f"{image.name}, object {number}", "its box has no area within the picture")
+            skipped_objects.skip(f"{image.name}, object {number}", tr("its box has no area within the picture"))
     return replace(image, height=height, width=width, annotations=annotations)
 
 

@@ -21,6 +21,7 @@ from hornbook.data.annotations.drawings import MALFORMED, NO_OBJECT, Drawing, Dr
 from hornbook.data.annotations.part import DatasetPart
 from hornbook.errors import HornbookError
 from hornbook.files import NotText, read_text
+from hornbook.i18n import tr
 
 _FRAME_NAME = re.compile(r"(?i)frame_(\d{6,9})")
 
@@ -39,8 +40,11 @@ def read_cvat(part: DatasetPart, annotation_type: AnnotationType) -> AnnotatedDa
             drawings += read(root, file, part, data)
         except MALFORMED as error:
             raise HornbookError(
-                f"{file} is not in CVAT's form: each image needs a name and a size, and each shape of a track a frame. "
-                "Export it again."
+                tr(
+                    "{file} is not in CVAT's form: each image needs a name and a size, and each shape of a track a "
+                    "frame. Export it again.",
+                    file=file,
+                )
             ) from error
     add_drawings(data, drawings, part, annotation_type)
     data.limbs = [limb for root in roots.values() for limb in _limbs(root, data.joints)]
@@ -56,7 +60,9 @@ def _load(file: Path, part: DatasetPart) -> Element | None:
     except NotText:
         return None
     except ElementTree.ParseError as error:
-        raise HornbookError(f"{file}, line {error.position[0]}: not valid XML. Export it again.") from error
+        raise HornbookError(
+            tr("{file}, line {position}: not valid XML. Export it again.", file=file, position=error.position[0])
+        ) from error
     return root if root.tag == "annotations" else None
 
 
@@ -79,8 +85,11 @@ def _read_tracks(root: Element, file: Path, part: DatasetPart, data: AnnotatedDa
     frames = _empty_frames(root, file, part)
     if not frames:
         raise HornbookError(
-            f"{file} has tracks, but there are no pictures called frame_000000 and so on beside it. "
-            'Export it again with "Save images" on, or as "CVAT for images".'
+            tr(
+                "{file} has tracks, but there are no pictures called frame_000000 and so on beside it. "
+                'Export it again with "Save images" on, or as "CVAT for images".',
+                file=file,
+            )
         )
     for track in root.iterfind("track"):
         for shape in track:
@@ -90,7 +99,7 @@ def _read_tracks(root: Element, file: Path, part: DatasetPart, data: AnnotatedDa
             if drawing := frames.get((track.get("subset"), int(shape.attrib["frame"]))):
                 _add_shape(shape, track, drawing, location, part, data)
             else:
-                data.notes.skip(location, "no such picture")
+                data.notes.skip(location, tr("no such picture"))
     return list(frames.values())
 
 
@@ -119,7 +128,7 @@ def _add_shape(
     flags: dict[str, object] = {attribute.get("name", ""): attribute.text for attribute in shape.iterfind("attribute")}
     try:
         if shape.tag == "tag":
-            data.notes.skip(location, "a tag, and no object")
+            data.notes.skip(location, tr("a tag, and no object"))
         elif shape.tag == "polyline":
             data.notes.skip(location, NO_OBJECT)
         elif not label:
@@ -138,7 +147,7 @@ def _add_shape(
             annotation = _annotation(shape, label, (drawing.height, drawing.width))
             drawing.shapes.append(DrawnShape(annotation.with_flags(flags), group))
     except MALFORMED:
-        reason = "it needs a label, and the numbers of a box, a polygon, an ellipse, a mask or points"
+        reason = tr("it needs a label, and the numbers of a box, a polygon, an ellipse, a mask or points")
         part.skipped_objects.skip(location, reason)
 
 

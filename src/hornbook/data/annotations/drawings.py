@@ -25,6 +25,7 @@ from hornbook.data.annotations.dataset import (
 )
 from hornbook.data.annotations.part import DatasetPart
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 
 NO_OBJECT = "a point or a line, and no object"
 MALFORMED = (LookupError, TypeError, ValueError, AttributeError, OverflowError)
@@ -109,7 +110,7 @@ def add_drawings(
         chosen = fullest.setdefault((drawing.file.parent, drawing.picture), drawing)
         annotations = [shape.annotation for shape in drawing.shapes]
         if annotations and annotations != [shape.annotation for shape in chosen.shapes]:
-            data.notes.skip(f"{part.name(drawing.file)}, {drawing.picture}", "its picture is annotated twice")
+            data.notes.skip(f"{part.name(drawing.file)}, {drawing.picture}", tr("its picture is annotated twice"))
     drawings = [drawing for drawing in drawings if fullest[drawing.file.parent, drawing.picture] is drawing]
     pictures = part.claim_by_path([(drawing.file, drawing.picture) for drawing in drawings])
     pairs = [(drawing, picture) for drawing, picture in zip(drawings, pictures, strict=True) if picture]
@@ -246,7 +247,14 @@ def _find_skeleton(objects: list[_Object], origin: str) -> tuple[list[str], set[
         dict.fromkeys(name for one in with_joints if one.annotation.label in labels for name in one.keypoints)
     )
     if len(joints) > MAX_JOINTS:
-        raise HornbookError(f"{origin} has {len(joints):,} names of joints, and the most is {MAX_JOINTS:,}.")
+        raise HornbookError(
+            tr(
+                "{origin} has {count:,} names of joints, and the most is {max_joints:,}.",
+                origin=origin,
+                count=len(joints),
+                max_joints=MAX_JOINTS,
+            )
+        )
     if are_numbers:
         joints.sort(key=lambda name: (len(name), name))
     return joints, labels

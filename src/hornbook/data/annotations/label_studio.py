@@ -14,6 +14,7 @@ from hornbook.data.annotations.part import DatasetPart
 from hornbook.data.images import is_picture
 from hornbook.errors import HornbookError
 from hornbook.files import parse_json, read_text
+from hornbook.i18n import tr
 
 _Region = dict[str, Any]
 """A result's `value`, together with the keys of `_RESULT_KEYS`."""
@@ -39,7 +40,9 @@ def read_label_studio(part: DatasetPart, annotation_type: AnnotationType) -> Ann
                 if picture and regions is not None:
                     drawings.append(_drawing(file, picture, regions, part, data))
         except MALFORMED as error:
-            raise HornbookError(f"{file} is not in Label Studio's form. Export it again, as JSON.") from error
+            raise HornbookError(
+                tr("{file} is not in Label Studio's form. Export it again, as JSON.", file=file)
+            ) from error
     if not drawings:
         return None
     add_drawings(data, drawings, part, annotation_type)
@@ -101,7 +104,7 @@ def _drawing(file: Path, picture: str, regions: list[_Region], part: DatasetPart
                 group = region.get("id") if region.get("id") in set(parent_ids) else None
                 drawing.shapes.append(DrawnShape(annotation.with_flags(flags), group))
         except MALFORMED:
-            reason = "it needs a label, and the numbers of a rectangle, a polygon, an ellipse or a brush"
+            reason = tr("it needs a label, and the numbers of a rectangle, a polygon, an ellipse or a brush")
             part.skipped_objects.skip(location, reason)
     return drawing
 

@@ -14,6 +14,7 @@ from hornbook.data.annotations.drawings import MALFORMED, NO_OBJECT, Drawing, Dr
 from hornbook.data.annotations.part import DatasetPart
 from hornbook.errors import HornbookError
 from hornbook.files import parse_json, read_text
+from hornbook.i18n import tr
 
 _WITHOUT_AREA = ("points", "line", "linestrip")
 # These labels mark regions that are not objects. They become crowds, under the names that a segmenter knows.
@@ -34,7 +35,7 @@ def read_labelme(part: DatasetPart, annotation_type: AnnotationType) -> Annotate
             for number, shape in enumerate(list(content["shapes"]), start=1):
                 _add_shape(shape, drawing, f"{part.name(file)}, shape {number}", part, data)
         except (HornbookError, *_MALFORMED):
-            part.skipped_images.skip(part.name(file), "not valid JSON of LabelMe")
+            part.skipped_images.skip(part.name(file), tr("not valid JSON of LabelMe"))
         else:
             pairs.append((drawing, picture))
     if not pairs:
@@ -59,7 +60,7 @@ def _add_shape(shape: Any, drawing: Drawing, location: str, part: DatasetPart, d
             annotation = _annotation(shape, (drawing.height, drawing.width))
             drawing.shapes.append(DrawnShape(annotation.with_flags(flags), group))
     except _MALFORMED:
-        reason = "it needs a label, and the points of a rectangle, a circle, a polygon or a mask"
+        reason = tr("it needs a label, and the points of a rectangle, a circle, a polygon or a mask")
         part.skipped_objects.skip(location, reason)
 
 

@@ -13,6 +13,7 @@ from hornbook.data.folders import entries, files_under, is_on_disk, part_of
 from hornbook.data.images import SUFFIXES
 from hornbook.errors import HornbookError
 from hornbook.files import read_text
+from hornbook.i18n import tr
 
 _YAML_SUFFIXES = (".yaml", ".yml")
 _YOLO_KEYS = re.compile(r"""(?m)(^|[{,])[ "']*(names|train)["' ]*:""")
@@ -227,7 +228,14 @@ def _parse_yaml(text: str, file: Path) -> dict[str, Any]:
         content = yaml.load(text.expandtabs(2), yaml.BaseLoader)
     except (yaml.YAMLError, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)
-        line = f", line {mark.line + 1}" if mark else ""
+        line = tr(", line {line}", line=mark.line + 1) if mark else ""
         problem = getattr(error, "problem", "unreadable")
-        raise HornbookError(f"{file}{line}: not valid YAML ({problem}). Correct it, or export it again.") from error
+        raise HornbookError(
+            tr(
+                "{file}{line}: not valid YAML ({problem}). Correct it, or export it again.",
+                file=file,
+                line=line,
+                problem=problem,
+            )
+        ) from error
     return content if isinstance(content, dict) else {}

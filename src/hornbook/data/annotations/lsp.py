@@ -18,6 +18,7 @@ from hornbook.data.annotations.dataset import (
 from hornbook.data.annotations.part import DatasetPart
 from hornbook.errors import HornbookError
 from hornbook.files import reading_saved
+from hornbook.i18n import tr
 
 JOINTS = [
     *("right_ankle", "right_knee", "right_hip", "left_hip", "left_knee", "left_ankle"),
@@ -54,7 +55,13 @@ def _read_poses(file: Path) -> NDArray[np.float64]:
     with reading_saved(file):
         joints = np.atleast_3d(np.asarray(loadmat(file, variable_names=["joints"])["joints"], float))
     if joints.shape[:2] not in ((14, 3), (3, 14)) or joints.ndim != 3:
-        raise HornbookError(f"{file}: `joints` must be 14 x 3 x pictures or 3 x 14 x pictures, not {joints.shape}.")
+        raise HornbookError(
+            tr(
+                "{file}: `joints` must be 14 x 3 x pictures or 3 x 14 x pictures, not {shape}.",
+                file=file,
+                shape=joints.shape,
+            )
+        )
     if len(joints) == 14:  # In the extended set, the third number says that a joint is labelled.
         poses = joints.transpose(2, 0, 1)
         poses[..., 2] = np.where(poses[..., 2] > 0, VISIBLE, UNLABELLED)

@@ -12,6 +12,7 @@ from hornbook.data.annotations.layout import DatasetLayout
 from hornbook.data.folders import is_on_disk
 from hornbook.data.images import SUFFIXES
 from hornbook.data.notes import Notes
+from hornbook.i18n import tr
 
 if TYPE_CHECKING:
     from hornbook.data.tables.table import Table
@@ -122,11 +123,11 @@ class DatasetPart:
             return None  # The image belongs to another part.
         candidates = in_this_part or candidates
         if not candidates:
-            self.skipped_images.skip(mention, "no such picture")
+            self.skipped_images.skip(mention, tr("no such picture"))
         elif len(candidates) > 1:
-            self.skipped_images.skip(mention, "several pictures have this name")
+            self.skipped_images.skip(mention, tr("several pictures have this name"))
         elif candidates[0] in self.claimed:
-            self.skipped_images.skip(mention, "its picture is annotated twice")
+            self.skipped_images.skip(mention, tr("its picture is annotated twice"))
         else:
             self.claimed.add(candidates[0])
             return candidates[0]

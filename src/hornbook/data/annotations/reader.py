@@ -37,6 +37,7 @@ from hornbook.data.notes import Notes
 from hornbook.data.segmentation.instances import read_instances
 from hornbook.errors import HornbookError
 from hornbook.files import as_path
+from hornbook.i18n import tr
 
 FORMATS: list[Callable[[DatasetPart, AnnotationType], AnnotatedDataset | None]] = [
     read_coco,
@@ -91,11 +92,11 @@ def read_own_parts(
     names = set(layout.parts.values())
     used = {"train", "val"} if with_val else {"train"}
     for name in sorted(names - used):
-        train.notes.say(f"The {name} part of {source} is not used.")
+        train.notes.say(tr("The {name} part of {source} is not used.", name=name, source=source))
     if any(picture in layout.parts for picture in layout.pictures):
         for picture in layout.pictures:
             if picture not in layout.parts:
-                train.notes.skip(picture.name, "in none of the parts")
+                train.notes.skip(picture.name, tr("in none of the parts"))
     if with_val and "val" in names:
         return train, _read_part(layout, "val", annotation_type)
     return train, None
@@ -139,20 +140,28 @@ def _read_part(layout: DatasetLayout, name: str, annotation_type: AnnotationType
         if data.has(annotation_type):
             for picture in part.pictures:
                 if picture not in part.claimed:
-                    data.notes.skip(part.name(picture), "a picture with no annotation")
+                    data.notes.skip(part.name(picture), tr("a picture with no annotation"))
             return data
         has_only_boxes = True
     if has_only_boxes:
         raise HornbookError(
-            f"{unread.origin} has boxes, but no {annotation_type}. Export it again with them, as COCO or YOLO."
+            tr(
+                "{origin} has boxes, but no {annotation_type}. Export it again with them, as COCO or YOLO.",
+                origin=unread.origin,
+                annotation_type=annotation_type,
+            )
         )
     for file in layout.files:
         if file.suffix.lower() in TABLE_SUFFIXES:
             read_annotation_table(file, layout.encoding)  # A damaged table was passed over. Now it raises its error.
     raise HornbookError(
-        f"{unread.origin} has no pictures with annotations that can be read. Name the folder that holds both, "
-        "exported as COCO JSON, Pascal VOC XML, YOLO text, the files of LabelMe, CVAT, VIA or Label Studio, a CSV file "
-        "with the columns filename, class, xmin, ymin, xmax and ymax, or mask images in a folder called masks."
+        tr(
+            "{origin} has no pictures with annotations that can be read. "
+            "Name the folder that holds both, exported as COCO JSON, Pascal VOC XML, YOLO text, the files of "
+            "LabelMe, CVAT, VIA or Label Studio, a CSV file with the columns filename, class, xmin, ymin, xmax "
+            "and ymax, or mask images in a folder called masks.",
+            origin=unread.origin,
+        )
     )
 
 
@@ -160,7 +169,7 @@ def _from_memory(source: Any, annotation_type: AnnotationType) -> AnnotatedDatas
     """Read pairs of an image and its target, as torchvision's detectors take them."""
     if not (is_dataset(source) or isinstance(source, list)):
         raise HornbookError(
-            f"Annotated pictures are a path, or a list or Dataset of pairs, not {type(source).__name__}."
+            tr("Annotated pictures are a path, or a list or Dataset of pairs, not {name}.", name=type(source).__name__)
         )
     images = []
     for item in range(len(source)):
@@ -173,7 +182,7 @@ def _from_memory(source: Any, annotation_type: AnnotationType) -> AnnotatedDatas
         images.append(AnnotatedImage(f"picture {item}", picture_of(source, item), 0, 0, annotations))
     data = fit_to_images(AnnotatedDataset("the data", images), Notes(), Notes())
     if not data.has(annotation_type):
-        raise HornbookError(f"The data has boxes, but no {annotation_type}.")
+        raise HornbookError(tr("The data has boxes, but no {annotation_type}.", annotation_type=annotation_type))
     return data
 
 

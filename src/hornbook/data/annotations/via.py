@@ -21,6 +21,7 @@ from hornbook.data.annotations.drawings import MALFORMED, NO_OBJECT, Drawing, Dr
 from hornbook.data.annotations.part import DatasetPart
 from hornbook.errors import HornbookError
 from hornbook.files import parse_json, read_text
+from hornbook.i18n import tr
 
 if TYPE_CHECKING:
     from hornbook.data.tables.table import Table
@@ -55,8 +56,11 @@ def read_via(part: DatasetPart, annotation_type: AnnotationType) -> AnnotatedDat
                 regions += _regions(entry, drawing, part)
         except (*MALFORMED, RecursionError) as error:
             raise HornbookError(
-                f"{file} is not in VIA's form: each picture needs a filename, and each region its shape_attributes. "
-                "Export it again."
+                tr(
+                    "{file} is not in VIA's form: each picture needs a filename, and each region its shape_attributes. "
+                    "Export it again.",
+                    file=file,
+                )
             ) from error
     if not drawings:
         return None
@@ -127,8 +131,12 @@ def _label_attribute(regions: list[_Region], part: DatasetPart) -> str | None:
         if usual in names:
             return names[usual]
     raise HornbookError(
-        f"{part.origin}: its regions have the attributes {', '.join(sorted(names.values())[:10])}, and it is not clear "
-        "which holds the class. In VIA, rename that one to `class`."
+        tr(
+            "{origin}: its regions have the attributes {values}, and it is not clear which holds the class. "
+            "In VIA, rename that one to `class`.",
+            origin=part.origin,
+            values=", ".join(sorted(names.values())[:10]),
+        )
     )
 
 
@@ -139,14 +147,16 @@ def _add_region(region: _Region, attribute: str | None, part: DatasetPart, data:
         if shape["name"] == "polyline" and not _is_closed(shape):
             data.notes.skip(location, NO_OBJECT)
         elif not label:
-            part.skipped_objects.skip(location, f"its attribute {attribute} is empty, so it has no class")
+            part.skipped_objects.skip(
+                location, tr("its attribute {attribute} is empty, so it has no class", attribute=attribute)
+            )
         elif shape["name"] == "point":
             point = Keypoint(label, float(shape["cx"]), float(shape["cy"]), group=region.group, location=location)
             drawing.points.append(point)
         else:
             drawing.shapes.append(DrawnShape(_annotation(shape, label).with_flags(attributes), region.group))
     except MALFORMED:
-        reason = "it needs the numbers of a rectangle, a circle, an ellipse, a polygon or a point"
+        reason = tr("it needs the numbers of a rectangle, a circle, an ellipse, a polygon or a point")
         part.skipped_objects.skip(location, reason)
 
 

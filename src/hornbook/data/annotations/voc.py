@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 from hornbook.data.annotations.dataset import AnnotatedDataset, AnnotatedImage, Annotation, AnnotationType, class_name
 from hornbook.data.annotations.part import DatasetPart
 from hornbook.files import NotText, read_text
+from hornbook.i18n import tr
 
 
 def read_voc(part: DatasetPart, annotation_type: AnnotationType) -> AnnotatedDataset | None:
@@ -25,7 +26,7 @@ def _image(file: Path, picture: Path, part: DatasetPart) -> AnnotatedImage | Non
         height, width = (round(_number(root.findtext(f"size/{side}") or "0")) for side in ("height", "width"))
     except (ValueError, OverflowError, NotText, ElementTree.ParseError) as error:
         line = f", line {error.position[0]}" if isinstance(error, ElementTree.ParseError) else ""
-        part.skipped_images.skip(part.name(file) + line, "not valid XML of Pascal VOC")
+        part.skipped_images.skip(part.name(file) + line, tr("not valid XML of Pascal VOC"))
         return None
     annotations = []
     for number, element in enumerate(root.findall("object"), start=1):
@@ -33,7 +34,7 @@ def _image(file: Path, picture: Path, part: DatasetPart) -> AnnotatedImage | Non
             annotations.append(_annotation(element))
         except ValueError:
             location = f"{part.name(file)}, object {number}"
-            part.skipped_objects.skip(location, "it needs a name, and a bndbox of four numbers")
+            part.skipped_objects.skip(location, tr("it needs a name, and a bndbox of four numbers"))
     return AnnotatedImage(part.name(picture), picture, height, width, annotations)
 
 

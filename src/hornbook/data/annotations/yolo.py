@@ -32,6 +32,7 @@ from hornbook.data.notes import Notes
 from hornbook.data.segmentation.files import holds_masks
 from hornbook.errors import HornbookError
 from hornbook.files import NotText, read_text
+from hornbook.i18n import tr
 
 _CLASS_LISTS = re.compile(r"(?i)_?(classes|labels)\.txt|.*\.(names|labels)")
 _NOT_LABELS = re.compile(r"(?i)_?(classes|labels|readme.*|licen[cs]e|train|trainval|val|valid|validation|test)\.txt")
@@ -97,11 +98,15 @@ def _claim_empty_images(
         return []
     if any(_is_orphan(file, part) for file in unpaired):
         data.notes.say(
-            f"{len(empty):,} pictures have no file of labels, and some files of labels have no picture. They may "
-            "belong together, so those pictures are left out. Rename the files after their pictures, or delete them."
+            tr(
+                "{count:,} pictures have no file of labels, and some files of labels have no picture. "
+                "They may belong together, so those pictures are left out. "
+                "Rename the files after their pictures, or delete them.",
+                count=len(empty),
+            )
         )
         return []
-    data.notes.say(f"{len(empty):,} pictures have no file of labels, and count as having no objects.")
+    data.notes.say(tr("{count:,} pictures have no file of labels, and count as having no objects.", count=len(empty)))
     part.claimed.update(empty)
     return empty
 
@@ -129,7 +134,7 @@ def _read_lines(file: Path, part: DatasetPart) -> Iterator[_Line]:
         if len(values) >= 5 and all(map(math.isfinite, values)) and values[0] >= 0 and values[0].is_integer():
             yield _Line(location, int(values[0]), values[1:])
         else:
-            part.skipped_objects.skip(location, "not a class's number and then a box, as in: 0 0.5 0.5 0.2 0.1")
+            part.skipped_objects.skip(location, tr("not a class's number and then a box, as in: 0 0.5 0.5 0.2 0.1"))
 
 
 def _parse_numbers(words: list[str]) -> list[float]:
@@ -145,7 +150,12 @@ def _class_names(layout: DatasetLayout, folders: set[Path]) -> dict[Path, dict[s
     """For each folder of labels, return the classes by number: from data.yaml, or from the nearest list of them."""
     configured = layout.config.get("names") or []
     if isinstance(configured, str):
-        raise HornbookError(f"{layout.given_path}: in its YAML file, `names` must be a list, such as [cat, dog].")
+        raise HornbookError(
+            tr(
+                "{given_path}: in its YAML file, `names` must be a list, such as [cat, dog].",
+                given_path=layout.given_path,
+            )
+        )
     lists = [] if configured else [file for file in layout.nearby_files() if _CLASS_LISTS.fullmatch(file.name)]
 
     def by_number(folder: Path) -> dict[str, str]:
@@ -181,8 +191,12 @@ def _read_skeleton(layout: DatasetLayout, data: AnnotatedDataset) -> _KeypointSh
             raise ValueError("flip_idx is not a permutation")
     except (TypeError, ValueError) as error:
         raise HornbookError(
-            f"{layout.given_path}: in its YAML file, kpt_shape must be like [17, 3], with at most {MAX_JOINTS:,} "
-            "joints, and flip_idx must list each joint once."
+            tr(
+                "{given_path}: in its YAML file, kpt_shape must be like [17, 3], with at most {max_joints:,} joints, "
+                "and flip_idx must list each joint once.",
+                given_path=layout.given_path,
+                max_joints=MAX_JOINTS,
+            )
         ) from error
     return _KeypointShape(joints, values)
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from hornbook.errors import HornbookError
 from hornbook.files import reading_saved, replacing
+from hornbook.i18n import tr
 
 FORMAT = 1
 _SAME_PHOTO = 0.9999  # the cosine between two embeddings
@@ -36,11 +37,13 @@ class FaceGallery:
     def read(cls, path: Path) -> "FaceGallery":
         """Read a gallery, and refuse a file that is not one."""
         if not path.is_file():
-            raise HornbookError(f"There is no gallery at {path}. Add people with: hornbook face enrol RUN NAME PHOTO")
+            raise HornbookError(
+                tr("There is no gallery at {path}. Add people with: hornbook face enrol RUN NAME PHOTO", path=path)
+            )
         with reading_saved(path):
             fields = json.loads(path.read_bytes())
             if fields["format"] > FORMAT:
-                raise HornbookError(f"{path} is from a later Hornbook. Upgrade to open it.")
+                raise HornbookError(tr("{path} is from a later Hornbook. Upgrade to open it.", path=path))
             for rows in map(np.array, fields["people"].values()):
                 if rows.ndim != 2 or not rows.size or rows.dtype.kind not in "if" or not np.isfinite(rows).all():
                     raise ValueError("an embedding is not a row of numbers")
@@ -72,6 +75,10 @@ class FaceGallery:
         """Refuse to be used with another model."""
         if fingerprint != self.fingerprint:
             raise HornbookError(
-                f"{path} was made by another model ({self.run}, as it then was). "
-                "Use that model, or enrol everyone again in a new --gallery."
+                tr(
+                    "{path} was made by another model ({run}, as it then was). "
+                    "Use that model, or enrol everyone again in a new --gallery.",
+                    path=path,
+                    run=self.run,
+                )
             )

@@ -24,6 +24,7 @@ from hornbook.data.tables import is_table
 from hornbook.data.tables.numerals import parse_numbers
 from hornbook.errors import HornbookError
 from hornbook.files import read_text
+from hornbook.i18n import tr
 
 _END_OF_PATH = re.compile(rf"({'|'.join(map(re.escape, sorted(SUFFIXES)))})(?=[\s,;\"]|$)", re.IGNORECASE)
 _DECIMAL_COMMA = re.compile(r"-?\d+,\d+")
@@ -86,7 +87,7 @@ def read_landmarks(source: object, encoding: str | None = None) -> LandmarkDatas
     coordinates = []
     for row in read_rows(file, encoding, images.notes):
         if not _are_five_points(row.coordinates):
-            images.notes.skip(f"line {row.line}", "not five points")
+            images.notes.skip(tr("line {line}", line=row.line), tr("not five points"))
         elif found := finder.one(row.image, f"line {row.line}", images.notes):
             images.sources.append(found)
             images.labels.append("")
@@ -100,12 +101,12 @@ def read_landmarks(source: object, encoding: str | None = None) -> LandmarkDatas
 
 def _from_memory(source: Any) -> LandmarkDataset:
     if not isinstance(source, tuple) or len(source) != 2 or np.shape(source[1])[1:] != (5, 2):
-        raise HornbookError("Landmarks are a path, or a pair of pictures and an array (pictures, 5, 2) of x and y.")
+        raise HornbookError(tr("Landmarks are a path, or a pair of pictures and an array (pictures, 5, 2) of x and y."))
     images = read_pictures((source[0], [""] * len(source[1])))
     coordinates = as_array(source[1]).astype(float).reshape(-1, 10)
     is_usable = np.array([_are_five_points(row) for row in coordinates.tolist()])
     for item in np.flatnonzero(~is_usable):
-        images.notes.skip(images.names[item], "not five points")
+        images.notes.skip(images.names[item], tr("not five points"))
     images.notes.check_enough(int(is_usable.sum()), images.origin)
     usable = images.subset(np.flatnonzero(is_usable), images.notes)
     return LandmarkDataset(usable, _as_landmarks(coordinates[is_usable], images.origin))
@@ -124,7 +125,9 @@ def _find_list(path: Path) -> Path:
     files = [file for file in entries(path) if file.is_file() and (file.suffix.lower() == ".txt" or is_table(file))]
     files = [file for file in files if "landmark" in file.name.lower()] or files
     if len(files) != 1:
-        raise HornbookError(f"{path} must hold one list of landmarks, such as landmarks.txt. Or name the list itself.")
+        raise HornbookError(
+            tr("{path} must hold one list of landmarks, such as landmarks.txt. Or name the list itself.", path=path)
+        )
     return files[0]
 
 
@@ -136,9 +139,9 @@ def _text_rows(file: Path, encoding: str | None, notes: Notes) -> list[_Row]:
             image = line[: suffix.end()].strip().lstrip('"')
             rows.append(_Row(number, image, _parse_coordinates(line[suffix.end() :])))
         elif rows and line.strip():
-            notes.skip(f"line {number}", "names no picture")
+            notes.skip(tr("line {line}", line=number), tr("names no picture"))
     if not rows:
-        raise HornbookError(f"{file} names no pictures. Each line should be a path and ten coordinates.")
+        raise HornbookError(tr("{file} names no pictures. Each line should be a path and ten coordinates.", file=file))
     return rows
 
 
@@ -164,7 +167,13 @@ def _table_rows(file: Path, encoding: str | None, notes: Notes) -> list[_Row]:
     paths = path_column(table, finder)
     columns = _coordinate_columns(table.columns) or [name for name in table.columns if name != paths][:10]
     if len(columns) < 10:
-        raise HornbookError(f"{file} has {len(columns)} columns beside the paths. Give x and y of five landmarks.")
+        raise HornbookError(
+            tr(
+                "{file} has {count} columns beside the paths. Give x and y of five landmarks.",
+                file=file,
+                count=len(columns),
+            )
+        )
     notes.remarks += table.notes.remarks
     notes.skipped |= table.notes.skipped
     values = np.array([parse_numbers(table.frame[name], table.decimal_comma).values for name in columns]).T
@@ -193,13 +202,18 @@ def _as_landmarks(coordinates: NDArray[np.float64], origin: str) -> Points:
     A list may give x and y in turn or every x first, and its left may be the viewer's or the person's.
     """
     if np.median(np.ptp(coordinates, axis=1)) <= 1:
-        raise HornbookError(f"{origin}: the coordinates look like shares of the picture. Give them in pixels.")
+        raise HornbookError(
+            tr("{origin}: the coordinates look like shares of the picture. Give them in pixels.", origin=origin)
+        )
     in_turn = coordinates[:, ::2] + 1j * coordinates[:, 1::2]
     x_first = coordinates[:, :5] + 1j * coordinates[:, 5:]
     best = min([in_turn, x_first, in_turn[:, FLIP_INDICES], x_first[:, FLIP_INDICES]], key=_template_error)
     if not _template_error(best) < _MOST_TEMPLATE_ERROR:
         raise HornbookError(
-            f"{origin}: these do not look like faces. Give both eyes, the nose, then both mouth corners."
+            tr(
+                "{origin}: these do not look like faces. Give both eyes, the nose, then both mouth corners.",
+                origin=origin,
+            )
         )
     return best
 

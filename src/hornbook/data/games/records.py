@@ -14,6 +14,7 @@ from hornbook.data.folders import existing, files_under
 from hornbook.data.notes import Notes
 from hornbook.errors import HornbookError
 from hornbook.files import NotText, read_text
+from hornbook.i18n import tr
 from hornbook.symbolic.games import sgf
 from hornbook.symbolic.games.go import GoState
 from hornbook.symbolic.games.record import GameRecord
@@ -64,7 +65,7 @@ def read_records(source: object, encoding: str | None, board: str | None = None)
         named = [(f"game {number}", record) for number, record in enumerate(source, start=1)]
         source = "The data"
     else:
-        raise HornbookError("alphago learns from games of Go: an .sgf file, a folder of them, or a match's games.")
+        raise HornbookError(tr("alphago learns from games of Go: an .sgf file, a folder of them, or a match's games."))
     notes.check_enough(len(named), source)
 
     boards = Counter(record.game.name for _, record in named)
@@ -72,15 +73,22 @@ def read_records(source: object, encoding: str | None, board: str | None = None)
     games: dict[tuple[int, ...], GameRecord] = {}
     for name, record in named:
         if record.game.name != board:
-            notes.skip(name, f"not {board}")
+            notes.skip(name, tr("not {board}", board=board))
         elif not record.moves:
-            notes.skip(name, "no moves")
+            notes.skip(name, tr("no moves"))
         elif content_of(record) in games:
-            notes.skip(name, "the same as another game")
+            notes.skip(name, tr("the same as another game"))
         else:
             games[content_of(record)] = record
     notes.check_enough(len(games), source, most_skipped=1)
-    notes.say(f"Read {len(games):,} games of {board}, with {sum(len(game.moves) for game in games.values()):,} moves.")
+    notes.say(
+        tr(
+            "Read {count:,} games of {board}, with {values:,} moves.",
+            count=len(games),
+            board=board,
+            values=sum(len(game.moves) for game in games.values()),
+        )
+    )
     return GoGames(list(games.values()), notes)
 
 
@@ -93,9 +101,15 @@ def _read_files(path: Path, encoding: str | None, notes: Notes) -> Iterator[tupl
     files = files_under(path)
     wanted = [file for file in files if file == path or file.suffix.lower() == ".sgf"]
     if not wanted:
-        raise HornbookError(f"{path} holds no .sgf file.")
+        raise HornbookError(tr("{path} holds no .sgf file.", path=path))
     if len(wanted) < len(files):
-        notes.say(f"Of {len(files):,} files, {len(wanted):,} end in .sgf and were read.")
+        notes.say(
+            tr(
+                "Of {count:,} files, {other_count:,} end in .sgf and were read.",
+                count=len(files),
+                other_count=len(wanted),
+            )
+        )
     for file in wanted:
         try:
             yield from _replay_all(sgf.parse(read_text(file, encoding)), file.name, notes)
@@ -109,6 +123,6 @@ def _replay_all(trees: Iterable[sgf.GameTree], name: str, notes: Notes) -> Itera
         try:
             yield f"{name} line {tree.line}", sgf.replay(tree, name)
         except sgf.UnplayableGame as error:
-            notes.skip(str(error).rstrip("."), "damaged" if tree.error else "cannot be replayed")
+            notes.skip(str(error).rstrip("."), "damaged" if tree.error else tr("cannot be replayed"))
     if tree is None:
-        notes.skip(name, "not SGF, where a game begins with a bracket and a semicolon")
+        notes.skip(name, tr("not SGF, where a game begins with a bracket and a semicolon"))

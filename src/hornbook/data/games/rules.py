@@ -5,6 +5,7 @@ from pathlib import Path
 
 from hornbook.data.notes import Notes
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 from hornbook.symbolic.games.grid import AnyGrid, Grid
 from hornbook.symbolic.games.registry import find_game
 
@@ -26,5 +27,5 @@ def read_rules(name: object, komi: float | None) -> GameRules:
     """Find a game by name. A saved run gives a whole path here, if a folder happened to have the game's name."""
     game = find_game(Path(str(name)).name, komi)
     if not isinstance(game, Grid):
-        raise HornbookError(f"Self-play learns tic-tac-toe, connect-four, gomoku or go, not {game.name}.")
+        raise HornbookError(tr("Self-play learns tic-tac-toe, connect-four, gomoku or go, not {name}.", name=game.name))
     return GameRules(game)

@@ -16,6 +16,7 @@ from hornbook.data.cache import entries, folder_for, keep, scratch
 from hornbook.data.images.decode import Frame, Pixels, Source, Unreadable, each
 from hornbook.errors import HornbookError
 from hornbook.files import write
+from hornbook.i18n import tr
 
 _VERSION = 2  # of the decoding
 _MOST_BYTES = 20 << 30
@@ -55,8 +56,12 @@ def decode_once(sources: Sequence[Source], key: str, frame: Frame) -> tuple[Pixe
             failures = _store(path, sources, frame)
         except OSError as error:
             raise HornbookError(
-                f"Cannot keep the decoded pictures in {path.parent}: {error.strerror}. "
-                "Make room with `hornbook cache --clear`, or set HORNBOOK_CACHE to a folder that has room."
+                tr(
+                    "Cannot keep the decoded pictures in {parent}: {strerror}. "
+                    "Make room with `hornbook cache --clear`, or set HORNBOOK_CACHE to a folder that has room.",
+                    parent=path.parent,
+                    strerror=error.strerror,
+                )
             ) from error
     shape = (len(sources) - len(failures), *image_shape)
     if path.stat().st_size <= _MOST_IN_MEMORY:

@@ -12,6 +12,7 @@ from hornbook.data.tables import is_table
 from hornbook.data.tables.table import Table
 from hornbook.errors import HornbookError
 from hornbook.files import parse_json, read_text
+from hornbook.i18n import tr
 
 Row = tuple[str, str | None, str | None]
 """A place in the file, a picture's name and a caption."""
@@ -28,7 +29,7 @@ def read_captions(source: object, folder: Path, encoding: str | None, notes: Not
     finder = Finder(folder, search=isinstance(source, Path))
     for place, name, caption in _rows(source, finder, encoding, notes):
         if not caption or caption.isspace():
-            notes.skip(place, "no caption")
+            notes.skip(place, tr("no caption"))
         elif found := finder.one(name, place, notes):
             yield found, caption
 
@@ -60,7 +61,7 @@ def _lines(text: str, notes: Notes) -> Iterator[Row]:
             cells = [rest] if is_one_cell else [cell for cell in rest.split("\t") if cell.strip()]
             lines.append((f"line {number}", name, separator, cells or [""]))
         elif line:
-            notes.skip(f"line {number}", "does not begin with a picture's name")
+            notes.skip(tr("line {line}", line=number), tr("does not begin with a picture's name"))
     width, columns = _caption_columns([cells for *_, cells in lines], notes)
     for place, name, separator, cells in lines:
         for caption in _captions_among(cells, width, columns):
@@ -78,7 +79,12 @@ def _caption_columns(rows: list[list[str]], notes: Notes) -> tuple[int, list[int
     chosen = [index for index, length in enumerate(lengths) if length >= max(lengths) / 2]
     others = [column[0].strip() for index, column in enumerate(columns) if index not in chosen]
     if others:
-        notes.say(f"Cells such as {others[0][:40]!r} are numbers or short remarks, and are not read as captions.")
+        notes.say(
+            tr(
+                "Cells such as {others!r} are numbers or short remarks, and are not read as captions.",
+                others=others[0][:40],
+            )
+        )
     return width, chosen
 
 
@@ -102,8 +108,11 @@ def _coco(text: str, origin: str) -> Iterator[Row]:
             yield f"annotation {number}", names.get(str(annotation["image_id"])), str(annotation["caption"] or "")
     except (KeyError, TypeError, RecursionError) as error:
         raise HornbookError(
-            f"{origin} is not a COCO file of captions: each of its images needs an id and a file_name, and each of "
-            "its annotations an image_id and a caption."
+            tr(
+                "{origin} is not a COCO file of captions: each of its images needs an id and a file_name, and each "
+                "of its annotations an image_id and a caption.",
+                origin=origin,
+            )
         ) from error
 
 
@@ -111,6 +120,6 @@ def _caption_column(table: Table, paths: str) -> str:
     """The column that has a usual name for captions, or else the one with the longest texts."""
     others = [name for name in table.columns if name != paths]
     if not others:
-        raise HornbookError(f"{table.name} has paths but no captions. Add a column of them.")
+        raise HornbookError(tr("{name} has paths but no captions. Add a column of them.", name=table.name))
     usual = [name for name in others if name.lower() in _USUAL_COLUMNS]
     return max(usual or others, key=lambda name: table.text(name).str.len_bytes().sum())

@@ -9,6 +9,7 @@ from PIL import Image, ImageDraw
 from hornbook.data.images.captions import Captioned
 from hornbook.data.images.decode import Pixels
 from hornbook.data.notes import Notes
+from hornbook.i18n import tr
 
 COLOURS = {"red": (225, 45, 40), "green": (45, 185, 70), "blue": (55, 95, 235), "yellow": (240, 215, 50)}
 # The number of corners of each shape, and a scale that makes the shapes look alike in size.
@@ -26,7 +27,14 @@ def sample_captioned(count: int = 720, side: int = 32) -> Captioned:
         _draw_all(kinds, side).copy(),
         [f"picture {number}" for number in range(count)],
         [[f"a {size} {colour} {shape}", f"a {colour} {shape}"] for size, colour, shape in kinds],
-        Notes([f"Read the built-in sample: {count:,} generated pictures of coloured shapes, with captions."]),
+        Notes(
+            [
+                tr(
+                    "Read the built-in sample: {count:,} generated pictures of coloured shapes, with captions.",
+                    count=count,
+                )
+            ]
+        ),
     )
 
 

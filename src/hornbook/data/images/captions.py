@@ -21,6 +21,7 @@ from hornbook.data.splits import Indices
 from hornbook.data.tables import is_table
 from hornbook.errors import HornbookError
 from hornbook.files import normalised, read_text
+from hornbook.i18n import tr
 
 _OF_CAPTIONS = re.compile(r"(?i)caption|token|metadata")  # a file's name
 _OF_ANNOTATIONS = re.compile(r"(?i)annotation|caption|text")  # the name of a folder that lies beside the pictures
@@ -80,7 +81,14 @@ def read_captioned(source: object, encoding: str | None = None, part: str = "tra
         return _from_listing(path, _pictures_folder(path), encoding)
     files = _caption_files(path)
     if len(files) > 1:
-        raise HornbookError(f"{path} holds several files of captions ({files[0].name}, {files[1].name}). Name one.")
+        raise HornbookError(
+            tr(
+                "{path} holds several files of captions ({name}, {other_name}). Name one.",
+                path=path,
+                name=files[0].name,
+                other_name=files[1].name,
+            )
+        )
     if not files:
         return _from_text_files(path, encoding)
     from hornbook.data.images.listed import note_unlisted
@@ -141,8 +149,11 @@ def _from_text_files(folder: Path, encoding: str | None) -> Captioned:
     text_files = {picture: picture.with_suffix(".txt") for picture in picture_files(folder, Notes())}
     if not any(file.is_file() for file in text_files.values()):
         raise HornbookError(
-            f"{folder} has no captions. Add captions.txt, with a picture's name, a tab and a caption on each line; "
-            "or name the file that has them."
+            tr(
+                "{folder} has no captions. Add captions.txt, with a picture's name, a tab and a caption on each "
+                "line; or name the file that has them.",
+                folder=folder,
+            )
         )
     described = []
     for picture, file in text_files.items():
@@ -150,17 +161,25 @@ def _from_text_files(folder: Path, encoding: str | None) -> Captioned:
         described.append((picture, str(picture.relative_to(folder)), lines))
     notes = Notes()
     for file in sorted({*files_under(folder)} - {*text_files, *text_files.values()}):
-        notes.skip(file.relative_to(folder), "neither a picture nor the captions of one")
+        notes.skip(file.relative_to(folder), tr("neither a picture nor the captions of one"))
     return _collect(str(folder), described, notes)
 
 
 def _from_memory(source: Any) -> Captioned:
     if isinstance(source, tuple) and len(source) == 2 and all(hasattr(part, "__len__") for part in source):
         if len(source[0]) != len(source[1]):
-            raise HornbookError(f"There are {len(source[0]):,} pictures, and captions for {len(source[1]):,}.")
+            raise HornbookError(
+                tr(
+                    "There are {count:,} pictures, and captions for {other_count:,}.",
+                    count=len(source[0]),
+                    other_count=len(source[1]),
+                )
+            )
         source = list(zip(*source, strict=True))
     if not (is_dataset(source) or isinstance(source, list)):
-        raise HornbookError(f"Captioned pictures are a path or pairs (picture, captions), not {type(source).__name__}.")
+        raise HornbookError(
+            tr("Captioned pictures are a path or pairs (picture, captions), not {name}.", name=type(source).__name__)
+        )
     return _collect("the data", _pairs(source), Notes())
 
 
@@ -171,7 +190,9 @@ def _pairs(source: Any) -> Iterator[tuple[Source, str, Sequence[str]]]:
         if isinstance(texts, str):
             texts = [texts]
         if not isinstance(texts, list | tuple) or not all(isinstance(text, str) for text in texts):
-            raise HornbookError(f"Item {item} of the data must be a pair: a picture, and a caption or a list of them.")
+            raise HornbookError(
+                tr("Item {item} of the data must be a pair: a picture, and a caption or a list of them.", item=item)
+            )
         yield picture_of(source, item), f"picture {item}", texts
 
 
@@ -189,7 +210,14 @@ def _collect(origin: str, described: Iterable[tuple[Source, str, Sequence[str]]]
                 names.append(page_name)
                 captions.append(tidied)
         else:
-            uncaptioned.skip(name, "no caption")
+            uncaptioned.skip(name, tr("no caption"))
     uncaptioned.check_enough(len(names), origin)
-    notes.say(f"Read {sum(map(len, captions)):,} captions of {len(names):,} pictures from {origin}.")
+    notes.say(
+        tr(
+            "Read {captions:,} captions of {count:,} pictures from {origin}.",
+            captions=sum(map(len, captions)),
+            count=len(names),
+            origin=origin,
+        )
+    )
     return Captioned.of(origin, sources, names, captions, notes + uncaptioned)

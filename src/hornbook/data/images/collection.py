@@ -17,6 +17,7 @@ from hornbook.data.images.reader import is_dataset, read_pictures, sample_pictur
 from hornbook.data.images.unlabelled import Unlabelled
 from hornbook.data.notes import Notes
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 
 _DOMAIN = re.compile(r"(train|val|test)[-_ ]?[ab]")
 _FALLBACKS = {"train": ("train",), "val": ("val", "test", "train")}
@@ -92,12 +93,22 @@ def read_domains(source: object, part: str = "train", encoding: str | None = Non
         parts = domain_parts(source)
         pairs = [parts[name] for name in _FALLBACKS[part] if name in parts]
         if not pairs:
-            raise HornbookError(f"{source} does not hold two domains. Put them in its folders trainA and trainB.")
+            raise HornbookError(
+                tr("{source} does not hold two domains. Put them in its folders trainA and trainB.", source=source)
+            )
         source = pairs[0]
     if not isinstance(source, tuple | list) or len(source) != 2:
-        raise HornbookError(f"Two domains are a folder, or a pair of sets of pictures, not {type(source).__name__}.")
+        raise HornbookError(
+            tr("Two domains are a folder, or a pair of sets of pictures, not {name}.", name=type(source).__name__)
+        )
     a, b = (read_collection(domain, part, encoding=encoding) for domain in source)
-    remark = f"Read {len(a):,} pictures of domain A from {a.origin}, and {len(b):,} of B from {b.origin}."
+    remark = tr(
+        "Read {count:,} pictures of domain A from {origin}, and {other_count:,} of B from {other_origin}.",
+        count=len(a),
+        origin=a.origin,
+        other_count=len(b),
+        other_origin=b.origin,
+    )
     return Domains.of(a, b, Notes([remark]))
 
 
@@ -126,7 +137,7 @@ def sample_domains() -> Domains:
     digits = sample_pictures()
     even = digits.subset(range(0, len(digits), 2))
     odd = digits.subset(range(1, len(digits), 2))
-    remark = "Read the built-in sample: half of scikit-learn's digits as domain A, and the rest, inverted, as B."
+    remark = tr("Read the built-in sample: half of scikit-learn's digits as domain A, and the rest, inverted, as B.")
     return Domains.of(even, replace(odd, sources=255 - odd.sources), Notes([remark]))
 
 

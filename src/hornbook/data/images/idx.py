@@ -12,6 +12,7 @@ import numpy as np
 from hornbook.data.folders import entries
 from hornbook.data.images.decode import Pixels
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 
 _IMAGES = re.compile(r"images([-.])idx3-ubyte(\.gz)?$")
 _UNSIGNED_BYTES = b"\0\0\x08"
@@ -27,7 +28,14 @@ def find_idx(path: Path) -> dict[str, Path]:
         part = "val" if len(files) > 1 and re.search("t10k|test", file.name) else "train"
         first = found.setdefault(part, file)
         if first != file and first.name != file.name.removesuffix(".gz"):
-            raise HornbookError(f"{path} holds several sets ({first.name} and {file.name}). Name one file.")
+            raise HornbookError(
+                tr(
+                    "{path} holds several sets ({name} and {other_name}). Name one file.",
+                    path=path,
+                    name=first.name,
+                    other_name=file.name,
+                )
+            )
     return found
 
 
@@ -36,11 +44,21 @@ def read_idx(images: Path) -> tuple[Pixels, list[int]]:
     plain = images.with_name(_IMAGES.sub(r"labels\1idx1-ubyte", images.name))
     labels = next((path for path in (plain, Path(f"{plain}.gz")) if path.exists()), None)
     if labels is None:
-        raise HornbookError(f"{images} needs its labels beside it, in {plain.name} or {plain.name}.gz.")
+        raise HornbookError(
+            tr("{images} needs its labels beside it, in {name} or {name}.gz.", images=images, name=plain.name)
+        )
     pixels = read_idx_images(images)
     classes = _read(labels, axes=1)
     if len(pixels) != len(classes):
-        raise HornbookError(f"{images} has {len(pixels):,} pictures, but {labels.name} has {len(classes):,} labels.")
+        raise HornbookError(
+            tr(
+                "{images} has {count:,} pictures, but {name} has {other_count:,} labels.",
+                images=images,
+                count=len(pixels),
+                name=labels.name,
+                other_count=len(classes),
+            )
+        )
     return pixels, classes.tolist()
 
 
@@ -51,7 +69,9 @@ def read_idx_images(path: Path) -> Pixels:
 
 def _read(path: Path, axes: int) -> Pixels:
     """No more is unpacked than the header announces."""
-    broken = HornbookError(f"{path} is not a whole IDX file of bytes on {axes} axes. Fetch it again.")
+    broken = HornbookError(
+        tr("{path} is not a whole IDX file of bytes on {axes} axes. Fetch it again.", path=path, axes=axes)
+    )
     try:
         with path.open("rb") as stored:
             file = gzip.GzipFile(fileobj=stored) if stored.peek().startswith(b"\x1f\x8b") else stored
@@ -61,12 +81,21 @@ def _read(path: Path, axes: int) -> Pixels:
             size = math.prod(shape)
             if size > _MOST_BYTES or shape[0] > _MOST_ITEMS:
                 raise HornbookError(
-                    f"{path} announces {shape[0]:,} items in {size:,} bytes. An IDX file may hold "
-                    f"{_MOST_ITEMS:,} in {_MOST_BYTES >> 30} GB: save the pictures in class folders."
+                    tr(
+                        "{path} announces {shape:,} items in {size:,} bytes. "
+                        "An IDX file may hold {most_items:,} in {most_bytes} GB: save the pictures in class folders.",
+                        path=path,
+                        shape=shape[0],
+                        size=size,
+                        most_items=_MOST_ITEMS,
+                        most_bytes=_MOST_BYTES >> 30,
+                    )
                 )
             values = file.read(size + 1)
     except (OSError, EOFError, struct.error, zlib.error) as error:
-        raise HornbookError(f"{path} is damaged or cut short ({error}). Fetch it again.") from error
+        raise HornbookError(
+            tr("{path} is damaged or cut short ({error}). Fetch it again.", path=path, error=error)
+        ) from error
     if len(values) != size:
         raise broken
     return np.frombuffer(values, np.uint8).reshape(shape)

@@ -18,6 +18,7 @@ from hornbook.data.tables.reading import read_table
 from hornbook.data.tables.table import Table
 from hornbook.errors import HornbookError
 from hornbook.files import normalised
+from hornbook.i18n import tr
 
 _USUAL_TARGETS = ("label", "class", "category", "target", "标签", "类别")
 _SNIFFED_ROWS = 20
@@ -33,7 +34,7 @@ def read_listed(source: object, column: LabelColumn, encoding: str | None) -> Pi
     rows: list[int] = []
     for row, (line, name, label) in enumerate(zip(table.lines, table.text(paths), labels, strict=True)):
         if label is None:
-            table.notes.skip(f"line {line}", "no label")
+            table.notes.skip(tr("line {line}", line=line), tr("no label"))
         elif found := finder.one(name, f"line {line}", table.notes):
             images.add(name, found, label)
             rows += [row] * (len(images) - len(rows))  # a TIFF may have several pages
@@ -48,7 +49,7 @@ def note_unlisted(folder: Path, listed: Iterable[Path | Page], notes: Notes) -> 
     used = set(map(os.path.abspath, map(file_of, listed)))
     for file in files_under(folder):
         if is_picture(file) and os.path.abspath(file) not in used:  # noqa: PTH100
-            notes.skip(file.relative_to(folder), "not in the list")
+            notes.skip(file.relative_to(folder), tr("not in the list"))
 
 
 def listed_paths(source: object, encoding: str | None) -> list[Path]:
@@ -58,7 +59,14 @@ def listed_paths(source: object, encoding: str | None) -> list[Path]:
     for row, name in enumerate(table.text(path_column(table, finder))):
         found = finder.find(name)
         if len(found) != 1:
-            raise HornbookError(f"{table.place(row)}: {name!r} names {len(found)} pictures. Give its path.")
+            raise HornbookError(
+                tr(
+                    "{row}: {name!r} names {count} pictures. Give its path.",
+                    row=table.place(row),
+                    name=name,
+                    count=len(found),
+                )
+            )
         paths += found
     return paths
 
@@ -92,7 +100,7 @@ class Finder:
         found = self.find(cell)
         if len(found) == 1:
             return found[0]
-        reason = "several pictures have this name" if found else "no such picture"
+        reason = tr("several pictures have this name") if found else tr("no such picture")
         notes.skip(f"{place}: {cell}" if cell else place, reason)
         return None
 
@@ -123,7 +131,7 @@ def path_column(table: Table, finder: Finder) -> str:
         for name, first_cells in cells.items():
             if 2 * sum(bool(names_an_image(cell)) for cell in first_cells) > len(first_cells):
                 return name
-    raise HornbookError(f"{table.name} has no column of pictures' paths, such as photos/cat.jpg.")
+    raise HornbookError(tr("{name} has no column of pictures' paths, such as photos/cat.jpg.", name=table.name))
 
 
 def _label_column(table: Table, paths: str, column: LabelColumn) -> str | None:
@@ -139,5 +147,11 @@ def _label_column(table: Table, paths: str, column: LabelColumn) -> str | None:
     if not others and column.optional:
         return None
     if not others:
-        raise HornbookError(f"{table.name} has paths but no labels. Add a column of them.")
-    raise HornbookError(f"{table.name}: say which column holds the labels, with --target {' or '.join(others[:10])}.")
+        raise HornbookError(tr("{name} has paths but no labels. Add a column of them.", name=table.name))
+    raise HornbookError(
+        tr(
+            "{name}: say which column holds the labels, with --target {others}.",
+            name=table.name,
+            others=" or ".join(others[:10]),
+        )
+    )

@@ -12,6 +12,7 @@ from PIL import ExifTags, Image, UnidentifiedImageError
 from hornbook.data.images import Unreadable
 from hornbook.data.images.bands import Bands, upright
 from hornbook.data.images.tiff import Page, read_tiff
+from hornbook.i18n import tr_noop
 
 Source = Any
 """A path, a `Page`, an array or tensor, a Pillow image, or a function that gives one of these."""
@@ -47,9 +48,9 @@ def opened(source: Source, header_only: bool = False) -> Iterator[Image.Image | 
     except Image.DecompressionBombError as error:
         raise Unreadable(f"over {2 * (Image.MAX_IMAGE_PIXELS or 0) // 10**6} megapixels; shrink it") from error
     except UnidentifiedImageError as error:
-        raise Unreadable("not a picture in a format that can be read; save it as JPEG or PNG") from error
+        raise Unreadable(tr_noop("not a picture in a format that can be read; save it as JPEG or PNG")) from error
     except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
-        raise Unreadable(getattr(error, "strerror", None) or "damaged or cut short") from error
+        raise Unreadable(getattr(error, "strerror", None) or tr_noop("damaged or cut short")) from error
 
 
 def orientation_of(image: Image.Image) -> int:
@@ -106,7 +107,7 @@ def as_array(source: Any) -> NDArray[Any]:
 def channels_last(images: NDArray[Any]) -> NDArray[Any]:
     """Bring a batch to (count, height, width, channels). It may be in torch's order, or grey with no such axis."""
     if images.dtype.kind not in "biuf":
-        raise Unreadable("not an array of pixels")
+        raise Unreadable(tr_noop("not an array of pixels"))
     if images.size and images.ndim == 3:
         return images[..., None]
     if images.size and images.ndim == 4:

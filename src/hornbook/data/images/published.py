@@ -10,6 +10,7 @@ from hornbook.data.cache import DOWNLOADS, folder_for, keep, receipt, scratch
 from hornbook.data.folders import is_on_disk
 from hornbook.data.images.decode import Pixels, as_array
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 
 _NAMED = {"mnist": "MNIST", "fashion-mnist": "FashionMNIST", "cifar10": "CIFAR10"}
 
@@ -28,8 +29,13 @@ def read_named(name: str, train: bool) -> tuple[Pixels, list[str]]:
         dataset = _fetch(getattr(datasets, _NAMED[name.lower()]), folder, train)
     except (OSError, RuntimeError) as error:
         raise HornbookError(
-            f"Cannot download {name} into {folder} ({str(error).splitlines()[0]}). "
-            "Check the connection, or name a folder that holds the data."
+            tr(
+                "Cannot download {name} into {folder} ({splitlines}). "
+                "Check the connection, or name a folder that holds the data.",
+                name=name,
+                folder=folder,
+                splitlines=str(error).splitlines()[0],
+            )
         ) from error
     names = [name.partition(" - ")[0] for name in dataset.classes]  # MNIST's are "0 - zero" and so on
     return as_array(dataset.data), [names[target] for target in as_array(dataset.targets)]

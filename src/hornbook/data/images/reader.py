@@ -19,6 +19,7 @@ from hornbook.data.notes import Notes
 from hornbook.data.tables import is_table
 from hornbook.errors import HornbookError
 from hornbook.files import as_path, normalised
+from hornbook.i18n import tr
 
 
 def read_pictures(
@@ -84,7 +85,7 @@ def picture_files(folder: Path, notes: Notes, root: Path | None = None) -> list[
         if is_picture(file) or not file.suffix:
             files.append(file)
         else:
-            notes.skip(file.relative_to(root) if root else file, "not a picture")
+            notes.skip(file.relative_to(root) if root else file, tr("not a picture"))
     return files
 
 
@@ -109,23 +110,29 @@ def _from_table(source: object, column: LabelColumn, encoding: str | None, folde
 
 def _from_class_folders(root: Path) -> Pictures:
     if not root.is_dir():
-        raise HornbookError(f"{root} is one file. Name a folder of class folders, or a table of paths and labels.")
+        raise HornbookError(
+            tr("{root} is one file. Name a folder of class folders, or a table of paths and labels.", root=root)
+        )
     images = Pictures(str(root), [], [], [])
     prefix_length = len(str(root / "x")) - 1  # slicing a string is much faster than `relative_to`
     for entry in entries(root):
         if not entry.is_dir():
-            images.notes.skip(entry.name, "not in a class's folder")
+            images.notes.skip(entry.name, tr("not in a class's folder"))
             continue
         files = picture_files(entry, images.notes, root)
         if not files:
-            images.notes.skip(entry.name, "a folder with no pictures")
+            images.notes.skip(entry.name, tr("a folder with no pictures"))
         label = normalised(entry.name)
         for file in files:
             images.add(str(file)[prefix_length:], file, label)
     if not images:
         raise HornbookError(
-            f"{root} has no class folders with pictures. Lay it out as {root.name}/cat/1.jpg, {root.name}/dog/2.jpg, "
-            "or name a table of paths and labels."
+            tr(
+                "{root} has no class folders with pictures. "
+                "Lay it out as {name}/cat/1.jpg, {name}/dog/2.jpg, or name a table of paths and labels.",
+                root=root,
+                name=root.name,
+            )
         )
     return images
 
@@ -135,13 +142,22 @@ def _from_memory(source: Any) -> Pictures:
         return _from_arrays("the pictures in memory", *source)
     if not (is_dataset(source) or isinstance(source, list)):
         raise HornbookError(
-            f"Pictures are a path, a pair (pictures, labels) or a torch Dataset, not {type(source).__name__}."
+            tr(
+                "Pictures are a path, a pair (pictures, labels) or a torch Dataset, not {name}.",
+                name=type(source).__name__,
+            )
         )
     labels = []
     for item in range(len(source)):
         pair = source[item]
         if not isinstance(pair, tuple | list) or len(pair) != 2:
-            raise HornbookError(f"Item {item} of the data must be a pair (picture, label), not {type(pair).__name__}.")
+            raise HornbookError(
+                tr(
+                    "Item {item} of the data must be a pair (picture, label), not {name}.",
+                    item=item,
+                    name=type(pair).__name__,
+                )
+            )
         labels.append(pair[1])
     if names := getattr(source, "classes", None):
         labels = [label if isinstance(label, str) else names[int(label)] for label in labels]
@@ -160,7 +176,14 @@ def picture_of(dataset: Any, item: int) -> Source:
 
 def _from_arrays(origin: str, images: Any, labels: Any) -> Pictures:
     if len(images) != len(labels) or not len(labels):
-        raise HornbookError(f"{origin}: there are {len(images):,} pictures and {len(labels):,} labels.")
+        raise HornbookError(
+            tr(
+                "{origin}: there are {count:,} pictures and {other_count:,} labels.",
+                origin=origin,
+                count=len(images),
+                other_count=len(labels),
+            )
+        )
     is_one_array = getattr(images, "ndim", 1) > 1
     try:
         sources = np.ascontiguousarray(channels_last(as_array(images))) if is_one_array else list(images)
@@ -182,7 +205,9 @@ def _plain_labels(origin: str, labels: Sequence[Any]) -> list[Label]:
     if values.ndim == 1 and values.dtype.kind in "iuf" and np.isfinite(values).all() and not (values % 1).any():
         return values.astype(np.int64).tolist()
     if values.ndim != 1 or not all(isinstance(label, str | int) for label in values.tolist()):
-        raise HornbookError(f"{origin}: each picture needs one label, which is a name or a whole number.")
+        raise HornbookError(
+            tr("{origin}: each picture needs one label, which is a name or a whole number.", origin=origin)
+        )
     return [normalised(str(label)) for label in values.tolist()]
 
 

@@ -11,6 +11,7 @@ from hornbook.data.images.decode import Source, Unreadable, deep_bands, each, op
 from hornbook.data.images.intensity import Intensity, ValueRange, learn_intensity
 from hornbook.data.images.tiff import pages
 from hornbook.data.notes import Notes
+from hornbook.i18n import tr
 
 _SURVEYED = 48  # images
 _SURVEYED_IF_NARROW = 1000  # images, from which a narrow range of intensity is learnt
@@ -108,12 +109,18 @@ def _remarks(images: _NamedImages, thumbnails: list[Image.Image], intensity: Int
     remarks = []
     if isinstance(intensity, tuple):
         black, white = intensity
-        remarks.append(f"Pixel values from {black:g} to {white:g} are taken as black to white.")
+        remarks.append(
+            tr("Pixel values from {black:g} to {white:g} are taken as black to white.", black=black, white=white)
+        )
     bands = max(image.info["bands"] for image in thumbnails)
     if bands > 3:
-        remarks.append(f"The pictures have {bands} bands, of which the first three are used as the colours.")
+        remarks.append(
+            tr("The pictures have {bands} bands, of which the first three are used as the colours.", bands=bands)
+        )
     if any(len(pages("", source)) > 1 for source in _evenly_spaced(images.sources, _SURVEYED)):
-        remarks.append("The labels mark places but name no page, so they are taken for the first page of each TIFF.")
+        remarks.append(
+            tr("The labels mark places but name no page, so they are taken for the first page of each TIFF.")
+        )
     return remarks
 
 

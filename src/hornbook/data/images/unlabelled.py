@@ -17,6 +17,7 @@ from hornbook.data.notes import Notes
 from hornbook.data.tables import is_table
 from hornbook.errors import HornbookError
 from hornbook.files import as_path
+from hornbook.i18n import tr
 
 
 @dataclass
@@ -77,7 +78,7 @@ class Unlabelled:
         if path.is_dir():
             if files := picture_files(path, self.notes):
                 return files
-            raise HornbookError(f"{path} holds no pictures.")
+            raise HornbookError(tr("{path} holds no pictures.", path=path))
         if is_table(path):
             return self._listed(path, encoding)
         return read_idx_images(path) if find_idx(path) else None

@@ -15,6 +15,7 @@ import numpy as np
 from hornbook.data.tokens.base import END, UNKNOWN
 from hornbook.errors import HornbookError
 from hornbook.files import read_text, replacing
+from hornbook.i18n import tr
 from hornbook.kernels.hash_table import ABSENT, KeyTable
 from hornbook.kernels.ngram_tables import Level
 from hornbook.models.language.ngram import NGram
@@ -80,16 +81,25 @@ def _next_table(model: NGram, entries: Sequence[_Entry], ids: dict[str, int], pa
     try:
         grams = np.array([[ids[word] for word in entry.words] for entry in entries], np.int64).reshape(-1, n)
     except KeyError as error:
-        raise HornbookError(f"{path}: the {n}-grams use {error}, which is not among the 1-grams.") from None
+        raise HornbookError(
+            tr("{path}: the {n}-grams use {error}, which is not among the 1-grams.", path=path, n=n, error=error)
+        ) from None
     histories = grams[:, 0]
     for level, tokens in zip(model.levels[1:], grams.T[1:], strict=False):
         histories = level.grams.find(histories * model.vocab_size + tokens).astype(np.int64)
     if (histories == ABSENT).any():
         orphan = " ".join(entries[int(histories.argmin())].words)
-        raise HornbookError(f"{path}: {orphan!r} is listed, but not the {n - 1}-gram that it starts with.")
+        raise HornbookError(
+            tr(
+                "{path}: {orphan!r} is listed, but not the {n}-gram that it starts with.",
+                path=path,
+                orphan=orphan,
+                n=n - 1,
+            )
+        )
     table, _ = KeyTable.number(histories * model.vocab_size + grams[:, -1])
     if len(table) < len(entries):
-        raise HornbookError(f"{path}: a {n}-gram is listed twice.")
+        raise HornbookError(tr("{path}: a {n}-gram is listed twice.", path=path, n=n))
     return table
 
 
@@ -119,7 +129,12 @@ def _sections(path: Path) -> list[list[_Entry]]:
                 sections[-1].append(_parse_entry(fields, n))
             except ValueError:
                 raise HornbookError(
-                    f"{path}, line {number}: expected a log probability, {n} words and a back-off."
+                    tr(
+                        "{path}, line {number}: expected a log probability, {n} words and a back-off.",
+                        path=path,
+                        number=number,
+                        n=n,
+                    )
                 ) from None
     raise HornbookError(f"{path} is not a whole ARPA file: it needs \\1-grams: and a closing \\end\\.")
 

@@ -16,6 +16,7 @@ from hornbook.data.notes import Notes
 from hornbook.data.spool import spool
 from hornbook.errors import HornbookError
 from hornbook.files import NotText, normalised, read_text
+from hornbook.i18n import tr
 
 MOST_HELD_OUT = 1_000_000
 """The most characters that are held out. More would make no score more exact, and would be slow to evaluate."""
@@ -61,7 +62,7 @@ class Corpus:
         characters = sum(map(len, self.chunks()))
         if characters < 3:
             raise HornbookError(
-                "The text is too short to hold out a part of it. Give more text, or a second one with --val."
+                tr("The text is too short to hold out a part of it. Give more text, or a second one with --val.")
             )
         count = min(max(2, math.ceil(characters / 10)), MOST_HELD_OUT)
         tail = self.utf8[-4 * count :].tobytes().decode(errors="ignore")[-count:]  # a character has up to 4 bytes
@@ -70,7 +71,15 @@ class Corpus:
         if gap:
             tail = tail[gap.end() :]
         cut = len(self.utf8) - len(tail.encode())
-        held_out = Notes([f"Held out the last {len(tail):,} of {characters:,} characters for validation."])
+        held_out = Notes(
+            [
+                tr(
+                    "Held out the last {count:,} of {characters:,} characters for validation.",
+                    count=len(tail),
+                    characters=characters,
+                )
+            ]
+        )
         return Corpus(self.utf8[:cut], self.notes), Corpus(self.utf8[cut:], held_out)
 
 
@@ -90,7 +99,7 @@ def read_corpus(source: object, encoding: str | None = None) -> Corpus:
     texts = list(source) if isinstance(source, Iterable) else []
     if not all(isinstance(text, str) for text in texts) or not any(text.strip() for text in texts):
         raise HornbookError(
-            "A text is given as the path of a file or a folder, or as a list of strings that are not all blank."
+            tr("A text is given as the path of a file or a folder, or as a list of strings that are not all blank.")
         )
     return Corpus.of(map(normalised, texts))
 
@@ -104,19 +113,19 @@ def _texts_under(path: Path, encoding: str | None, notes: Notes) -> Iterator[str
         except NotText:
             if file == path:
                 raise
-            notes.skip(file.relative_to(path), "not text")
+            notes.skip(file.relative_to(path), tr("not text"))
             continue
         if text and not text.isspace():
             used += 1
             characters += len(text)
             yield text
         elif file == path:
-            raise HornbookError(f"{path} is empty.")
+            raise HornbookError(tr("{path} is empty.", path=path))
         else:
             notes.skip(file.relative_to(path), "empty")
     notes.check_enough(used, path)
-    where = f"{used:,} files in {path}" if used > 1 else path
-    notes.say(f"Read {characters:,} characters from {where}.")
+    where = tr("{used:,} files in {path}", used=used, path=path) if used > 1 else path
+    notes.say(tr("Read {characters:,} characters from {where}.", characters=characters, where=where))
 
 
 def sample_corpus() -> Corpus:
@@ -124,5 +133,5 @@ def sample_corpus() -> Corpus:
     from pydoc_data.topics import topics
 
     paragraphs = dict.fromkeys(paragraph for topic in topics.values() for paragraph in topic.split("\n\n"))
-    notes = Notes(["Read the built-in sample: Python's help topics, without repeats."])
+    notes = Notes([tr("Read the built-in sample: Python's help topics, without repeats.")])
     return Corpus.of(["\n\n".join(paragraphs)], notes)

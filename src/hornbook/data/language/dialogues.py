@@ -32,6 +32,7 @@ from hornbook.data.tables import RECORDS, SUFFIXES, is_table
 from hornbook.data.text.lines import USUAL_COLUMNS, read_lines, read_strings
 from hornbook.errors import HornbookError
 from hornbook.files import read_text
+from hornbook.i18n import tr
 
 Records = Iterable[tuple[str, Any]]
 """Pairs of a place, such as "line 3", and the record that stands there."""
@@ -91,7 +92,7 @@ def read_dialogues(source: object, encoding: str | None = None) -> Dialogues:
         notes.check_enough(len(conversations), name)
     except HornbookError as error:
         raise HornbookError(f"{error} {_FORMS}") from None
-    notes.remarks.insert(0, f"Read {len(conversations):,} conversations from {name}.")
+    notes.remarks.insert(0, tr("Read {count:,} conversations from {name}.", count=len(conversations), name=name))
     note_left_out(left_out, notes)
     return Dialogues(conversations, notes)
 
@@ -170,7 +171,7 @@ def _zipped(prompts: Any, replies: Any) -> list[tuple[object, object]]:
     try:
         return list(zip(prompts, replies, strict=True))
     except (TypeError, ValueError):
-        raise HornbookError("A pair (prompts, replies) must be two lists of the same length.") from None
+        raise HornbookError(tr("A pair (prompts, replies) must be two lists of the same length.")) from None
 
 
 def _files(path: Path, notes: Notes) -> list[Path]:
@@ -179,7 +180,7 @@ def _files(path: Path, notes: Notes) -> list[Path]:
     tables = list(filter(is_table, files))
     others = [str(file.relative_to(path)) for file in files if not is_table(file)]
     if tables and others:
-        notes.say(f"These are not tables or JSON, and were not read: {', '.join(others[:10])}.")
+        notes.say(tr("These are not tables or JSON, and were not read: {others}.", others=", ".join(others[:10])))
     return tables or files
 
 
@@ -245,12 +246,12 @@ def _row_records(rows: Sequence[Row], notes: Notes, one_side: bool) -> Records:
         used = sorted({column for _, cells in rows for column, cell in enumerate(cells) if cell})
         if len(used) > 2:
             notes.say(
-                "No header names the prompt and the reply, so they are the first two columns; the rest is not read."
+                tr("No header names the prompt and the reply, so they are the first two columns; the rest is not read.")
             )
         return [(f"line {line}", [cells[column] for column in used[:2] if column < len(cells)]) for line, cells in rows]
 
     for line, _ in rows[:header]:
-        notes.skip(f"line {line}", "above the header")
+        notes.skip(tr("line {line}", line=line), tr("above the header"))
     _, names = rows[header]
     records = []
     for line, cells in rows[header + 1 :]:

@@ -5,6 +5,7 @@ import random
 from hornbook.data.language.dialogues import Dialogues
 from hornbook.data.language.turns import Turns
 from hornbook.data.notes import Notes
+from hornbook.i18n import tr
 
 
 def sample_dialogues() -> Dialogues:
@@ -30,4 +31,7 @@ def sample_dialogues() -> Dialogues:
         return (*opening, *question)
 
     conversations = list(dict.fromkeys(conversation() for _ in range(800)))
-    return Dialogues(conversations, Notes([f"Read the built-in sample: {len(conversations)} generated conversations."]))
+    return Dialogues(
+        conversations,
+        Notes([tr("Read the built-in sample: {count} generated conversations.", count=len(conversations))]),
+    )

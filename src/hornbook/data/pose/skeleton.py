@@ -12,6 +12,7 @@ from scipy.spatial.distance import cdist
 
 from hornbook.data.annotations.dataset import MAX_JOINTS, AnnotatedDataset, AnnotatedImage, Annotation, plain_name
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 
 _SIDE = re.compile(r"(?i:left|right)|[左右]|(?<![A-Za-z])[LRlr](?![a-z])")
 _OPPOSITE_SIDE = {"left": "right", "l": "r", "左": "右", "right": "left", "r": "l", "右": "左"}
@@ -57,11 +58,21 @@ class Skeleton:
             (one.label, one.keypoints or []) for image in data.images for one in image.annotations if one.has_pose
         ]
         if not people:
-            raise HornbookError(f"{data.origin} has no keypoints that are labelled. Check that they were exported.")
+            raise HornbookError(
+                tr("{origin} has no keypoints that are labelled. Check that they were exported.", origin=data.origin)
+            )
         kinds = Counter((label, len(keypoints)) for label, keypoints in people)
         (label, count), _ = kinds.most_common(1)[0]
         if count > MAX_JOINTS:
-            raise HornbookError(f"{data.origin} has {count:,} joints to a {label}, and the most is {MAX_JOINTS:,}.")
+            raise HornbookError(
+                tr(
+                    "{origin} has {count:,} joints to a {label}, and the most is {max_joints:,}.",
+                    origin=data.origin,
+                    count=count,
+                    label=label,
+                    max_joints=MAX_JOINTS,
+                )
+            )
         has_names = len(set(data.joints)) == len(data.joints) == count
         joints = data.joints if has_names else [str(number) for number in range(1, count + 1)]
         poses = np.array([keypoints for _, keypoints in people if len(keypoints) == count])

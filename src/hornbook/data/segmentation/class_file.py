@@ -9,6 +9,7 @@ from hornbook.data.folders import entries
 from hornbook.data.segmentation.values import pack_colours
 from hornbook.errors import HornbookError
 from hornbook.files import read_text
+from hornbook.i18n import tr
 
 _FILE_NAME = re.compile(r"_?(class(es)?|class_?(names|dict)|labels|label_?(map|colou?rs|names))\.(txt|csv)")
 _GAP = r"(?:[,;:=，：]\s*|\s+(?:[,;:=]\s+)?)"  # a delimiter, or only spaces
@@ -48,7 +49,7 @@ def read_class_file(path: Path, encoding: str | None = None) -> ClassFile:
     lines = _table_lines(path, encoding) if path.suffix.lower() == ".csv" else {}
     lines = lines or _text_lines(path, encoding)
     if not lines:
-        raise HornbookError(f"{path} names no class. Write one on each line, or delete the file.")
+        raise HornbookError(tr("{path} names no class. Write one on each line, or delete the file.", path=path))
 
     matches = max((_matches(line_format, lines) for line_format in _LINE_FORMATS), key=len)
     if 2 * len(matches) <= len(lines):
@@ -59,7 +60,13 @@ def read_class_file(path: Path, encoding: str | None = None) -> ClassFile:
         if match is None or _value(match) in names:
             good_line = lines[min(matches)]
             raise HornbookError(
-                f"{path}, line {number}: {line[:80]!r} needs a value of its own, written as in {good_line[:80]!r}."
+                tr(
+                    "{path}, line {number}: {line!r} needs a value of its own, written as in {good_line!r}.",
+                    path=path,
+                    number=number,
+                    line=line[:80],
+                    good_line=good_line[:80],
+                )
             )
         names[_value(match)] = match["name"].strip()
     return ClassFile(path, names, numbered=True)
@@ -104,14 +111,16 @@ def _table_lines(path: Path, encoding: str | None) -> dict[int, str]:
     if not any(value_columns):
         value_columns = [find_column("pixel value", "value", "id", "index")]
     elif not all(value_columns):
-        raise HornbookError(f"{path} needs all of the columns r, g and b.")
+        raise HornbookError(tr("{path} needs all of the columns r, g and b.", path=path))
     values = [table.text(column) for column in value_columns if column]
     lines = {}
     for number, name, *cells in zip(table.lines.tolist(), table.text(name_column), *values, strict=True):
         try:
             lines[number] = " ".join([*map(_whole_number, cells), *name.split()])
         except (AttributeError, TypeError, ValueError):
-            message = f"{path}, line {number}: a class needs a name, and whole numbers as its value."
+            message = tr(
+                "{path}, line {number}: a class needs a name, and whole numbers as its value.", path=path, number=number
+            )
             raise HornbookError(message) from None
     return lines
 

@@ -17,6 +17,7 @@ from hornbook.data.notes import Notes
 from hornbook.data.segmentation.blur import is_blurred
 from hornbook.data.segmentation.class_file import ClassFile
 from hornbook.data.segmentation.values import count_values, open_mask, same_proportions
+from hornbook.i18n import tr
 
 
 class MaskPair(NamedTuple):
@@ -60,7 +61,7 @@ class MaskExample:
         except Unreadable as error:
             raise Unreadable(f"its mask: {error}") from error
         if not same_proportions(mask.values.shape[::-1], size):
-            raise Unreadable("its mask has other proportions")
+            raise Unreadable(tr("its mask has other proportions"))
         pixels = count_values(mask.values)
         palette = None if mask.palette is None else {value: int(mask.palette[value]) for value in pixels}
         digest = hashlib.sha256(np.ascontiguousarray(mask.values).data)
@@ -151,7 +152,7 @@ def _split_pages(pair: MaskPair, notes: Notes) -> list[MaskPair]:
     images = pages(pair.name, pair.image)
     masks = pages(pair.name, pair.mask)
     if len(images) != len(masks):
-        reason = "the picture and its mask differ in number of pages"
+        reason = tr("the picture and its mask differ in number of pages")
         notes.skip(f"{pair.name} ({len(images)} and {len(masks)})", reason)
         return []
     return [MaskPair(name, image, mask) for (name, image), (_, mask) in zip(images, masks, strict=True)]

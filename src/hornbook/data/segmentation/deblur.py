@@ -8,6 +8,7 @@ from hornbook.data.segmentation.blur import class_values, has_close_classes, sha
 from hornbook.data.segmentation.dataset import MaskDataset, MaskExample
 from hornbook.data.segmentation.values import count_values
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 
 _MOST_LOST = 0.05  # a share of the masks
 _MANY_BLURRED = 0.25  # likewise
@@ -66,15 +67,23 @@ def _sharpen_all(data: MaskDataset, solids: list[Counter[int]]) -> MaskDataset:
             kept.append(result)
     if len(lost) > _MOST_LOST * len(data):
         raise HornbookError(
-            f"The masks of {data.origin} were resized smoothly or saved in a lossy format such as JPEG, and their "
-            f"classes cannot be told from the blur, as in the mask of {lost[0]}. Export them again as PNG, and "
-            "resize them only by the nearest pixel."
+            tr(
+                "The masks of {origin} were resized smoothly or saved in a lossy format such as JPEG, and their "
+                "classes cannot be told from the blur, as in the mask of {lost}. "
+                "Export them again as PNG, and resize them only by the nearest pixel.",
+                origin=data.origin,
+                lost=lost[0],
+            )
         )
     for name in lost:
-        data.notes.skip(name, "its mask is smoothed or lossy, and its classes cannot be told from the blur")
+        data.notes.skip(name, tr("its mask is smoothed or lossy, and its classes cannot be told from the blur"))
     if count := sum(example.blurred for example in kept):
         data.notes.say(
-            f"{count:,} masks have smoothed or lossy edges. Their pixels go to the nearest of {len(classes)} values."
+            tr(
+                "{count:,} masks have smoothed or lossy edges. Their pixels go to the nearest of {other_count} values.",
+                count=count,
+                other_count=len(classes),
+            )
         )
     return replace(data, examples=kept)
 

@@ -7,6 +7,7 @@ from hornbook.data.segmentation.dataset import MaskDataset, MaskPair
 from hornbook.data.segmentation.deblur import deblur
 from hornbook.data.segmentation.layout import PairedFiles, find_paired_files
 from hornbook.files import as_path
+from hornbook.i18n import tr
 
 
 def holds_masks(source: object) -> bool:
@@ -20,7 +21,7 @@ def read_paired_files(files: PairedFiles, origin: object, encoding: str | None) 
     """Open the images and masks of one part, with the class file that belongs to them."""
     class_file = find_class_file(files.class_file_folders(), encoding)
     if class_file:
-        files.notes.say(f"The classes are named by {class_file.path.name}.")
+        files.notes.say(tr("The classes are named by {name}.", name=class_file.path.name))
     pairs = [
         MaskPair(image.relative_to(files.root).as_posix(), image, mask)
         for image, mask in zip(files.images, files.masks, strict=True)

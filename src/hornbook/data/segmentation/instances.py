@@ -14,6 +14,7 @@ from hornbook.data.segmentation.files import read_paired_files
 from hornbook.data.segmentation.layout import PairedFiles, find_paired_files
 from hornbook.data.segmentation.legend import IGNORE_INDEX, VOID_VALUES, Legend, is_binary
 from hornbook.data.segmentation.values import Values, count_values, open_mask, resize_mask
+from hornbook.i18n import tr
 
 _DEFAULT_LABEL = "object"
 
@@ -65,11 +66,11 @@ def _from_one_mask(data: MaskDataset) -> Callable[[MaskExample], _Instances]:
     """How to find the objects where each image has one mask."""
     holds_classes = len(data.class_names) > 2 or (is_binary(data) and not data.numbers_objects)
     if not holds_classes:
-        data.notes.say("Each value above 0 in a mask is one object.")
+        data.notes.say(tr("Each value above 0 in a mask is one object."))
         return lambda example: _numbered_objects(example.mask, _only_label(data))
     legend = Legend.infer(data, "classes")
     labels = legend.classes if data.class_names else ["", _DEFAULT_LABEL]
-    data.notes.say(f"Each connected region of a class but {legend.classes[0]} is one object.")
+    data.notes.say(tr("Each connected region of a class but {classes} is one object.", classes=legend.classes[0]))
     return lambda example: _connected_regions(legend.read(example.mask), labels)
 
 
@@ -77,11 +78,11 @@ def _from_two_masks(classes: MaskDataset, objects: MaskDataset) -> Callable[[Mas
     """How to find the objects where each image has a mask of classes and a mask of objects."""
     legend = Legend.infer(classes, "classes") if len(classes.class_names) > 2 else None
     object_masks = {example.image: example.mask for example in objects.examples}
-    classes.notes.say("Each value above 0 in a mask is one object.")
+    classes.notes.say(tr("Each value above 0 in a mask is one object."))
 
     def find_instances(example: MaskExample) -> _Instances:
         if example.image not in object_masks:
-            raise Unreadable("its objects cannot be read")
+            raise Unreadable(tr("its objects cannot be read"))
         instances = _numbered_objects(object_masks[example.image], _only_label(classes))
         return _classify(instances, legend.read(example.mask), legend.classes) if legend else instances
 

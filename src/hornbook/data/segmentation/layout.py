@@ -15,6 +15,7 @@ from hornbook.data.folders import entries, files_under
 from hornbook.data.images import is_picture
 from hornbook.data.notes import Notes
 from hornbook.files import normalised, read_text
+from hornbook.i18n import tr
 
 _IMAGE = "(?:jpeg|png)?images?|imgs?|pictures?|photos?|frames?|rgb|imgdir|图片|图像"
 _OBJECT_MASK = "segmentationobject(?:png)?|instances?|instancemasks?|pedmasks"
@@ -126,10 +127,10 @@ def find_paired_files(
             part.masks.append(mask.path)
             paired_keys.add(mask.key)
         else:
-            part.notes.skip(image.path.relative_to(root), "a picture with no mask")
+            part.notes.skip(image.path.relative_to(root), tr("a picture with no mask"))
     for mask in masks:
         if mask.key not in paired_keys and not listed_parts:
-            parts[mask.part].notes.skip(mask.path.relative_to(root), "a mask with no picture")
+            parts[mask.part].notes.skip(mask.path.relative_to(root), tr("a mask with no picture"))
     return dict(parts)
 
 

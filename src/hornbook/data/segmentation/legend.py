@@ -13,6 +13,7 @@ from hornbook.data.segmentation.blur import nearest_known
 from hornbook.data.segmentation.dataset import MaskDataset
 from hornbook.data.segmentation.values import COLOUR_FLAG, Values, format_value, open_mask
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 
 IGNORE_INDEX = 255
 """The class index of a pixel that is neither learnt nor scored. The classes' indices are below it."""
@@ -60,7 +61,13 @@ class Legend:
         counts = data.counts(by_colour)
         names, threshold = _names_and_threshold(data, counts, kind, ignore)
         if ignore not in (None, "none") and ignore not in [*names.values(), *map(format_value, counts)]:
-            raise HornbookError(f"ignore={ignore} is neither a value in the masks of {data.origin} nor a class.")
+            raise HornbookError(
+                tr(
+                    "ignore={ignore} is neither a value in the masks of {origin} nor a class.",
+                    ignore=ignore,
+                    origin=data.origin,
+                )
+            )
 
         def is_ignored(value: int) -> bool:
             if ignore is not None:
@@ -118,9 +125,14 @@ class Legend:
     def _with_table(self, table: dict[int, int], data: MaskDataset) -> "Legend":
         if len(self.classes) > IGNORE_INDEX:
             raise HornbookError(
-                f"The masks of {data.origin} make {len(self.classes):,} classes, and the most is {IGNORE_INDEX}. If "
-                "they were saved as JPEG or resized smoothly, export them again as PNG. If they number objects, "
-                "--set masks=objects."
+                tr(
+                    "The masks of {origin} make {count:,} classes, and the most is {ignore_index}. "
+                    "If they were saved as JPEG or resized smoothly, export them again as PNG. "
+                    "If they number objects, --set masks=objects.",
+                    origin=data.origin,
+                    count=len(self.classes),
+                    ignore_index=IGNORE_INDEX,
+                )
             )
         values = sorted(table)
         return replace(self, values=values, indices=[table[value] for value in values])
@@ -149,14 +161,18 @@ class Legend:
     def describe(self) -> str:
         """Tell the user how the masks are read."""
         if self.threshold == _ABOVE_ZERO:
-            text = "The masks number objects, so all above 0 is one class. If they hold classes, --set masks=classes."
+            text = tr(
+                "The masks number objects, so all above 0 is one class. If they hold classes, --set masks=classes."
+            )
         elif self.threshold == _MID_GREY:
-            text = "The masks are black and white: two classes."
+            text = tr("The masks are black and white: two classes.")
         else:
-            text = f"The masks hold {len(self.classes)} classes: {_shortlist(self.classes)}."
+            text = tr(
+                "The masks hold {count} classes: {classes}.", count=len(self.classes), classes=_shortlist(self.classes)
+            )
         ignored = [value for value, index in zip(self.values, self.indices, strict=True) if index == IGNORE_INDEX]
         if ignored:
-            text += f" Pixels of {_shortlist(map(format_value, ignored))} are ignored."
+            text += tr(" Pixels of {ignored} are ignored.", ignored=_shortlist(map(format_value, ignored)))
         return text
 
 
@@ -230,9 +246,14 @@ def _class_names(data: MaskDataset, counts: Counter[int], ignore: str | None) ->
         by_colour = _is_read_by_colour(data)
         example = next(example for example in data.examples if unnamed[0] in example.counts(by_colour))
         raise HornbookError(
-            f"{file.path} has no class for the values {_shortlist(map(format_value, unnamed))}, as in the mask of "
-            f"{example.name}. Give each a line, as in `1 road` or `128 64 128 road`, "
-            f"or --set ignore={format_value(unnamed[0])}."
+            tr(
+                "{path} has no class for the values {unnamed}, as in the mask of {name}. "
+                "Give each a line, as in `1 road` or `128 64 128 road`, or --set ignore={other_unnamed}.",
+                path=file.path,
+                unnamed=_shortlist(map(format_value, unnamed)),
+                name=example.name,
+                other_unnamed=format_value(unnamed[0]),
+            )
         )
     return names
 
@@ -245,4 +266,8 @@ def _are_display_colours(values: Collection[int]) -> bool:
 def _shortlist(texts: Iterable[str]) -> str:
     texts = list(texts)
     listed = ", ".join(texts[:_MOST_LISTED])
-    return listed if len(texts) <= _MOST_LISTED else f"{listed} and {len(texts) - _MOST_LISTED:,} more"
+    return (
+        listed
+        if len(texts) <= _MOST_LISTED
+        else tr("{listed} and {count:,} more", listed=listed, count=len(texts) - _MOST_LISTED)
+    )

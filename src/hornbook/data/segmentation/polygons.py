@@ -8,6 +8,7 @@ from hornbook.data.annotations.dataset import AnnotatedDataset
 from hornbook.data.notes import Notes
 from hornbook.data.segmentation.class_file import ClassFile
 from hornbook.data.segmentation.dataset import MaskDataset, MaskPair
+from hornbook.i18n import tr
 
 
 def draw_masks(data: AnnotatedDataset) -> MaskDataset:
@@ -21,6 +22,6 @@ def draw_masks(data: AnnotatedDataset) -> MaskDataset:
         if all(annotation.segmentation for annotation in image.annotations):
             pairs.append(MaskPair(image.name, image.source, partial(image.class_map, indices)))
         else:
-            notes.skip(image.name, "an object has a box but no outline")
+            notes.skip(image.name, tr("an object has a box but no outline"))
     masks = MaskDataset.open(data.origin, pairs, ClassFile(Path(data.origin), names, numbered=True), notes)
     return replace(masks, notes=data.notes + notes)

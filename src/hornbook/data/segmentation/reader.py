@@ -16,6 +16,7 @@ from hornbook.data.segmentation.files import read_paired_files
 from hornbook.data.segmentation.layout import WHOLE, PairedFiles, choose_part, find_paired_files
 from hornbook.data.segmentation.polygons import draw_masks
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 
 
 def read_masks(source: object, encoding: str | None = None) -> MaskDataset:
@@ -74,13 +75,18 @@ def _from_memory(source: Any) -> MaskDataset:
     if isinstance(source, tuple) and len(source) == 2 and all(hasattr(part, "__len__") for part in source):
         images, masks = source
         if len(images) != len(masks):
-            raise HornbookError(f"There are {len(images):,} pictures and {len(masks):,} masks.")
+            raise HornbookError(
+                tr("There are {count:,} pictures and {other_count:,} masks.", count=len(images), other_count=len(masks))
+            )
     elif (is_dataset(source) or isinstance(source, list)) and len(source) and _is_pair(source[0]):
         images = [partial(_fetch, source, item, 0) for item in range(len(source))]
         masks = [partial(_fetch, source, item, 1) for item in range(len(source))]
     else:
         raise HornbookError(
-            f"Give a folder, a pair (pictures, masks), or a torch Dataset of pairs, not this {type(source).__name__}."
+            tr(
+                "Give a folder, a pair (pictures, masks), or a torch Dataset of pairs, not this {name}.",
+                name=type(source).__name__,
+            )
         )
     pairs = [MaskPair(f"picture {item}", *pair) for item, pair in enumerate(zip(images, masks, strict=True))]
     return deblur(MaskDataset.open("the pictures in memory", pairs, None, Notes()))

@@ -11,6 +11,7 @@ from hornbook.data.notes import Notes
 from hornbook.data.series.clock import Clock, Indices
 from hornbook.data.series.series import Series
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 
 
 @dataclass(frozen=True)
@@ -89,7 +90,13 @@ class Panel:
         distinct = np.unique(np.concatenate(times))
         what = "observations" if len(self.series) == 1 else "times"
         if len(distinct) < 8:
-            raise HornbookError(f"{len(distinct)} {what} are too few to learn from and hold some out. Give 8 or more.")
+            raise HornbookError(
+                tr(
+                    "{count} {what} are too few to learn from and hold some out. Give 8 or more.",
+                    count=len(distinct),
+                    what=what,
+                )
+            )
         count = max(2, math.ceil(len(distinct) / 10))
         train = []
         val = []
@@ -100,10 +107,26 @@ class Panel:
             if cut < len(series):
                 val.append(replace(series, scored_from=cut))
         since = replace(self.series[0], start=float(distinct[-count])).labels(np.array([0]))[0]
-        notes = Notes([f"Held out the last {count:,} of {len(distinct):,} {what}, from {since}, for validation."])
+        notes = Notes(
+            [
+                tr(
+                    "Held out the last {count:,} of {other_count:,} {what}, from {since}, for validation.",
+                    count=count,
+                    other_count=len(distinct),
+                    what=what,
+                    since=since,
+                )
+            ]
+        )
         ended = len(self.series) - len(val)
         if ended:
-            notes.say(f"{ended:,} of the {len(self.series):,} series end before that, and are learnt but not scored.")
+            notes.say(
+                tr(
+                    "{ended:,} of the {count:,} series end before that, and are learnt but not scored.",
+                    ended=ended,
+                    count=len(self.series),
+                )
+            )
         return replace(self, series=train), replace(self, series=val, notes=notes)
 
     def after(self, train: "Panel") -> tuple[list[Series], int]:
@@ -139,7 +162,7 @@ def sample_panel() -> Panel:
     daily = 30 * np.sin(2 * np.pi * (hours - 8) / 24)
     weekly = np.where(hours // 24 % 7 > 4, -15, 0)
     values = 100 + daily + weekly + 3 * noise
-    notes = Notes(["Read the built-in sample: twelve generated weeks of hourly demand."])
+    notes = Notes([tr("Read the built-in sample: twelve generated weeks of hourly demand.")])
     clock = Clock("second", 3600)
     start = 1_704_067_200  # Monday, 1 January 2024
     return Panel([Series(values, clock, start)], SeriesOptions("demand", ["time"], clock=clock), notes)

@@ -21,6 +21,7 @@ from hornbook.data.tables.reading import read_table
 from hornbook.data.tables.table import Table, unique_names
 from hornbook.data.tables.values import targets_of
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 
 
 def read_series(source: object, encoding: str | None, options: SeriesOptions) -> Panel:
@@ -41,8 +42,8 @@ def read_series(source: object, encoding: str | None, options: SeriesOptions) ->
     values, options = _observations(table, target, options)
     times = read_times(table, columns, options)
     if options.clock and times.dated != (options.clock.unit != "number"):
-        how = "not as dates" if times.dated else "as dates"
-        raise HornbookError(f"{table.name} must give its times as the training data did, {how}.")
+        how = tr("not as dates") if times.dated else tr("as dates")
+        raise HornbookError(tr("{name} must give its times as the training data did, {how}.", name=table.name, how=how))
 
     usable = ~np.isnan(values + times.values)
     has_time = ~np.isnan(times.values)
@@ -94,7 +95,9 @@ def _with_merged_cells(table: Table, columns: list[str]) -> Table:
     cells = filled_down(table.frame[columns[0]])
     if cells.null_count() == table.frame[columns[0]].null_count():
         return table
-    table.say(f"An empty cell in {cells.name} stands for the one above it, as in a sheet with merged cells.")
+    table.say(
+        tr("An empty cell in {name} stands for the one above it, as in a sheet with merged cells.", name=cells.name)
+    )
     return replace(table, frame=table.frame.with_columns(cells))
 
 
@@ -108,10 +111,20 @@ def _target(table: Table, options: SeriesOptions, time_columns: list[str]) -> st
     numeric = [name for name in others if parse_numbers(sample_of(table, name), table.decimal_comma).mostly_read]
     if not numeric:
         raise HornbookError(
-            f"{table.name} has no column of numbers to forecast. It has: {', '.join(table.columns[:40])}."
+            tr(
+                "{name} has no column of numbers to forecast. It has: {columns}.",
+                name=table.name,
+                columns=", ".join(table.columns[:40]),
+            )
         )
     if len(numeric) > 1:
-        raise HornbookError(f"Say which column of {table.name} to forecast, with --target: {', '.join(others[:40])}.")
+        raise HornbookError(
+            tr(
+                "Say which column of {name} to forecast, with --target: {others}.",
+                name=table.name,
+                others=", ".join(others[:40]),
+            )
+        )
     return numeric[0]
 
 
@@ -138,7 +151,9 @@ def _keys(
         keys = [table.column(name) for name in options.series_columns]
         used = [name for name in keys if name in (target, *columns)]
         if used:
-            raise HornbookError(f"{used[0]} gives the observations or their times, so it cannot also name the series.")
+            raise HornbookError(
+                tr("{used} gives the observations or their times, so it cannot also name the series.", used=used[0])
+            )
         return keys
     others = [name for name in table.columns if name not in (target, *columns)]
     if not others:
@@ -170,11 +185,20 @@ def _clock(table: Table, times: RowTimes, groups: Groups, options: SeriesOptions
     distinct = {key: np.unique(times.values[rows]) for key, rows in groups.items()}
     longest = max(distinct.values(), key=len)
     if len(longest) < 2 and not options.clock:
-        raise HornbookError(f"{table.name} has only one time. Name its times with --set date_column=NAME.")
+        raise HornbookError(
+            tr("{name} has only one time. Name its times with --set date_column=NAME.", name=table.name)
+        )
     clock = options.clock or find_clock(list(distinct.values()), times.dated)
     if options.clock and len(longest) > 10 and not _has_frequency(clock, longest, times.dated):
         own = Clock.of(longest, times.dated)
-        raise HornbookError(f"{table.name} has an observation every {own}, and training had one every {clock}.")
+        raise HornbookError(
+            tr(
+                "{name} has an observation every {own}, and training had one every {clock}.",
+                name=table.name,
+                own=own,
+                clock=clock,
+            )
+        )
     if len(distinct) == 1:
         return clock
     for key, own_times in distinct.items():
@@ -182,8 +206,14 @@ def _clock(table: Table, times: RowTimes, groups: Groups, options: SeriesOptions
         if len(gaps) >= 10 and gaps.min() >= 3 and gaps.max() < 1.5 * gaps.min():
             own = Clock.of(own_times, times.dated)
             raise HornbookError(
-                f"{table.name}: the series {', '.join(key)} has an observation every {own}, "
-                f"and another has one every {clock}. Put them in separate files."
+                tr(
+                    "{name}: the series {key} has an observation every {own}, and another has one every {clock}. "
+                    "Put them in separate files.",
+                    name=table.name,
+                    key=", ".join(key),
+                    own=own,
+                    clock=clock,
+                )
             )
     return clock
 

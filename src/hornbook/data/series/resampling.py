@@ -9,6 +9,7 @@ from hornbook.data.series.times import RowTimes
 from hornbook.data.tables.table import Table
 from hornbook.data.tables.time_units import WEEK
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 
 Groups = dict[tuple[str, ...], Indices]
 """The rows of each series, by its key."""
@@ -22,12 +23,17 @@ def without_closed_times(table: Table, times: Floats, groups: Groups, clock: Clo
     if not clock.closed:
         return groups
     open_share = 1 - sum(length for _, length in clock.closed.hours) / WEEK
-    table.say(f"The observations come in the same {open_share:.0%} of each week, and the closed times are left out.")
+    table.say(
+        tr(
+            "The observations come in the same {open_share:.0%} of each week, and the closed times are left out.",
+            open_share=open_share,
+        )
+    )
     closed = clock.closed.at(times)
     skipped = Notes()
     rows = np.sort(np.concatenate(list(groups.values())))
     for row in rows[closed[rows]].tolist():
-        skipped.skip(table.where(row), "outside the usual opening times")
+        skipped.skip(table.where(row), tr("outside the usual opening times"))
     skipped.check_enough(int((~closed[rows]).sum()), table.name)
     table.notes += skipped
     return {key: rows[~closed[rows]] for key, rows in groups.items() if not closed[rows].all()}
@@ -46,7 +52,13 @@ def resample(table: Table, values: Floats, times: RowTimes, groups: Groups, cloc
         steps = clock.steps(times.values[rows], start)
         total += int(steps.max()) + 1
         if total > _MOST_STEPS:
-            raise HornbookError(f"The series of {table.name} have over {_MOST_STEPS:,} steps in all. Give fewer.")
+            raise HornbookError(
+                tr(
+                    "The series of {name} have over {most_steps:,} steps in all. Give fewer.",
+                    name=table.name,
+                    most_steps=_MOST_STEPS,
+                )
+            )
         counts = np.bincount(steps)
         taken = np.flatnonzero(counts)
         is_sorted &= bool((np.diff(times.values[rows]) >= 0).all())
@@ -55,14 +67,24 @@ def resample(table: Table, values: Floats, times: RowTimes, groups: Groups, cloc
         means = np.where(counts > 0, np.bincount(steps, values[rows]) / np.maximum(counts, 1), np.nan)
         series.append(Series(means, clock, start, key, times.period))
     if not is_sorted:
-        table.say("The rows were out of order, and are sorted by time.")
+        table.say(tr("The rows were out of order, and are sorted by time."))
     if repeats:
-        table.say(f"{repeats:,} rows share their step with another, and each step takes the mean of its rows.")
+        table.say(
+            tr(
+                "{repeats:,} rows share their step with another, and each step takes the mean of its rows.",
+                repeats=repeats,
+            )
+        )
     gaps = total - sum(each.count() for each in series)
     if gaps:
         table.say(
-            f"{gaps:,} of {total:,} steps have no observation, the longest gap being {longest_gap:,}. "
-            "They are filled from the past, and are not scored."
+            tr(
+                "{gaps:,} of {total:,} steps have no observation, the longest gap being {longest_gap:,}. "
+                "They are filled from the past, and are not scored.",
+                gaps=gaps,
+                total=total,
+                longest_gap=longest_gap,
+            )
         )
     return series
 
@@ -76,6 +98,11 @@ def _refuse_an_outlying_time(table: Table, times: Floats, rows: Indices, clock: 
         outlier = taken[gap + 1] if is_in_the_second_half else taken[gap]
         row = int(rows[np.argmax(steps == outlier)])
         raise HornbookError(
-            f"{table.place(row)}: this time is {np.diff(taken)[gap]:,} steps of {clock} from the next, so the series "
-            "would be nearly all gaps. Correct it, or remove the row."
+            tr(
+                "{row}: this time is {taken:,} steps of {clock} from the next, so the series would be nearly all "
+                "gaps. Correct it, or remove the row.",
+                row=table.place(row),
+                taken=np.diff(taken)[gap],
+                clock=clock,
+            )
         )

@@ -12,6 +12,7 @@ from hornbook.data.tables.periods import MONTHS, read_part
 from hornbook.data.tables.table import Table, bare_name
 from hornbook.data.tables.times_of_day import looks_like_times_of_day, parse_times_of_day
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 
 YEAR_AND_NUMBER = r"^(?<year>(?:1[89]|2[01])\d\d)(?<mark>[-./]?)(?<number>\d\d?)$"
 
@@ -253,7 +254,12 @@ def _refuse_unreadable(table: Table, names: list[str]) -> None:
 def _unreadable_error(table: Table, name: str) -> HornbookError:
     examples = ", ".join(repr(cell[:40]) for cell in table.text(name).drop_nulls().unique(maintain_order=True)[:3])
     return HornbookError(
-        f"{table.name}: the column {name!r} looks like the time, but it cannot be read: {examples}. "
-        "Write times as 2024-01-31 09:00, or name other columns with --set date_column=NAME. "
-        "If the rows are in order, with the oldest first, use --set date_column=none."
+        tr(
+            "{name}: the column {other_name!r} looks like the time, but it cannot be read: {examples}. "
+            "Write times as 2024-01-31 09:00, or name other columns with --set date_column=NAME. "
+            "If the rows are in order, with the oldest first, use --set date_column=none.",
+            name=table.name,
+            other_name=name,
+            examples=examples,
+        )
     )

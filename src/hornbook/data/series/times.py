@@ -26,6 +26,7 @@ from hornbook.data.tables.time_units import DAY, MINUTE, WEEK
 from hornbook.data.tables.times_of_day import looks_like_times_of_day, parse_times_of_day
 from hornbook.data.tables.values import dates_of, numbers_of
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 
 _OFFSET = r"(?<time>\d:\d\d(?::[\d.]+)?) ?(?<offset>[-+]\d\d:?\d\d)$"
 
@@ -126,7 +127,7 @@ def _whole_dates(table: Table, name: str, options: SeriesOptions) -> RowTimes | 
     if are_serial_dates(cells) or (options.clock and options.clock.seconds):
         serial = parse_dates(table.frame[name].alias("date"))  # under this name, plain numbers are dates
         if serial.mostly_read:
-            table.say(f"In {name}, {serial.remark}.")
+            table.say(tr("In {name}, {remark}.", name=name, remark=serial.remark))
             return RowTimes(serial.values)
     return None
 
@@ -153,7 +154,11 @@ def _numbered_periods(table: Table, text: pl.Series, options: SeriesOptions) -> 
         digits = digits.str.pad_end(2, "0")  # a spreadsheet saves 2023.10 as 2023.1
     elif (parts["mark"] == ".").all() and (digits == "11").any() and (digits == "9").any() and "10" not in digits:
         raise HornbookError(
-            f"{table.name}: in {text.name!r}, a year followed by .1 may be January or October. Write months as 2024-10."
+            tr(
+                "{name}: in {other_name!r}, a year followed by .1 may be January or October. Write months as 2024-10.",
+                name=table.name,
+                other_name=text.name,
+            )
         )
     numbers = digits.cast(pl.Float64).to_numpy()
     unit = options.period if options.period in PER_YEAR else "month"
@@ -199,7 +204,13 @@ def _parts_of_years(table: Table, name: str) -> tuple[str, Floats]:
         if part:
             parts[cell] = part
     if not parts:
-        raise HornbookError(f"{table.name}: {name!r} holds no months, quarters or weeks. Write them as 1, 2, 3.")
+        raise HornbookError(
+            tr(
+                "{name}: {other_name!r} holds no months, quarters or weeks. Write them as 1, 2, 3.",
+                name=table.name,
+                other_name=name,
+            )
+        )
     unit = max((unit for unit, _ in parts.values()), key=PER_YEAR.__getitem__)
     numbers = {cell: number for cell, (own_unit, number) in parts.items() if own_unit == unit}
     return unit, cells.replace_strict(numbers, default=None, return_dtype=pl.Float64).to_numpy()
@@ -212,7 +223,12 @@ def _calendar_years(table: Table, years: Floats, months: Floats) -> Floats:
     first_months = months[np.where(rising > 0, changes + 1, changes)]
     if not len(changes) or (np.diff(months)[changes] != rising).any() or np.ptp(first_months):
         return years
-    table.say(f"Each year begins in month {first_months[0]:.0f}, and is taken to be named after the year of its start.")
+    table.say(
+        tr(
+            "Each year begins in month {first_months:.0f}, and is taken to be named after the year of its start.",
+            first_months=first_months[0],
+        )
+    )
     return np.where(months < first_months[0], years + 1, years)
 
 
@@ -230,6 +246,11 @@ def _times_of_day(table: Table, name: str) -> Floats:
     if len(parsed.unreadable) and not parsed.mostly_read:
         row = int(parsed.unreadable[0])
         raise HornbookError(
-            f"{table.place(row)}: {name} is {table.text(name)[row][:40]!r}, which is no time of day. Write it as 09:00."
+            tr(
+                "{row}: {name} is {other_name!r}, which is no time of day. Write it as 09:00.",
+                row=table.place(row),
+                name=name,
+                other_name=table.text(name)[row][:40],
+            )
         )
     return parsed.values

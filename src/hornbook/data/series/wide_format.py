@@ -14,6 +14,7 @@ from hornbook.data.tables.periods import read_part, read_period
 from hornbook.data.tables.table import Table, unique_names
 from hornbook.data.tables.times_of_day import looks_like_times_of_day
 from hornbook.errors import HornbookError, unknown
+from hornbook.i18n import tr
 
 _VALUE = "value"  # the name of the observations, where every row is forecast
 _FEWEST = 4  # periods
@@ -38,12 +39,14 @@ def to_long_format(table: Table, target: str | None) -> Table:
     if names_a_column:
         if any(role_of(name) or looks_like_dates(sample_of(table, name)) for name in labels):
             return table
-        raise HornbookError(f"The periods of {table.name} run along its header, so --target must name a row.")
+        raise HornbookError(
+            tr("The periods of {name} run along its header, so --target must name a row.", name=table.name)
+        )
     rows = np.arange(len(table))
     if target not in (None, _VALUE):
         label, rows = _rows_called(table, labels, target)
         labels.remove(label)
-    table.say(f"The header holds {len(periods):,} periods, and the observations run along each row.")
+    table.say(tr("The header holds {count:,} periods, and the observations run along each row.", count=len(periods)))
     *_, period_name, value_name = unique_names([*labels, "period", target or _VALUE])
     cells = table.frame[rows].select(pl.concat_list(pl.col(name).cast(pl.String) for name in periods)).to_series()
     repeated_rows = np.repeat(rows, len(periods))
@@ -51,7 +54,7 @@ def to_long_format(table: Table, target: str | None) -> Table:
     frame = pl.DataFrame(columns | {period_name: periods * len(rows), value_name: cells.explode()})
     filled = frame[value_name].is_not_null()
     if not filled.any():
-        raise HornbookError(f"{table.name} has no observations of {value_name}.")
+        raise HornbookError(tr("{name} has no observations of {value_name}.", name=table.name, value_name=value_name))
     lines = table.lines[repeated_rows][filled.to_numpy()]
     return replace(table, frame=frame.filter(filled), lines=lines, target=value_name, titles=())
 

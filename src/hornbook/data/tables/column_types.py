@@ -17,16 +17,17 @@ from hornbook.data.tables.table import Table, spaced_sample
 from hornbook.data.tables.tags import Tags, separator_of_tags
 from hornbook.data.tables.times_of_day import looks_like_durations
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr, tr_noop
 
 SAMPLE_SIZE = 500
 """The number of cells from which a column's type is first judged."""
 
 # The reasons for leaving a column out. Each completes the sentence "Left out, since ...".
-NOT_NUMBERS = "they are not numbers"
-ROW_NUMBERS = "they only number the rows (name one in --set columns=a+b to use it)"
-_CONSTANT = "they never vary"
-_ALL_DIFFERENT = "nearly every row has its own"
-_FEW_ROWS_EACH = "they name things that have only a few rows each"
+NOT_NUMBERS = tr_noop("they are not numbers")
+ROW_NUMBERS = tr_noop("they only number the rows (name one in --set columns=a+b to use it)")
+_CONSTANT = tr_noop("they never vary")
+_ALL_DIFFERENT = tr_noop("nearly every row has its own")
+_FEW_ROWS_EACH = tr_noop("they name things that have only a few rows each")
 
 _WORDS_IN_PROSE = 6
 _OFTEN = 5  # rows
@@ -113,8 +114,13 @@ def _refuse_clashing_units(table: Table, name: str, sample: pl.Series) -> None:
     units = clashing_units(sample)
     if len(units) > 1 and sample.n_unique() > 10:
         raise HornbookError(
-            f"{table.name} gives {name} in {' and in '.join(units[:4])}, which cannot be converted into each other. "
-            f"Write it in one unit, or leave it out with --set ignore={name}."
+            tr(
+                "{name} gives {other_name} in {units}, which cannot be converted into each other. "
+                "Write it in one unit, or leave it out with --set ignore={other_name}.",
+                name=table.name,
+                other_name=name,
+                units=" and in ".join(units[:4]),
+            )
         )
 
 

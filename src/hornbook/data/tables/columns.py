@@ -20,6 +20,7 @@ from hornbook.data.tables.time_units import CYCLES, DAY, HOUR
 from hornbook.data.tables.times_of_day import looks_like_durations, parse_durations
 from hornbook.data.tables.values import dates_of, durations_of, numbers_of, refuse_too_large
 from hornbook.data.tables.workbook import DAY_ZERO
+from hornbook.i18n import tr
 
 FEW_LEVELS = 100
 """This many values of a column have a feature each, even those that come only once."""
@@ -57,7 +58,13 @@ class Column(ABC):
         """Tell the user of the values that have no feature, if there are any."""
         if len(values):
             examples = ", ".join(repr(value[:40]) for value in values.unique(maintain_order=True)[:5])
-            table.say(f"{self.name} has values that training did not see, or saw too seldom to learn: {examples}.")
+            table.say(
+                tr(
+                    "{name} has values that training did not see, or saw too seldom to learn: {examples}.",
+                    name=self.name,
+                    examples=examples,
+                )
+            )
 
 
 @dataclass
@@ -114,7 +121,9 @@ class Date(Column):
 
     @classmethod
     def fit(cls, table: Table, name: str, order: str | None) -> "Date":
-        order = day_order(table.frame[name], f"{table.name}, column {name!r}", order)
+        order = day_order(
+            table.frame[name], tr("{name}, column {other_name!r}", name=table.name, other_name=name), order
+        )
         seconds = parse_dates(table.frame[name], order).values
         distinct = np.unique(seconds[~np.isnan(seconds)])
         step = np.diff(distinct).min(initial=np.inf)

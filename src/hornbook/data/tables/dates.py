@@ -19,6 +19,7 @@ from hornbook.data.tables.periods import MONTH_ENDING, MONTHS, arabic_numerals, 
 from hornbook.data.tables.time_units import DAY, HOUR, MINUTE
 from hornbook.data.tables.times_of_day import TIME_OF_DAY, seconds_of_day
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr, tr_noop
 
 ORDERS = ("day-first", "month-first", "year-first")
 
@@ -61,9 +62,9 @@ class _Serial(NamedTuple):
 
 
 _SERIALS = (
-    _Serial("a spreadsheet's day numbers", 15_000, 75_000, DAY, count_at_1970=25_569),
-    _Serial("seconds since 1970", 1e8, 5e9, 1),
-    _Serial("milliseconds since 1970", 1e11, 5e12, 1e-3),
+    _Serial(tr_noop("a spreadsheet's day numbers"), 15_000, 75_000, DAY, count_at_1970=25_569),
+    _Serial(tr_noop("seconds since 1970"), 1e8, 5e9, 1),
+    _Serial(tr_noop("milliseconds since 1970"), 1e11, 5e12, 1e-3),
 )
 
 
@@ -100,14 +101,26 @@ def day_order(cells: pl.Series, place: str, fixed: str | None = None) -> str | N
         ambiguous = cells.filter(parts["a"] != parts["b"])
         if not fixed and len(ambiguous):
             raise HornbookError(
-                f"{place}: {ambiguous[0]!r} may have the day or the month first. "
-                "Write dates as 2024-01-31, or train with --set dates=day-first or --set dates=month-first."
+                tr(
+                    "{place}: {ambiguous!r} may have the day or the month first. "
+                    "Write dates as 2024-01-31, or train with --set dates=day-first or --set dates=month-first.",
+                    place=place,
+                    ambiguous=ambiguous[0],
+                )
             )
         return fixed or "day-first"
     shown = "day-first" if len(day_first) > len(month_first) else "month-first"
     if fixed and fixed != shown:
         example = max(day_first, month_first, key=len)[0]
-        raise HornbookError(f"{place}: {example!r} is {shown}, and the model reads {fixed}. Write dates as 2024-01-31.")
+        raise HornbookError(
+            tr(
+                "{place}: {example!r} is {shown}, and the model reads {fixed}. Write dates as 2024-01-31.",
+                place=place,
+                example=example,
+                shown=shown,
+                fixed=fixed,
+            )
+        )
     return shown
 
 
@@ -205,7 +218,7 @@ def _parse_calendar_dates(cells: pl.Series, order: str | None, last_year: int | 
     offsets = _utc_offsets(parts, time_of_day)
     values = midnight(full_years(year, cells.name, last_year), month, day) + time_of_day - np.nan_to_num(offsets)
     unreadable = np.flatnonzero(np.isnan(values) & ~is_missing(cells))
-    remark = "" if np.isnan(offsets).all() else "times are converted to UTC"
+    remark = "" if np.isnan(offsets).all() else tr("times are converted to UTC")
     return ParsedColumn(values, unreadable, remark)
 
 
@@ -256,8 +269,12 @@ def _has_year_first(parts: pl.DataFrame, example: str, place: str) -> bool:
     is_much_smoother = 5 * np.abs(np.diff(year_first)).sum() < np.nansum(np.abs(np.diff(day_first)))
     if len(a) > 7 and a.max() > 12 and is_much_smoother:
         raise HornbookError(
-            f"{place}: {example!r} may have the year or the day first. "
-            "Write dates as 2024-01-31, or train with --set dates=year-first or --set dates=day-first."
+            tr(
+                "{place}: {example!r} may have the year or the day first. "
+                "Write dates as 2024-01-31, or train with --set dates=year-first or --set dates=day-first.",
+                place=place,
+                example=example,
+            )
         )
     return False
 
@@ -296,5 +313,7 @@ def _serial_dates(numbers: ParsedColumn) -> ParsedColumn | None:
         if serial.least <= np.nanmin(values) and np.nanmax(values) <= serial.most:
             seconds = (values - serial.count_at_1970) * serial.seconds_per_unit
             places = 0 if serial.seconds_per_unit == DAY else 3
-            return ParsedColumn(seconds.round(places), numbers.unreadable, f"the numbers are {serial.name}")
+            return ParsedColumn(
+                seconds.round(places), numbers.unreadable, tr("the numbers are {name}", name=tr(serial.name))
+            )
     return None

@@ -13,6 +13,7 @@ import polars as pl
 from hornbook.data.tables.grid import CellGrid
 from hornbook.data.tables.headers import VALUE
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas"}  # the first wins a tie: `1,5;2,5`
 _SPACES = " "
@@ -73,8 +74,16 @@ def _records(text: str, separator: str, name: str) -> Iterator[tuple[int, list[s
             line = reader.line_num + 1
             yield begun, cells or [""]
     except csv.Error as error:
-        raise HornbookError(f"{name}, line {line}: {error}. Is a quotation mark left open?") from error
-    raise HornbookError(f"{name}, line {begun}: a quotation mark is opened and never closed. Close it, or remove it.")
+        raise HornbookError(
+            tr("{name}, line {line}: {error}. Is a quotation mark left open?", name=name, line=line, error=error)
+        ) from error
+    raise HornbookError(
+        tr(
+            "{name}, line {begun}: a quotation mark is opened and never closed. Close it, or remove it.",
+            name=name,
+            begun=begun,
+        )
+    )
 
 
 def _sniff_separator(start: str) -> str:

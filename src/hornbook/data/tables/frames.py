@@ -10,8 +10,9 @@ import polars as pl
 from hornbook.data.notes import Notes
 from hornbook.data.tables.table import IN_MEMORY, Table, tidy, unique_names
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr, tr_noop
 
-_ACCEPTED = "a file, a pandas or polars frame, an array, a dict of columns, a list of rows, or a pair (X, y)"
+_ACCEPTED = tr_noop("a file, a pandas or polars frame, an array, a dict of columns, a list of rows, or a pair (X, y)")
 
 
 def from_memory(source: Any, name: str = IN_MEMORY) -> Table:
@@ -21,9 +22,9 @@ def from_memory(source: Any, name: str = IN_MEMORY) -> Table:
         return _with_target(from_memory(source[0]), source[1])
     header, columns = _columns(source)
     if not columns or not len(columns[0]):
-        raise HornbookError(f"{name} has no rows.")
+        raise HornbookError(tr("{name} has no rows.", name=name))
     if len({len(column) for column in columns}) > 1:
-        raise HornbookError(f"The columns of {name} differ in length.")
+        raise HornbookError(tr("The columns of {name} differ in length.", name=name))
     titles = [None] * len(columns) if header is None else [str(title) for title in header]
     names = unique_names(titles)
     frame = pl.DataFrame([_as_series(column).alias(title) for title, column in zip(names, columns, strict=True)])
@@ -34,7 +35,13 @@ def from_memory(source: Any, name: str = IN_MEMORY) -> Table:
 def _with_target(table: Table, y: Any) -> Table:
     labels = from_memory(y, "y")
     if labels.frame.shape != (len(table), 1):
-        raise HornbookError(f"X has {len(table):,} rows, so y must be one column of as many, not {labels.frame.shape}.")
+        raise HornbookError(
+            tr(
+                "X has {count:,} rows, so y must be one column of as many, not {shape}.",
+                count=len(table),
+                shape=labels.frame.shape,
+            )
+        )
     table.target = unique_names([*table.columns, labels.columns[0] if labels.named else "y"])[-1]
     table.frame = table.frame.with_columns(labels.frame.to_series().alias(table.target))
     return table
@@ -63,7 +70,13 @@ def _columns(source: Any) -> tuple[Sequence[object] | None, list[Any]]:
         return array.dtype.names, [array[name] for name in array.dtype.names]
     is_ragged = array.dtype == object and array.size and isinstance(array.flat[0], list | tuple)
     if not array.ndim or is_ragged:
-        raise HornbookError(f"A table is {_ACCEPTED}, with rows of one length. This {type(source).__name__} is not.")
+        raise HornbookError(
+            tr(
+                "A table is {accepted}, with rows of one length. This {name} is not.",
+                accepted=tr(_ACCEPTED),
+                name=type(source).__name__,
+            )
+        )
     columns = list(array.reshape(len(array), -1).T) if array.size else []
     return None, columns
 

@@ -7,6 +7,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 
 MOST_COLUMNS = 100_000
 SAMPLED_ROWS = 200
@@ -40,7 +41,14 @@ class CellGrid:
         widths = rows.list.len().to_numpy().astype(np.int64)
         width = int(widths[:SAMPLED_ROWS].max())
         if width > MOST_COLUMNS:
-            raise HornbookError(f"{name} has {width:,} columns, and the limit is {MOST_COLUMNS:,}.")
+            raise HornbookError(
+                tr(
+                    "{name} has {width:,} columns, and the limit is {most_columns:,}.",
+                    name=name,
+                    width=width,
+                    most_columns=MOST_COLUMNS,
+                )
+            )
         row = pl.first().list
         columns = [row.get(index, null_on_oob=True) for index in range(width)]
         if widths.max() > width:

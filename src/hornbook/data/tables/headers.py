@@ -9,6 +9,7 @@ import polars as pl
 
 from hornbook.data.tables.numerals import MISSING, Floats, parse_numbers
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 
 Row = Sequence[str | None]
 
@@ -30,7 +31,9 @@ def parse_header(setting: object) -> bool | int | None:
     if text in ("true", "yes", "false", "no", "none"):
         return text in ("true", "yes")
     if not text.isdecimal() or int(text) == 0:
-        raise HornbookError(f"header must be true, false or the header's line, counted from 1, not {setting!r}.")
+        raise HornbookError(
+            tr("header must be true, false or the header's line, counted from 1, not {setting!r}.", setting=setting)
+        )
     return int(text)
 
 

@@ -5,6 +5,7 @@ import polars as pl
 from hornbook.data.labels import refuse_several_labels, several_labels_message
 from hornbook.data.tables.table import Table
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 
 _LIST = r"""^\[\s*(?:'([^']*)'|"([^"]*)"|(\d+))?\s*\]$"""  # of one label or none
 _SEVERAL = r"""^\[\s*(?:'[^']*'|"[^"]*")[\s,]+['"].*\]$|__label__.*__label__"""
@@ -14,7 +15,7 @@ def single_labels(table: Table, column: str) -> pl.Series:
     """Each row's label, or null. A list of one label is unwrapped, and a cell with several labels is refused."""
     cells = table.text(column)
     distinct = cells.drop_nulls().unique(maintain_order=True)
-    place = f"{table.name}: column {column!r}"
+    place = tr("{name}: column {column!r}", name=table.name, column=column)
     several = distinct.filter(distinct.str.contains(_SEVERAL))
     if len(several):
         raise HornbookError(several_labels_message(place, several[0]))

@@ -18,9 +18,10 @@ from hornbook.data.tables.numerals import uses_decimal_comma
 from hornbook.data.tables.table import Table, tidy, unique_names
 from hornbook.data.tables.totals import A_TOTAL, total_rows
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr, tr_noop
 
 _MOST_FOOTERS = 30  # rows
-_ABOVE_THE_ROWS = "a title, a remark or units above the rows"
+_ABOVE_THE_ROWS = tr_noop("a title, a remark or units above the rows")
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ def find_table(grid: CellGrid, notes: Notes, hints: LayoutHints) -> Table:
     cells = grid.cells.select(tidy(pl.all()).name.keep())
     filled = np.flatnonzero(_is_filled(cells) if cells.width else [])
     if not len(filled):
-        raise HornbookError(f"{grid.name} is empty.")
+        raise HornbookError(tr("{name} is empty.", name=grid.name))
 
     given_header = _applicable_header(hints, cells, filled, grid)
     rows = filled
@@ -52,7 +53,7 @@ def find_table(grid: CellGrid, notes: Notes, hints: LayoutHints) -> Table:
         start = 0 if header is None else header + 1
     for index in range(start):
         if index != header:
-            notes.skip(f"line {grid.lines[rows[index]]}", _ABOVE_THE_ROWS)
+            notes.skip(tr("line {lines}", lines=grid.lines[rows[index]]), _ABOVE_THE_ROWS)
     names = None if header is None else sample[header]
     first = int(rows[start if header is None else header])
     decimal_comma = _decimal_comma(sample[start:], grid)
@@ -74,13 +75,15 @@ def find_table(grid: CellGrid, notes: Notes, hints: LayoutHints) -> Table:
         rows = np.union1d(rows, empty)
         has_blank_lines = bool((np.setdiff1d(blank, empty) < rows.max(initial=0)).any())
     if not len(rows):
-        raise HornbookError(f"{grid.name} has a header but no rows.")
+        raise HornbookError(tr("{name} has a header but no rows.", name=grid.name))
 
     cells = cells[rows]
     _check_widths(cells, grid, rows, first, notes)
     cells, titles = _named_columns(cells, names)
     if names is None:
-        notes.say(f"{grid.name} has no header, so its columns are called 1 to {cells.width}.")
+        notes.say(
+            tr("{name} has no header, so its columns are called 1 to {width}.", name=grid.name, width=cells.width)
+        )
     return Table(
         cells,
         grid.lines[rows],
@@ -118,9 +121,15 @@ def _applicable_header(hints: LayoutHints, cells: pl.DataFrame, filled: Indices,
 def _rows_from_line(line: int, rows: Indices, grid: CellGrid, notes: Notes) -> Indices:
     lines = grid.lines[rows]
     if line not in lines:
-        raise HornbookError(f"header={line}, but {grid.name} has no row on that line. Lines are counted from 1.")
+        raise HornbookError(
+            tr(
+                "header={line}, but {name} has no row on that line. Lines are counted from 1.",
+                line=line,
+                name=grid.name,
+            )
+        )
     for above in lines[lines < line]:
-        notes.skip(f"line {above}", _ABOVE_THE_ROWS)
+        notes.skip(tr("line {above}", above=above), _ABOVE_THE_ROWS)
     return rows[lines >= line]
 
 
@@ -148,7 +157,7 @@ def _without_repeated_headers(
         return rows
     is_header = cells.select(pl.all_horizontal(tests[:20])).to_series().to_numpy()[rows]
     for line in grid.lines[rows[is_header]]:
-        notes.skip(f"line {line}", "the header again")
+        notes.skip(tr("line {line}", line=line), tr("the header again"))
     return rows[~is_header]
 
 
@@ -156,7 +165,7 @@ def _without_footers(cells: pl.DataFrame, rows: Indices, grid: CellGrid, notes: 
     for _ in range(min(_MOST_FOOTERS, len(rows) - 1)):
         if not is_footer(cells, rows):
             break
-        notes.skip(f"line {grid.lines[rows[-1]]}", "a total or a remark below the rows")
+        notes.skip(tr("line {lines}", lines=grid.lines[rows[-1]]), tr("a total or a remark below the rows"))
         rows = rows[:-1]
     return rows
 
@@ -168,7 +177,7 @@ def _without_totals(
         return rows
     is_total = total_rows(cells[rows], decimal_comma)
     for line in grid.lines[rows[is_total]]:
-        notes.skip(f"line {line}", A_TOTAL)
+        notes.skip(tr("line {line}", line=line), A_TOTAL)
     return rows[~is_total]
 
 
@@ -196,13 +205,26 @@ def _check_widths(cells: pl.DataFrame, grid: CellGrid, rows: Indices, first: int
         if is_too_wide.any():
             row = rows[is_too_wide.argmax()]
             raise HornbookError(
-                f"{grid.name}, line {grid.lines[row]}: {grid.widths[row]} cells, where the table has {width}. "
-                f"Put quotation marks round any cell that holds {grid.separator}."
+                tr(
+                    "{name}, line {lines}: {widths} cells, where the table has {width}. "
+                    "Put quotation marks round any cell that holds {separator}.",
+                    name=grid.name,
+                    lines=grid.lines[row],
+                    widths=grid.widths[row],
+                    width=width,
+                    separator=grid.separator,
+                )
             )
     used = [number for number, column in enumerate(cells[:, :width], start=1) if column.count()]
     short = grid.lines[rows[grid.widths[rows] < max(used, default=0)]]
     if len(short):
-        notes.say(f"{len(short):,} rows end early, the first on line {short[0]}; their last cells count as empty.")
+        notes.say(
+            tr(
+                "{count:,} rows end early, the first on line {short}; their last cells count as empty.",
+                count=len(short),
+                short=short[0],
+            )
+        )
 
 
 # The decimal mark

@@ -18,6 +18,7 @@ from hornbook.data.tables.identifiers import is_identifier_name, words_of_name
 from hornbook.data.tables.numerals import Floats, is_missing, parse_numbers
 from hornbook.data.tables.table import Table, spaced_sample
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 
 _INDIVIDUAL = re.compile(
     r"(patient|pat|pt|subject|subj|participant|person|individual|user|customer|cust|client|student|employee|member"
@@ -72,9 +73,9 @@ def find_split_column(
     targets, since that one would leak more.
     """
     if group and (split == "time" or date_column):
-        raise HornbookError("Split either by group or by time. Leave out --group, or split=time and date_column.")
+        raise HornbookError(tr("Split either by group or by time. Leave out --group, or split=time and date_column."))
     if date_column and split == "group":
-        raise HornbookError("date_column belongs to a split by time. Leave it out, or set split=time.")
+        raise HornbookError(tr("date_column belongs to a split by time. Leave it out, or set split=time."))
     if group:
         return _named_entities(table, group)
     if date_column:
@@ -95,7 +96,13 @@ def find_split_column(
 def _named_entities(table: Table, name: str) -> GroupColumn:
     entities = _entities(table, table.column(name))
     if not entities.groups.any():
-        raise HornbookError(f"{table.name}: {entities.name} is the same in every row, so it cannot split them.")
+        raise HornbookError(
+            tr(
+                "{name}: {other_name} is the same in every row, so it cannot split them.",
+                name=table.name,
+                other_name=entities.name,
+            )
+        )
     return entities
 
 
@@ -105,7 +112,9 @@ def _entities(table: Table, name: str) -> GroupColumn:
     numbers = cells.rank("dense").fill_null(0).to_numpy().astype(np.int64)
     numbers = np.where(is_missing(cells), -1 - np.arange(len(table)), numbers)
     _, groups = np.unique(numbers, return_inverse=True)
-    reason = f"the rows of each {name} stay together, so the score is for a {name} that training never saw."
+    reason = tr(
+        "the rows of each {name} stay together, so the score is for a {name} that training never saw.", name=name
+    )
     return GroupColumn(name, groups, reason)
 
 
@@ -135,14 +144,20 @@ def _named_times(table: Table, joined: str, order: str | None) -> OrderingColumn
     names = [joined] if table.find(joined) else joined.split("+")
     times = _times(table, [table.column(name.strip()) for name in names], order)
     if _count_times(times) < 2:
-        raise HornbookError(f"{table.name}: {joined} does not hold two different times. Name another date_column.")
+        raise HornbookError(
+            tr(
+                "{name}: {joined} does not hold two different times. Name another date_column.",
+                name=table.name,
+                joined=joined,
+            )
+        )
     return times
 
 
 def _any_times(table: Table, order: str | None) -> OrderingColumn:
     """The times for a user who has asked for a split by time. If no column has any, the rows are in order."""
     found = [times for times in _candidates(table, order) if _count_times(times) > 1]
-    rows = OrderingColumn("", table.lines.astype(np.float64), "the last rows of the table validate.")
+    rows = OrderingColumn("", table.lines.astype(np.float64), tr("the last rows of the table validate."))
     return found[0] if found else rows
 
 
@@ -190,7 +205,7 @@ def _times(table: Table, names: list[str], order: str | None) -> OrderingColumn:
     if len(parts) > 1:
         ranks = np.unique(parts, axis=1, return_inverse=True)[1].ravel()
     name = "+".join(names)
-    reason = f"the table runs in time, so the latest rows by {name} validate."
+    reason = tr("the table runs in time, so the latest rows by {name} validate.", name=name)
     return OrderingColumn(name, np.where(np.isnan(parts).any(0), np.nan, ranks), reason)
 
 
@@ -198,7 +213,9 @@ def _column_of_times(table: Table, name: str, order: str | None) -> Floats:
     cells = table.frame[name]
     if not looks_like_dates(_sample(table, name)):
         return parse_numbers(cells, table.decimal_comma).values
-    return parse_dates(cells, day_order(cells, f"{table.name}, column {name!r}", order)).values
+    return parse_dates(
+        cells, day_order(cells, tr("{name}, column {other_name!r}", name=table.name, other_name=name), order)
+    ).values
 
 
 def _sample(table: Table, name: str) -> pl.Series:

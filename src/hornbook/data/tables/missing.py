@@ -14,6 +14,7 @@ import polars as pl
 from hornbook.data.tables.numerals import Floats, parse_numbers
 from hornbook.data.tables.table import Table
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 
 _NINES = re.compile(r"-9(\.9+)?|-?9{2,}(\.9+)?|-?9{2,}[78]|-?8{3,}|-?7{3,}")
 _LIMITS_OF_INTEGERS = {-32768, -32767, 32766, 32767, 65535, -(2**31), 2**31 - 1, 2**32 - 1}
@@ -67,10 +68,14 @@ def without_codes(table: Table, name: str, values: Floats, usual: Sequence[float
     codes = find_codes(values, usual)
     if not codes:
         return values
-    listed = " and ".join(f"{code:.10g}" for code in codes)
+    listed = tr(" and ").join(f"{code:.10g}" for code in codes)
     table.say(
-        f"In {name}, {listed} is far from all other values, and is taken for a code for a missing value. "
-        "If it is a real value, train with --set missing=none."
+        tr(
+            "In {name}, {listed} is far from all other values, and is taken for a code for a missing value. "
+            "If it is a real value, train with --set missing=none.",
+            name=name,
+            listed=listed,
+        )
     )
     return np.where(np.isin(values, codes), np.nan, values)
 
@@ -87,7 +92,12 @@ def blank_named_codes(table: Table, setting: str | None, in_training: bool = Tru
     for item in re.split(r"(?<!\d[eE])\+|,", setting):
         column, _, code = map(str.strip, item.rpartition(":"))
         if not code:
-            raise HornbookError(f"missing={setting} has an empty code. Write it as missing=-200 or missing=-99+age:0.")
+            raise HornbookError(
+                tr(
+                    "missing={setting} has an empty code. Write it as missing=-200 or missing=-99+age:0.",
+                    setting=setting,
+                )
+            )
         if column and not in_training and table.find(column) is None:
             continue
         names = [table.column(column)] if column else table.columns

@@ -11,6 +11,7 @@ from hornbook.data.tables.numerals import Floats, ParsedColumn, parse_numbers
 from hornbook.data.tables.table import Table
 from hornbook.data.tables.units import PERCENT, Notation, conversion
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 
 
 @dataclass
@@ -46,7 +47,13 @@ class NumberFormat:
         trained = _unit_of(self.notation)
         if given and trained and conversion(given, trained) != 1:
             raise HornbookError(
-                f"{table.name} gives {name} in {given}, and training had {trained}. Convert it to that."
+                tr(
+                    "{name} gives {other_name} in {given}, and training had {trained}. Convert it to that.",
+                    name=table.name,
+                    other_name=name,
+                    given=given,
+                    trained=trained,
+                )
             )
         self._refuse_another_scale(parsed, table, name)
         return parsed
@@ -69,16 +76,28 @@ class NumberFormat:
         trained = self.notation
         given = parsed.notation
         if trained.power and not given.magnitudes:
-            advice = f"Training had {trained.magnitudes[0]} after each number. Write it here too."
+            advice = tr(
+                "Training had {magnitudes} after each number. Write it here too.", magnitudes=trained.magnitudes[0]
+            )
         elif given.power and not trained.magnitudes:
-            advice = f"Training had no {given.magnitudes[0]} after its numbers. Write them in the same way."
+            advice = tr(
+                "Training had no {magnitudes} after its numbers. Write them in the same way.",
+                magnitudes=given.magnitudes[0],
+            )
         else:
             return
         rescaled = parsed.values * 10.0 ** (trained.power - given.power)
         if self._count_usual(rescaled) > 2 * self._count_usual(parsed.values):
             low, high = self.usual
             raise HornbookError(
-                f"In {table.name}, {name} is far from its training values, {low:g} to {high:g}. {advice}"
+                tr(
+                    "In {name}, {other_name} is far from its training values, {low:g} to {high:g}. {advice}",
+                    name=table.name,
+                    other_name=name,
+                    low=low,
+                    high=high,
+                    advice=advice,
+                )
             )
 
     def _count_usual(self, values: Floats) -> int:

@@ -9,6 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from hornbook.data.tables.units import PERCENT, Affix, Multiplier, Notation, is_known_unit, read_affixes
+from hornbook.i18n import tr
 
 Floats = NDArray[np.float64]
 
@@ -143,7 +144,7 @@ def _parse_formatted(cells: pl.Series, decimal_comma: bool, trained: Notation | 
         values, remark = _percentages(values, parts["power"].eq_missing(-2).to_numpy(), notation)
         remarks.append(remark)
     if parts["digits"].str.contains(",", literal=True).any():
-        remarks.append("a comma is the decimal mark" if decimal_comma else "a comma separates thousands")
+        remarks.append(tr("a comma is the decimal mark") if decimal_comma else tr("a comma separates thousands"))
     return ParsedColumn(values, remark=" and ".join(remarks), notation=notation, decimal_comma=shown)
 
 
@@ -175,21 +176,27 @@ def _percentages(values: Floats, has_sign: NDArray[np.bool_], notation: Notation
     bare = bare[bare > 0]
     largest_fraction = np.fmax.reduce(2 * np.abs(values[has_sign]), initial=1.0)
     if not len(bare) or np.median(bare) <= largest_fraction:
-        return values, "45% is read as 0.45"
+        return values, tr("45% is read as 0.45")
     if len(bare) > has_sign.sum():
         notation.magnitudes.remove(PERCENT)
-        return np.where(has_sign, values * 100, values), "45% is read as 45, like the numbers with no sign"
+        return np.where(has_sign, values * 100, values), tr("45% is read as 45, like the numbers with no sign")
     notation.power = -2
-    return np.where(has_sign, values, values / 100), "45% and a bare 45 are both read as 0.45"
+    return np.where(has_sign, values, values / 100), tr("45% and a bare 45 are both read as 0.45")
 
 
 def _remarks_on(notation: Notation) -> list[str]:
     remarks = []
     suffixes = sorted(set(notation.magnitudes) - {PERCENT})
     if suffixes:
-        remarks.append(f"a number is multiplied out where it ends in {' or '.join(suffixes)}")
+        remarks.append(tr("a number is multiplied out where it ends in {suffixes}", suffixes=" or ".join(suffixes)))
     if len(notation.units) > 1:
-        remarks.append(f"values in {', '.join(notation.units[1:])} are converted to {notation.units[0]}")
+        remarks.append(
+            tr(
+                "values in {units} are converted to {other_units}",
+                units=", ".join(notation.units[1:]),
+                other_units=notation.units[0],
+            )
+        )
     elif notation.units:
-        remarks.append(f"the unit {notation.units[0]!r} is dropped")
+        remarks.append(tr("the unit {units!r} is dropped", units=notation.units[0]))
     return remarks

@@ -17,6 +17,7 @@ from hornbook.data.notes import Notes
 from hornbook.data.tables.columns import Column
 from hornbook.data.tables.table import Table
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 
 USUAL_SIDE = 32
 _PICTURE = "picture"
@@ -51,7 +52,9 @@ class PictureTable(Table):
             return self.frame[_PICTURE].to_numpy()
         pixels = self.pictures().decoded(_frame(self.shape, intensity)).pixels[:]
         if len(pixels) < len(self):
-            raise HornbookError(f"{self.name} has pictures with values outside the scale of those in training.")
+            raise HornbookError(
+                tr("{name} has pictures with values outside the scale of those in training.", name=self.name)
+            )
         return pixels.reshape(len(self), -1)
 
     @property
@@ -76,7 +79,14 @@ class Pixels(Column):
     @classmethod
     def fit(cls, table: PictureTable) -> "Pixels":
         height, width, channels = table.shape
-        table.say(f"Each picture is a row of {width} x {height} x {channels} pixels.")
+        table.say(
+            tr(
+                "Each picture is a row of {width} x {height} x {channels} pixels.",
+                width=width,
+                height=height,
+                channels=channels,
+            )
+        )
         intensity = table.intensity
         if intensity != "full":  # it was found before the split, so it is found again from the training set alone
             pictures = table.pictures()
@@ -101,7 +111,7 @@ class Pixels(Column):
 
     def encode(self, table: Table) -> NDArray[Any]:
         if not isinstance(table, PictureTable):
-            raise HornbookError(f"This model was trained on pictures, and {table.name} is a table.")
+            raise HornbookError(tr("This model was trained on pictures, and {name} is a table.", name=table.name))
         features = np.multiply(table.pixels(self.frame.intensity), np.float32(1 / 255), dtype=np.float32)
         return np.subtract(features, np.float32(self.mean), out=features)
 
@@ -123,7 +133,9 @@ def labelled_table(pictures: Pictures, shape: list[int]) -> PictureTable:
     table.originals = pictures.subset(decoded.items) if len(table) < len(pictures) else pictures
     table.frame = table.frame.with_columns(pl.Series(_LABEL, [str(label) for label in decoded.labels]))
     table.target = _LABEL
-    table.notes.remarks.insert(0, f"Read {len(table):,} pictures from {pictures.origin}.")
+    table.notes.remarks.insert(
+        0, tr("Read {count:,} pictures from {origin}.", count=len(table), origin=pictures.origin)
+    )
     return table
 
 

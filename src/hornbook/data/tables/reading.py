@@ -22,6 +22,7 @@ from hornbook.data.tables.totals import A_TOTAL, total_rows
 from hornbook.data.tables.workbook import read_sheet
 from hornbook.errors import HornbookError
 from hornbook.files import read_text
+from hornbook.i18n import tr
 
 
 def read_table(
@@ -63,20 +64,31 @@ def read_table(
         grid = split_text(read_text(path, encoding), str(path))
         table = find_table(grid, notes, hints)
         if grid.separator != "commas" and table.frame.width > 1:
-            how = f", separated by {grid.separator}"
-    table.notes.remarks.insert(0, f"Read {len(table):,} rows of {table.frame.width:,} columns from {path}{how}.")
+            how = tr(", separated by {separator}", separator=grid.separator)
+    table.notes.remarks.insert(
+        0,
+        tr(
+            "Read {count:,} rows of {width:,} columns from {path}{how}.",
+            count=len(table),
+            width=table.frame.width,
+            path=path,
+            how=how,
+        ),
+    )
     return table
 
 
 def _without_totals(table: Table, hints: LayoutHints) -> Table:
     """A source with names and types of its own has no header to find. It may still hold a sheet's totals."""
     if hints.header is not None and hints.header is not table.named and not hints.known:
-        raise HornbookError(f"header is for a text file or a workbook, and {table.name} is neither. Leave it out.")
+        raise HornbookError(
+            tr("header is for a text file or a workbook, and {name} is neither. Leave it out.", name=table.name)
+        )
     if hints.every_row:
         return table
     totals = total_rows(table.frame)
     for line in table.lines[totals]:
-        table.notes.skip(f"line {line}", A_TOTAL)
+        table.notes.skip(tr("line {line}", line=line), A_TOTAL)
     return table.take(np.flatnonzero(~totals), table.notes) if totals.any() else table
 
 
@@ -86,10 +98,10 @@ def only_table(path: Path) -> Path:
         return path
     tables = [file for file in files_under(path) if file.suffix.lower() in SUFFIXES]
     if not tables:
-        raise HornbookError(f"{path} holds no table.")
+        raise HornbookError(tr("{path} holds no table.", path=path))
     if len(tables) > 1:
         names = ", ".join(str(file.relative_to(path)) for file in tables[:10])
-        raise HornbookError(f"{path} holds several tables ({names}). Name one.")
+        raise HornbookError(tr("{path} holds several tables ({names}). Name one.", path=path, names=names))
     return tables[0]
 
 
@@ -97,7 +109,9 @@ def _read_parquet(path: Path) -> pl.DataFrame:
     try:
         return pl.read_parquet(path, glob=False)
     except pl.exceptions.PolarsError as error:
-        raise HornbookError(f"{path} is not a whole Parquet file ({error}). Export it again.") from error
+        raise HornbookError(
+            tr("{path} is not a whole Parquet file ({error}). Export it again.", path=path, error=error)
+        ) from error
 
 
 def _read_json(path: Path, text: str, every_row: bool) -> Table:
@@ -115,7 +129,13 @@ def _read_json(path: Path, text: str, every_row: bool) -> Table:
     for number, row in numbered.items():
         rows.append(empty if row is None else row)
         if type(rows[-1]) is not type(rows[0]):
-            raise HornbookError(f"{path}, line {number}: not a row like the first. Write one object on each line.")
+            raise HornbookError(
+                tr(
+                    "{path}, line {number}: not a row like the first. Write one object on each line.",
+                    path=path,
+                    number=number,
+                )
+            )
     table = from_memory(rows, str(path))
     table.lines = np.array(list(numbered))
     return table
@@ -128,10 +148,15 @@ def _parse_json(text: str, path: Path, line: int, is_array: bool = False) -> Any
         return list(map(_flat_row, value)) if is_array else _flat_row(value)
     except json.JSONDecodeError as error:
         raise HornbookError(
-            f"{path}, line {line + error.lineno - 1}: not valid JSON ({error.msg}). Write one object on each line."
+            tr(
+                "{path}, line {line}: not valid JSON ({msg}). Write one object on each line.",
+                path=path,
+                line=line + error.lineno - 1,
+                msg=error.msg,
+            )
         ) from error
     except RecursionError:
-        raise HornbookError(f"{path}, line {line}: nested too deeply for a table.") from None
+        raise HornbookError(tr("{path}, line {line}: nested too deeply for a table.", path=path, line=line)) from None
 
 
 def _flat_row(row: Any) -> Any:

@@ -15,6 +15,7 @@ from hornbook.data.tables.frames import from_memory
 from hornbook.data.tables.table import Table
 from hornbook.errors import HornbookError
 from hornbook.files import as_path
+from hornbook.i18n import tr
 
 
 def read_rows(inputs: Sequence[Any], width: int, read: Callable[[Any], Table]) -> tuple[list[Table], bool]:
@@ -90,7 +91,7 @@ def _is_one_cell(value: object) -> bool:
 def _typed_row(text: str) -> dict[str, str] | list[str]:
     cells = next(csv.reader([" ".join(text.splitlines())], skipinitialspace=True), [])
     if not cells:
-        raise HornbookError("An input is empty. Give a table, or a row such as age=30,sex=male.")
+        raise HornbookError(tr("An input is empty. Give a table, or a row such as age=30,sex=male."))
     if all("=" in cell for cell in cells):
         return dict(cell.split("=", 1) for cell in cells)
     return cells

@@ -2,6 +2,7 @@
 
 from hornbook.data.tables.frames import from_memory
 from hornbook.data.tables.table import Table
+from hornbook.i18n import tr, tr_noop
 
 SAMPLE_NAME = "the sample"
 WINE_RULES = (
@@ -12,9 +13,9 @@ WINE_RULES = (
 """Rough labelling rules for the table "wine"."""
 
 _SAMPLES = {
-    "iris": ("species", "Anderson's irises, as Fisher published them"),
-    "wine": ("cultivar", "Forina's chemical analyses of Italian wines"),
-    "diabetes": ("progression", "the diabetes patients of Efron, Hastie, Johnstone and Tibshirani"),
+    "iris": ("species", tr_noop("Anderson's irises, as Fisher published them")),
+    "wine": ("cultivar", tr_noop("Forina's chemical analyses of Italian wines")),
+    "diabetes": ("progression", tr_noop("the diabetes patients of Efron, Hastie, Johnstone and Tibshirani")),
 }
 
 
@@ -28,5 +29,5 @@ def sample_table(name: str) -> Table:
     features = dict(zip(bunch.feature_names, bunch.data.T, strict=True))
     table = from_memory({**features, target: values}, SAMPLE_NAME)
     table.target = target
-    table.say(f"Read the built-in sample: {credit}, {len(table)} rows.")
+    table.say(tr("Read the built-in sample: {credit}, {count} rows.", credit=tr(credit), count=len(table)))
     return table

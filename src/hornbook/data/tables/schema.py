@@ -20,6 +20,7 @@ from hornbook.data.tables.pixels import PictureTable, Pixels
 from hornbook.data.tables.table import Table
 from hornbook.data.tables.tags import Tags
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 
 __all__ = ["Schema", "SchemaOptions"]
 
@@ -63,7 +64,9 @@ class Schema:
             categorical=[table.column(name) for name in options.categorical],
         )
         if options.target in options.only:
-            raise HornbookError(f"{options.target} is the target, so it cannot be among the columns that predict it.")
+            raise HornbookError(
+                tr("{target} is the target, so it cannot be among the columns that predict it.", target=options.target)
+            )
         found = _fit_columns(table, options)
         row_numbers = [name for name, column in found.items() if column == ROW_NUMBERS]
         if len(row_numbers) == 1 and not any(isinstance(column, Column) for column in found.values()):
@@ -76,7 +79,13 @@ class Schema:
         columns = [column for column in found.values() if isinstance(column, Column)]
         _note_decisions(table, found)
         if not columns:
-            raise HornbookError(f"{table.name} has no column to learn from. {' '.join(table.notes.remarks[1:])}")
+            raise HornbookError(
+                tr(
+                    "{name} has no column to learn from. {remarks}",
+                    name=table.name,
+                    remarks=" ".join(table.notes.remarks[1:]),
+                )
+            )
         scale = options.scale or ("shared" if _are_pixels(table, columns) else "standard")
         row_number = row_numbers[0] if row_numbers else None
         return cls(_rescaled(columns, scale), table.columns, options.target, table.named, scale, row_number)
@@ -136,13 +145,19 @@ class Schema:
         names = next((order for order in orders if len(order) == len(given)), None)
         if names is None:
             raise HornbookError(
-                f"{table.name} has {len(given)} columns with no names to match, and training had {len(inputs)}: "
-                f"{_listed(inputs)}. Give those, in that order."
+                tr(
+                    "{name} has {count} columns with no names to match, and training had {other_count}: {inputs}. "
+                    "Give those, in that order.",
+                    name=table.name,
+                    count=len(given),
+                    other_count=len(inputs),
+                    inputs=_listed(inputs),
+                )
             )
         if self.named:
-            table.say(f"The columns have no names, and are taken to be: {_listed(names)}.")
+            table.say(tr("The columns have no names, and are taken to be: {names}.", names=_listed(names)))
         elif table.named:
-            table.say("The model was trained with no header, so the columns are matched by position.")
+            table.say(tr("The model was trained with no header, so the columns are matched by position."))
         if table.target is not None:
             names = [*names, self.target or "\0y"]  # the NUL keeps an unused y from clashing with a column
         frame = table.frame.clone()
@@ -176,8 +191,12 @@ class Schema:
         missing = [repr(name) for name in names if self.find(table, name) is None]
         if missing:
             raise HornbookError(
-                f"{table.name} has no column {_listed(missing)}, which the model was trained on. "
-                f"It has: {_listed(table.columns)}."
+                tr(
+                    "{name} has no column {missing}, which the model was trained on. It has: {columns}.",
+                    name=table.name,
+                    missing=_listed(missing),
+                    columns=_listed(table.columns),
+                )
             )
 
     def encode(self, table: Table) -> NDArray[np.floating]:
@@ -187,8 +206,13 @@ class Schema:
         size = 8 * len(table) * len(self.features)
         if size > psutil.virtual_memory().total / 2:
             raise HornbookError(
-                f"{len(table):,} rows of {len(self.features):,} features would take {size / 2**30:.0f} GB, over half "
-                "of the memory. Use fewer rows, or leave out columns with --set ignore=a+b."
+                tr(
+                    "{count:,} rows of {other_count:,} features would take {size:.0f} GB, over half of the memory. "
+                    "Use fewer rows, or leave out columns with --set ignore=a+b.",
+                    count=len(table),
+                    other_count=len(self.features),
+                    size=size / 2**30,
+                )
             )
         if len(self.columns) == 1:
             return self.columns[0].encode(table)
@@ -217,7 +241,7 @@ class Schema:
 
 def _pixel_column(table: PictureTable, options: SchemaOptions) -> Pixels:
     if options.only or options.ignored or options.categorical or options.dates or options.scale == "standard":
-        raise HornbookError("Pictures have no columns to choose, and their pixels share one scale.")
+        raise HornbookError(tr("Pictures have no columns to choose, and their pixels share one scale."))
     pixels = Pixels.fit(table)
     return replace(pixels, mean=0.0) if options.scale == "none" else pixels
 
@@ -269,24 +293,36 @@ def _rescaled(columns: Sequence[Column], scale: str) -> list[Column]:
 
 
 def _note_decisions(table: Table, found: dict[str, Column | str]) -> None:
-    groups: dict[str, list[str]] = {}
+    by_role: dict[str, list[str]] = {}
+    left_out: dict[str, list[str]] = {}
     for name, column in found.items():
-        opening = f"Used as {column.role}" if isinstance(column, Column) else f"Left out, since {column}"
-        groups.setdefault(opening, []).append(name)
-    for opening, names in sorted(groups.items(), key=lambda group: group[0].startswith("Left")):
-        table.say(f"{opening}: {_listed(names)}.")
+        if isinstance(column, Column):
+            by_role.setdefault(column.role, []).append(name)
+        else:
+            left_out.setdefault(column, []).append(name)
+    for role, names in by_role.items():
+        table.say(tr("Used as {role}: {names}.", role=tr(role), names=_listed(names)))
+    for reason, names in left_out.items():
+        table.say(tr("Left out, since {reason}: {names}.", reason=tr(reason), names=_listed(names)))
     for column in found.values():
         if isinstance(column, Category | Tags | Words) and column.left_out:
             table.say(
-                f"In {column.name}, the {len(column.features):,} commonest values or words have a feature each, and "
-                f"{column.left_out:,} rarer ones get none, since more would take too much time and memory."
+                tr(
+                    "In {name}, the {count:,} commonest values or words have a feature each, "
+                    "and {left_out:,} rarer ones get none, since more would take too much time and memory.",
+                    name=column.name,
+                    count=len(column.features),
+                    left_out=column.left_out,
+                )
             )
     numbers = [name for name, column in found.items() if isinstance(column, Number)]
     gaps = [name for name in numbers if np.isnan(parse_numbers(table.frame[name], table.decimal_comma).values).any()]
     if gaps:
-        table.say(f"Missing numbers become the training median in: {_listed(gaps)}.")
+        table.say(tr("Missing numbers become the training median in: {gaps}.", gaps=_listed(gaps)))
 
 
 def _listed(names: Sequence[str]) -> str:
     listed = ", ".join(names[:_LISTED])
-    return f"{listed} and {len(names) - _LISTED:,} more" if len(names) > _LISTED else listed
+    return (
+        tr("{listed} and {count:,} more", listed=listed, count=len(names) - _LISTED) if len(names) > _LISTED else listed
+    )

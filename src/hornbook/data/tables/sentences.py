@@ -12,6 +12,7 @@ from hornbook.data.tables.layout import LayoutHints, find_table
 from hornbook.data.tables.reading import read_table
 from hornbook.data.tables.table import Table
 from hornbook.files import read_text
+from hornbook.i18n import tr
 
 _SAMPLED_LINES = 100  # lines
 _NAME = re.compile(r"(?![\u3400-\u9fff]{5})[\w-]{1,30}( [\w()-]{1,15})?")  # of a column: two words at most
@@ -26,7 +27,7 @@ def read_prose(source: object, encoding: str | None = None, every_line: bool = F
         if is_tabbed(text) and not _AS_A_SPREADSHEET.fullmatch(text):
             hints = LayoutHints(every_row=every_line, every_line=every_line)
             table = find_table(split_lines(text.rstrip("\n"), "\t", str(source)), Notes(), hints)
-            table.notes.remarks.insert(0, f"Read {len(table):,} rows from {source}.")
+            table.notes.remarks.insert(0, tr("Read {count:,} rows from {source}.", count=len(table), source=source))
             return table
     return read_table(source, encoding, every_line=every_line)
 

@@ -118,7 +118,13 @@ class Table:
         if found is not None:
             return found
         if not self.named:
-            raise HornbookError(f"{self.name} has no header, so its columns are called 1 to {self.frame.width}.")
+            raise HornbookError(
+                tr(
+                    "{name} has no header, so its columns are called 1 to {width}.",
+                    name=self.name,
+                    width=self.frame.width,
+                )
+            )
         error = unknown(tr("column"), name, self.columns[:40])
         raise HornbookError(f"{self.name}: {error}")
 

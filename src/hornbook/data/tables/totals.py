@@ -5,13 +5,14 @@ import polars as pl
 from numpy.typing import NDArray
 
 from hornbook.data.tables.numerals import Floats, parse_numbers
+from hornbook.i18n import tr_noop
 
 TOTAL = (
     r"(?i)^((grand |sub[- ]?)?totals?|sum|summe|gesamt|insgesamt"
     r"|[合总總小共累]\s*[计計]|[总總]\s*[和数數]|汇\s*总|彙總)\s*([(（].*[)）])?\s*[:：]?$"
 )
 """The pattern of a cell that calls its row a total."""
-A_TOTAL = "a total of other rows"
+A_TOTAL = tr_noop("a total of other rows")
 """The reason that is given for leaving such a row out."""
 
 _TOTAL_OF_A_GROUP = r"(?i) (sub)?total$|^(sub)?total[ :]|([合总總小][计計]|汇总|彙總)$"  # as Excel writes `East Total`

@@ -9,6 +9,7 @@ import polars as pl
 from hornbook.data.notes import Notes
 from hornbook.data.tables.grid import CellGrid
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 
 DAY_ZERO = "1899-12-31"
 """A workbook keeps a time of day as a moment of this day."""
@@ -31,9 +32,11 @@ def read_sheet(path: Path, notes: Notes) -> CellGrid:
             times = book.load_sheet(sheet.name, dtypes="duration", **options).to_polars()
             text = pl.DataFrame([cells.fill_null(_as_clock_time(times[cells.name])) for cells in text])
     except (fastexcel.FastExcelError, ValueError) as error:  # a damaged book may have no sheet
-        raise HornbookError(f"{path} cannot be opened as a workbook. Save it again, with no password.") from error
+        raise HornbookError(
+            tr("{path} cannot be opened as a workbook. Save it again, with no password.", path=path)
+        ) from error
     if len(sheets) > 1:
-        notes.say(f"Of {len(sheets)} sheets, the largest was read: {sheet.name!r}.")
+        notes.say(tr("Of {count} sheets, the largest was read: {name!r}.", count=len(sheets), name=sheet.name))
     cells = pl.DataFrame([_with_times(_unrounded(*pair)) for pair in zip(text, exact, strict=True)])
     return CellGrid(cells.select(pl.all().str.normalize("NFC")), np.arange(1, len(cells) + 1), str(path))
 

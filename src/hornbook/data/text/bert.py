@@ -20,6 +20,7 @@ from hornbook.data.hub import (
 )
 from hornbook.data.tokens.wordpiece import SPECIAL, WordPieceTokenizer
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 
 _SIZES = {
     "context": "max_position_embeddings",
@@ -87,7 +88,9 @@ def read_bert(folder: Path, names: Iterable[str]) -> Arrays:
         if all(part in stored for part in parts):
             weights[name] = stored[parts[0]] if len(parts) == 1 else np.concatenate([stored[part] for part in parts])
         elif name.startswith("body."):
-            raise HornbookError(f"{folder} is not a BERT that Hornbook can read: {parts[0]} is missing.")
+            raise HornbookError(
+                tr("{folder} is not a BERT that Hornbook can read: {parts} is missing.", folder=folder, parts=parts[0])
+            )
     return weights
 
 

@@ -12,6 +12,7 @@ from hornbook.data.text.lines import USUAL_COLUMNS, read_strings
 from hornbook.data.text.texts import Layout, Texts
 from hornbook.data.tokens.chinese import HAN
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 
 _USUAL_TARGETS = ("target", "label", "class", "y", "标签", "类别")
 # In a script that has no spaces, two characters count as a word.
@@ -24,13 +25,21 @@ _FEW_CLASSES = 20
 def from_table(table: Table, layout: Layout) -> Texts:
     """The labelled texts of a table. The columns that the layout leaves open are guessed."""
     if table.frame.width < 2:
-        raise HornbookError(f"{table.name} has one column. Give a column of texts and a column of labels.")
+        raise HornbookError(
+            tr("{name} has one column. Give a column of texts and a column of labels.", name=table.name)
+        )
     target = target_column(table, layout)
     columns = text_columns(table, layout, target)
     if target in columns:
-        raise HornbookError(f"{target} is the target, so it cannot be the text as well.")
+        raise HornbookError(tr("{target} is the target, so it cannot be the text as well.", target=target))
     if (tuple(columns), target) != (tuple(layout.text), layout.target):
-        table.say(f"The texts are in {_listed(columns)}, and the labels in {_listed([target])}.")
+        table.say(
+            tr(
+                "The texts are in {columns}, and the labels in {value}.",
+                columns=_listed(columns),
+                value=_listed([target]),
+            )
+        )
     places = [f"line {line}" for line in table.lines]
     rows = zip(places, _joined(table, columns), single_labels(table, target), strict=True)
     if table.named:
@@ -73,7 +82,11 @@ def target_column(table: Table, layout: Layout) -> str:
         found = others if len(others) == 1 else [name for name in others if has_classes(table.text(name))]
     if len(found) != 1:
         raise HornbookError(
-            f"Say which column of {table.name} holds the labels, with --target: {', '.join(table.columns[:40])}."
+            tr(
+                "Say which column of {name} holds the labels, with --target: {columns}.",
+                name=table.name,
+                columns=", ".join(table.columns[:40]),
+            )
         )
     return found[0]
 
@@ -84,7 +97,9 @@ def text_columns(table: Table, layout: Layout, target: str | None) -> list[str]:
         return named
     words = {name: _word_counts(table.text(name)).sum() for name in table.columns if name != target}
     if not any(words.values()):
-        raise HornbookError(f"{table.name} has no column of text. For a table of numbers, try logistic or knn.")
+        raise HornbookError(
+            tr("{name} has no column of text. For a table of numbers, try logistic or knn.", name=table.name)
+        )
     return [max(words, key=words.__getitem__)]
 
 

@@ -13,6 +13,7 @@ from hornbook.data.tables import is_table
 from hornbook.data.text.texts import Layout, TextRow, Texts
 from hornbook.errors import HornbookError
 from hornbook.files import NotText, normalised, read_text
+from hornbook.i18n import tr
 
 FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+)")
 
@@ -53,7 +54,7 @@ def _from_lines(lines: Sequence[str], name: str) -> Texts:
     """The label is a line's first word, or the word that fastText's `__label__` marks."""
     filled = [(f"line {number}", line) for number, line in enumerate(lines, start=1) if line.strip()]
     if not filled:
-        raise HornbookError(f"{name} is empty.")
+        raise HornbookError(tr("{name} is empty.", name=name))
     is_fasttext = any(FASTTEXT_LABEL.search(line) for line in lines[:_SNIFFED_LINES])
     rows = (_fasttext_row(place, line, name) if is_fasttext else _first_word_row(place, line) for place, line in filled)
     texts = Texts.of(rows, name, Notes(), Layout())
@@ -61,11 +62,15 @@ def _from_lines(lines: Sequence[str], name: str) -> Texts:
     seen_once = list(counts.values()).count(1)
     if not is_fasttext and len(counts) > _FEW_CLASSES and seen_once > len(counts) / 3:
         raise HornbookError(
-            f"{name} has no labels: its lines begin with {len(counts):,} different words. "
-            "Begin each line with its label and a blank."
+            tr(
+                "{name} has no labels: its lines begin with {count:,} different words. "
+                "Begin each line with its label and a blank.",
+                name=name,
+                count=len(counts),
+            )
         )
     refuse_several_labels(counts, name)
-    texts.notes.say(f"Read {len(texts):,} labelled lines from {name}.")
+    texts.notes.say(tr("Read {count:,} labelled lines from {name}.", count=len(texts), name=name))
     return texts
 
 
@@ -77,7 +82,9 @@ def _first_word_row(place: str, line: str) -> TextRow:
 def _fasttext_row(place: str, line: str, name: str) -> TextRow:
     labels = FASTTEXT_LABEL.findall(line)
     if len(set(labels)) > 1:
-        raise HornbookError(f"{name}, {place}: {len(labels)} labels. Give each text one.")
+        raise HornbookError(
+            tr("{name}, {place}: {count} labels. Give each text one.", name=name, place=place, count=len(labels))
+        )
     return place, FASTTEXT_LABEL.sub("", line), labels[0] if labels else None
 
 
@@ -85,16 +92,18 @@ def _from_class_folders(root: Path, encoding: str | None) -> Texts:
     notes = Notes()
     rows: list[TextRow] = []
     if not any(entry.is_dir() for entry in entries(root)):
-        raise HornbookError(f"{root} has no folder for each class. Name a file of labelled texts, or make the folders.")
+        raise HornbookError(
+            tr("{root} has no folder for each class. Name a file of labelled texts, or make the folders.", root=root)
+        )
     for entry in entries(root):
         if entry.is_dir():
             documents = read_documents(entry, encoding, notes)
             rows += [(str(file.relative_to(root)), text, normalised(entry.name)) for file, text in documents]
         else:
-            notes.skip(entry.name, "not in a class's folder")
+            notes.skip(entry.name, tr("not in a class's folder"))
     notes.check_enough(len(rows), root)
     texts = Texts.of(rows, str(root), notes, Layout(documents=True))
-    texts.notes.say(f"Read {len(texts):,} texts from the class folders of {root}.")
+    texts.notes.say(tr("Read {count:,} texts from the class folders of {root}.", count=len(texts), root=root))
     return texts
 
 
@@ -106,4 +115,4 @@ def read_documents(path: Path, encoding: str | None, notes: Notes) -> Iterator[t
         except NotText:
             if file == path:
                 raise
-            notes.skip(file.relative_to(path.parent), "not text")
+            notes.skip(file.relative_to(path.parent), tr("not text"))

@@ -12,6 +12,7 @@ from hornbook.data.records import json_values
 from hornbook.data.tables import RECORDS
 from hornbook.errors import HornbookError
 from hornbook.files import normalised, read_text
+from hornbook.i18n import tr
 
 T = TypeVar("T")
 
@@ -64,7 +65,9 @@ def gather(
             for file in files_under(existing(Path(item))):
                 found += read(file, encoding)
         else:
-            raise HornbookError(f"A model of text takes strings, or the Path of a file, not {type(item).__name__}.")
+            raise HornbookError(
+                tr("A model of text takes strings, or the Path of a file, not {name}.", name=type(item).__name__)
+            )
     return found
 
 

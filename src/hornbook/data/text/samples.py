@@ -5,6 +5,7 @@ import random
 from hornbook.data.notes import Notes
 from hornbook.data.text.tagged import Tagged
 from hornbook.data.text.texts import Layout, TextRow, Texts
+from hornbook.i18n import tr
 
 _COUNT = 1000
 _TOPICS = ["film", "plot", "ending", "music", "cast", "book", "service", "soup", "room", "camera"]
@@ -41,7 +42,12 @@ def sample_texts() -> Texts:
         opinion = rng.choice(_OPINIONS[opposite if negated else label])
         text = f"{rng.choice(_OPENINGS)}the {rng.choice(_TOPICS)} was {degree}{opinion}{rng.choice('..!')}"
         rows.append((f"review {number}", text[0].upper() + text[1:], label))
-    return Texts.of(rows, "the sample", Notes([f"Read the built-in sample: {_COUNT:,} generated reviews."]), Layout())
+    return Texts.of(
+        rows,
+        "the sample",
+        Notes([tr("Read the built-in sample: {count:,} generated reviews.", count=_COUNT)]),
+        Layout(),
+    )
 
 
 def sample_tagged() -> Tagged:
@@ -49,4 +55,9 @@ def sample_tagged() -> Tagged:
     rng = random.Random(0)
     tags = [f"{rng.choice(_SUBJECTS)} VERB {rng.choice(_ENDINGS)} PUNCT".split() for _ in range(_COUNT)]
     sentences = [[rng.choice(_WORDS[tag]) for tag in sentence] for sentence in tags]
-    return Tagged(sentences, tags, "the sample", Notes([f"Read the built-in sample: {_COUNT:,} generated sentences."]))
+    return Tagged(
+        sentences,
+        tags,
+        "the sample",
+        Notes([tr("Read the built-in sample: {count:,} generated sentences.", count=_COUNT)]),
+    )

@@ -15,6 +15,7 @@ from hornbook.data.language.corpus import Corpus
 from hornbook.data.spool import spool
 from hornbook.data.tokens.wordpiece import WordPieceTokenizer
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 
 Ints = NDArray[np.int64]
 
@@ -47,7 +48,7 @@ class Sentences:
 
         ids = spool(map(encode, corpus.chunks()), np.int32)
         if not len(ids):
-            raise HornbookError("The text is too short: one of its parts has no tokens. Give more text.")
+            raise HornbookError(tr("The text is too short: one of its parts has no tokens. Give more text."))
         return cls(ids, np.cumsum(lengths), tokenizer)
 
     def pairs(self, near: Ints, window: int, rng: np.random.Generator) -> tuple[Ints, Ints, Ints]:

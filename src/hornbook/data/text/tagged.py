@@ -17,6 +17,7 @@ from hornbook.data.text.tagged_records import NAME_FILES, Records, listed_record
 from hornbook.data.text.word_splitter import WordSplitter
 from hornbook.errors import HornbookError
 from hornbook.files import normalised, read_text
+from hornbook.i18n import tr
 
 CONLL_SUFFIXES = (".conllu", ".conll")
 
@@ -70,7 +71,7 @@ def read_tagged(
     records = []
     for file in files:
         if file not in chosen:
-            tagged.notes.skip(file.relative_to(path), "not a file of tagged sentences")
+            tagged.notes.skip(file.relative_to(path), tr("not a file of tagged sentences"))
             continue
         text = "" if has_records(file) else read_text(file, encoding)
         if has_records(file, text):
@@ -87,9 +88,17 @@ def read_tagged(
         tagged.tags += more.tags
         tagged.notes += more.notes
     if not tagged:
-        raise HornbookError(f"{path} holds no tagged sentence.")
+        raise HornbookError(tr("{path} holds no tagged sentence.", path=path))
     word_count = sum(map(len, tagged.sentences))
-    tagged.notes.remarks.insert(0, f"Read {len(tagged):,} sentences of {word_count:,} words from {path}.")
+    tagged.notes.remarks.insert(
+        0,
+        tr(
+            "Read {count:,} sentences of {word_count:,} words from {path}.",
+            count=len(tagged),
+            word_count=word_count,
+            path=path,
+        ),
+    )
     return tagged
 
 

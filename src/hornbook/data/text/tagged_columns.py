@@ -7,6 +7,7 @@ import statistics
 from collections.abc import Iterable, Iterator, Sequence
 
 from hornbook.errors import HornbookError, unknown
+from hornbook.i18n import tr
 
 _CONLLU = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
 _CONLLU_ID = re.compile(r"\d+([-.]\d+)?")
@@ -159,8 +160,14 @@ def sentences_in(
                 continue
             if len(cells) != width or not cells[tag_column]:
                 raise HornbookError(
-                    f"{name}, line {number}: {sum(map(bool, cells))} cells, where {width} are expected. "
-                    "Write a word and its tag on each line, and a blank line after each sentence."
+                    tr(
+                        "{name}, line {number}: {cells} cells, where {width} are expected. "
+                        "Write a word and its tag on each line, and a blank line after each sentence.",
+                        name=name,
+                        number=number,
+                        cells=sum(map(bool, cells)),
+                        width=width,
+                    )
                 )
             if not conllu or cells[0].isdecimal():  # CoNLL-U's ranges (3-4) and empty nodes (8.1) are not words
                 rows.append(cells)
@@ -175,7 +182,14 @@ def _tag_column(target: str | None, width: int, conllu: bool, name: str) -> int:
     if target.isdecimal() and first_allowed <= int(target) <= width:
         return int(target) - 1
     if not conllu:
-        raise HornbookError(f"{name} has {width} columns, so --target is a number from 2 to {width}, not {target!r}.")
+        raise HornbookError(
+            tr(
+                "{name} has {width} columns, so --target is a number from 2 to {width}, not {target!r}.",
+                name=name,
+                width=width,
+                target=target,
+            )
+        )
     if target.lower() not in _CONLLU[2:]:
         raise unknown("CoNLL-U column", target, _CONLLU[2:])
     return _CONLLU.index(target.lower())

@@ -12,6 +12,7 @@ from hornbook.data.text.splitting import usual_tokens
 from hornbook.data.text.word_splitter import WordSplitter
 from hornbook.errors import HornbookError, unknown
 from hornbook.files import normalised, parse_json, read_text
+from hornbook.i18n import tr
 
 Record = Mapping[str, Any]
 Records = Sequence[tuple[str, Record]]
@@ -172,7 +173,14 @@ def _chosen_field(records: Records, name: str, target: str | None, notes: Notes)
     if not fields:
         raise HornbookError(f"{name} holds no tags. {_FORMS}")
     if len(fields) > 1:
-        notes.say(f"The tags of {name} are those in {fields[0]}. --target chooses {' or '.join(fields[1:5])}.")
+        notes.say(
+            tr(
+                "The tags of {name} are those in {fields}. --target chooses {other_fields}.",
+                name=name,
+                fields=fields[0],
+                other_fields=" or ".join(fields[1:5]),
+            )
+        )
     return fields[0]
 
 
@@ -210,11 +218,14 @@ def named_tags(tags: list[list[str]], folder: Path | None, notes: Notes) -> list
     for file in files:
         names = _names_in(file) if file.is_file() else {}
         if numbers <= set(names):
-            notes.say(f"The tags are numbers, and their names are in {file}.")
+            notes.say(tr("The tags are numbers, and their names are in {file}.", file=file))
             return [[names[tag] for tag in sentence] for sentence in tags]
     notes.say(
-        "The tags are numbers, so entities cannot be told from them, and the scores are by the word. To score whole "
-        "entities, list the names beside the data in labels.txt, one on each line from number 0."
+        tr(
+            "The tags are numbers, so entities cannot be told from them, and the scores are by the word. "
+            "To score whole entities, list the names beside the data in labels.txt, one on each line from number "
+            "0."
+        )
     )
     return tags
 

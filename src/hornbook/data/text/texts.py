@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from hornbook.data.notes import Notes
+from hornbook.i18n import tr
 
 if TYPE_CHECKING:
     from hornbook.data.tables.table import Table
@@ -65,7 +66,7 @@ class Texts:
                 data.labels.append(label)
                 data.places.append(place)
             else:
-                skipped.skip(place, "no text" if label else "no label")
+                skipped.skip(place, tr("no text") if label else tr("no label"))
         skipped.check_enough(len(data), name)
         data.notes = notes + skipped
         return data

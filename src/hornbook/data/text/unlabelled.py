@@ -14,6 +14,7 @@ from hornbook.data.text.lines import is_missing, read_lines
 from hornbook.data.text.texts import Layout
 from hornbook.errors import HornbookError
 from hornbook.files import normalised
+from hornbook.i18n import tr
 
 _LABEL_THEN_TAB = re.compile(r"(?P<label>[^\t]+)\t(?P<text>.+)")
 _TAB_THEN_LABEL = re.compile(r"(?P<text>.+)\t(?P<label>[^\t]+)")
@@ -36,7 +37,9 @@ def read_unlabelled(
         return [(item, normalised(item))]
     if not is_table(item):
         if not isinstance(item, os.PathLike):
-            raise HornbookError(f"Give texts as strings, a table, a file or a folder, not {type(item).__name__}.")
+            raise HornbookError(
+                tr("Give texts as strings, a table, a file or a folder, not {name}.", name=type(item).__name__)
+            )
         path = existing(Path(item))
         if path.is_dir() or layout.documents:
             return [(str(file), text) for file, text in read_documents(path, encoding, notes)]
@@ -44,7 +47,7 @@ def read_unlabelled(
         if not _has_columns(lines, layout.text):
             texts = _without_labels(lines, set(classes), trained_on_table=bool(layout.text))
             if texts != lines:
-                notes.say(f"The lines of {path} hold labels, which are not read as text.")
+                notes.say(tr("The lines of {path} hold labels, which are not read as text.", path=path))
             return [(text.strip(), text) for text in texts]
     return [(text, text) for text in _texts_in_table(item, encoding, layout)]
 

@@ -15,6 +15,7 @@ from hornbook.data.text.unlabelled import is_one_text, read_inputs
 from hornbook.data.text.word_splitter import WordSplitter
 from hornbook.errors import HornbookError
 from hornbook.files import normalised
+from hornbook.i18n import tr
 
 Sentence = str | list[str]
 """A raw sentence, or one that is already cut into tokens."""
@@ -39,7 +40,10 @@ def read_untagged(item: object, encoding: str | None, tags: Collection[str], spl
         sentences = _in_records(records_in_memory([item] if isinstance(item, dict) else item))
         if not sentences:
             raise HornbookError(
-                f'Give strings, lists of words, files, or records with a "text", not this {type(item).__name__}.'
+                tr(
+                    'Give strings, lists of words, files, or records with a "text", not this {name}.',
+                    name=type(item).__name__,
+                )
             )
     return [splitter.split(normalised(each)) if isinstance(each, str) else each for each in sentences]
 

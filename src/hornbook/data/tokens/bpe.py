@@ -17,6 +17,7 @@ from hornbook.data.language.corpus import Corpus
 from hornbook.data.spool import spool
 from hornbook.data.tokens.base import END, Ids, Tokenizer, line_chunks, vocabulary_list
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 
 _BYTES = 256
 _USUAL_SIZE = 4096
@@ -38,7 +39,9 @@ class BPETokenizer(Tokenizer):
     @classmethod
     def fit(cls, corpus: Corpus, most: int | None, min_count: int) -> Self:
         if most is not None and most < _BYTES:
-            raise HornbookError(f"BPE has a token for each byte, so max_vocab must be at least {_BYTES}.")
+            raise HornbookError(
+                tr("BPE has a token for each byte, so max_vocab must be at least {bytes}.", bytes=_BYTES)
+            )
         tokenizer = tokenizers.Tokenizer(models.BPE())
         lines = pre_tokenizers.Split(END, "isolated")
         words = pre_tokenizers.ByteLevel(add_prefix_space=False)

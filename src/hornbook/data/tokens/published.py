@@ -17,6 +17,7 @@ from hornbook.data.tokens.bpe import BPETokenizer
 from hornbook.data.tokens.wordpiece import SPECIAL, WordPieceTokenizer, bert_tokenizer
 from hornbook.errors import HornbookError
 from hornbook.files import reading_saved
+from hornbook.i18n import tr
 
 Config = Mapping[str, Any]
 
@@ -80,7 +81,9 @@ def _tokenizer_config(folder: Path, classes: tuple[str, ...]) -> Config | None:
     if name and str(name).removesuffix("Fast") in _AS_SAVED:
         return None
     if name and str(name).removesuffix("Fast") not in classes:
-        raise HornbookError(f"{folder}: a model with tokenizer_class = {name} is not supported.")
+        raise HornbookError(
+            tr("{folder}: a model with tokenizer_class = {name} is not supported.", folder=folder, name=name)
+        )
     return config if has_config or not (folder / "tokenizer.json").exists() else None
 
 

@@ -10,6 +10,7 @@ from hornbook.data.language.corpus import Corpus
 from hornbook.data.tokens.bpe import encode_each, training_sample, without_limits
 from hornbook.errors import HornbookError
 from hornbook.files import reading_saved
+from hornbook.i18n import tr
 
 SPECIAL = {"pad": "[PAD]", "unk": "[UNK]", "cls": "[CLS]", "sep": "[SEP]", "mask": "[MASK]"}
 
@@ -23,7 +24,9 @@ class WordPieceTokenizer:
         ids = map(tokenizer.token_to_id, SPECIAL.values())
         self.special: list[int] = [each for each in ids if each is not None]
         if len(self.special) < len(SPECIAL):
-            raise HornbookError(f"A BERT's tokenizer must have the tokens {', '.join(SPECIAL.values())}.")
+            raise HornbookError(
+                tr("A BERT's tokenizer must have the tokens {values}.", values=", ".join(SPECIAL.values()))
+            )
         self.pad, self.unknown, self.cls, self.sep, self.mask = self.special
 
     @classmethod
@@ -55,7 +58,7 @@ class WordPieceTokenizer:
     def check_size(self, path: Path, vocab_size: int) -> None:
         """Refuse a tokenizer that has ids for which its model has no embedding."""
         if len(self) > vocab_size:
-            raise HornbookError(f"{path} has more tokens than its model. Restore it from a copy.")
+            raise HornbookError(tr("{path} has more tokens than its model. Restore it from a copy.", path=path))
 
     def to_json(self) -> str:
         """The content of its tokenizer.json."""

@@ -16,6 +16,7 @@ from hornbook.data.tables import is_table
 from hornbook.data.text.lines import read_lines, read_strings
 from hornbook.errors import HornbookError
 from hornbook.files import normalised, read_text
+from hornbook.i18n import tr
 
 if TYPE_CHECKING:
     from hornbook.data.tables.table import Table
@@ -53,11 +54,20 @@ class Direction:
         for name in (self.source, self.target):
             if name is not None and name not in names:
                 raise HornbookError(
-                    f"{origin} has no side called {name!r}. Its sides are {', '.join(names[:10])}: they are named "
-                    "by a table's header, or by the word in which the files' names differ."
+                    tr(
+                        "{origin} has no side called {name!r}. "
+                        "Its sides are {names}: they are named by a table's header, "
+                        "or by the word in which the files' names "
+                        "differ.",
+                        origin=origin,
+                        name=name,
+                        names=", ".join(names[:10]),
+                    )
                 )
         if self.source is not None and self.source == self.target:
-            raise HornbookError(f"The source and the target are both {self.source!r}. Name two different sides.")
+            raise HornbookError(
+                tr("The source and the target are both {source!r}. Name two different sides.", source=self.source)
+            )
         free = (name for name in names if name not in (self.source, self.target))
         return self.source or next(free), self.target or next(free)
 
@@ -123,8 +133,12 @@ def read_sources(path: Path, direction: Direction, encoding: str | None = None) 
     could_be_another_side = len(table.columns) > 1 or table.find(direction.target or "")
     if not column and direction.source and table.named and could_be_another_side:
         raise HornbookError(
-            f"{path} has no column {direction.source!r}. Name the one to translate with --set source=NAME: "
-            f"{', '.join(table.columns[:10])}."
+            tr(
+                "{path} has no column {source!r}. Name the one to translate with --set source=NAME: {columns}.",
+                path=path,
+                source=direction.source,
+                columns=", ".join(table.columns[:10]),
+            )
         )
     return table.text(column or _sentences_first(table)[0]).fill_null("").to_list()
 
@@ -186,8 +200,14 @@ def _from_files(sides: dict[str, Path], direction: Direction, encoding: str | No
     targets = read_text(second, encoding).rstrip().split("\n")
     if len(sources) != len(targets):
         raise HornbookError(
-            f"{first} has {len(sources):,} lines and {second.name} has {len(targets):,}. Each line of one must be the "
-            "translation of the same line of the other."
+            tr(
+                "{first} has {count:,} lines and {name} has {other_count:,}. "
+                "Each line of one must be the translation of the same line of the other.",
+                first=first,
+                count=len(sources),
+                name=second.name,
+                other_count=len(targets),
+            )
         )
     return _from_rows(zip(itertools.count(1), sources, targets), chosen, f"{first} and {second.name}", Notes())
 
@@ -208,7 +228,9 @@ def _from_table(data: object, direction: Direction, encoding: str | None) -> Pai
     chosen = Direction(source, target).choose(_sentences_first(table), table.name)
     notes = Notes(skipped=table.notes.skipped)
     if unused := [name for name in table.columns if name not in chosen]:
-        notes.say(f"Of {table.name}, these columns are not read: {', '.join(unused[:10])}.")
+        notes.say(
+            tr("Of {name}, these columns are not read: {unused}.", name=table.name, unused=", ".join(unused[:10]))
+        )
     return _from_rows(zip(table.lines, *map(table.text, chosen), strict=True), chosen, table.name, notes)
 
 
@@ -239,7 +261,16 @@ def _from_rows(
             pairs.sources.append(source)
             pairs.targets.append(target)
         elif source or target:
-            notes.skip(f"line {line}", "one side is blank")
+            notes.skip(tr("line {line}", line=line), tr("one side is blank"))
     notes.check_enough(len(pairs), origin)
-    notes.remarks.insert(0, f"Read {len(pairs):,} pairs from {origin}: source {sides[0]}, target {sides[1]}.")
+    notes.remarks.insert(
+        0,
+        tr(
+            "Read {count:,} pairs from {origin}: source {sides}, target {other_sides}.",
+            count=len(pairs),
+            origin=origin,
+            sides=sides[0],
+            other_sides=sides[1],
+        ),
+    )
     return pairs

@@ -4,6 +4,7 @@ import itertools
 
 from hornbook.data.notes import Notes
 from hornbook.data.translation.pairs import Direction, Pairs
+from hornbook.i18n import tr
 
 _SUBJECTS = {"Tom": "汤姆", "Mary": "玛丽", "My sister": "我姐姐", "The teacher": "老师"}
 _VERBS = {"saw": "看见了", "bought": "买了", "drew": "画了"}
@@ -22,5 +23,10 @@ def sample_pairs(direction: Direction) -> Pairs:
         texts["en"].append(f"{subject} {verb} a {colour} {noun}{place}{time}.")
         texts["zh"].append(f"{_SUBJECTS[subject]}{_TIMES[time]}{_PLACES[place]}{_VERBS[verb]}{noun_phrase}。")
     source, target = direction.choose(list(texts), "The built-in sample")
-    remark = f"Read the built-in sample: {len(texts[source]):,} generated pairs, source {source}, target {target}."
+    remark = tr(
+        "Read the built-in sample: {count:,} generated pairs, source {source}, target {target}.",
+        count=len(texts[source]),
+        source=source,
+        target=target,
+    )
     return Pairs(texts[source], texts[target], (source, target), Notes([remark]))

@@ -13,6 +13,7 @@ from hornbook.data.text.sniff import start_of
 from hornbook.data.text.tagged_columns import Line
 from hornbook.errors import HornbookError
 from hornbook.files import read_text
+from hornbook.i18n import tr
 
 _RATING = re.compile(r"[-+]?\d*[.,]?\d+([eE][-+]?\d{1,2})?")
 _SECTION_NAME = re.compile(r"(?m)^: ?\S")  # as in ": capital-common-countries"
@@ -59,7 +60,7 @@ def read_benchmark(source: object, encoding: str | None) -> WordBenchmark | None
     benchmark = WordBenchmark()
     for file, kind in kinds.items():
         if kind is None:
-            benchmark.notes.skip(file.name, "neither analogies nor rated pairs")
+            benchmark.notes.skip(file.name, tr("neither analogies nor rated pairs"))
             continue
         rows = _read_rows(file, kind, encoding, benchmark.notes)
         if kind == "analogies":
@@ -74,11 +75,18 @@ def read_benchmark(source: object, encoding: str | None) -> WordBenchmark | None
 def _read_rows(file: Path, kind: Kind, encoding: str | None, notes: Notes) -> list[list[str]]:
     header, body = _header_and_body(read_text(file, encoding))
     for number, _ in header:
-        notes.skip(f"{file.name}, line {number}", "a title or a header")
+        notes.skip(f"{file.name}, line {number}", tr("a title or a header"))
     for number, cells in body:
         if _kind_of_row(cells) != kind:
-            wanted = "four words" if kind == "analogies" else "two words and a number"
-            raise HornbookError(f"{file}, line {number}: not {wanted}, as the lines before it are.")
+            wanted = tr("four words") if kind == "analogies" else tr("two words and a number")
+            raise HornbookError(
+                tr(
+                    "{file}, line {number}: not {wanted}, as the lines before it are.",
+                    file=file,
+                    number=number,
+                    wanted=wanted,
+                )
+            )
     return [cells for _, cells in body]
 
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from hornbook.errors import HornbookError
 from hornbook.files import replacing
+from hornbook.i18n import tr
 from hornbook.models.vectors.word_vectors import Matrix, WordVectors
 
 MOST_WORDS = 500_000
@@ -37,12 +38,18 @@ def read_word2vec(path: Path) -> WordVectors:
     with path.open("rb") as file:
         entries = list(itertools.islice(_entries(file, path), MOST_WORDS))
     if not entries:
-        raise HornbookError(f"{path} holds no word vectors.")
+        raise HornbookError(tr("{path} holds no word vectors.", path=path))
     words = [word.decode(errors="replace") for word, _ in entries]
     vectors = np.stack([vector for _, vector in entries])
     is_finite = np.isfinite(vectors).all(axis=1)
     if not is_finite.all():
-        raise HornbookError(f"{path}: the vector of {words[is_finite.argmin()][:40]!r} is not finite. Remove it.")
+        raise HornbookError(
+            tr(
+                "{path}: the vector of {words!r} is not finite. Remove it.",
+                path=path,
+                words=words[is_finite.argmin()][:40],
+            )
+        )
     return WordVectors(words, vectors)
 
 
@@ -66,8 +73,15 @@ def _text_entries(numbered_lines: Iterable[tuple[int, bytes]], dim: int, path: P
             yield cells[0], np.array(cells[1:], np.float32).reshape(dim)
         except ValueError:
             if number == 1:
-                raise HornbookError(f"{path} is not a run folder, nor a file of word vectors.") from None
-            raise HornbookError(f"{path}, line {number}: not a word and its {dim} numbers. Correct it.") from None
+                raise HornbookError(tr("{path} is not a run folder, nor a file of word vectors.", path=path)) from None
+            raise HornbookError(
+                tr(
+                    "{path}, line {number}: not a word and its {dim} numbers. Correct it.",
+                    path=path,
+                    number=number,
+                    dim=dim,
+                )
+            ) from None
 
 
 def _binary_entries(file: BinaryIO, dim: int, path: Path) -> Entries:
@@ -75,7 +89,7 @@ def _binary_entries(file: BinaryIO, dim: int, path: Path) -> Entries:
     while word := _read_to_space(file).strip():
         numbers = file.read(4 * dim)
         if len(numbers) < 4 * dim:
-            raise HornbookError(f"{path} ends in the middle of a vector. Copy or download it again.")
+            raise HornbookError(tr("{path} ends in the middle of a vector. Copy or download it again.", path=path))
         yield word, np.frombuffer(numbers, "<f4")
 
 
