@@ -23,7 +23,10 @@ COMPILED = SOURCE / "locale" / "zh" / "LC_MESSAGES" / "hornbook.mo"
 
 _KEYWORDS = {"tr": None, "tr_noop": None}
 _CALL = re.compile(r"\btr(_noop)?\(")
-_DECLARATION = re.compile(r"\b(help=|Entry\(|tr_counted\(|command\(|setting\(|(?i:baseline_name|noun|role) = )")
+_SECTIONS = ("Table", "Figure", "Gallery", "Strips", "Passage", "Shaded", "Items", "Terms")
+_DECLARATION = re.compile(
+    r"\b(report\.page|help=|Entry\(|tr_counted\(|command\(|setting\(|(?i:baseline_name|noun|role) = )"
+)
 _NO_DATE = datetime.fromtimestamp(0, UTC)  # so that the compiled file changes only when a message does
 _HEADER = (
     b'# The translation is a language model\'s.\nmsgid ""\nmsgstr "Content-Type: text/plain; charset=utf-8\\n"\n\n'
@@ -45,7 +48,7 @@ def messages() -> dict[str, list[str]]:
 
 
 def _declared(module: ast.Module) -> Iterator[str]:
-    """The texts that are translated as they are shown, with no mark: help, summaries, baselines and nouns."""
+    """The texts that are translated as they are shown, with no mark: help, summaries, headings and the like."""
     for node in ast.walk(module):
         match node:
             case ast.Call(func=ast.Name("Entry"), args=[_, _, ast.Constant(summary), *_]):
@@ -56,6 +59,9 @@ def _declared(module: ast.Module) -> Iterator[str]:
                 yield text
             case ast.Assign([ast.Name("baseline_name" | "BASELINE_NAME" | "noun" | "role")], ast.Constant(text)):
                 yield text
+            case ast.Call(func=ast.Name(name), args=[title, *_]) if name in _SECTIONS:
+                captions = [keyword.value for keyword in node.keywords if keyword.arg == "caption"]
+                yield from (text.value for text in (title, *captions) if isinstance(text, ast.Constant) and text.value)
             case ast.Call(func=ast.Name("tr_counted"), args=[_, ast.Constant(noun)]):
                 yield "{count} " + noun
             case ast.Call(func=ast.Name("Option" | "Argument" | "Typer") | ast.Attribute(value=ast.Name("typer"))):

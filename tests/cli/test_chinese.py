@@ -84,3 +84,9 @@ def test_a_run_resumes_in_the_other_language(cli, table, blank_plots, first, sec
     assert cli("train", "mlp", table, "--target", "kind", "--steps", 2, "--out", "run", "--lang", first).status == 0
     assert cli("resume", "run", "--steps", 4, "--lang", second).status == 0
     assert f'<html lang="{second}">' in Path("run/report.html").read_text("utf-8")
+
+
+def test_the_table_of_a_comparison_is_saved_in_english(cli, table, blank_plots):
+    shown = cli("compare", table, "knn", "--target", "kind", "--set", "k=1,3", "--out", "compared", "--lang", "zh")
+    assert "基线" in shown.out
+    assert not CHINESE.search(Path("compared/results.csv").read_text("utf-8"))

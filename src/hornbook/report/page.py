@@ -117,7 +117,7 @@ def framed(report: Path) -> str | None:
 @cache
 def _template() -> jinja2.Template:
     environment = jinja2.Environment(loader=jinja2.PackageLoader("hornbook.report", "."), autoescape=True)
-    environment.filters |= {"shown": shown, "data_uri": _data_uri}
+    environment.filters |= {"tr": tr, "shown": shown, "data_uri": _data_uri}
     return environment.get_template("page.html")
 
 

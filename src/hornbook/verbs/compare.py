@@ -15,7 +15,7 @@ from hornbook.engine.progress import Display
 from hornbook.engine.threads import sharing
 from hornbook.errors import HornbookError, TrainingFailed, unknown
 from hornbook.files import StrPath, write
-from hornbook.i18n import tr
+from hornbook.i18n import language, tr
 from hornbook.report.page import Items, Passage, framed, render
 from hornbook.settings import Setting, canonical, combinations, given_settings
 from hornbook.tasks.common.task import SharesSettings, Timed
@@ -149,7 +149,7 @@ def compare(
     trials = ranked(trials)
     if not trials[0].scores:
         raise TrainingFailed(tr("Every model diverged. Try lower learning rates, by --set lr=RATE."))
-    baseline = Trial(tr("baseline: {baseline_name}", baseline_name=tr(trials[0].baseline_name)), trials[0].baselines)
+    baseline = _baseline(trials[0])
     asked = {
         "task": task,
         "val": val,
@@ -260,9 +260,15 @@ def _train_and_keep(
     )
 
 
+def _baseline(trial: Trial) -> Trial:
+    return Trial(tr("baseline: {baseline_name}", baseline_name=tr(trial.baseline_name)), trial.baselines)
+
+
 def _write(comparison: Comparison, headline: str, data: str, notes: list[str], command: str) -> None:
+    with language("en"):  # programs read this file
+        results = trials_table("", [*comparison.trials, _baseline(comparison.trials[0])], comparison.metric)
+    write_csv(comparison.path / "results.csv", results.columns, results.rows)
     table = trials_table(tr("Ranking"), [*comparison.trials, comparison.baseline], comparison.metric)
-    write_csv(comparison.path / "results.csv", table.columns, table.rows)
     curves = trials_curves({trial.name: trial.history for trial in comparison.trials}, headline)
     sections = [table, *curves, Items(tr("What was read"), notes), Passage(tr("To repeat it"), command)]
     summary = tr("Best by {metric}: {name}.", metric=comparison.metric, name=comparison.trials[0].name)

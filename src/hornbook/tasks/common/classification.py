@@ -232,4 +232,4 @@ def _draw_confusion(axes: "Axes", matrix: NDArray[np.int64], totals: NDArray[np.
         axes.text(column, row, str(matrix[row, column]), ha="center", va="center", color=colour, size=9)
     axes.set_xticks(range(len(labels)), labels, rotation=45, ha="right", rotation_mode="anchor")
     axes.set_yticks(range(len(labels)), labels)
-    axes.set(xlabel="predicted", ylabel="true")
+    axes.set(xlabel=tr("predicted"), ylabel=tr("true"))
