@@ -56,8 +56,8 @@ def test_a_mistake_is_found_before_any_training(book, tmp_path, options, message
 
 def test_the_built_in_sample_is_compared_on_and_the_printed_command_works(cli):
     race = cli("compare", "knn", "ridge", "--folds=2", "--set=k=1,5", "--json").json
-    printed = re.search("hornbook compare [^<]+", Path(race["report"]).read_text("utf-8"))[0]
-    again = cli(*shlex.split(printed)[1:], "--json").json
+    printed = re.search("(hornbook compare .*?)</pre>", Path(race["report"]).read_text("utf-8"))[1]
+    again = cli(*shlex.split(re.sub("<.*?>", "", printed))[1:], "--json").json
     assert len(race["results"]) == 3
     assert [result["metrics"] for result in again["results"]] == [result["metrics"] for result in race["results"]]
 

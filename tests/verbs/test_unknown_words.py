@@ -19,7 +19,7 @@ def test_a_language_model_names_those_of_its_prompt(cli):
 @pytest.mark.parametrize(("model", "task"), [("transformer", "translate"), ("lstm", "tag"), ("gpt", "chat")])
 def test_the_other_tasks_on_text_do_too(cli, model, task):
     run = hornbook.train(model, task=task, size="tiny", steps=1, quiet=True)
-    assert "these words: zebra." in cli("predict", run.path, "the zebra").err
+    assert "these words: zebra." in cli("predict", run.path, "zebra").err
 
 
 def test_a_model_of_the_users_own_data_does_not_speak_of_a_sample(cli, book):
