@@ -1,0 +1,1 @@
+"""The explanations of the systems, with a module for each family."""
