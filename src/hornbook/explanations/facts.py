@@ -53,7 +53,7 @@ def of_concept(subject: Term | Concept) -> dict[str, Any]:
         title = tr(subject.title)
         definition = DEFINITIONS[subject.name]
         lesson = subject
-        users = [system.name for system in SYSTEMS.values() if subject.name in system.uses + system.see_also]
+        users = [system.name for system in SYSTEMS.values() if subject.name in system.uses]
     return {
         "concept": subject.name,
         "title": title,

@@ -198,8 +198,7 @@ FAMILIES = {
         System(
             "gpt",
             ("生成式预训练模型", "生成式预训练变换器", "大语言模型", "gpt2", "llm", "large-language-model"),
-            uses=("attention", "pretraining", "decoding", "scaling", "positional-encoding"),
-            see_also=("rlhf",),
+            uses=("attention", "pretraining", "decoding", "scaling", "rlhf", "positional-encoding"),
         ),
     ),
     "search": (

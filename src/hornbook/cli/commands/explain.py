@@ -1,48 +1,45 @@
 """explain."""
 
-from typing import Any
+from typing import Annotated
+
+from typer import Argument, Option
 
 import hornbook
 from hornbook.cli import options as o
 from hornbook.cli.app import app
-from hornbook.cli.output import print_json, print_table, say
+from hornbook.cli.output import print_json, say
+from hornbook.i18n import tr
 
 
 @app.command()
 def explain(
-    model: o.Model,
+    name: Annotated[
+        str,
+        Argument(
+            metavar="NAME",
+            help="A system of `hornbook list` or a concept, in English or Chinese.",
+            autocompletion=o.model_names,
+        ),
+    ],
     task: o.Task = None,
     size: o.Size = None,
     tokens: o.Tokens = None,
     set_: o.Set = None,
+    out: Annotated[
+        str | None, Option(metavar="FILE", help="An .html page, with the formula and the diagram drawn.")
+    ] = None,
     json: o.Json = False,
 ) -> None:
-    """Show a system's idea, paper, settings and layers.
+    """Explain a system or a concept: the problem, the idea, the formula, a diagram and a command to try.
 
-    Example: hornbook explain gpt --size paper
+    Example: hornbook explain lstm --out lstm.html
     """
-    facts = hornbook.explain(model, task=task, set=o.pairs(set_, size=size, tokens=tokens))
+    from hornbook.explanations import sections
+
+    facts = hornbook.explain(name, task=task, set=o.pairs(set_, size=size, tokens=tokens), out=out)
     if json:
-        print_json(facts)
-    else:
-        _print_explanation(facts)
-
-
-def _print_explanation(facts: dict[str, Any]) -> None:
-    say(f"{facts['name']} ({facts['year']}): {facts['summary']}\n\n{facts['idea']}\n")
-    say(f"Paper:  {facts['paper']}\nSource: {facts['source']}\nTasks:  {', '.join(facts['tasks'])}")
-    for command in facts.get("commands", []):
-        say(f"Try:    {command}")
-    if settings := facts.get("settings"):
-        say("\nSettings for --set, with their values on the built-in sample:\n")
-        print_table(["setting", "value", "meaning"], ([row["name"], row["value"], _meaning(row)] for row in settings))
-    if layers := facts.get("layers"):
-        say(f"\nLayers, for an input of {facts['input']}:\n")
-        columns = [name for name in layers[0] if any(layer[name] is not None for layer in layers)]
-        print_table([name.replace("_", " ") for name in columns], ([row[name] for name in columns] for row in layers))
-        say(f"\n{facts['parameters']:,} parameters, {facts['flops']:,} FLOPs")
-
-
-def _meaning(setting: dict[str, Any]) -> str:
-    choices = ", ".join(setting["choices"])
-    return f"{setting['help']} ({choices})" if choices else setting["help"]
+        print_json(facts | {"out": out})
+        return
+    say(sections.as_text(facts))
+    if out:
+        say(tr("Wrote {path}", path=out))

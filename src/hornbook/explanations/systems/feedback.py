@@ -18,7 +18,7 @@ EXPLANATIONS = {
         ),
         diagram=Flow(
             [
-                [tr_noop("labelled examples")],
+                [tr_noop("examples with labels")],
                 [tr_noop("train a classifier")],
                 [tr_noop("predict the unlabelled ones")],
                 [tr_noop("keep the confident predictions")],

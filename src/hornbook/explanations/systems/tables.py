@@ -121,7 +121,7 @@ EXPLANATIONS = {
         ),
         diagram=Flow(
             [
-                [tr_noop("labelled examples")],
+                [tr_noop("examples with labels")],
                 [tr_noop("wide margin"), tr_noop("small hinge loss")],
                 [tr_noop("support vectors fix the boundary")],
             ]
@@ -206,7 +206,7 @@ EXPLANATIONS = {
         ),
         diagram=Flow(
             [
-                [tr_noop("examples"), tr_noop("prior, for MAP")],
+                [tr_noop("training examples"), tr_noop("prior, for MAP")],
                 [tr_noop("mean and covariance")],
                 [tr_noop("density of any point")],
             ]
