@@ -1,5 +1,6 @@
 """Running a neural language model without gradients: to score a long text, and to generate."""
 
+from collections.abc import Callable
 from itertools import pairwise
 from typing import Any
 
@@ -23,6 +24,7 @@ _TOKENS_PER_BATCH = 4096
 _RECURRENT_TOKENS_PER_BATCH = 16384
 _RECURRENT_SPAN = 1024
 _LOGITS_AT_ONCE = 1 << 20
+_PROBE_LENGTH = 8
 
 
 class SpanScorer:
@@ -51,7 +53,8 @@ class SpanScorer:
         self.model.eval()
         tokens_per_batch = _TOKENS_PER_BATCH if self.model.context else _RECURRENT_TOKENS_PER_BATCH
         batches = [spans[rows] for rows in by_length(spans[:, 1] - spans[:, 0], tokens_per_batch)]
-        results = self.group.map(lambda batch: self._score(ids, batch), batches)
+        features_of = causal_features(self.model, self.vocab_size, self.device)
+        results = self.group.map(lambda batch: self._score(ids, batch, features_of), batches)
         scores = np.zeros(len(ids), np.float32)
         for batch, batch_scores in zip(batches, results, strict=True):
             positions, is_token = _positions(batch)
@@ -59,12 +62,12 @@ class SpanScorer:
         return scores
 
     @torch.inference_mode()
-    def _score(self, ids: Ids, spans: Ids) -> Floats:
+    def _score(self, ids: Ids, spans: Ids, features_of: Callable[[Tensor], Tensor]) -> Floats:
         """The input at each position is the token before it. The padding comes last, where no token can see it."""
         positions, is_token = _positions(spans)
         previous = ids[np.where(is_token, positions - 1, 0)]
         inputs = np.where(is_token & (positions > 0), previous, self.end)
-        features, _ = self.model.features(as_tensor(inputs, self.device))
+        features = features_of(as_tensor(inputs, self.device))
         features = features[torch.from_numpy(is_token)]  # (tokens, width)
         targets = as_tensor(ids[positions[is_token]], self.device)
 
@@ -74,6 +77,33 @@ class SpanScorer:
             rows = slice(start, start + size)
             losses[rows] = F.cross_entropy(self.model.logits(features[rows]), targets[rows], reduction="none")
         return -losses.cpu().numpy()
+
+
+def causal_features(model: LanguageModel, vocab_size: int, device: torch.device) -> Callable[[Tensor], Tensor]:
+    """A function from ids (B, T) to features, in which no position has seen the token that it is to predict.
+
+    A model with no causal mask needs one pass for each position, which ends at that position.
+    """
+
+    def in_one_pass(ids: Tensor) -> Tensor:
+        return model.features(ids)[0]
+
+    def by_prefixes(ids: Tensor) -> Tensor:
+        lengths = range(1, ids.size(1) + 1)
+        return torch.stack([in_one_pass(ids[:, :length])[:, -1].clone() for length in lengths], dim=1)
+
+    return by_prefixes if sees_ahead(model, vocab_size, device) else in_one_pass
+
+
+@torch.inference_mode()
+def sees_ahead(model: LanguageModel, vocab_size: int, device: torch.device) -> bool:
+    """Whether later tokens change the model's output at earlier positions. The model must be in `eval` mode."""
+    length = min(_PROBE_LENGTH, model.context or _PROBE_LENGTH)
+    half = length // 2
+    text = np.arange(length) % vocab_size
+    changed = np.concatenate([text[:half], (text[half:] + 1) % vocab_size])
+    first, second = (model.features(as_tensor(ids[None], device))[0][:, :half].cpu() for ids in (text, changed))
+    return not torch.allclose(first, second, atol=1e-5, equal_nan=True)
 
 
 def _positions(spans: Ids) -> tuple[Ids, Any]:
