@@ -48,7 +48,8 @@ def _of_concept(facts: Facts) -> list[Step]:
     lesson = facts["lesson"]
     title = tr("See it worked") if lesson["name"] == facts["concept"] else tr("The nearest lesson")
     systems = _listed([[system["name"], system["year"], system["summary"]] for system in facts["systems"]])
-    hint = tr("To read about one, run: {command}", command=f"hornbook explain {facts['systems'][0]['name']}")
+    command = f"hornbook explain {facts['systems'][0]['name']}"
+    hint = tr("To read about one, run: {command}", command=command)
     return [
         Step(tr("What it is"), [facts["definition"]]),
         Step(title, [lesson["summary"], Listing(lesson["command"])]),

@@ -92,7 +92,7 @@ EXPLANATIONS = {
                 [tr_noop("feature map of the image")],
                 [tr_noop("region proposal network")],
                 ["RoIAlign"],
-                [tr_noop("class of the region"), tr_noop("box regression"), tr_noop("mask of the object")],
+                [tr_noop("its class"), tr_noop("its box"), tr_noop("its mask")],
             ],
             Arrow(0, 2, tr_noop("shared features")),
         ),
