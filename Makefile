@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 DEMO := runs/demo-$(shell date +%Y%m%d-%H%M%S)
 
-.PHONY: demo test test-slow lint docs catalogue messages
+.PHONY: demo test test-slow lint docs notebooks catalogue messages
 
 demo: .venv/installed
 	$(BIN)/hornbook train gpt --time 30s --out $(DEMO)
@@ -24,6 +24,9 @@ lint: .venv/installed-dev
 docs: .venv/installed-dev
 	$(BIN)/mkdocs build
 	@echo "The site is in site/. To browse and search it, run: $(BIN)/mkdocs serve"
+
+notebooks: .venv/installed-dev
+	$(BIN)/python docs/notebooks.py build/notebooks
 
 catalogue: .venv/installed
 	$(BIN)/python docs/catalogue.py > docs/reference/catalogue.md

@@ -39,6 +39,10 @@ nav:
   - README.md
   - 中文: README.zh.md
   - The course:
+      - course/first-steps.md
+      - course/first-steps.zh.md
+      - course/guide.md
+      - course/guide.zh.md
       - course/lessons.md
   - training.md
   - Tables and series:

@@ -51,9 +51,11 @@ def steps(page):
 PAGES = [page for page in sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")]) if any(steps(page))]
 SLOW = [ROOT / "docs" / "pictures" / f"{name}.md" for name in ("detection", "images", "regions", "segmentation")]
 """Left to tests/slow/test_slow_pages.py, for their exports to ONNX and their race of seven detectors."""
+ELSEWHERE = [ROOT / "docs" / "course" / f"{name}.md" for name in ("guide", "guide.zh", "first-steps.zh")]
+"""test_course.py runs the guide as notebooks, and checks that a translation has the commands of its original."""
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if page not in SLOW], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [page for page in PAGES if page not in SLOW + ELSEWHERE], ids=lambda page: page.name)
 def test_a_reader_can_follow_the_page(page, cli, monkeypatch, wordnet_folder):
     monkeypatch.setattr("hornbook.verbs.ask.DEBIAN", wordnet_folder)
     follow(page, cli, monkeypatch)

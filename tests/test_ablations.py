@@ -1,0 +1,28 @@
+"""The catalogue's ablations parse, and vary one thing. tests/slow/test_ablations_in_full.py runs them."""
+
+import shlex
+
+import pytest
+import typer
+
+from hornbook import catalogue
+from hornbook.catalogue.ablations import ABLATIONS
+from hornbook.cli.app import app
+from hornbook.settings import combinations
+
+
+@pytest.mark.parametrize("name", ABLATIONS)
+def test_an_ablation_parses_and_varies_one_thing(name, cli):
+    cli("--help")  # which gathers the commands
+    program, verb, *words = shlex.split(ABLATIONS[name].command)
+    assert (program, verb) == ("hornbook", "compare")
+    given = typer.main.get_command(app).commands[verb].make_context(verb, words).params
+    models = [given["data"], *(given["models"] or ())]
+    settings = dict(setting.split("=") for setting in given["set_"])
+    assert name in models
+    assert sum("," in value for value in settings.values()) + (len(models) > 1) == 1
+    for model in models:
+        declared = catalogue.find(model).recipes[0].load().settings.declared()
+        for chosen in combinations(settings, declared):
+            for setting, value in chosen.items():
+                declared[setting].parse(setting, value)
