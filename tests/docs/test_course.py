@@ -40,10 +40,10 @@ def run_cells(cells, cli):
 
 
 def is_quick(cell):
-    """Whatever trains by steps is left to tests/slow/test_notebooks.py."""
+    """The lessons that train, and the ablations, are left to tests/slow/test_notebooks.py."""
     if lesson := re.match(r"hornbook\.show\('([\w-]+)'", cell):
         return "quiz=True" in cell or not CONCEPTS[lesson[1]].trains
-    return "steps=" not in cell
+    return cell.startswith("!") or "=" not in cell
 
 
 @pytest.mark.parametrize("name", ENGLISH)

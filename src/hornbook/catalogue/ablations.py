@@ -60,16 +60,16 @@ ABLATIONS = {
         "hornbook compare resnet --steps 100 --set depth=101 --set stages=4 --set width=8 --set shortcuts=true,false",
     ),
     "squeezenet": Ablation(
-        tr_noop("How does the squeeze ratio change the accuracy and the model's size?"),
+        tr_noop("How does the squeeze ratio change the accuracy?"),
         "hornbook compare squeezenet --steps 200 --set squeeze=0.125,0.5",
     ),
     "mobilenet": Ablation(
-        tr_noop("How does the width change the accuracy and the cost?"),
+        tr_noop("How does the width change the accuracy and the training time?"),
         "hornbook compare mobilenet --steps 200 --set width=8,32",
     ),
     "shufflenet": Ablation(
-        tr_noop("How do grouped convolutions change the accuracy and the cost?"),
-        "hornbook compare shufflenet --steps 200 --set groups=1,3",
+        tr_noop("How do grouped convolutions change the accuracy and the training time?"),
+        "hornbook compare shufflenet --steps 200 --set width=48 --set groups=1,3",
     ),
     "fast-rcnn": Ablation(
         tr_noop("How does the number of region proposals change the score?"),
@@ -137,7 +137,7 @@ ABLATIONS = {
     ),
     "gpt": Ablation(
         tr_noop("How does a Transformer compare with an LSTM of the same width and depth?"),
-        "hornbook compare lstm gpt --steps 200 --set width=64 --set layers=2",
+        "hornbook compare lstm gpt --steps 200 --set width=64 --set layers=2 --set window=64 --set batch_size=16",
     ),
     "bert": Ablation(
         tr_noop("How does the depth change the prediction of masked words?"),
