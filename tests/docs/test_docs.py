@@ -42,6 +42,7 @@ def test_every_exported_model_imports():
 @pytest.mark.parametrize("line", COMMANDS)
 def test_a_command_has_only_options_and_settings_that_exist(cli, line):
     cli("--help")  # which gathers the commands
+    line = re.sub(r" --lang \w+", "", line)  # the program takes it before the parser sees it
     words, command = shlex.split(line, comments=True), typer.main.get_command(app)
     while hasattr(command, "commands"):
         command = command.commands[words.pop(0)]
