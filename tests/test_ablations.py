@@ -26,3 +26,10 @@ def test_an_ablation_parses_and_varies_one_thing(name, cli):
         for chosen in combinations(settings, declared):
             for setting, value in chosen.items():
                 declared[setting].parse(setting, value)
+
+
+def test_explain_lists_the_ablation_in_the_chosen_language(cli):
+    printed = cli("explain", "ngram", "--lang", "zh").out
+    assert ABLATIONS["ngram"].command in printed
+    assert "平滑对未见过的文本上的得分有什么影响？" in printed
+    assert "ablation" not in cli("explain", "eliza", "--json").json

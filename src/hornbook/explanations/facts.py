@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from hornbook import catalogue
+from hornbook.catalogue.ablations import ABLATIONS
 from hornbook.catalogue.entry import Entry
 from hornbook.errors import HornbookError, unknown
 from hornbook.explanations.concepts import DEFINITIONS
@@ -70,6 +71,8 @@ def of_system(entry: Entry, task: str | None) -> dict[str, Any]:
         facts["commands"] = list(entry.commands.values())
     if entry.name in SYSTEMS:
         facts |= _for_students(SYSTEMS[entry.name]) | {"command": _command(entry, task)}
+    if ablation := ABLATIONS.get(entry.name):
+        facts["ablation"] = {"question": tr(ablation.question), "command": ablation.command}
     return facts
 
 
