@@ -43,7 +43,7 @@ def is_quick(cell):
     """The lessons that train, and the ablations, are left to tests/slow/test_notebooks.py."""
     if lesson := re.match(r"hornbook\.show\('([\w-]+)'", cell):
         return "quiz=True" in cell or not CONCEPTS[lesson[1]].trains
-    return cell.startswith("!") or "=" not in cell
+    return not (cell.startswith("hornbook.compare") and "=" in cell)
 
 
 @pytest.mark.parametrize("name", ENGLISH)
