@@ -44,6 +44,7 @@ nav:
       - course/guide.md
       - course/guide.zh.md
       - course/lessons.md
+      - course/explain.md
       - course/datasets.md
   - training.md
   - Tables and series:

@@ -95,7 +95,7 @@ EXPLANATIONS = {
             "A convolution does two jobs at once: it filters across space, and it mixes the channels. Do them one "
             "after the other. A depthwise convolution filters each channel alone, and a 1 × 1 convolution mixes them."
         ),
-        formulas=[r"\frac{k^2 M + M N}{k^2 M N} = \frac{1}{N} + \frac{1}{k^2}"],
+        formulas=[r"\frac{k^2 \cdot M + M \cdot N}{k^2 \cdot M \cdot N} = \frac{1}{N} + \frac{1}{k^2}"],
         rule=tr_noop(
             "This is the cost as a share of an ordinary k × k convolution's, from M channels to N. For k = 3 it is a "
             "little over one ninth."
@@ -117,7 +117,7 @@ EXPLANATIONS = {
             "Split the channels into groups, each with its own weights, and convolve each group apart. Groups that "
             "stay apart never share what they find, so shuffle the channels between the layers."
         ),
-        formulas=[r"g \times \frac{M}{g} \times \frac{N}{g} = \frac{M N}{g}"],
+        formulas=[r"g \times (M / g) \times (N / g) = \frac{M N}{g}"],
         rule=tr_noop(
             "A 1 × 1 convolution from M channels to N has g times fewer weights when it is split into g groups."
         ),

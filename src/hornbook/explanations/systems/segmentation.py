@@ -73,7 +73,7 @@ EXPLANATIONS = {
                 [tr_noop("enlarge and concatenate")],
                 [tr_noop("a class for each pixel")],
             ],
-            Arrow(0, 2, tr_noop("shared features")),
+            Arrow(0, 2, tr_noop("shortcut")),
         ),
     ),
     "mask-rcnn": Explanation(

@@ -114,7 +114,7 @@ EXPLANATIONS = {
             "wrong side. Only those examples and the ones on the margin decide the boundary. They are the support "
             "vectors."
         ),
-        formulas=[r"L = \frac{1}{2} \|w\|^2 + C \sum_i \max(0, 1 - y_i (w \cdot x_i + b))"],
+        formulas=[r"L = \frac{w \cdot w}{2} + C \sum_i \max(0, 1 - y_i (w \cdot x_i + b))"],
         rule=tr_noop(
             "The labels are +1 and -1. The first term widens the margin, whose width is 2 / ‖w‖. The second is the "
             "hinge loss, and C sets its price."
@@ -133,7 +133,7 @@ EXPLANATIONS = {
             "Similar examples tend to have similar answers. Keep all the training examples, find the k that are "
             "nearest to the new one, and let them vote. A small k follows the noise, and a large k blurs the boundary."
         ),
-        formulas=[r"d(x, z) = \sqrt{\sum_j (x_j - z_j)^2}"],
+        formulas=[r"d(x, z)^2 = \sum_j (x_j - z_j)^2"],
         rule=tr_noop(
             "d is the Euclidean distance. Predict the commonest class among the k nearest examples, or the mean of "
             "their targets."
