@@ -45,6 +45,7 @@ nav:
       - course/guide.zh.md
       - course/lessons.md
       - course/explain.md
+      - course/inspect.md
       - course/datasets.md
   - training.md
   - Tables and series:
