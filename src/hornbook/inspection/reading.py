@@ -5,6 +5,7 @@ import torch
 from hornbook.files import normalised
 from hornbook.inspection.case import Case
 from hornbook.inspection.tokens import read_in_parts, require_few
+from hornbook.models.language.language_model import LanguageModel
 from hornbook.tasks.language.chat import GPTChat
 from hornbook.tasks.language.neural import NeuralLanguageModelling
 
@@ -13,6 +14,7 @@ from hornbook.tasks.language.neural import NeuralLanguageModelling
 def read_text(case: Case) -> None:
     """A model that scores or writes text makes several passes in `predict`, so it is given the text's tokens here."""
     task = case.task
+    network: LanguageModel
     if isinstance(task, GPTChat):
         (prompt,) = task.encoder.history([normalised(case.prediction["input"]).strip()])
         ids = prompt[-task.settings.window :]
