@@ -92,6 +92,7 @@ def _retrieve(dataset: NamedData, url: str, path: Path) -> None:
     try:
         pooch.HTTPDownloader(timeout=_TIMEOUT, chunk_size=1 << 16)(url, path, None)
     except requests.HTTPError as error:
+        assert error.response is not None
         raise HornbookError(_cannot_download(dataset, f"HTTP {error.response.status_code}")) from error
     except requests.exceptions.ChunkedEncodingError as error:
         raise HornbookError(_cannot_download(dataset, tr("the download was cut short"))) from error
