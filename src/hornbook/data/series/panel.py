@@ -88,7 +88,7 @@ class Panel:
         """
         times = [each.times(np.flatnonzero(~np.isnan(each.values))) for each in self.series]
         distinct = np.unique(np.concatenate(times))
-        what = "observations" if len(self.series) == 1 else "times"
+        what = tr("observations") if len(self.series) == 1 else tr("times")
         if len(distinct) < 8:
             raise HornbookError(
                 tr(
