@@ -121,11 +121,12 @@ def test_byte_pieces_are_decoded():
 
 
 def test_a_transformer_attends_from_what_it_wrote_to_its_source():
-    inspection = hornbook.inspect(load("transformer"), "the dog")
+    inspection = hornbook.inspect(load("transformer"), "a b")
     result = inspection.result
     assert "".join(result["written"]).replace("␣", " ") == inspection.prediction["prediction"] + "↵"
     assert result["cross_attention"].shape[2:] == (len(result["written"]), len(result["tokens"]))
     np.testing.assert_allclose(result["cross_attention"].sum(3), 1, atol=1e-5)
+    assert len(result["written"]) > 1
     assert not np.triu(result["decoder_attention"], 1).any()
     assert np.triu(result["encoder_attention"], 1).any()
 
