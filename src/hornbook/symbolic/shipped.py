@@ -5,6 +5,7 @@ from pathlib import Path
 
 from hornbook.errors import HornbookError
 from hornbook.files import as_path, read_text
+from hornbook.i18n import tr
 
 
 def file_or_example(name: str | Path, examples: Path, folder: bool = False) -> Path:
@@ -20,7 +21,13 @@ def file_or_example(name: str | Path, examples: Path, folder: bool = False) -> P
     if name and os.path.exists(path) and (folder or not path.is_dir()):  # noqa: PTH110 (pathlib raises on a long name)
         return path
     if str(name).lower() not in built_in:
-        raise HornbookError(f"{str(name)[:200]}: no such file. The built-in examples are: {', '.join(built_in)}.")
+        raise HornbookError(
+            tr(
+                "{name}: no such file. The built-in examples are: {built_in}.",
+                name=str(name)[:200],
+                built_in=", ".join(built_in),
+            )
+        )
     return built_in[str(name).lower()]
 
 

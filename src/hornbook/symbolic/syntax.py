@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 
 if TYPE_CHECKING:
     import lark
@@ -21,12 +22,19 @@ class BadSyntax(HornbookError):
     """A mistake at a known line. `source` is a file's name, or words such as "the goal"."""
 
     def __init__(self, source: object, line: int | None, message: str) -> None:
-        super().__init__(f"{source}, line {line}: {message}" if line else f"{source}: {message}")
+        if line:
+            super().__init__(tr("{source}, line {line}: {message}", source=source, line=line, message=message))
+        else:
+            super().__init__(tr("{source}: {message}", source=source, message=message))
 
 
 def too_deep(source: object, line: int | None) -> BadSyntax:
     """Return the error for text that is nested more than `MAX_NESTING` levels deep."""
-    return BadSyntax(source, line, f"nested more than {MAX_NESTING} levels deep. Split it into smaller parts.")
+    return BadSyntax(
+        source,
+        line,
+        tr("nested more than {max_nesting} levels deep. Split it into smaller parts.", max_nesting=MAX_NESTING),
+    )
 
 
 class Grammar:
@@ -66,7 +74,7 @@ class Grammar:
         except lark.UnexpectedCharacters as error:
             raise self._unexpected(source, error.line, repr(error.char), parser.accepts()) from None
         except lark.UnexpectedToken as error:
-            found = "the end" if error.token.type == "$END" else repr(error.token[:40])
+            found = tr("the end") if error.token.type == "$END" else repr(error.token[:40])
             raise self._unexpected(source, error.line, found, parser.accepts()) from None
         # A left-recursive rule makes a deep tree without a deep stack, so the depth of the tree is measured too.
         level = [tree]
@@ -86,17 +94,18 @@ class Grammar:
             raise error.orig_exc from None
 
     def _unexpected(self, source: object, line: int, found: str, expected: Iterable[str]) -> BadSyntax:
-        *others, last = sorted({self._describe(name) for name in expected}) or ["nothing more"]
-        choices = f"{', '.join(others)} or {last}" if others else last
-        return BadSyntax(source, line, f"expected {choices}, but found {found}.")
+        *others, last = sorted({self._describe(name) for name in expected}) or [tr("nothing more")]
+        choices = tr("{others} or {last}", others=", ".join(others), last=last) if others else last
+        return BadSyntax(source, line, tr("expected {choices}, but found {found}.", choices=choices, found=found))
 
     def _describe(self, terminal: str) -> str:
         """Return the words that an error message uses for a terminal."""
         if terminal == "$END":
-            return "the end"
+            return tr("the end")
         pattern = self._parser.get_terminal(terminal).pattern
         description = repr(pattern.value) if pattern.type == "str" else terminal.strip("_").lower().replace("_", " ")
-        return self._kinds.get(terminal) or self._kinds.get(description, description)
+        kind = self._kinds.get(terminal) or self._kinds.get(description)
+        return tr(kind) if kind else description
 
 
 class Symbol(str):
@@ -122,7 +131,7 @@ def read_sexpressions(text: str, source: object) -> Group:
         for token in _TOKEN.findall(line.partition(";")[0]):
             if token == ")":
                 if len(stack) == 1:
-                    raise BadSyntax(source, number, "this ')' closes nothing. Remove it, or add a '(' before it.")
+                    raise BadSyntax(source, number, tr("this ')' closes nothing. Remove it, or add a '(' before it."))
                 stack.pop()
                 continue
             item = Group() if token == "(" else Symbol(token)
@@ -133,5 +142,5 @@ def read_sexpressions(text: str, source: object) -> Group:
                     raise too_deep(source, number)
                 stack.append(item)
     if len(stack) > 1:
-        raise BadSyntax(source, stack[-1].line, "this '(' is never closed. Add the missing ')'.")
+        raise BadSyntax(source, stack[-1].line, tr("this '(' is never closed. Add the missing ')'."))
     return stack[0]

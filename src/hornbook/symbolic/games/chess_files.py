@@ -10,6 +10,7 @@ import chess.pgn
 from chess import Board, Status
 
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 from hornbook.symbolic.games.chess import Chess, ChessState
 from hornbook.symbolic.games.record import RESULTS, GameRecord
 
@@ -27,7 +28,7 @@ def read_position(text: str) -> GameRecord:
         text = f"{position} hmvc {fen['halfmoves']}; fmvn {fen['fullmoves']};{text[fen.end() :]}"
     board, operations = Board.from_epd(text)
     if not all(isinstance(operations.get(name, []), list) for name in ("bm", "am")):
-        raise ValueError("bm and am take moves, with no quotation marks, as in: bm Nf3;")
+        raise ValueError(tr("bm and am take moves, with no quotation marks, as in: bm Nf3;"))
     record = _record_from(board)
     record.annotations = {name: operations[name] for name in ("id", "bm", "am") if operations.get(name)}
     return record
@@ -35,13 +36,13 @@ def read_position(text: str) -> GameRecord:
 
 def _record_from(board: Board) -> GameRecord:
     if board.chess960 or type(board) is not Board:
-        raise ValueError("only standard chess is played")
+        raise ValueError(tr("only standard chess is played"))
     board.castling_rights = board.clean_castling_rights()  # position editors often leave stale ones
     if board.status() & Status.INVALID_EP_SQUARE:
         board.ep_square = None
     if faults := board.status():
         reasons = str(faults.name).lower().replace("_", " ").replace("|", ", ")
-        raise ValueError(f"the position cannot arise ({reasons})")
+        raise ValueError(tr("the position cannot arise ({reasons})", reasons=reasons))
     return GameRecord(Chess(), [ChessState(board)])
 
 
@@ -63,7 +64,14 @@ def read_pgn(text: str, source: object) -> Iterator[GameRecord]:
     for token in _FOREIGN_MOVE.finditer(text):
         if token["move"]:  # python-chess would drop the letter, and move a pawn
             line = text.count("\n", 0, token.start()) + 1
-            raise HornbookError(f"{source}, line {line}: in {token['move']!r}, write the piece as K, Q, R, B or N.")
+            raise HornbookError(
+                tr(
+                    "{source}, line {line}: in {move!r}, write the piece as K, Q, R, B or N.",
+                    source=source,
+                    line=line,
+                    move=token["move"],
+                )
+            )
     file = io.StringIO(text)
     try:
         while game := chess.pgn.read_game(file, Visitor=_StrictBuilder):
@@ -71,13 +79,15 @@ def read_pgn(text: str, source: object) -> Iterator[GameRecord]:
             record.players = (game.headers["White"], game.headers["Black"])
             for move in game.mainline_moves():
                 if not move:
-                    raise ValueError("a null move cannot be played")
+                    raise ValueError(tr("a null move cannot be played"))
                 record.play(move)
             if record.moves or game.headers != chess.pgn.Headers():  # else it was only text between games
                 yield record
     except ValueError as error:
         line = text.count("\n", 0, max(file.tell() - 1, 0)) + 1
-        raise HornbookError(f"{source}, line {line}: {str(error)[:200]}.") from error
+        raise HornbookError(
+            tr("{source}, line {line}: {error}.", source=source, line=line, error=str(error)[:200])
+        ) from error
 
 
 def board_of(record: GameRecord) -> Board:

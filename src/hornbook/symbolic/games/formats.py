@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 from hornbook.symbolic.games import sgf
 from hornbook.symbolic.games.connect_four import ConnectFour
 from hornbook.symbolic.games.game import AnyGame
@@ -26,16 +27,18 @@ def read(game: AnyGame, text: str, source: object) -> list[GameRecord]:
     else:
         records = list(_read_lines(game, text, source))
     if not records:
-        raise HornbookError(f"{source} holds no position of {game.name}.")
+        raise HornbookError(tr("{source} holds no position of {name}.", source=source, name=game.name))
     if others := {record.game.name for record in records} - {game.name}:
-        raise HornbookError(f"{source} holds a game of {min(others)}, not {game.name}.")
+        raise HornbookError(
+            tr("{source} holds a game of {other}, not {name}.", source=source, other=min(others), name=game.name)
+        )
     return records
 
 
 def _read_lines(game: AnyGame, text: str, source: object) -> Iterator[GameRecord]:
     for number, line in enumerate(map(str.strip, text.split("\n")), start=1):
         if line and not line.startswith("#"):
-            yield position(game, line, f"{source}, line {number}")
+            yield position(game, line, tr("{source}, line {number}", source=source, number=number))
 
 
 def position(game: AnyGame, text: str, where: object) -> GameRecord:

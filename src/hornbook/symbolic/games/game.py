@@ -6,6 +6,8 @@ from collections.abc import Hashable, Sequence
 from random import Random
 from typing import Any, Generic, TypeVar
 
+from hornbook.i18n import tr
+
 State = TypeVar("State")
 Move = TypeVar("Move")
 
@@ -101,8 +103,15 @@ class Game(ABC, Generic[State, Move]):
         names = [self.written(state, move) for move in self.moves(state)]
         if len(names) > _MOST_SUGGESTED:
             names[_MOST_SUGGESTED:] = ["..."]
-        advice = f"Choose from {' '.join(names)}" if names else "There is none."
-        return IllegalMove(f"{text[:20]!r} is not a legal move for {self.sides[self.turn(state)]}. {advice}")
+        advice = tr("Choose from {names}", names=" ".join(names)) if names else tr("There is none.")
+        return IllegalMove(
+            tr(
+                "{text!r} is not a legal move for {side}. {advice}",
+                text=text[:20],
+                side=self.sides[self.turn(state)],
+                advice=advice,
+            )
+        )
 
     def picture(self, state: State) -> str:
         """The state as lines of text, which are shown to a human player."""

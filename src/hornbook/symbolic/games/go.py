@@ -9,6 +9,7 @@ from random import Random
 from typing import NamedTuple
 
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 from hornbook.symbolic.games.game import sign
 from hornbook.symbolic.games.grid import Grid
 
@@ -42,9 +43,23 @@ class Go(Grid[GoState]):
 
     def __init__(self, size: int = 9, komi: float = KOMI) -> None:
         if size not in SIZES:
-            raise HornbookError(f"A Go board has from {SIZES[0]} to {SIZES[-1]} lines, not {size}.")
+            raise HornbookError(
+                tr(
+                    "A Go board has from {least} to {most} lines, not {size}.",
+                    least=SIZES[0],
+                    most=SIZES[-1],
+                    size=size,
+                )
+            )
         if not abs(komi) <= size * size:
-            raise HornbookError(f"On this board the komi must be from {-size * size} to {size * size}, not {komi:g}.")
+            raise HornbookError(
+                tr(
+                    "On this board the komi must be from {least} to {most}, not {komi:g}.",
+                    least=-size * size,
+                    most=size * size,
+                    komi=komi,
+                )
+            )
         super().__init__(size, size)
         self.name = f"go-{size}x{size}"
         self.komi = komi

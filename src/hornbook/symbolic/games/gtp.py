@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 from hornbook.symbolic.deadline import Deadline
 from hornbook.symbolic.games import sgf
 from hornbook.symbolic.games.game import IllegalMove
@@ -152,7 +153,9 @@ class GTPPlayer(Player):
                 command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, bufsize=0
             )
         except OSError as error:
-            raise HornbookError(f"Cannot start {command[0]}: {error.strerror}.") from error
+            raise HornbookError(
+                tr("Cannot start {command}: {strerror}.", command=command[0], strerror=error.strerror)
+            ) from error
         threading.Thread(target=self._listen, daemon=True).start()
         try:
             self.name = self.ask("name") or name
@@ -186,11 +189,24 @@ class GTPPlayer(Player):
                     break
                 if answer and not line:
                     if answer[0].startswith("?"):
-                        raise HornbookError(f"{self.name} refused {command!r}: {answer[0][1:200].strip()}.")
+                        raise HornbookError(
+                            tr(
+                                "{name} refused {command!r}: {answer}.",
+                                name=self.name,
+                                command=command,
+                                answer=answer[0][1:200].strip(),
+                            )
+                        )
                     return "\n".join(answer)[1:].strip()
                 if answer or line.startswith(("=", "?")):
                     answer.append(line)
-        raise HornbookError(f"{self.name} did not answer {command!r}. It must speak GTP, as `gnugo --mode gtp` does.")
+        raise HornbookError(
+            tr(
+                "{name} did not answer {command!r}. It must speak GTP, as `gnugo --mode gtp` does.",
+                name=self.name,
+                command=command,
+            )
+        )
 
     def follow(self, record: GameRecord) -> None:
         """Bring the program's board up to date, by playing the new moves or by setting it up again."""
@@ -217,7 +233,7 @@ class GTPPlayer(Player):
         try:
             move = record.game.read(record.state, answer)
         except IllegalMove as error:
-            raise HornbookError(f"{self.name} plays by other rules: {error}") from error
+            raise HornbookError(tr("{name} plays by other rules: {error}", name=self.name, error=error)) from error
         self.setup_commands.append(f"play {colour} {record.game.written(record.state, move)}")
         yield SearchResult((move,))
 

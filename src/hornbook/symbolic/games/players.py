@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from random import Random
 
+from hornbook.i18n import tr
 from hornbook.symbolic.deadline import Deadline
 from hornbook.symbolic.games import mcts
 from hornbook.symbolic.games.alpha_beta import AlphaBetaSearch
@@ -101,7 +102,7 @@ class HumanPlayer(Player):
     def search(self, record: GameRecord, limit: SearchLimit, deadline: Deadline) -> Iterator[SearchResult]:
         self._show(record)
         while True:
-            text = self._ask(f"{record.game.sides[record.turn]} to move: ")
+            text = self._ask(tr("{side} to move: ", side=record.game.sides[record.turn]))
             if text.lower() == "resign":
                 yield SearchResult(())
                 return
@@ -112,14 +113,17 @@ class HumanPlayer(Player):
             try:
                 move = record.game.read(record.state, text)
             except IllegalMove as error:
-                print(f"{error}; or undo, resign or quit.", file=sys.stderr)
+                print(tr("{error}; or undo, resign or quit.", error=error), file=sys.stderr)
             else:
                 yield SearchResult((move,))
                 return
 
     def _show(self, record: GameRecord) -> None:
         if record.moves:
-            print(f"\n{record.game.sides[1 - record.turn]} played {record.written[-1]}.", file=sys.stderr)
+            print(
+                tr("\n{side} played {move}.", side=record.game.sides[1 - record.turn], move=record.written[-1]),
+                file=sys.stderr,
+            )
         print(f"\n{record.game.picture(record.state)}\n", file=sys.stderr)
 
     def _ask(self, prompt: str) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from random import Random
 from typing import Any
 
+from hornbook.i18n import tr
 from hornbook.symbolic.games.game import AnyGame, IllegalMove
 
 RESULTS = {1: "1-0", 0: "1/2-1/2", -1: "0-1", None: "*"}
@@ -77,7 +78,7 @@ class GameRecord:
         """Play the moves that a text names. They may be numbered, and moves of one digit need no spaces."""
         for word in _move_names(text):
             if self.result is not None:
-                raise IllegalMove(f"the game is over before {word[:20]!r}.")
+                raise IllegalMove(tr("the game is over before {word!r}.", word=word[:20]))
             self.play(self.game.read(self.state, word))
 
     def rewind(self, length: int) -> None:

@@ -3,6 +3,7 @@
 import re
 
 from hornbook.errors import HornbookError, require, unknown
+from hornbook.i18n import tr
 from hornbook.symbolic.games.connect_four import ConnectFour
 from hornbook.symbolic.games.game import AnyGame, Game
 from hornbook.symbolic.games.go import KOMI, Go
@@ -20,7 +21,7 @@ def find_game(name: str | AnyGame, komi: float | None = None) -> AnyGame:
     game = name if isinstance(name, Game) else _named(str(name), KOMI if komi is None else komi)
     is_named_go = isinstance(game, Go) and game is not name
     if komi is not None and not is_named_go:
-        raise HornbookError("A komi goes with the name of a Go board, such as go-9x9.")
+        raise HornbookError(tr("A komi goes with the name of a Go board, such as go-9x9."))
     return game
 
 
@@ -35,7 +36,7 @@ def _named(name: str, komi: float) -> AnyGame:
     if plain in ("connectfour", "connect4"):
         return ConnectFour()
     if plain != "chess":
-        raise unknown("game", name[:100], NAMES)
+        raise unknown(tr("game"), name[:100], NAMES)
     require("chess", "chess")
     from hornbook.symbolic.games.chess import Chess
 

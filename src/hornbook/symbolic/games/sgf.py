@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 from hornbook.symbolic.games.go import KOMI, Go, GoState
 from hornbook.symbolic.games.record import GameRecord
 
@@ -82,8 +83,12 @@ def _parse_game(text: str, start: int, line: int) -> tuple[GameTree, int]:
 
     unreadable = None if token else _NEXT_WORDS.search(text, offset)
     line += text.count("\n", start, unreadable.start() if unreadable else offset)
-    fault = f"{unreadable[0]!r} is not a property such as B[dd]" if unreadable else "the game has no closing bracket"
-    tree.error = f"line {line}: {fault}. The file may have been cut short."
+    fault = (
+        tr("{unreadable!r} is not a property such as B[dd]", unreadable=unreadable[0])
+        if unreadable
+        else tr("the game has no closing bracket")
+    )
+    tree.error = tr("line {line}: {fault}. The file may have been cut short.", line=line, fault=fault)
     return tree, offset
 
 
@@ -105,21 +110,23 @@ def replay(tree: GameTree, source: object) -> GameRecord:
                 for value in node.get(colour, ()):
                     _play(game, record, side, value)
     except HornbookError as error:
-        raise UnplayableGame(f"{source}, the game at line {tree.line}: {error}") from error
+        raise UnplayableGame(
+            tr("{source}, the game at line {line}: {error}", source=source, line=tree.line, error=error)
+        ) from error
     return record
 
 
 def _rules(root: dict[str, str]) -> Go:
     """The board and the komi that a root node gives."""
     if (root.get("GM") or "1") != "1":
-        raise HornbookError(f"GM[{root['GM'][:20]}] is another game than Go.")
+        raise HornbookError(tr("GM[{GM}] is another game than Go.", GM=root["GM"][:20]))
     size = re.fullmatch(r"([0-9]{1,3})(?::\1)?", root.get("SZ") or "19")
     if not size:
-        raise HornbookError(f"SZ[{root['SZ'][:20]}] is not the size of a square board.")
+        raise HornbookError(tr("SZ[{SZ}] is not the size of a square board.", SZ=root["SZ"][:20]))
     try:
         komi = float(root["KM"].replace(",", ".")) if root.get("KM") else KOMI
     except ValueError:
-        raise HornbookError(f"KM[{root['KM'][:20]}] is not a number.") from None
+        raise HornbookError(tr("KM[{KM}] is not a number.", KM=root["KM"][:20])) from None
     if komi > 200:
         # Some servers write hundredths: of a point, as in 650, or of a Chinese stone that is worth two, as in 375.
         is_in_stones = komi % 50 != 0
@@ -131,7 +138,7 @@ def _set_up(game: Go, record: GameRecord, node: Properties) -> None:
     """Obey the properties that add black or white stones (AB, AW), empty points (AE) or say who is to play (PL)."""
     changes_stones = any(name in node for name in ("AB", "AW", "AE"))
     if changes_stones and record.moves:
-        raise HornbookError(f"stones are added or removed after move {len(record.moves)}.")
+        raise HornbookError(tr("stones are added or removed after move {count}.", count=len(record.moves)))
     if record.moves or not (changes_stones or "PL" in node):
         return
     black, white = game.by_side(record.state)
@@ -152,7 +159,14 @@ def _play(game: Go, record: GameRecord, side: int, value: str) -> None:
         record.play(game.points)
     move = game.points if value.lower() in ("", "tt", "pass") else _point(game, value)
     if not game.is_legal(record.state, move):
-        raise HornbookError(f"move {len(record.moves) + 1}, {'BW'[side]}[{value}], is illegal.")
+        raise HornbookError(
+            tr(
+                "move {number}, {side}[{point}], is illegal.",
+                number=len(record.moves) + 1,
+                side="BW"[side],
+                point=value,
+            )
+        )
     record.play(move)
 
 
@@ -160,7 +174,9 @@ def _point(game: Go, value: str) -> int:
     """SGF names a point by two letters: its column, and its row from the top."""
     coordinates = [ord(letter) - ord("a") for letter in value.lower()]
     if len(coordinates) != 2 or not all(0 <= coordinate < game.columns for coordinate in coordinates):
-        raise HornbookError(f"[{value[:20]}] is not a point of a board of {game.columns} lines.")
+        raise HornbookError(
+            tr("[{value}] is not a point of a board of {columns} lines.", value=value[:20], columns=game.columns)
+        )
     column, row_from_top = coordinates
     return (game.rows - 1 - row_from_top) * game.columns + column
 

@@ -10,6 +10,7 @@ from itertools import pairwise
 import chess.engine
 
 from hornbook.errors import HornbookError
+from hornbook.i18n import language, tr
 from hornbook.symbolic.deadline import Deadline
 from hornbook.symbolic.games import chess_files
 from hornbook.symbolic.games.chess import Chess
@@ -67,6 +68,7 @@ class UCIServer:
         if self.thread:
             self.thread.join()
 
+    @language("en")  # Its errors are read by a chess program.
     def _position(self, words: list[str]) -> None:
         end = words.index("moves") if "moves" in words else len(words)
         try:
@@ -162,4 +164,7 @@ class UCIPlayer(Player):
         try:
             yield
         except (OSError, chess.engine.EngineError) as error:
-            raise HornbookError(f"{self.name} failed as a UCI engine: {str(error) or 'it did not answer'}.") from error
+            reason = str(error) or tr("it did not answer")
+            raise HornbookError(
+                tr("{name} failed as a UCI engine: {reason}.", name=self.name, reason=reason)
+            ) from error

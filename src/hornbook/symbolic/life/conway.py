@@ -17,6 +17,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 
 Cell = tuple[int, int]
 """A position (x, y). x grows to the right, and y grows downward."""
@@ -49,12 +50,18 @@ class LifeRule:
         plain = "".join(text.lower().split())
         plain = _NAMED_RULES.get(plain, plain)
         if ":" in plain:
-            raise HornbookError(f"The rule {text[:40]!r} asks for a bounded grid. Remove the ':' and what follows.")
+            raise HornbookError(
+                tr("The rule {text!r} asks for a bounded grid. Remove the ':' and what follows.", text=text[:40])
+            )
         match = _BIRTH_FIRST.fullmatch(plain) or _SURVIVAL_FIRST.fullmatch(plain) or _DIGITS_ONLY.fullmatch(plain)
         if not match:
-            raise HornbookError(f"Cannot run the rule {text[:40]!r}. Give one of the form B3/S23, with digits 0 to 8.")
+            raise HornbookError(
+                tr("Cannot run the rule {text!r}. Give one of the form B3/S23, with digits 0 to 8.", text=text[:40])
+            )
         if "0" in match["birth"]:
-            raise HornbookError(f"The rule {text[:40]!r} would fill an endless grid at once. Give one without B0.")
+            raise HornbookError(
+                tr("The rule {text!r} would fill an endless grid at once. Give one without B0.", text=text[:40])
+            )
         return cls(frozenset(map(int, match["birth"])), frozenset(map(int, match["survival"])))
 
     def __str__(self) -> str:

@@ -7,6 +7,7 @@ from functools import cached_property, reduce
 from typing import NamedTuple, Self
 
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 from hornbook.symbolic.deadline import Deadline
 from hornbook.symbolic.life.conway import Cell, LifeRule
 from hornbook.symbolic.life.hashlife import LEAF_SIDE, STRIDE, HashLife, QuadNode
@@ -86,7 +87,9 @@ class Pattern:
     def after(self, generations: int, deadline: Deadline | None = None) -> "Pattern":
         """Return the pattern that this one becomes after so many generations."""
         if not 0 <= generations < 10**MAX_DIGITS - self.generation:
-            raise HornbookError(f"The number of generations must be from 0 to below 10^{MAX_DIGITS}.")
+            raise HornbookError(
+                tr("The number of generations must be from 0 to below 10^{max_digits}.", max_digits=MAX_DIGITS)
+            )
         x, y, width, height = self.bounds or (0, 0, 0, 0)
         reach = max(-x, -y, x + width, y + height) + generations  # No live cell can get farther from (0, 0).
         root = self._root

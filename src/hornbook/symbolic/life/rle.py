@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 from hornbook.symbolic.life.conway import Cell, LifeRule
 from hornbook.symbolic.life.pattern import MAX_DIGITS, Pattern
 from hornbook.symbolic.syntax import BadSyntax
@@ -36,7 +37,7 @@ def parse_pattern(text: str, source: object, rule: LifeRule | None = None) -> Pa
     lines = [_Line(number, line.strip()) for number, line in enumerate(text.split("\n"), 1)]
     comments = "\n".join(line.text for line in lines if line.text.startswith("#"))
     if comments.startswith("#Life") or text.startswith("[M2]"):
-        raise BadSyntax(source, 1, "only RLE and .cells patterns can be read. Save this one as RLE.")
+        raise BadSyntax(source, 1, tr("only RLE and .cells patterns can be read. Save this one as RLE."))
     rows = [line.text for line in lines if not line.text.startswith(("#", "!"))]
     if any(rows) and all(re.fullmatch(r"[.O*]*", row) for row in rows):
         return Pattern.of(_plain_text_cells(rows), rule)
@@ -47,7 +48,7 @@ def parse_pattern(text: str, source: object, rule: LifeRule | None = None) -> Pa
         first = body.pop(0)
         header = _HEADER.fullmatch(first.text)
         if not header:
-            raise BadSyntax(source, first.number, "expected a header such as: x = 3, y = 3, rule = B3/S23")
+            raise BadSyntax(source, first.number, tr("expected a header such as: x = 3, y = 3, rule = B3/S23"))
         if header["rule"]:
             rule_lines.append(_Line(first.number, header["rule"]))
     if rule_lines and rule is None:
@@ -57,7 +58,11 @@ def parse_pattern(text: str, source: object, rule: LifeRule | None = None) -> Pa
             raise BadSyntax(source, rule_lines[-1].number, str(error)) from None
     runs = list(_parse_runs(body, source))
     if sum(count for count, tag in runs if tag in _ALIVE) > MAX_CELLS:
-        raise BadSyntax(source, None, f"a pattern may start with {MAX_CELLS:,} live cells, and this has more.")
+        raise BadSyntax(
+            source,
+            None,
+            tr("a pattern may start with {max_cells:,} live cells, and this has more.", max_cells=MAX_CELLS),
+        )
     position = _POSITION.search(comments)
     generation = _GENERATION.search(comments)
     left, top = map(int, position.groups()) if position else (0, 0)
@@ -77,17 +82,23 @@ def _parse_runs(lines: list[_Line], source: object) -> Iterator[_Run]:
         for count, tag in re.findall(r"([0-9]*)([^0-9]?)", "".join(text.lower().split())):
             digits += count
             if len(digits) > MAX_DIGITS:
-                raise BadSyntax(source, number, f"a count may have {MAX_DIGITS} digits, and this has more.")
+                raise BadSyntax(
+                    source,
+                    number,
+                    tr("a count may have {max_digits} digits, and this has more.", max_digits=MAX_DIGITS),
+                )
             if not tag:
                 continue
             if tag == "!":
                 return
             if tag not in _DEAD + _ALIVE + _NEW_ROW:
-                raise BadSyntax(source, number, f"expected b (dead), o (alive), $ (new row) or !, but found {tag!r}.")
+                raise BadSyntax(
+                    source, number, tr("expected b (dead), o (alive), $ (new row) or !, but found {tag!r}.", tag=tag)
+                )
             yield int(digits or 1), tag
             digits = ""
     last = lines[-1].number if lines else None
-    raise BadSyntax(source, last, "the pattern does not end with '!'. Add it, unless the file was cut short.")
+    raise BadSyntax(source, last, tr("the pattern does not end with '!'. Add it, unless the file was cut short."))
 
 
 def _decode(runs: list[_Run], left: int, top: int) -> Iterator[Cell]:
@@ -108,8 +119,12 @@ def to_rle(pattern: Pattern) -> str:
     """Return the text of an .rle file, which also keeps the pattern's position and generation."""
     if pattern.population > MAX_CELLS:
         raise HornbookError(
-            f"{pattern.population:,} live cells are too many for an RLE file (the limit is {MAX_CELLS:,}). "
-            "Run fewer steps, or write a .gif."
+            tr(
+                "{population:,} live cells are too many for an RLE file (the limit is {max_cells:,}). "
+                "Run fewer steps, or write a .gif.",
+                population=pattern.population,
+                max_cells=MAX_CELLS,
+            )
         )
     left, top, width, height = pattern.bounds or (0, 0, 0, 0)
     lines = [

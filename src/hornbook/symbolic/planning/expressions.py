@@ -6,6 +6,7 @@ from fractions import Fraction
 from itertools import count
 
 from hornbook.errors import unknown
+from hornbook.i18n import tr, tr_noop
 from hornbook.symbolic.planning.problem import (
     EQUALS,
     ROOT_TYPE,
@@ -35,12 +36,12 @@ _NUMBER = re.compile(r"[0-9]{1,12}(\.[0-9]{0,6})?|\.[0-9]{1,6}")
 _UNSUPPORTED = {
     word: feature
     for feature, words in {
-        "numeric fluents": "< <= > >= + - * / assign decrease scale-up scale-down",
-        "uncertain effects": "oneof probabilistic :observe",
-        "the axioms and local variables of PDDL 1.2": ":axiom :vars",
-        "durative actions": ":durative-action :process :event",
-        "constraints and preferences": ":constraints preference",
-        "task hierarchies": ":task :method :htn",
+        tr_noop("numeric fluents"): "< <= > >= + - * / assign decrease scale-up scale-down",
+        tr_noop("uncertain effects"): "oneof probabilistic :observe",
+        tr_noop("the axioms and local variables of PDDL 1.2"): ":axiom :vars",
+        tr_noop("durative actions"): ":durative-action :process :event",
+        tr_noop("constraints and preferences"): ":constraints preference",
+        tr_noop("task hierarchies"): ":task :method :htn",
     }.items()
     for word in words.split()
 }
@@ -76,10 +77,10 @@ class PddlExpressionParser:
                 case str(one):
                     types = [str(one)]
                 case _:
-                    raise self._error(word, "expected a type after '-'.")
+                    raise self._error(word, tr("expected a type after '-'."))
             for name in types:
                 if domain and name not in domain.supertypes:
-                    raise self._error(word, str(unknown("type", name, domain.supertypes)))
+                    raise self._error(word, str(unknown(tr("type"), name, domain.supertypes)))
             yield from ((name, frozenset(types)) for name in names)
             names = []
         yield from ((name, frozenset([ROOT_TYPE])) for name in names)
@@ -88,10 +89,12 @@ class PddlExpressionParser:
         parameters = {}
         for items in lists:
             if isinstance(items, Symbol):
-                raise self._error(items, "put the parameters in brackets, as in (?x ?y).")
+                raise self._error(items, tr("put the parameters in brackets, as in (?x ?y)."))
             for name, types in self._typed_list(items, domain):
                 if not name.startswith("?") or name in parameters:
-                    raise self._error(name, f"{name} must start with '?' and differ from the other parameters.")
+                    raise self._error(
+                        name, tr("{name} must start with '?' and differ from the other parameters.", name=name)
+                    )
                 parameters[str(name)] = types
         return parameters
 
@@ -118,7 +121,10 @@ class PddlExpressionParser:
 
     def _formula(self, item: Item, domain: Domain, scope: Names, depth: int) -> Formula:
         if depth > MAX_DEPTH:
-            raise self._error(item, f"a condition may have {MAX_DEPTH} levels of brackets and variables. Split it.")
+            raise self._error(
+                item,
+                tr("a condition may have {max_depth} levels of brackets and variables. Split it.", max_depth=MAX_DEPTH),
+            )
         match item:
             case []:
                 return Junction(True, [])
@@ -133,7 +139,7 @@ class PddlExpressionParser:
                 variables, inner = self._quantify(declared, domain, scope)
                 body = self._formula(body, domain, inner, depth + 1 + len(variables))
                 return Quantified(word == "forall", variables, body)
-        return self._atom(item, "predicate", domain.predicates, scope)
+        return self._atom(item, tr_noop("predicate"), domain.predicates, scope)
 
     def _effects(self, items: list[Item], schema: ActionSchema, rule: Rule, domain: Domain, scope: Names) -> None:
         """Add these effects to the schema. `rule` holds the `forall` and `when` forms that enclose them."""
@@ -147,13 +153,13 @@ class PddlExpressionParser:
                     combined = rule.condition + self._condition([condition], domain, scope)
                     self._effects([body], schema, Rule(rule.variables, combined, Literals()), domain, scope)
                 case ["increase", ["total-cost"], _] if rule.effect is not schema.effect:
-                    raise self._not_supported(item, "costs inside forall or when")
+                    raise self._not_supported(item, tr("costs inside forall or when"))
                 case ["increase", ["total-cost"], Group() as term] if term != [TOTAL_COST]:
-                    schema.costs.append(self._atom(term, "function", domain.functions, scope))
+                    schema.costs.append(self._atom(term, tr_noop("function"), domain.functions, scope))
                 case ["increase", ["total-cost"], Symbol() as amount]:
                     schema.costs.append(self._number(amount))
                 case ["increase", Group(), _]:
-                    raise self._not_supported(item, "numeric fluents")
+                    raise self._not_supported(item, tr("numeric fluents"))
                 case ["not", atom]:
                     rule.effect.negative.append(self._basic_atom(atom, domain, scope))
                 case _:
@@ -172,25 +178,33 @@ class PddlExpressionParser:
 
     def _basic_atom(self, item: Item, domain: Domain, scope: Names) -> Atom:
         """Parse an atom that an effect or the initial state sets. It may not be derived, or an equality."""
-        atom = self._atom(item, "predicate", domain.predicates, scope)
+        atom = self._atom(item, tr_noop("predicate"), domain.predicates, scope)
         if atom[0] in domain.derived:
-            raise self._error(item, f"{atom[0]} is derived, so it can be tested, but not set.")
+            raise self._error(item, tr("{atom} is derived, so it can be tested, but not set.", atom=atom[0]))
         if atom[0] == EQUALS:
-            raise self._error(item, "'=' can be tested, but not set.")
+            raise self._error(item, tr("'=' can be tested, but not set."))
         return atom
 
     def _atom(self, item: Item, kind: str, arities: Mapping[str, int], scope: Names) -> Atom:
-        name, *arguments = self._group(item, "an atom such as (on a b)")
+        name, *arguments = self._group(item, tr("an atom such as (on a b)"))
         if name in ("and", "or", *_FORMS) and name not in arities:
             raise self._misplaced(name)
         self._known_name(name, kind, arities)
         if name == EQUALS and any(isinstance(argument, Group) for argument in arguments):
-            raise self._not_supported(item, "numeric fluents")
+            raise self._not_supported(item, tr("numeric fluents"))
         if len(arguments) != arities[name]:
-            raise self._error(item, f"{name} takes {arities[name]} argument(s), but has {len(arguments)} here.")
+            raise self._error(
+                item,
+                tr(
+                    "{name} takes {arity} argument(s), but has {count} here.",
+                    name=name,
+                    arity=arities[name],
+                    count=len(arguments),
+                ),
+            )
         terms = []
         for argument in arguments:
-            argument_kind = "variable" if argument[:1] == "?" else "object"
+            argument_kind = tr_noop("variable") if argument[:1] == "?" else tr_noop("object")
             terms.append(scope[self._known_name(argument, argument_kind, scope)])
         return (str(name), *terms)
 
@@ -200,35 +214,42 @@ class PddlExpressionParser:
         if word in names:
             return str(word)
         if word in _UNSUPPORTED:
-            raise self._not_supported(word, f"{_UNSUPPORTED[word]} ({word})")
-        raise self._error(word, str(unknown(kind, word[:60], sorted(names)))[:300])
+            raise self._not_supported(word, f"{tr(_UNSUPPORTED[word])} ({word})")
+        raise self._error(word, str(unknown(tr(kind), word[:60], sorted(names)))[:300])
 
     def _number(self, item: Item) -> Fraction:
         word = self._symbol(item)
         if not _NUMBER.fullmatch(word):
             raise self._error(
-                item, f"a cost is a number from 0 to below 10^12, with up to 6 decimals, not {word[:40]}."
+                item, tr("a cost is a number from 0 to below 10^12, with up to 6 decimals, not {word}.", word=word[:40])
             )
         return Fraction(word)
 
     def _symbol(self, item: Item) -> Symbol:
         if isinstance(item, Group):
-            raise self._error(item, "expected a name, but found '('. Check the brackets before it.")
+            raise self._error(item, tr("expected a name, but found '('. Check the brackets before it."))
         return item
 
     def _group(self, item: Item, expected: str) -> Group:
         if not (isinstance(item, Group) and item and isinstance(item[0], Symbol)):
-            found = repr(item[:40]) if isinstance(item, Symbol) else "brackets that do not start with a name"
-            raise self._error(item, f"expected {expected}, but found {found}.")
+            found = repr(item[:40]) if isinstance(item, Symbol) else tr("brackets that do not start with a name")
+            raise self._error(item, tr("expected {expected}, but found {found}.", expected=expected, found=found))
         return item
 
     def _misplaced(self, word: Symbol) -> BadSyntax:
         form = _FORMS.get(word, f"({word} CONDITION...)")
-        place = {"when": "an effect", "not": "a condition or around an atom", "forall": "a condition or an effect"}
-        return self._error(word, f"expected {form}, in {place.get(word, 'a condition')}. Join several with (and ...).")
+        places = {
+            "when": tr("an effect"),
+            "not": tr("a condition or around an atom"),
+            "forall": tr("a condition or an effect"),
+        }
+        place = places.get(word, tr("a condition"))
+        return self._error(
+            word, tr("expected {form}, in {place}. Join several with (and ...).", form=form, place=place)
+        )
 
     def _not_supported(self, item: Item, feature: str) -> BadSyntax:
-        return self._error(item, f"{feature} are not implemented. Rewrite this in STRIPS or ADL.")
+        return self._error(item, tr("{feature} are not implemented. Rewrite this in STRIPS or ADL.", feature=feature))
 
     def _error(self, item: Item, message: str) -> BadSyntax:
         return BadSyntax(self.source, item.line, message)

@@ -3,6 +3,7 @@
 Any other feature is refused at the place where it is used. It does no harm to list one under :requirements.
 """
 
+from hornbook.i18n import tr, tr_noop
 from hornbook.symbolic.planning.expressions import TOTAL_COST, Item, PddlExpressionParser
 from hornbook.symbolic.planning.problem import (
     EQUALS,
@@ -40,7 +41,7 @@ class _PddlParser(PddlExpressionParser):
         match self._definition(read_sexpressions(text, source), kind):
             case [_, [_, name], *sections]:
                 self.name: Symbol = name
-                self.sections: list[Group] = [self._group(section, "a section") for section in sections]
+                self.sections: list[Group] = [self._group(section, tr("a section")) for section in sections]
 
     def domain(self) -> Domain:
         self._check_sections(
@@ -58,7 +59,7 @@ class _PddlParser(PddlExpressionParser):
             if section[0] == ":action":
                 schema = self._schema(section, domain)
                 if schema.name in domain.schemas:
-                    raise self._error(section, f"there are two actions named {schema.name}. Rename one.")
+                    raise self._error(section, tr("there are two actions named {name}. Rename one.", name=schema.name))
                 domain.schemas[schema.name] = schema
         return domain
 
@@ -66,10 +67,17 @@ class _PddlParser(PddlExpressionParser):
         self._check_sections(":domain", ":requirements", ":objects", ":init", ":goal", ":metric", ":length")
         for name in self._items(":domain"):
             if name != domain.name:
-                raise self._error(name, f"this problem is for the domain {name}, but the one given is {domain.name}.")
+                raise self._error(
+                    name,
+                    tr(
+                        "this problem is for the domain {name}, but the one given is {other_name}.",
+                        name=name,
+                        other_name=domain.name,
+                    ),
+                )
         goals = self._items(":goal")
         if not goals:
-            raise self._error(self.name, "the problem has no goal. Add (:goal ...).")
+            raise self._error(self.name, tr("the problem has no goal. Add (:goal ...)."))
         objects = self._objects(":objects", domain)
         scope = {name: name for name in objects}
         initial = []
@@ -77,16 +85,16 @@ class _PddlParser(PddlExpressionParser):
         for item in self._items(":init"):
             match item:
                 case ["=", Group() as term, value]:
-                    values[self._atom(term, "function", domain.functions, scope)] = self._number(value)
+                    values[self._atom(term, tr_noop("function"), domain.functions, scope)] = self._number(value)
                 case ["not", atom]:  # A fact that is not listed is false already.
                     self._basic_atom(atom, domain, scope)
                 case ["at", _, Group()]:
-                    raise self._not_supported(item, "timed facts")
+                    raise self._not_supported(item, tr("timed facts"))
                 case _:
                     initial.append(self._basic_atom(item, domain, scope))
         metric = self._items(":metric")
         if metric and metric != ["minimize", [TOTAL_COST]]:
-            raise self._not_supported(metric[0], "metrics other than (:metric minimize (total-cost))")
+            raise self._not_supported(metric[0], tr("metrics other than (:metric minimize (total-cost))"))
         return Problem(domain, objects, initial, self._condition(goals, domain, scope), values, bool(metric))
 
     def _definition(self, everything: Group, kind: str) -> Group:
@@ -94,15 +102,19 @@ class _PddlParser(PddlExpressionParser):
         match forms:
             case [["define", [found, Symbol()], *_] as form, *rest] if found in ("domain", "problem"):
                 if found != kind:
-                    raise self._error(form, f"this is a {found}. Give the domain first, then the problem.")
+                    raise self._error(
+                        form, tr("this is a {found}. Give the domain first, then the problem.", found=found)
+                    )
                 if rest:
-                    raise self._error(rest[0], f"the {kind} has ended before this. Remove a ')' above, or this text.")
+                    raise self._error(
+                        rest[0], tr("the {kind} has ended before this. Remove a ')' above, or this text.", kind=kind)
+                    )
                 return form
         raise self._error(forms[0] if forms else everything, f"expected (define ({kind} NAME) ...).")
 
     def _check_sections(self, *keywords: str) -> None:
         for section in self.sections:
-            self._known_name(section[0], "section", keywords)
+            self._known_name(section[0], tr_noop("section"), keywords)
 
     def _items(self, keyword: str) -> list[Item]:
         """Return the contents of all the sections that have this keyword."""
@@ -127,24 +139,23 @@ class _PddlParser(PddlExpressionParser):
         objects = dict(domain.constants)
         for name, types in self._typed_list(self._items(keyword), domain):
             if name.startswith("?"):
-                raise self._error(name, f"{name} is a variable. Write an object's name without the '?'.")
+                raise self._error(name, tr("{name} is a variable. Write an object's name without the '?'.", name=name))
             objects[str(name)] = objects.get(name, set()).union(*(domain.supertypes[each] for each in types))
         return objects
 
     def _signature(self, item: Item, domain: Domain) -> tuple[str, int]:
         """Return the name and the arity of a declaration."""
-        name, *parameters = self._group(item, "a declaration such as (on ?x ?y)")
+        name, *parameters = self._group(item, tr("a declaration such as (on ?x ?y)"))
         return str(name), len(list(self._typed_list(parameters, domain)))
 
     def _schema(self, section: Group, domain: Domain) -> ActionSchema:
         if len(section) % 2:
             raise self._error(
-                section, "expected (:action NAME :parameters (...) :precondition (...) :effect (...)). "
-                "Join several conditions or effects with (and ...)."
+                section, tr("expected (:action NAME :parameters (...) :precondition (...) :effect (...)). " "Join several conditions or effects with (and ...).")
             )  # fmt: skip
         parts: dict[str, list[Item]] = {":parameters": [], ":precondition": [], ":effect": []}
         for keyword, value in zip(section[2::2], section[3::2], strict=True):
-            parts[self._known_name(keyword, "part of an action", parts)].append(value)
+            parts[self._known_name(keyword, tr_noop("part of an action"), parts)].append(value)
         parameters = self._parameters(parts[":parameters"], domain)
         scope = {name: name for name in (*parameters, *domain.constants)}
         precondition = self._condition(parts[":precondition"], domain, scope)
@@ -165,7 +176,7 @@ class _PddlParser(PddlExpressionParser):
             domain.derived.add(name)
         strata = stratify([self._derived_rule(section, domain) for section in sections])
         if strata is None:
-            raise self._error(sections[0], "a derived predicate depends on its own negation, so it has no meaning.")
+            raise self._error(sections[0], tr("a derived predicate depends on its own negation, so it has no meaning."))
         domain.strata = strata
 
     def _derived_rule(self, section: Group, domain: Domain) -> Rule:
@@ -173,11 +184,17 @@ class _PddlParser(PddlExpressionParser):
         name, *declared = head
         variables = self._parameters([Group(declared)], domain)
         if name == EQUALS or len(variables) != domain.predicates[name]:
-            raise self._error(head, f"this differs from the declaration of {name} under :predicates.")
+            raise self._error(head, tr("this differs from the declaration of {name} under :predicates.", name=name))
         condition = self._condition([body], domain, {name: name for name in (*variables, *domain.constants)})
         self._check_size(section, len(variables) + len(condition.positive))
         return Rule(variables, condition, Literals([(str(name), *variables)]))
 
     def _check_size(self, section: Group, size: int) -> None:
         if size > MAX_CONDITIONS:
-            raise self._error(section, f"an action may have {MAX_CONDITIONS} parameters and conditions. Split it.")
+            raise self._error(
+                section,
+                tr(
+                    "an action may have {max_conditions} parameters and conditions. Split it.",
+                    max_conditions=MAX_CONDITIONS,
+                ),
+            )

@@ -10,6 +10,7 @@ from itertools import accumulate, chain
 from typing import Any
 
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 from hornbook.symbolic.deadline import Deadline
 from hornbook.symbolic.planning import heuristics
 from hornbook.symbolic.planning.adl import AdlTask
@@ -117,4 +118,4 @@ def _flatten(lists: list[list[int]]) -> tuple[list[int], list[int]]:
 def check_costs(task: GroundTask) -> None:
     """Refuse costs whose sum could overflow the 64-bit integers of the compiled `lm_cut`."""
     if sum(task.costs) >= 1 << 61:
-        raise HornbookError("The costs have too many digits to be added exactly. Round them, or use a larger unit.")
+        raise HornbookError(tr("The costs have too many digits to be added exactly. Round them, or use a larger unit."))
