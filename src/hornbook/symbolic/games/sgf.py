@@ -119,14 +119,14 @@ def replay(tree: GameTree, source: object) -> GameRecord:
 def _rules(root: dict[str, str]) -> Go:
     """The board and the komi that a root node gives."""
     if (root.get("GM") or "1") != "1":
-        raise HornbookError(tr("GM[{GM}] is another game than Go.", GM=root["GM"][:20]))
+        raise HornbookError(tr("GM[{value}] is another game than Go.", value=root["GM"][:20]))
     size = re.fullmatch(r"([0-9]{1,3})(?::\1)?", root.get("SZ") or "19")
     if not size:
-        raise HornbookError(tr("SZ[{SZ}] is not the size of a square board.", SZ=root["SZ"][:20]))
+        raise HornbookError(tr("SZ[{value}] is not the size of a square board.", value=root["SZ"][:20]))
     try:
         komi = float(root["KM"].replace(",", ".")) if root.get("KM") else KOMI
     except ValueError:
-        raise HornbookError(tr("KM[{KM}] is not a number.", KM=root["KM"][:20])) from None
+        raise HornbookError(tr("KM[{value}] is not a number.", value=root["KM"][:20])) from None
     if komi > 200:
         # Some servers write hundredths: of a point, as in 650, or of a Chinese stone that is worth two, as in 375.
         is_in_stones = komi % 50 != 0

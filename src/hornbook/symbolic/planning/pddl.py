@@ -151,8 +151,12 @@ class _PddlParser(PddlExpressionParser):
     def _schema(self, section: Group, domain: Domain) -> ActionSchema:
         if len(section) % 2:
             raise self._error(
-                section, tr("expected (:action NAME :parameters (...) :precondition (...) :effect (...)). " "Join several conditions or effects with (and ...).")
-            )  # fmt: skip
+                section,
+                tr(
+                    "expected (:action NAME :parameters (...) :precondition (...) :effect (...)). "
+                    "Join several conditions or effects with (and ...)."
+                ),
+            )
         parts: dict[str, list[Item]] = {":parameters": [], ":precondition": [], ":effect": []}
         for keyword, value in zip(section[2::2], section[3::2], strict=True):
             parts[self._known_name(keyword, tr_noop("part of an action"), parts)].append(value)
