@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from hornbook.errors import HornbookError
+from hornbook.verbs.ask import ask
 from hornbook.verbs.chat import chat
 
 
@@ -68,3 +70,57 @@ def test_shrdlu_refuses_what_it_does_not_wholly_understand(said, named):
     before = robot.picture()
     assert named in robot.respond(said)
     assert robot.picture() == before
+
+
+def answer(facts, question):
+    Path("facts.txt").write_text(facts.replace(";", "\n"), "utf-8")
+    return ask(question, facts="facts.txt" if facts else None)["answer"]
+
+
+@pytest.mark.parametrize(("facts", "question", "expected"), sentences("ask"))
+def test_ask(facts, question, expected):
+    assert answer(facts, question) == expected
+
+
+@pytest.mark.parametrize(
+    ("facts", "question", "expected"),
+    [
+        ("", "帝企鹅会飞吗？", "no"),
+        ("", "什么会唱歌？", "金丝雀"),
+        ("", "企鹅是捕食者吗？", "yes"),
+        ("cows do not eat meat; cats eat meat", "Who does not eat meat?", "cows"),
+        ("牛不吃肉; 猫吃肉", "谁不吃肉", "牛"),
+        ("", "Can some penguins fly?", "no"),
+        ("", "Can some fish sing?", "unknown"),
+        ("成都是城市; 人工智能是学科; 人工智能有历史", "什么是城市", "成都"),
+        ("Will is a man; men have arms, legs and a head", "Does Will have legs?", "yes"),
+        ("wings and beaks are part of a bird", "Does a bird have wings?", "yes"),
+    ],
+)
+def test_ask_reads_names_and_quantifiers(facts, question, expected):
+    assert answer(facts, question) == expected
+
+
+@pytest.mark.parametrize(
+    ("facts", "question", "named"),
+    [
+        ("", "Was Tweety a bird?", "was"),
+        ("", "Can most birds fly?", "most"),
+        ("", "Do penguins eat only fish?", "only"),
+        ("", "Do penguins eat all animals?", "all"),
+        ("", "Can all birds not fly?", "all ... not"),
+        ("", "企鹅曾经会飞吗", "曾经"),
+        ("", "鸟不都会飞吗", "不都"),
+        ("", "企鹅吃过鱼吗", "吃过"),
+        ("some birds can swim", "Can birds swim?", "some"),
+        ("有些鸟会游泳", "鸟会游泳吗", "some"),
+        ("not all birds can fly", "Can birds fly?", "not"),
+        ("birds have wings and fly", "Can birds fly?", "and"),
+        ("birds have wings and fish have gills", "Can birds fly?", "and"),
+        ("鸵鸟是不会飞的鸟", "鸵鸟会飞吗", "不会飞的"),
+        ("鸟会飞，鱼会游", "鸟会飞吗", ","),
+    ],
+)
+def test_ask_refuses_what_it_does_not_wholly_understand(facts, question, named):
+    with pytest.raises(HornbookError, match=re.escape(repr(named))):
+        answer(facts, question)

@@ -8,16 +8,14 @@ from hornbook.engine.budget import parse_seconds
 from hornbook.errors import HornbookError
 from hornbook.i18n import tr
 from hornbook.symbolic.deadline import Deadline, OutOfTime
+from hornbook.symbolic.knowledge.chinese import is_unspaced_chinese
 from hornbook.symbolic.knowledge.forward_chaining import apply_rules
-from hornbook.symbolic.knowledge.links import format_chain
-from hornbook.symbolic.knowledge.semantic_net import NETWORKS, SemanticNetwork
+from hornbook.symbolic.knowledge.questions import COLOUR, answer_question
+from hornbook.symbolic.knowledge.semantic_net import NETWORKS
 from hornbook.symbolic.knowledge.sentences import SentenceParser, parse_knowledge_base
-from hornbook.symbolic.knowledge.statements import CAN, KnowledgeBase, Statement, canonical_name
+from hornbook.symbolic.knowledge.statements import CAN, KnowledgeBase, canonical_name
 from hornbook.symbolic.knowledge.wordnet import DEBIAN, WordNet
 from hornbook.symbolic.shipped import read_file_or_example
-from hornbook.symbolic.terms import variables
-
-_OPPOSITE = {"yes": "no", "no": "yes", "ambiguous": "ambiguous", "unknown": "unknown"}
 
 
 def ask(
@@ -36,7 +34,8 @@ def ask(
 
     Args:
         question: A question, or a clue for Watson. It may be left out if there is a `test`.
-        facts: A file of facts and rules. If there is no other source, it is the built-in "animals".
+        facts: A file of facts and rules. If there is no other source, it is the built-in "animals", or
+            "animals-zh" for a question in Chinese.
         wordnet: True to use Debian's copy of WordNet, or the folder of another copy.
         time: The network's time limit, in seconds or as text such as "2m". By default it is 10 seconds.
         docs: Watson's documents: a folder, a file, the built-in "elements", or "wordnet".
@@ -64,7 +63,8 @@ def ask(
         return ask_watson(question, docs, clues, test, 0.5 if threshold is None else threshold, lexicon, encoding)
     kb = KnowledgeBase()
     if facts or not lexicon:
-        kb = parse_knowledge_base(*read_file_or_example(facts or "animals", NETWORKS, encoding))
+        built_in = "animals-zh" if is_unspaced_chinese((question or "").strip()) else "animals"
+        kb = parse_knowledge_base(*read_file_or_example(facts or built_in, NETWORKS, encoding))
     return _ask_network(question or "", kb, lexicon, Deadline(parse_seconds(10 if time is None else time)))
 
 
@@ -77,30 +77,20 @@ def _ask_network(question: str, kb: KnowledgeBase, wordnet: WordNet | None, dead
         return wordnet is not None and (name in wordnet or bool(wordnet.senses(name)))
 
     try:
-        query = SentenceParser(question, kb, is_known).query()
+        parsed = SentenceParser(question, kb, is_known).question()
     except HornbookError as error:
         raise HornbookError(tr("The question: {error}", error=error)) from None
+    query = parsed.statements[0]
     nouns = [query.subject] if query.relation == CAN else [query.subject, query.object]
+    if parsed.category != COLOUR:
+        nouns.append(parsed.category)
     typed_nouns = [kb.spelling[noun] for noun in nouns if noun in kb.spelling]
     notes = [tr("Nothing is known of {noun!r}.", noun=noun) for noun in typed_nouns if not is_known(noun)]
     if notes and not wordnet:
         notes.append(tr("Give your own facts with --facts, or add --wordnet."))
     try:
-        result = _answer(apply_rules(kb, wordnet, deadline), query)
+        result = answer_question(apply_rules(kb, wordnet, deadline), parsed)
     except OutOfTime:
         result = {"answer": "gave up", "chain": []}
         notes.append(tr("Time ran out, so there may yet be an answer. Allow more with --time."))
     return {"question": question, **result, "notes": notes}
-
-
-def _answer(network: SemanticNetwork, query: Statement) -> dict[str, Any]:
-    unknowns = variables(tuple(query))
-    if not unknowns:
-        answer, chain = network.ask(query.relation, query.subject, query.object)
-        return {"answer": answer if query.positive else _OPPOSITE[answer], "chain": format_chain(chain)}
-    answers: list[dict[str, Any]] = []
-    for statement, chain in network.ask_vars(query):
-        theta = query.match(statement) or {}
-        text = " / ".join(network.kb.spell(theta[variable]) for variable in unknowns)
-        answers.append({"answer": text, "chain": format_chain(chain)})
-    return {"answer": ", ".join(each["answer"] for each in answers) or "unknown", "answers": answers}

@@ -1,10 +1,14 @@
 """Parsing the plain sentences in which a semantic network is told its facts and rules, and is asked questions."""
 
 import re
-import unicodedata
 from collections.abc import Callable
+from contextlib import suppress
+from itertools import product, takewhile
 
 from hornbook.errors import HornbookError
+from hornbook.symbolic.knowledge.chinese import is_unspaced_chinese
+from hornbook.symbolic.knowledge.paraphrases import not_understood
+from hornbook.symbolic.knowledge.questions import COLOUR, Question
 from hornbook.symbolic.knowledge.statements import (
     CAN,
     HAS,
@@ -15,47 +19,18 @@ from hornbook.symbolic.knowledge.statements import (
     Statement,
     canonical_name,
 )
+from hornbook.symbolic.knowledge.words import split_conjuncts, tokenize
 from hornbook.symbolic.syntax import BadSyntax
 from hornbook.symbolic.terms import Scope, Term, Var, variables
 
-_MAX_WORDS = 200
 _MAX_WORDS_IN_A_NAME = 7
-_ARTICLES = ("a", "an", "the", "every", "all")
+_QUANTIFIERS = {"all": "all", "every": "all", "each": "all", "some": "some", "any": "some"}
+_ARTICLES = ("a", "an", "the", *_QUANTIFIERS)
+_PLACES = ("in", "on", "at", "under", "near")
 _PREPOSITIONS = ("of", "in", "on", "at", "to", "from", "with", "by", "for", "than", "under", "near", "into", "about")
 _AUXILIARIES = (IS, CAN, HAS, "does")
 _QUESTION_WORDS = ("what", "who")
-_CHINESE_VERBS = {
-    "不是": "is not",
-    "不会": "can not",
-    "不能": "can not",
-    "没有": "has not",
-    "是": "is",
-    "会": "can",
-    "能": "can",
-    "有": "has",
-}
-_STANDARD_FORMS = {
-    **_CHINESE_VERBS,
-    "如果": "if",
-    "那么": "then",
-    "并且": "and",
-    "不": "does not",
-    "什么": "what",
-    "谁": "who",
-    "吗": "",
-    "are": "is",
-    "have": "has",
-    "do": "does",
-    "no": "not",
-    "cannot": "can not",
-    "can't": "can not",
-    "isn't": "is not",
-    "aren't": "is not",
-    "doesn't": "does not",
-    "don't": "does not",
-}
-_WORD = re.compile(r'"[^"]+"|“[^”]+”|[^\s,"“”]+')
-_SUBJECT = re.compile(rf"(?:(?:{'|'.join(_ARTICLES)}) )?(.+?) (?:is|are|can|cannot|has|have|does|do) ")
+_SUBJECT = re.compile(rf"(?:(?:{'|'.join(_ARTICLES)}|no) )?(.+?) (?:is|are|can|cannot|has|have|does|do) ")
 _EXAMPLES = 'Write like: a canary is a bird; birds can fly; a "polar bear" eats seals.'
 
 
@@ -66,10 +41,7 @@ def parse_knowledge_base(text: str, source: object = "the facts") -> KnowledgeBa
     "polar bear", so that the second pass can find the verb of "polar bears eat seals".
     """
     lines = [line.partition("#")[0].strip() for line in text.split("\n")]
-    subjects = set()
-    for line in lines:
-        if match := _SUBJECT.match(line[:1000].casefold()):
-            subjects.add(canonical_name(match[1]))
+    subjects = {canonical_name(subject) for line in lines for subject in _subjects(line[:1000])}
     kb = KnowledgeBase()
     for number, line in enumerate(lines, 1):
         try:
@@ -80,6 +52,14 @@ def parse_knowledge_base(text: str, source: object = "the facts") -> KnowledgeBa
     if not kb.facts and not kb.rules:
         raise BadSyntax(source, None, "there are no facts. Write lines such as: a canary is a bird")
     return kb
+
+
+def _subjects(line: str) -> list[str]:
+    if is_unspaced_chinese(line):
+        with suppress(HornbookError):  # The second pass reports the mistake.
+            line = " ".join(tokenize(line, lambda name: False))
+    match = _SUBJECT.match(line.casefold())
+    return match[1].split(" and ") if match else []
 
 
 class SentenceParser:
@@ -93,31 +73,87 @@ class SentenceParser:
 
     def tell(self) -> None:
         """Add the line's fact or rule to the knowledge base."""
-        words = _tokenize(self._line)
+        words = tokenize(self._line, self._is_known)
         if words[:1] == ["if"]:
             self._tell_rule(words[1:])
             return
-        fact = self._statement(words)
+        facts = self._facts(words)
         if self._variables:
             raise HornbookError("a fact has no variables. Write a rule: if ?x is a bird then ?x can fly")
-        self._kb.facts[fact] = self._line
+        self._kb.facts.update(dict.fromkeys(facts, self._line))
+
+    def _facts(self, words: list[str]) -> list[Statement]:
+        """Read a fact about one or more subjects and objects, as in "cats and dogs have fur and claws"."""
+        if words[:1] == ["not"] and words[1:] and words[1] not in _ARTICLES:  # No reptile has fur.
+            fact = self._statement(words[1:])
+            if not fact.positive:
+                raise not_understood("no")
+            return [fact._replace(positive=False)]
+        conjuncts = split_conjuncts(words)
+        subjects = list(takewhile(self._is_one_name, conjuncts[:-1]))
+        sentence, *objects = conjuncts[len(subjects) :]
+        for subject in [*subjects, sentence]:
+            if subject[:1] in (["some"], ["any"]):
+                raise not_understood(subject[0])
+        fact = self._statement(sentence)
+        if not all(fact.positive and self._is_another_object(other, sentence[-1]) for other in objects):
+            raise not_understood("and")
+        lefts = [self._name(subject, is_noun=True) for subject in subjects]
+        rights = [self._name(other) for other in objects]
+        if fact.relation == HAS_PART:  # This relation runs from right to left.
+            lefts, rights = rights, lefts
+        pairs = product([*lefts, fact.subject], [fact.object, *rights])
+        return [fact._replace(subject=left, object=right) for left, right in pairs]
+
+    def _is_one_name(self, words: list[str]) -> bool:
+        words = _without_article(words)
+        return len(words) == 1 or self._is_known(" ".join(words))
+
+    def _is_another_object(self, words: list[str], first: str) -> bool:
+        """Tell "birds have wings and feathers" from "birds have wings and fly", by the form of the two words."""
+        if not self._is_one_name(words):
+            return False
+        return len(words) > 1 or self._is_known(words[0]) or words[0].endswith("s") == first.endswith("s")
 
     def _tell_rule(self, words: list[str]) -> None:
         if words.count("then") != 1:
             raise HornbookError("a rule has one 'then', as in: if ?x eats ?y and ?y is an animal then ?x is a hunter")
         then = words.index("then")
-        premises = tuple(self._statement(conjunct) for conjunct in _conjuncts(words[:then]))
+        premises = tuple(self._statement(conjunct) for conjunct in split_conjuncts(words[:then]))
         bound = set(self._variables.values())
-        for conjunct in _conjuncts(words[then + 1 :]):
+        for conjunct in split_conjuncts(words[then + 1 :]):
             conclusion = self._statement(conjunct)
             for variable in variables(tuple(conclusion)):
                 if variable not in bound:
                     raise HornbookError(f"{variable} appears only after 'then'. Say before it what {variable} must be.")
             self._kb.rules.append(DefaultRule(premises, conclusion, self._line))
 
-    def query(self) -> Statement:
-        """Return the statement that the line asks about. It has a variable in the place of "what" or "who"."""
-        words = self._in_statement_order(_tokenize(self._line))
+    def question(self) -> Question:
+        """Return what the line asks. Its statements have a variable in the place of "what", "who" or "which"."""
+        words = tokenize(self._line, self._is_known)
+        match words:
+            case ["what", "colour", "is", *subject] if subject:
+                return Question((self._query([*subject, IS, "what"]),), category=COLOUR)
+            case ["where", "is" | "does", _, *_]:
+                return Question(tuple(self._query(["what", *words[1:], place]) for place in _PLACES))
+            case ["which", "is" | "can" | "has", *_]:
+                return Question((self._query(["who", *words[1:]]),))
+            case ["which", _, _, *_] | ["what", _, "is" | "can" | "has" | "does", _, *_] if (
+                words[1] not in _AUXILIARIES
+            ):
+                end = 1 + (self._length_of_known_name(words[1:]) or 1)
+                return Question((self._query(["who", *words[end:]]),), category=str(self._name(words[1:end], True)))
+        query = self._query(words)
+        determiner = words[1] if words[0] in _AUXILIARIES else words[0]
+        quantifier = _QUANTIFIERS.get(determiner, "")
+        if quantifier and not query.positive:  # "Can all birds not fly?" has two readings.
+            raise not_understood(f"{determiner} ... not")
+        if self._variables and any(_QUANTIFIERS.get(word) == "some" for word in words[:3]):
+            raise not_understood("some")
+        return Question((query,), quantifier)
+
+    def _query(self, words: list[str]) -> Statement:
+        words = self._in_statement_order(words)
         return self._statement([f"?{word}" if word in _QUESTION_WORDS else word for word in words])
 
     def _in_statement_order(self, words: list[str]) -> list[str]:
@@ -126,7 +162,7 @@ class SentenceParser:
         first, second, *rest = words
         if first in _AUXILIARIES:  # Is a canary a bird?
             return self._undo_inversion(first, words[1:])
-        if first not in _QUESTION_WORDS:
+        if first not in _QUESTION_WORDS or rest[0] == "not":
             return words
         if second == CAN and rest[-1] == "does" and len(rest) > 1:  # What can a canary do?
             return [*rest[:-1], CAN, first]
@@ -167,6 +203,9 @@ class SentenceParser:
         position = self._find_verb(words)
         subject = self._name(words[:position], is_noun=True)
         verb, *rest = words[position:]
+        for word in rest[:-1]:
+            if _QUANTIFIERS.get(word) == "all":  # "Cats eat mice" does not say that they eat all mice.
+                raise not_understood(word)
         positive = rest[:1] != ["not"]
         if not positive:
             rest = rest[1:]
@@ -174,6 +213,8 @@ class SentenceParser:
             verb, *rest = rest
         if verb == IS and self._is_relation(rest):
             return self._relation(subject, rest, positive)
+        if verb == CAN and rest[1:] and rest[0] in _ARTICLES:  # What can a cat eat?
+            raise not_understood(f"can {rest[0]}")
         if verb in _AUXILIARIES:
             return Statement(verb, subject, self._name(rest), positive)
         if len(rest) > 1 and rest[0] in _PREPOSITIONS:
@@ -223,25 +264,6 @@ class SentenceParser:
         return name
 
 
-def _tokenize(line: str) -> list[str]:
-    """Split a line into words in lower case and in their standard forms. Text in quotes is one word."""
-    line = unicodedata.normalize("NFKC", line).casefold().replace("’", "'").strip().rstrip(".?!。 ")
-    if re.fullmatch(r"[^\x00-\x7f]+", line):  # Chinese without spaces can be split only if it has exactly one verb.
-        parts = re.split(f"({'|'.join(_CHINESE_VERBS)})", line.removesuffix("吗"))
-        if len(parts) == 3:
-            line = " ".join(parts)
-    typed = _WORD.findall(line)
-    if len(typed) > _MAX_WORDS:
-        raise HornbookError(f"a line may have {_MAX_WORDS} words. Put each fact on its own line.")
-    words = []
-    for word in typed:
-        if word in _STANDARD_FORMS:
-            words += _STANDARD_FORMS[word].split()
-        else:
-            words.append(word.strip('"“”'))
-    return words
-
-
 def _find(words: list[str], wanted: tuple[str, ...], start: int) -> int:
     """Return the position of the first wanted word at or after `start`, or 0 if there is none."""
     return next((position for position in range(start, len(words)) if words[position] in wanted), 0)
@@ -249,13 +271,3 @@ def _find(words: list[str], wanted: tuple[str, ...], start: int) -> int:
 
 def _without_article(words: list[str]) -> list[str]:
     return words[1:] if len(words) > 1 and words[0] in _ARTICLES else words
-
-
-def _conjuncts(words: list[str]) -> list[list[str]]:
-    conjuncts: list[list[str]] = [[]]
-    for word in words:
-        if word == "and":
-            conjuncts.append([])
-        else:
-            conjuncts[-1].append(word)
-    return conjuncts

@@ -12,6 +12,19 @@ HAS = "has"
 HAS_PART = "has part"
 """This relation runs from the whole to the part."""
 
+_IRREGULAR_PLURALS = {
+    "men": "man",
+    "women": "woman",
+    "children": "child",
+    "people": "person",
+    "mice": "mouse",
+    "geese": "goose",
+    "feet": "foot",
+    "teeth": "tooth",
+    "oxen": "ox",
+    "wolves": "wolf",
+}
+
 
 class Statement(NamedTuple):
     """Such as "penguins cannot fly". In a rule or a question, the subject and the object may be variables."""
@@ -65,6 +78,8 @@ def canonical_name(name: str) -> str:
     if re.search(r"\.n\.[0-9]+$", name):  # This is a sense of WordNet, such as crane.n.05.
         return name
     name = re.sub(r"[-_\s]+", " ", name)
+    modifiers, space, noun = name.rpartition(" ")
+    name = modifiers + space + _IRREGULAR_PLURALS.get(noun, noun)
     if re.search(r"[a-z]{2}(?<![siu])s$", name):  # Remove a plural ending, but not the s of "glass" or "bus".
         name = re.sub(r"(?:(?<=ss|sh|ch|us)|(?<=[xo]))es$|s$", "", name)
     name = re.sub(r"(?:(?<=ch|us)|(?<=\wo))e$", "", name)  # "Houses" became "hous", so "house" must too.
