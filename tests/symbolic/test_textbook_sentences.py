@@ -11,6 +11,7 @@ import pytest
 from hornbook.errors import HornbookError
 from hornbook.verbs.ask import ask
 from hornbook.verbs.chat import chat
+from hornbook.verbs.prove import prove
 
 
 def sentences(system):
@@ -124,3 +125,45 @@ def test_ask_reads_names_and_quantifiers(facts, question, expected):
 def test_ask_refuses_what_it_does_not_wholly_understand(facts, question, named):
     with pytest.raises(HornbookError, match=re.escape(repr(named))):
         answer(facts, question)
+
+
+@pytest.mark.parametrize(("problem", "status"), sentences("prove"))
+def test_prove(problem, status):
+    assert prove(problem, time="1m").status == status
+
+
+@pytest.mark.parametrize(
+    ("problem", "status"),
+    [
+        ("P→Q ⇒ Q→P", "CounterSatisfiable"),
+        ("p且q → p", "Theorem"),
+        ("∀xPx → Pa", "Theorem"),
+        ("forall u v. R(u, v) |- R(a, b)", "Theorem"),
+        ("All unicorns are white. So some unicorns are white.", "CounterSatisfiable"),
+        ("只有小张努力，小张才成功。小张努力。所以小张成功。", "CounterSatisfiable"),
+    ],
+)
+def test_prove_keeps_the_meaning_of_each_form(problem, status):
+    assert prove(problem, time="1m").status == status
+
+
+@pytest.mark.parametrize(
+    ("problem", "named"),
+    [
+        ("Most birds can fly. Tweety is a bird. So Tweety can fly.", "'most'"),
+        ("Birds can fly. Tweety is a bird. So Tweety can fly.", "'bird'"),
+        ("All men are mortal. Socrates was a man. So Socrates is mortal.", "'was'"),
+        ("All dogs bark. Fido is a small dog. So Fido barks.", "'small_dog'"),
+        ("If it rains, Bo is wet. It is raining. So Bo is wet.", "'raining'"),
+        ("All birds are not fish. Bo is a bird. So Bo is not a fish.", "'all birds are not fish'"),
+        ("Everyone loves Bo. So Ann loves Bo.", "'everyone'"),
+        ("大多数鸟会飞。企鹅是鸟。所以企鹅会飞。", "'多数'"),
+        ("鸟不都会飞。企鹅是鸟。所以企鹅会飞。", "'不'"),
+        ("如果下雨，那么地湿。下雨了。所以地湿。", "'下雨了'"),
+        ("小王是教师或者医生。小王不是教师。所以小王是医生。", "'医生'"),
+        ("所有的人都会死。", "one conclusion"),
+    ],
+)
+def test_prove_refuses_what_it_does_not_wholly_understand(problem, named):
+    with pytest.raises(HornbookError, match=named):
+        prove(problem)

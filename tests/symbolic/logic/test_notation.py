@@ -50,7 +50,7 @@ def test_clauses_and_includes():
     ("text", "message"),
     [
         ("p\nprove q &", "line 2: expected a formula or a name, but found the end"),
-        ("p v q", "line 1: two formulas stand side by side"),
+        ("p q", "line 1: two formulas stand side by side"),
         ("p\nq", "line 2: no formula is marked as the goal"),
         ("p |- q, r", "line 1: this comes after a goal"),
         ("\nforall x P(x) -> Q(x)", "line 2: x is used outside its quantifier"),

@@ -11,6 +11,7 @@ from typing import Any
 from lark import Token, Transformer, v_args
 from lark.tree import Meta
 
+from hornbook.symbolic.logic.dialects import read_any_dialect
 from hornbook.symbolic.logic.formulas import (
     AND,
     CONNECTIVES,
@@ -108,41 +109,43 @@ _PREMISE_ROLES = {"axiom", "hypothesis", "definition", "assumption", "lemma", "t
 
 def read_problem(text: str, source: str, path: Path | None = None) -> LogicProblem:
     """Parse a problem in either notation. `source` is what an error calls it, and `path` is its file, if any."""
-    problem = LogicProblem(source, [], [])
     if _TPTP.search(text):
+        problem = LogicProblem(source, [], [])
         for role, statement in TptpLibrary(_read_tptp).formulas(text, source, path):
             statements = problem.goals if role == "conjecture" else problem.premises
             statements.append(statement)
     else:
-        _read_plain(unicodedata.normalize("NFKC", text), problem)
+        problem = read_any_dialect(unicodedata.normalize("NFKC", text), lambda plain: _read_plain(plain, source))
     if not problem.premises and not problem.goals:
         raise BadSyntax(source, None, "there is no formula. Write one, such as: p & (p -> q) -> q")
     return problem
 
 
-def _read_plain(text: str, problem: LogicProblem) -> None:
+def _read_plain(text: str, source: str) -> LogicProblem:
+    problem = LogicProblem(source, [], [])
     scope = Scope()
     last_line = 0
-    for item in _PLAIN_GRAMMAR.read(text, problem.source, _FormulaBuilder()):
+    for item in _PLAIN_GRAMMAR.read(text, source, _FormulaBuilder()):
         if item is None:  # After a separator, another formula may stand on the same line.
             last_line = 0
             continue
         meta, is_goal, label, raw = item
         if meta.line == last_line and not is_goal:
-            raise BadSyntax(problem.source, meta.line, "two formulas stand side by side. Join them with &, | or ->.")
+            raise BadSyntax(source, meta.line, "two formulas stand side by side. Join them with &, | or ->.")
         if problem.goals and not is_goal:
-            raise BadSyntax(problem.source, meta.line, "this comes after a goal. Move it up, or put 'prove' before it.")
+            raise BadSyntax(source, meta.line, "this comes after a goal. Move it up, or put 'prove' before it.")
         last_line = meta.end_line
         statements = problem.goals if is_goal else problem.premises
         role = "goal" if is_goal else "premise"
         name = label[:-1].strip() if label else f"{role} {len(statements) + 1}"
-        formula = _VariableBinder(problem.source, meta.line, scope).plain(raw)
+        formula = _VariableBinder(source, meta.line, scope).plain(raw)
         statements.append(NamedFormula(name, formula, meta.line))
     if problem.premises and not problem.goals:  # A formula that stands alone is the goal.
         last = problem.premises.pop()
         if problem.premises:
-            raise BadSyntax(problem.source, last.line, "no formula is marked as the goal. Put 'prove' or |- before it.")
+            raise BadSyntax(source, last.line, "no formula is marked as the goal. Put 'prove' or |- before it.")
         problem.goals.append(NamedFormula(last.name.replace("premise", "goal"), last.formula, last.line))
+    return problem
 
 
 def _read_tptp(text: str, source: str) -> Iterator[AnnotatedFormula | Include]:
