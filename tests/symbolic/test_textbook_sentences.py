@@ -12,6 +12,7 @@ from hornbook.errors import HornbookError
 from hornbook.verbs.ask import ask
 from hornbook.verbs.chat import chat
 from hornbook.verbs.prove import prove
+from hornbook.verbs.translate import translate
 
 
 def sentences(system):
@@ -61,6 +62,7 @@ def test_shrdlu_converses_in_chinese(said, reply):
         ("蓝色积木在桌子上", "没有说完"),
         ("蓝色积木比盒子红吗", "“红色”"),
         ("把蓝色积木放进盒子旁边", "上面或里面"),
+        ("找一个蓝色积木，把它从盒子里拿出来", "没有看到那里有"),
         ("Did the box contain a pyramid?", '"did"'),
         ("Can every block support a pyramid?", '"can"'),
         ("Never pick up the blue block", '"never"'),
@@ -110,6 +112,9 @@ def test_ask_reads_names_and_quantifiers(facts, question, expected):
         ("", "Do penguins eat only fish?", "only"),
         ("", "Do penguins eat all animals?", "all"),
         ("", "Can all birds not fly?", "all ... not"),
+        ("", "Are there any birds?", "there"),
+        ("", "Which birds?", "which"),
+        ("", "企鹅不是不会飞吗", "不会"),
         ("", "企鹅曾经会飞吗", "曾经"),
         ("", "鸟不都会飞吗", "不都"),
         ("", "企鹅吃过鱼吗", "吃过"),
@@ -156,6 +161,7 @@ def test_prove_keeps_the_meaning_of_each_form(problem, status):
         ("All dogs bark. Fido is a small dog. So Fido barks.", "'small_dog'"),
         ("If it rains, Bo is wet. It is raining. So Bo is wet.", "'raining'"),
         ("All birds are not fish. Bo is a bird. So Bo is not a fish.", "'all birds are not fish'"),
+        ("Two men are tall. So some men are tall.", "'two'"),
         ("Everyone loves Bo. So Ann loves Bo.", "'everyone'"),
         ("大多数鸟会飞。企鹅是鸟。所以企鹅会飞。", "'多数'"),
         ("鸟不都会飞。企鹅是鸟。所以企鹅会飞。", "'不'"),
@@ -167,3 +173,22 @@ def test_prove_keeps_the_meaning_of_each_form(problem, status):
 def test_prove_refuses_what_it_does_not_wholly_understand(problem, named):
     with pytest.raises(HornbookError, match=named):
         prove(problem)
+
+
+@pytest.mark.parametrize(("russian", "english"), sentences("translate"))
+def test_translate(russian, english):
+    assert translate(russian)["text"] == english
+
+
+@pytest.mark.parametrize(
+    ("russian", "english", "unknown"),
+    [
+        ("Состав не определяется анализом.", "Composition does not get determined by analysis.", []),
+        ("Газы не горят.", "Gases do not burn.", []),
+        ("Студент изучал химию.", "The student [изучал] chemistry.", ["изучал"]),
+        ("Некоторые металлы горят.", "[Некоторые] metals burn.", ["Некоторые"]),
+    ],
+)
+def test_translate_keeps_a_negation_and_names_an_unknown_word(russian, english, unknown):
+    result = translate(russian)
+    assert (result["text"], result["unknown"]) == (english, unknown)

@@ -23,6 +23,7 @@ _VERBS = f"{'|'.join(_AUXILIARIES)}|{_OTHER_VERBS}"
 _VERB = re.compile(f"(?<=.)(?:(?<![首成京古])都|也)?(?P<negation>(?:从来|从|并)?[不没])?(?P<verb>{_VERBS})(?=.)")
 _NOT_UNDERSTOOD = re.compile(
     "也许|可能|大概|一定|必须|应该|曾经|以前|过去|将来|将会|将要|已经|正在|通常|有时|经常|"
+    "昨天|明天|去年|明年|刚才|以后|"
     "多数|少数|许多|很多|不都|不全|为什么|怎么|多少|多大|几[个只种条]|但是|或者?|因为|如果|并且|而且|"
     f"只(?:{_VERBS})|(?:{_OTHER_VERBS})[了过]|[,;]|^(?:不是|没有|并非)|[了过]$"
 )
@@ -49,6 +50,8 @@ def split_sentence(line: str, is_known: Callable[[str], bool]) -> list[str]:
     verb = _find_verb(line, is_known)
     subject = line[: verb.start()]
     complement = line[verb.end() :]
+    if found := re.match(f"[不没](?:{_VERBS})", complement):  # 不是不会飞
+        raise not_understood(found[0])
     negation = ["not"] if verb["negation"] else []
     auxiliary = _AUXILIARIES.get(verb["verb"])
     if auxiliary != "is":

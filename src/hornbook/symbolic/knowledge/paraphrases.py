@@ -6,10 +6,10 @@ from collections.abc import Callable
 from hornbook.errors import HornbookError
 from hornbook.i18n import tr
 
-_TENSES = "was were will would shall did had been wasn't weren't won't didn't"
+_TENSES = "was were will would shall did had been wasn't weren't won't didn't yesterday tomorrow"
 _MODALS = "may might must should could probably perhaps maybe always usually often sometimes rarely seldom hardly"
 _QUANTIFIERS = "most many few several only none nobody nothing everyone everybody everything someone something anything"
-_CONNECTIVES = "but because unless except neither nor either when why how whose"
+_CONNECTIVES = "but because unless except neither nor either when why how whose there"
 _CHINESE = "也许 可能 曾经 将会 大多数 有些 只有 都 为什么"
 _NOT_UNDERSTOOD = frozenset(f"{_TENSES} {_MODALS} {_QUANTIFIERS} {_CONNECTIVES} {_CHINESE}".split())
 _PERSONAL_NAMES = ("will", "may")

@@ -143,6 +143,8 @@ class SentenceParser:
             ):
                 end = 1 + (self._length_of_known_name(words[1:]) or 1)
                 return Question((self._query(["who", *words[end:]]),), category=str(self._name(words[1:end], True)))
+            case ["which" | "where" as word, *_]:
+                raise not_understood(word)
         query = self._query(words)
         determiner = words[1] if words[0] in _AUXILIARIES else words[0]
         quantifier = _QUANTIFIERS.get(determiner, "")

@@ -81,7 +81,8 @@ def parse_dictionary(text: str, source: object = "the dictionary") -> CodedDicti
 
 
 def _parse_entry(cells: list[str], source: object, line: int) -> DictionaryEntry:
-    if len(cells) < 2 or any(cells[4:]) or not TOKEN.fullmatch(cells[0].strip("-")):
+    letters = re.sub("^-'(?=.)", "", cells[0]).strip("-")  # An ending may begin with a soft sign, as -'yu does.
+    if len(cells) < 2 or any(cells[4:]) or not TOKEN.fullmatch(letters):
         raise BadSyntax(source, line, "an entry is: one word | its translation | another translation | codes")
     form, first, second, code_cell = [*cells, "", ""][:4]
     if len(cells) == 3 and second and all(word in _CODES for word in second.split()):

@@ -41,6 +41,7 @@ _NOT_UNDERSTOOD = re.compile(
     r"he|she|it|they|him|her|them|his|its|their|\w+self|this|that|these|those|who|which|than|"
     r"was|were|will|would|did|had|may|might|must|should|could|never|always|sometimes|often|probably|"
     r"if|then|unless|but|because|when|either|neither|nor|is|are|does|do|can)\b|^an?\b|[^\w ]|"
+    r"^(?:one|two|three|four|five|six|seven|eight|nine|ten|both|several|\d+)(?= )|^[一两三四五六七八九十几]+[个名位只]|"
     "所有|每|有些|有的|有人|多数|许多|只|都|不|没|非|他|她|它|这|那|自己|可能|也许|一定|必须|曾经|将|"
     "如果|除非|要么|否则|但|因为|或|和|且|比|吗"
 )

@@ -40,7 +40,7 @@ _A_NOT_A = re.compile(r"([是在能])不\1|(有)没有|(能)否|是否(?=[是在
 
 
 def _build_lexicon() -> dict[str, LexicalEntry]:
-    lexicon = {}
+    lexicon: dict[str, LexicalEntry] = {}
     for category, entries in _ENTRIES.items():
         for entry in entries.split("; "):
             words = [word for word in entry.split() if not word.isascii()]

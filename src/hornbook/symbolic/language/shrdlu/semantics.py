@@ -155,6 +155,8 @@ def _sentence(rule: str, parts: list[Any]) -> lf.LogicalForm:
         case "drop", [phrase]:
             return lf.Command("put", phrase, "on", _THE_TABLE)
         case "remove", [phrase, source]:
+            if isinstance(phrase, lf.Name):  # "Take it out of the box" presupposes that it is in the box.
+                phrase = lf.Description("thing", "the", conditions=(lf.Among(phrase),), text=tr("such thing there"))
             return lf.Command("put", lf.restrict(phrase, lf.Related("above", source)), "on", _THE_TABLE)
         case "build", [structure]:
             return lf.Command(rule, lf.Name(structure))
