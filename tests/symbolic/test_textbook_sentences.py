@@ -123,7 +123,7 @@ def test_ask_reads_names_and_quantifiers(facts, question, expected):
         ("not all birds can fly", "Can birds fly?", "not"),
         ("birds have wings and fly", "Can birds fly?", "and"),
         ("birds have wings and fish have gills", "Can birds fly?", "and"),
-        ("鸵鸟是不会飞的鸟", "鸵鸟会飞吗", "不会飞的"),
+        ("鸵鸟是不会飞的鸟", "鸵鸟会飞吗", "不会"),
         ("鸟会飞，鱼会游", "鸟会飞吗", ","),
     ],
 )
