@@ -35,6 +35,7 @@ plugins:
             show_source: false
             docstring_options:
               warn_missing_types: false
+              warn_unknown_params: false # a base class documents the arguments that it inherits
 nav:
   - README.md
   - 中文: README.zh.md

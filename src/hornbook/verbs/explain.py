@@ -40,7 +40,7 @@ def explain(
         lang: "en" or "zh". By default it is the language of the locale.
         **settings: Further settings.
 
-    Example:
+    Examples:
         >>> import hornbook
         >>> hornbook.explain("交叉熵")["lesson"]["command"]
         'hornbook show entropy'

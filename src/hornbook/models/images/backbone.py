@@ -25,7 +25,7 @@ class Backbone(nn.Module):
         strides: For each stage, how many pixels of the input lie between two cells of its feature map.
         head: Maps the last feature map to logits. A model that wants only `features` may set it to `nn.Identity()`.
 
-    Example:
+    Examples:
         >>> import torch
         >>> from torch import nn
         >>> from hornbook.models import Backbone

@@ -113,7 +113,7 @@ class CBOW(Word2Vec):
         negatives: The number of negative samples for each true word.
         sample: The threshold of subsampling. A word with a larger share of the text is often dropped. 0 drops none.
 
-    Example:
+    Examples:
         >>> import numpy as np
         >>> from hornbook.models import CBOW
         >>> model = CBOW(["cats", "dogs", "sleep", "rain", "falls"], dim=32, sample=0)
@@ -139,7 +139,7 @@ class SkipGram(Word2Vec):
         negatives: The number of negative samples for each true word.
         sample: The threshold of subsampling. A word with a larger share of the text is often dropped. 0 drops none.
 
-    Example:
+    Examples:
         >>> import numpy as np
         >>> from hornbook.models import SkipGram
         >>> model = SkipGram(["cats", "dogs", "sleep", "rain", "falls"], dim=32, sample=0)

@@ -24,7 +24,7 @@ class WordVectors:
         words: The vocabulary, from the most frequent word down.
         vectors: Their vectors, (words, dim).
 
-    Example:
+    Examples:
         >>> import numpy as np
         >>> from hornbook.models import WordVectors
         >>> points = np.array([[1, 0, 0], [1, 1, 0], [1, 0, 1], [1, 1, 1], [-1, 0, 0]], np.float32)
