@@ -61,6 +61,7 @@ nav:
       - text/bert.md
       - text/translation.md
       - text/chat.md
+      - text/rlhf.md
       - text/captions.md
   - Search and games:
       - games/planning.md

@@ -103,6 +103,11 @@ def pairs(folder, count):
     return _text(folder / "pairs.tsv", rows), _sentences(folder, count // 10)
 
 
+def preferences(folder, count):
+    rows = ("\t".join(" ".join(_words(8)) for _ in range(3)) for _ in range(count))
+    return _text(folder / "preferences.tsv", ["prompt\tchosen\trejected", *rows]), _sentences(folder, count // 10)
+
+
 def photos(folder, count):
     for number in range(count):
         _discs(folder / _COLOURS[number % 4] / f"{number}.jpg", 32, [number], 0.5)

@@ -115,6 +115,13 @@ def ngram():
     yield versus_kenlm("dict-gcide", *gcide())
 
 
+def preferences():
+    """RLHF and DPO from nothing on Raschka's preference pairs, with a fifth held out"""
+    for method in ("reinforce", "dpo"):
+        result = train("rlhf", TEXT / "preferences", "--steps", 300, "--set", f"method={method}")
+        yield {"method": method, **result.output["metrics"], "s": result.seconds}
+
+
 def footprint():
     """start-up time, the median of five; and memory on 100 MB of text (dict-gcide, repeated)"""
     for command in ("--help", "list"):
@@ -133,4 +140,4 @@ def footprint():
 
 
 if __name__ == "__main__":
-    main(gpt, gpt_long, lstm, lstm_long, ngram, footprint)
+    main(gpt, gpt_long, lstm, lstm_long, ngram, preferences, footprint)

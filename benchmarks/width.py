@@ -31,6 +31,7 @@ _INPUTS = {
     "tag": (g.tagged, 500, 100_000),
     "translate": (g.pairs, 500, 200_000),
     "chat": (g.pairs, 500, 10_000),
+    "preference": (g.preferences, 500, 10_000),
     "images": (g.photos, 200, 30_000),
     "draw": (g.photos, 200, 30_000),
     "draw-pairs": (g.domains, 200, 20_000),

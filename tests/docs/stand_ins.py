@@ -123,6 +123,7 @@ _WRITERS = {
     "treebank/": folder(**{"train.conllu": lines(*TREES[10:]), "dev.conllu": lines(*TREES[:10])}),
     "pairs.tsv 问答.tsv": lines(*map("\t".join, PAIRS)),
     "instructions.json": lines(json.dumps([{"instruction": one, "output": other} for one, other in PAIRS])),
+    "preferences.jsonl": lines(*(json.dumps({"prompt": one, "chosen": two, "rejected": "No."}) for one, two in PAIRS)),
     "multi30k/": folder(
         **{f"train.{side}": lines(*text[5:]) for side, text in _SIDES.items()},
         **{f"test_2016_flickr.{side}": lines(*text[:5]) for side, text in _SIDES.items()},

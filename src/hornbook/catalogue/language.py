@@ -112,4 +112,12 @@ ENTRIES = [
             RecipeEntry("chat", "language:GPT_CHAT", "language.gpt:GPT"),
         ),
     ),
+    Entry(
+        "rlhf",
+        2022,
+        "A reward model learns which answers people prefer, and a GPT learns to earn that reward.",
+        "Ouyang et al., Training Language Models to Follow Instructions with Human Feedback",
+        "hornbook.models.language.rlhf",
+        (RecipeEntry("preference", "language:RLHF", "language.gpt:GPT"),),
+    ),
 ]

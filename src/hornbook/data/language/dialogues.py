@@ -82,7 +82,7 @@ def read_dialogues(source: object, encoding: str | None = None) -> Dialogues:
     notes = Notes()
     conversations: list[Turns] = []
     left_out = Counter[str]()
-    for place, record in _records(source, encoding, notes):
+    for place, record in read_records(source, encoding, notes):
         try:
             conversations += [answered(turns) for turns in conversations_in(record, left_out)]
         except ValueError as reason:
@@ -143,7 +143,7 @@ def holds_dialogues(source: object, encoding: str | None = None) -> bool:
         files: list[Any] = files_under(existing(Path(source))) if isinstance(source, str | os.PathLike) else [source]
         if sum(map(is_table, files)) < len(files) / 2:
             return False
-        _, record = next(iter(_records(source, encoding, Notes())))
+        _, record = next(iter(read_records(source, encoding, Notes())))
     except (HornbookError, StopIteration):
         return False
     if not isinstance(record, Mapping):
@@ -152,14 +152,15 @@ def holds_dialogues(source: object, encoding: str | None = None) -> bool:
     return names_a_pair(record) or any_named(lists, MESSAGE_LISTS)
 
 
-def _records(source: object, encoding: str | None, notes: Notes) -> Records:
+def read_records(source: object, encoding: str | None, notes: Notes) -> Records:
+    """The records of a file, of a folder or of data in memory, each with its place."""
     if isinstance(source, str | os.PathLike):
         path = existing(Path(source))
         for file in _files(path, notes):
             within = "" if file == path else f"{file.relative_to(path)} "
             yield from ((within + place, record) for place, record in _file_records(file, encoding, notes))
     elif isinstance(source, tuple) and len(source) == 2 and not isinstance(source[0], tuple | Mapping | str):
-        yield from _records(_zipped(*source), encoding, notes)
+        yield from read_records(_zipped(*source), encoding, notes)
     elif isinstance(source, list | tuple):
         yield from ((f"item {number}", record) for number, record in enumerate(source, start=1))
     else:
@@ -218,7 +219,7 @@ def _table_records(source: object, encoding: str | None, notes: Notes, one_side:
     from hornbook.data.tables.reading import read_table
 
     if records := _nested_records(source):
-        return _records(records, encoding, notes)
+        return read_records(records, encoding, notes)
     table = read_table(source, encoding, every_line=one_side)
     notes.skipped = (notes + table.notes).skipped
     cells = zip(*map(table.text, table.columns), strict=True)
@@ -233,7 +234,7 @@ def _table_records(source: object, encoding: str | None, notes: Notes, one_side:
 def _nested_records(source: Any) -> list[dict[str, Any]]:
     """The rows of a frame or a Parquet file that has a column such as `messages`, whose lists a table would flatten."""
     frame = frame_of(source)
-    return frame_records(frame) if any_named(getattr(frame, "columns", ()), MESSAGE_LISTS) else []
+    return frame_records(frame) if any_named(getattr(frame, "columns", ()), (*MESSAGE_LISTS, "chosen")) else []
 
 
 def _row_records(rows: Sequence[Row], notes: Notes, one_side: bool) -> Records:

@@ -27,6 +27,7 @@ REPLIES = (
     "答案",
     "答",
     "输出",
+    "chosen",
 )
 MESSAGE_LISTS = ("messages", "conversations", "instances")
 

@@ -74,11 +74,15 @@ class GPTChat(NetworkTask[Dialogues, ChatSettings, ChatEncoder]):
         self.model = fine_tuning.build_body(self, self.encoder.vocab_size)
 
     def initialise(self, train: Dialogues, val: Dialogues) -> None:
+        self.start(train)
+        self.encoder.note_limits(train)
+        self.encoder.note_limits(val)
+
+    def start(self, train: Dialogues) -> None:
+        """Take the weights of --weights, and measure the replies."""
         fine_tuning.load_origin(self, train.notes)
         lengths = [len(reply) for turns in self.encoder.turns(train.conversations) for reply in turns[1::2]]
         self.schema["longest_reply"] = int(np.quantile(lengths, 0.99, method="higher"))
-        self.encoder.note_limits(train)
-        self.encoder.note_limits(val)
 
     def example(self) -> tuple[Tensor, ...]:
         return (torch.zeros(1, self.settings.window, dtype=torch.long),)

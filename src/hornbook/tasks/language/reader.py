@@ -7,14 +7,16 @@ from typing import Any
 
 from hornbook.data.language.corpus import Corpus, read_corpus, sample_corpus
 from hornbook.data.language.dialogues import Dialogues, holds_dialogues, read_dialogues, read_prompts
+from hornbook.data.language.preferences import Preferences, read_preferences
 from hornbook.data.language.sample_dialogues import sample_dialogues
+from hornbook.data.language.sample_preferences import sample_preferences
 from hornbook.data.language.turns import Turns
 from hornbook.data.notes import Notes
 from hornbook.data.tables import is_table
 from hornbook.data.text.lines import gather
 from hornbook.tasks.common.reader import Reader
 from hornbook.tasks.common.settings import SplitSettings
-from hornbook.tasks.language.splitting import CorpusSplitter, DialogueSplitter
+from hornbook.tasks.language.splitting import CorpusSplitter, DialogueSplitter, PreferenceSplitter
 
 
 class CorpusReader(Reader[Corpus, SplitSettings]):
@@ -69,6 +71,20 @@ class GPTDialogueReader(DialogueReader):
     """Goes before a GPT's other readers, which would take the same file as running text."""
 
     is_specific = True
+
+
+class PreferenceReader(Reader[Preferences, SplitSettings]):
+    """Reads prompts, each with a chosen and a rejected answer."""
+
+    def sample(self) -> Preferences:
+        return sample_preferences()
+
+    def read(self, source: object, encoding: str | None) -> Preferences:
+        return read_preferences(source, encoding)
+
+    @property
+    def splitter(self) -> PreferenceSplitter:
+        return PreferenceSplitter(self.settings, self.setup.seed)
 
 
 def read_unanswered(inputs: Sequence[object], encoding: str | None, notes: Notes) -> list[Turns]:

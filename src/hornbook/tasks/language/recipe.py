@@ -1,7 +1,10 @@
-"""The recipes of the language models, and of the GPT that chats."""
+"""The recipes of the language models, of the GPT that chats, and of RLHF."""
+
+from dataclasses import replace
 
 from hornbook.engine.budget import Budget
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 from hornbook.tasks.common.cost import Scale
 from hornbook.tasks.common.recipe import Recipe
 from hornbook.tasks.language.settings import (
@@ -12,6 +15,7 @@ from hornbook.tasks.language.settings import (
     LSTMSettings,
     NetworkSettings,
     NGramSettings,
+    RLHFSettings,
     RNNSettings,
     TextFacts,
     TokenFacts,
@@ -106,6 +110,17 @@ def _tune_chat(settings: ChatSettings, scale: Scale[ChatFacts]) -> Budget:
     return tune_gpt_on_texts(settings, scale, epochs=2, epochs_from_scratch=30)
 
 
+def _tune_rlhf(settings: RLHFSettings, scale: Scale[ChatFacts]) -> Budget:
+    """Both methods get the same budget, so that they share their reference. Drawing answers makes an epoch costly."""
+    if settings.method == "dpo" and not settings.beta:
+        raise HornbookError(tr("With beta=0, the loss of DPO is constant. Give a beta above 0."))
+    settings.fill(history=100 if scale.pretrained else scale.facts.exchanges - 1, sft=0.4, batch_size=16)
+    slower = replace(scale, speed=scale.speed / 2)
+    budget = tune_gpt_on_texts(settings, slower, epochs=3, epochs_from_scratch=12)
+    settings.fill(policy_lr=two_digits(settings.lr / 10))
+    return budget
+
+
 _CORPUS_READER = "hornbook.tasks.language.reader:CorpusReader"
 _CORPUS_ENCODER = "hornbook.tasks.language.encoder:CorpusEncoder"
 _RECURRENT_TASK = "hornbook.tasks.language.recurrent:RecurrentLanguageModelling"
@@ -134,6 +149,13 @@ GPT_CHAT = Recipe(
     reader="hornbook.tasks.language.reader:GPTDialogueReader",
     encoder="hornbook.tasks.language.chat_encoder:ChatEncoder",
     tune=_tune_chat,
+)
+RLHF = Recipe(
+    RLHFSettings,
+    task="hornbook.tasks.language.rlhf:RLHF",
+    reader="hornbook.tasks.language.reader:PreferenceReader",
+    encoder="hornbook.tasks.language.chat_encoder:ChatEncoder",
+    tune=_tune_rlhf,
 )
 OWN = Recipe(
     NetworkSettings,

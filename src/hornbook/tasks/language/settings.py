@@ -128,6 +128,20 @@ class ChatSettings(ItemSplitSettings, GPTFineTuningSettings):
     history: int = setting("the most earlier exchanges that it reads before a reply")
 
 
+class RLHFSettings(ChatSettings):
+    """For `rlhf`."""
+
+    method: Literal["reinforce", "dpo"] = setting(
+        "`reinforce` trains a reward model and follows the policy gradient; `dpo` needs no reward model",
+        default="reinforce",
+    )
+    beta: float = setting("the weight of the KL penalty, which holds the policy to the reference", default=0.1)
+    sft: float = setting("the share of the budget for instruction tuning on the chosen answers", most=0.9)
+    policy_lr: float = setting("the peak learning rate of the last stage, which updates the policy")
+    samples: int = setting("answers that `reinforce` draws for each prompt", default=4, least=2, most=64)
+    patience = 0  # the accuracy cannot rise before the last stage
+
+
 @dataclass(frozen=True)
 class TextFacts(TokenFacts):
     """What a recipe knows of separate texts. `texts` is their number."""

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from hornbook.data import duplicates
 from hornbook.data.language.corpus import Corpus
 from hornbook.data.language.dialogues import Dialogues
+from hornbook.data.language.preferences import Preferences
 from hornbook.data.notes import Notes
 from hornbook.data.splits import Indices
 from hornbook.data.text.duplicates import equal_texts, similar_texts
@@ -82,3 +83,15 @@ class DialogueSplitter(PromptSplitter[Dialogues]):
             train.notes.say("Nothing is held out, so the scores only show how well the training replies are recalled.")
             return val
         return super().unseen(train, val)
+
+
+class PreferenceSplitter(PromptSplitter[Preferences]):
+    """Pairs that open with the same prompt stay on one side."""
+
+    noun = "pairs"
+
+    def subset(self, data: Preferences, items: Indices, notes: Notes) -> Preferences:
+        return Preferences([data.pairs[item] for item in items], notes)
+
+    def texts(self, data: Preferences) -> Sequence[str]:
+        return [pair.prompt[0] for pair in data.pairs]
