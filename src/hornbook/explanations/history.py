@@ -95,6 +95,7 @@ CHANGES = (
     Change("seq2seq", "captioner", tr_noop("The encoder reads an image in place of a sentence.")),
     Change("seq2seq", "transformer", tr_noop("Attention replaces recurrence altogether.")),
     Change("transformer", "gpt", tr_noop("The decoder alone is pre-trained to predict the next token.")),
+    Change("gpt", "rlhf", tr_noop("The model learns which answers are preferred, and not only which text is likely.")),
     Change("transformer", "bert", tr_noop("The encoder alone is pre-trained to restore hidden tokens.")),
     Change("skipgram", "bert", tr_noop("A word's vector now depends on its sentence.")),
     Change("minimax", "mcts", tr_noop("Random games replace the evaluation function, and the tree grows unevenly.")),

@@ -83,6 +83,7 @@ FAMILIES = {
         System("self-training", ("自训练",), uses=("semi-supervised",)),
         System("label-model", ("标签模型", "数据编程", "data-programming"), uses=("semi-supervised", "bayes")),
         System("q-learning", ("Q学习",), uses=("q-learning",)),
+        System("rlhf", ("基于人类反馈的强化学习", "直接偏好优化", "dpo", "instructgpt"), uses=("rlhf", "entropy")),
     ),
     "images": (
         System("alexnet", ("亚历克斯网络",), uses=("convolution", "pooling", "activations", "overfitting")),

@@ -1,4 +1,4 @@
-"""Explanations of learning from rewards, from few labels and from noisy rules."""
+"""Explanations of learning from rewards, from preferences, from few labels and from noisy rules."""
 
 from hornbook.explanations.diagram import Arrow, Flow
 from hornbook.explanations.explanation import Explanation
@@ -70,6 +70,32 @@ EXPLANATIONS = {
                 [tr_noop("update Q(s, a)")],
             ],
             Arrow(3, 0, tr_noop("next step")),
+        ),
+    ),
+    "rlhf": Explanation(
+        problem=tr_noop(
+            "A likely answer is not always a good one. People cannot write a formula for a good answer, but they can "
+            "say which of two is better."
+        ),
+        idea=tr_noop(
+            "Train a reward model to give the chosen answer of each pair the higher score. Then let the language model "
+            "answer, and make its well-rewarded answers more likely. A penalty keeps it near where it began, since far "
+            "from there the reward model is easily fooled. DPO seeks the same policy directly from the pairs."
+        ),
+        formulas=[r"P(a \succ b) = \sigma(r(a) - r(b))", r"J = E[r(y)] - \beta KL(\pi \| \pi_0)"],
+        rule=tr_noop(
+            "The more the reward r of answer a exceeds that of b, the more probably a is preferred. The policy π "
+            "maximises J: the mean reward of its answers y, less β times its KL divergence from the reference π₀."
+        ),
+        diagram=Flow(
+            [
+                [tr_noop("pairs of answers")],
+                [tr_noop("train a reward model")],
+                [tr_noop("the policy answers")],
+                [tr_noop("reward"), tr_noop("KL penalty")],
+                [tr_noop("update the policy")],
+            ],
+            Arrow(4, 2, tr_noop("next step")),
         ),
     ),
 }
