@@ -18,8 +18,8 @@ from hornbook.engine.progress import Display
 from hornbook.engine.threads import sharing
 from hornbook.errors import HornbookError, TrainingFailed, unknown
 from hornbook.files import StrPath, write
-from hornbook.i18n import tr
-from hornbook.report.page import Items, Passage, framed, render
+from hornbook.i18n import language, tr
+from hornbook.report.page import Items, Passage, Table, framed, render
 from hornbook.settings import Setting, canonical, combinations, given_settings
 from hornbook.tasks.common.task import SharesSettings, Timed
 from hornbook.verbs.choosing import Choice
@@ -168,7 +168,7 @@ def compare(
         display.say(f"{label}: {outcome(trials[-1])}")
 
     trials = ranked(trials)
-    baseline = Trial(tr("baseline: {baseline_name}", baseline_name=tr(trials[0].baseline_name)), trials[0].baselines)
+    baseline = _baseline(trials[0])
     asked = {
         "task": task,
         "val": val,
@@ -307,13 +307,22 @@ def _train_and_keep(
     )
 
 
+def _baseline(trial: Trial) -> Trial:
+    return Trial(tr("baseline: {baseline_name}", baseline_name=tr(trial.baseline_name)), trial.baselines)
+
+
 def _write(comparison: Comparison, headline: str, data: str, notes: list[str], command: str) -> None:
-    has_scores = bool(comparison.trials[0].scores)
-    rows = [*comparison.trials, comparison.baseline] if has_scores else comparison.trials
-    table = trials_table(tr("Ranking"), rows, comparison.metric)
-    write_csv(comparison.path / "results.csv", table.columns, table.rows)
-    curves = trials_curves(comparison.trials, headline)
-    sections = [table, *curves, Items(tr("What was read"), notes), Passage(tr("To repeat it"), command)]
+    trials = comparison.trials
+    has_scores = bool(trials[0].scores)
+
+    def ranking() -> Table:
+        return trials_table(tr("Ranking"), [*trials, _baseline(trials[0])] if has_scores else trials, comparison.metric)
+
+    with language("en"):  # programs read this file
+        results = ranking()
+    write_csv(comparison.path / "results.csv", results.columns, results.rows)
+    curves = trials_curves(trials, headline)
+    sections = [ranking(), *curves, Items(tr("What was read"), notes), Passage(tr("To repeat it"), command)]
     summary = tr("Best by {metric}: {name}.", metric=comparison.metric, name=comparison.trials[0].name)
     if not has_scores:
         summary = tr("Every model diverged.")
