@@ -194,12 +194,12 @@ class RLHF(NetworkTask[Preferences, RLHFSettings, ChatEncoder]):
     # Reporting
 
     def sections(self, train: Preferences, val: Preferences) -> "list[Section]":
-        from hornbook.tasks.language.rlhf_report import answers_table, metrics_terms, stages_table
+        from hornbook.tasks.language.rlhf_report import answers_table, metrics_table, stages_table
 
         before = GPTChat(self.setup, self.chat.reader, self.encoder)
         before.model = self.model.reference
         return [
-            metrics_terms(self.settings),
+            metrics_table(self.settings),
             stages_table(self.settings, self._policy_start),
             answers_table(_evenly_spaced(val.pairs, _SHOWN_PAIRS), before, self.chat),
         ]

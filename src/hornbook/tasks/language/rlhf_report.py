@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from hornbook.data.language.preferences import Pair
 from hornbook.i18n import tr
-from hornbook.report.page import Table, Terms
+from hornbook.report.page import Table
 from hornbook.tasks.common.conversation import Replying
 from hornbook.tasks.common.outputs import Request
 from hornbook.tasks.language.settings import RLHFSettings
@@ -13,7 +13,7 @@ _SHOWN_TOKENS = 32
 _SHOWN_CHARACTERS = 300
 
 
-def metrics_terms(settings: RLHFSettings) -> Terms:
+def metrics_table(settings: RLHFSettings) -> Table:
     """What each metric means."""
     meanings = {
         "accuracy": tr("How often the update has favoured the chosen answer over the rejected one."),
@@ -25,7 +25,7 @@ def metrics_terms(settings: RLHFSettings) -> Terms:
         meanings["reward_gain"] = tr(
             "How much more reward the policy earns than the reference. A policy can raise this by fooling the model."
         )
-    return Terms(tr("What the metrics mean"), meanings)
+    return Table(tr("What the metrics mean"), [tr("metric"), tr("meaning")], list(meanings.items()))
 
 
 def stages_table(settings: RLHFSettings, policy_start: float) -> Table:
@@ -39,6 +39,7 @@ def stages_table(settings: RLHFSettings, policy_start: float) -> Table:
     rows = [[name, f"{start:.0%} \N{EN DASH} {stop:.0%}"] for name, start, stop in stages if start < stop]
     caption = tr(
         "The training loss is that of the stage at hand, so its curve jumps between stages. "
+        "The policy gradient's loss only serves to give a gradient, and need not fall. "
         "Until the last stage, the policy equals the reference, and its accuracy is 0.5."
     )
     return Table(tr("The stages"), [tr("stage"), tr("part of the first budget")], rows, caption=caption)
@@ -46,15 +47,19 @@ def stages_table(settings: RLHFSettings, policy_start: float) -> Table:
 
 def answers_table(pairs: Sequence[Pair], reference: Replying, policy: Replying) -> Table:
     """The answers from before and after the policy's update, beside the given ones."""
-    request = Request(n=_SHOWN_TOKENS, temperature=0)
+
+    def answer(model: Replying, pair: Pair, seed: int) -> str:
+        return "".join(model.reply(pair.prompt, Request(n=_SHOWN_TOKENS, temperature=1, seed=seed)))
+
     rows = [
         [
             " / ".join(pair.prompt)[-_SHOWN_CHARACTERS:],
-            *("".join(model.reply(pair.prompt, request)) for model in (reference, policy)),
+            answer(reference, pair, seed),
+            answer(policy, pair, seed),
             pair.chosen[:_SHOWN_CHARACTERS],
             pair.rejected[:_SHOWN_CHARACTERS],
         ]
-        for pair in pairs
+        for seed, pair in enumerate(pairs)
     ]
     columns = [
         tr("prompt"),
@@ -63,5 +68,5 @@ def answers_table(pairs: Sequence[Pair], reference: Replying, policy: Replying) 
         tr("chosen answer"),
         tr("rejected answer"),
     ]
-    caption = tr("Answers to held-out prompts, by greedy decoding, of up to {count} tokens.", count=_SHOWN_TOKENS)
+    caption = tr("Answers to held-out prompts, drawn with the same seed, of up to {count} tokens.", count=_SHOWN_TOKENS)
     return Table(tr("Some answers"), columns, rows, caption=caption)
