@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from hornbook.data.games.positions import names_a_file, read_positions
 from hornbook.engine.learner import Metrics
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 from hornbook.models.games.alphago import leaf_value
 from hornbook.symbolic.games import formats, mcts
 from hornbook.symbolic.games.game import AnyGame
@@ -48,7 +49,13 @@ class GamePlaying(NetworkTask[Data, S, BoardEncoder]):
 
     def start_from(self, origin: AnyTask) -> None:
         if type(origin) is not type(self):
-            raise HornbookError(f"{self.setup.model} cannot start from the weights of {origin.setup.model}.")
+            raise HornbookError(
+                tr(
+                    "{model} cannot start from the weights of {given}.",
+                    model=self.setup.model,
+                    given=origin.setup.model,
+                )
+            )
         fix_shape(self.settings, origin.settings.to_dict(), self.settings.architecture_names())
         if origin.settings.komi is not None:
             self.settings.fill(komi=origin.settings.komi)
@@ -103,7 +110,7 @@ class GamePlaying(NetworkTask[Data, S, BoardEncoder]):
         player = self.player(self.setup.model)
         columns: dict[str, list[Any]] = {"input": [], "prediction": [], "chance": []}
         for item in inputs:
-            for record in self._positions(item, encoding):
+            for record in self.positions(item, encoding):
                 move = None
                 win_probability = None
                 if record.result is None:
@@ -116,7 +123,8 @@ class GamePlaying(NetworkTask[Data, S, BoardEncoder]):
                 columns["chance"].append(win_probability)
         return Predictions(columns, one_each=not any(map(names_a_file, inputs)))
 
-    def _positions(self, item: Any, encoding: str | None) -> list[GameRecord]:
+    def positions(self, item: Any, encoding: str | None) -> list[GameRecord]:
+        """The positions in one input of `predict`."""
         if names_a_file(item):
             return read_positions(item, self.encoder.game, encoding)
         return [formats.position(self.encoder.game, str(item), where=repr(str(item)[:60]))]
