@@ -65,7 +65,7 @@ class RLHF(NetworkTask[Preferences, RLHFSettings, ChatEncoder]):
 
     def start_from(self, origin: AnyTask) -> None:
         if origin.setup.model != "gpt":
-            raise HornbookError(tr("--weights must be a gpt, not {model}.", model=origin.setup.model))
+            raise HornbookError(tr("--weights must be a {model}, not {given}.", model="gpt", given=origin.setup.model))
         fix_text_model(self.settings, origin.settings.to_dict())
         self.schema["pretrained"] = True
         if isinstance(origin, GPTChat):  # it has had its instruction tuning
