@@ -43,3 +43,7 @@ def test_a_word_stays_text(text):
 def test_an_unknown_command_is_not_shown_to_a_student():
     with pytest.raises(ValueError, match="nosuch"):
         to_text(r"\nosuch x")
+
+
+def test_a_sign_is_not_spaced_as_a_subtraction():
+    assert to_mathml("a - (-1)").count('form="prefix"') == 1

@@ -3,6 +3,7 @@
 import html
 import re
 import unicodedata
+from itertools import pairwise
 from xml.etree.ElementTree import Element, tostring
 
 from latex2mathml.converter import convert_to_element
@@ -47,6 +48,10 @@ def _parse(latex: str) -> list[Element]:
         element.text = element.text and html.unescape(element.text)
         if element.tag in ("mi", "mo") and (element.text or "").startswith("\\"):
             raise ValueError(f"unknown command {element.text} in {latex}")
+    for row in root.iter("mrow"):
+        for before, element in pairwise(row):
+            if element.text == "−" and _expects_operand(before):
+                element.set("form", "prefix")  # a browser would space it as a subtraction
     return list(root[0])
 
 

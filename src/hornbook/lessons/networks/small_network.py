@@ -170,7 +170,7 @@ def draw_network(
             if layer == current:
                 box = {"facecolor": "white", "edgecolor": "none", "pad": 1}
                 axes.text(
-                    layer - 0.63, 0.63 * start + 0.37 * end, rounded(weight), ha="center", va="center", size=8, bbox=box
+                    layer - 0.63, 0.63 * start + 0.37 * end, rounded(weight), ha="center", va="center", size=9, bbox=box
                 )
     for layer, texts in enumerate(labels):
         for height, text in zip(heights[layer], texts, strict=True):

@@ -246,16 +246,21 @@ def _proposals(search: _Search, proposals: Array, is_generated: bool) -> Step:
 
 
 def _draw_segments(axes: "Axes", search: _Search) -> None:
-    """A segment's number is written on the pixel that is nearest to its centre."""
+    """A segment's number is written on the pixel that is nearest to its centre, and if possible clear of the others."""
     height, width = search.labels.shape
     axes.imshow(outlined(search.picture, search.labels), extent=(0, width, height, 0))
     axes.set_axis_off()
     if search.segments > _MOST_NUMBERED:
         return
     background = {"facecolor": "white", "linewidth": 0, "pad": 1}
+    places: list[Array] = []
     for label in range(search.segments):
         pixels = np.argwhere(search.labels == label) + 0.5
-        y, x = pixels[np.linalg.norm(pixels - pixels.mean(0), axis=1).argmin()]
+        costs = np.linalg.norm(pixels - pixels.mean(0), axis=1)
+        for place in places:
+            costs[np.abs(pixels - place).max(1) < width / 16] += width
+        places.append(pixels[costs.argmin()])
+        y, x = places[-1]
         axes.text(x, y, str(label + 1), ha="center", va="center", fontsize=7, bbox=background)
 
 

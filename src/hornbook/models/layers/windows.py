@@ -26,7 +26,7 @@ def pad(maps: Array, padding: int, value: float = 0) -> Array:
 def windows(maps: Array, shape: Sequence[int], stride: int = 1, dilation: int = 1) -> Array:
     """The cells under each position of a window: (channels, output rows, output columns, *shape)."""
     spans = [kernel_span(size, dilation) for size in shape]
-    every_position = sliding_window_view(maps, spans, axis=(1, 2))  # type: ignore[call-overload]
+    every_position = sliding_window_view(maps, spans, axis=(1, 2))
     return every_position[:, ::stride, ::stride, ::dilation, ::dilation]
 
 
