@@ -35,6 +35,7 @@ plugins:
             show_source: false
             docstring_options:
               warn_missing_types: false
+              warn_unknown_params: false # a base class documents the arguments that it inherits
 nav:
   - README.md
   - 中文: README.zh.md
@@ -44,6 +45,8 @@ nav:
       - course/guide.md
       - course/guide.zh.md
       - course/lessons.md
+      - course/explain.md
+      - course/inspect.md
       - course/datasets.md
   - training.md
   - Tables and series:
@@ -66,6 +69,7 @@ nav:
       - text/bert.md
       - text/translation.md
       - text/chat.md
+      - text/rlhf.md
       - text/captions.md
   - Search and games:
       - games/planning.md

@@ -13,6 +13,7 @@ import torch
 from torch import nn
 
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 from hornbook.models.images.backbone import Backbone
 from hornbook.tasks.common.network import NetworkTask
 from hornbook.tasks.common.task import AnyTask
@@ -33,12 +34,14 @@ def fix_backbone(task: AnyTask, origin: AnyTask) -> None:
     if backbone_of(origin) is None:
         if continues(task):
             return
-        raise HornbookError(f"--weights must be a network for pictures, such as a resnet, not {origin.setup.model}.")
+        raise HornbookError(
+            tr("--weights must be a network for pictures, such as a resnet, not {model}.", model=origin.setup.model)
+        )
     settings = task.settings
     theirs = {"backbone": origin.setup.model} | origin.settings.to_dict()
     fix_shape(settings, theirs, ["backbone", *(name for name in _SHAPE_SETTINGS if name in theirs)])
     if settings.is_set("stages") and settings.stages > theirs["stages"]:
-        raise HornbookError(f"--weights has only {theirs['stages']} stages: ask for no more.")
+        raise HornbookError(tr("--weights has only {stages} stages: ask for no more.", stages=theirs["stages"]))
     if continues(task):
         names = ("stages", "image_size", *settings.architecture_names())
         settings.fill(**{name: theirs[name] for name in names if name in theirs})
@@ -66,7 +69,7 @@ def new_backbone(settings: BackboneSettings) -> Backbone:
     shape = {name: getattr(settings, name) for name in (*_SHAPE_SETTINGS, "stages") if settings.is_set(name)}
     for name in shape:
         if name not in parameters:
-            raise ValueError(f"a {settings.backbone} backbone has no {name}")
+            raise ValueError(tr("a {backbone} backbone has no {name}", backbone=settings.backbone, name=name))
     smallest_head = {name: 1 for name in _HEAD_ARGUMENTS if name in parameters}
     backbone = kind(**shape, **smallest_head)
     backbone.head = nn.Identity()
