@@ -156,7 +156,7 @@ def test_tracing_changes_no_answer(goal):
         ("\np(a, ).", "p(X)", "line 2: a term is missing"),
         ("\np(a = b = c).", "p(X)", "line 2: '=' clashes"),
         ("\np('a\\qb').", "p(X)", "line 2: unknown escape"),
-        ("\np(a)。", "p(X)", "line 2: expected .* but found '。'"),
+        ("\np(a)§", "p(X)", "line 2: expected .* but found '§'"),
         ("parent(a).\np(X) :- parnt(X).", "p(X)", "line 2: there is no predicate parnt/1. Did you mean parent/1"),
         ("\n\np(X) :- X is Y + 1.", "p(X)", "line 3: in X is Y\\+1, a variable has no value"),
         ("\n:- fail.", "true", "line 2: the directive fail failed"),
