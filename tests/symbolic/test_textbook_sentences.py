@@ -8,7 +8,11 @@ from pathlib import Path
 
 import pytest
 
+from hornbook.errors import HornbookError
+from hornbook.verbs.ask import ask
 from hornbook.verbs.chat import chat
+from hornbook.verbs.prove import prove
+from hornbook.verbs.translate import translate
 
 
 def sentences(system):
@@ -58,6 +62,7 @@ def test_shrdlu_converses_in_chinese(said, reply):
         ("蓝色积木在桌子上", "没有说完"),
         ("蓝色积木比盒子红吗", "“红色”"),
         ("把蓝色积木放进盒子旁边", "上面或里面"),
+        ("找一个蓝色积木，把它从盒子里拿出来", "没有看到那里有"),
         ("Did the box contain a pyramid?", '"did"'),
         ("Can every block support a pyramid?", '"can"'),
         ("Never pick up the blue block", '"never"'),
@@ -68,3 +73,122 @@ def test_shrdlu_refuses_what_it_does_not_wholly_understand(said, named):
     before = robot.picture()
     assert named in robot.respond(said)
     assert robot.picture() == before
+
+
+def answer(facts, question):
+    Path("facts.txt").write_text(facts.replace(";", "\n"), "utf-8")
+    return ask(question, facts="facts.txt" if facts else None)["answer"]
+
+
+@pytest.mark.parametrize(("facts", "question", "expected"), sentences("ask"))
+def test_ask(facts, question, expected):
+    assert answer(facts, question) == expected
+
+
+@pytest.mark.parametrize(
+    ("facts", "question", "expected"),
+    [
+        ("", "帝企鹅会飞吗？", "no"),
+        ("", "什么会唱歌？", "金丝雀"),
+        ("", "企鹅是捕食者吗？", "yes"),
+        ("cows do not eat meat; cats eat meat", "Who does not eat meat?", "cows"),
+        ("牛不吃肉; 猫吃肉", "谁不吃肉", "牛"),
+        ("", "Can some penguins fly?", "no"),
+        ("", "Can some fish sing?", "unknown"),
+        ("成都是城市; 人工智能是学科; 人工智能有历史", "什么是城市", "成都"),
+        ("Will is a man; men have arms, legs and a head", "Does Will have legs?", "yes"),
+        ("wings and beaks are part of a bird", "Does a bird have wings?", "yes"),
+    ],
+)
+def test_ask_reads_names_and_quantifiers(facts, question, expected):
+    assert answer(facts, question) == expected
+
+
+@pytest.mark.parametrize(
+    ("facts", "question", "named"),
+    [
+        ("", "Was Tweety a bird?", "was"),
+        ("", "Can most birds fly?", "most"),
+        ("", "Do penguins eat only fish?", "only"),
+        ("", "Do penguins eat all animals?", "all"),
+        ("", "Can all birds not fly?", "all ... not"),
+        ("", "Are there any birds?", "there"),
+        ("", "Which birds?", "which"),
+        ("", "企鹅不是不会飞吗", "不会"),
+        ("", "企鹅曾经会飞吗", "曾经"),
+        ("", "鸟不都会飞吗", "不都"),
+        ("", "企鹅吃过鱼吗", "吃过"),
+        ("some birds can swim", "Can birds swim?", "some"),
+        ("有些鸟会游泳", "鸟会游泳吗", "some"),
+        ("not all birds can fly", "Can birds fly?", "not"),
+        ("birds have wings and fly", "Can birds fly?", "and"),
+        ("birds have wings and fish have gills", "Can birds fly?", "and"),
+        ("鸵鸟是不会飞的鸟", "鸵鸟会飞吗", "不会"),
+        ("鸟会飞，鱼会游", "鸟会飞吗", ","),
+    ],
+)
+def test_ask_refuses_what_it_does_not_wholly_understand(facts, question, named):
+    with pytest.raises(HornbookError, match=re.escape(repr(named))):
+        answer(facts, question)
+
+
+@pytest.mark.parametrize(("problem", "status"), sentences("prove"))
+def test_prove(problem, status):
+    assert prove(problem, time="1m").status == status
+
+
+@pytest.mark.parametrize(
+    ("problem", "status"),
+    [
+        ("P→Q ⇒ Q→P", "CounterSatisfiable"),
+        ("p且q → p", "Theorem"),
+        ("∀xPx → Pa", "Theorem"),
+        ("forall u v. R(u, v) |- R(a, b)", "Theorem"),
+        ("All unicorns are white. So some unicorns are white.", "CounterSatisfiable"),
+        ("只有小张努力，小张才成功。小张努力。所以小张成功。", "CounterSatisfiable"),
+    ],
+)
+def test_prove_keeps_the_meaning_of_each_form(problem, status):
+    assert prove(problem, time="1m").status == status
+
+
+@pytest.mark.parametrize(
+    ("problem", "named"),
+    [
+        ("Most birds can fly. Tweety is a bird. So Tweety can fly.", "'most'"),
+        ("Birds can fly. Tweety is a bird. So Tweety can fly.", "'bird'"),
+        ("All men are mortal. Socrates was a man. So Socrates is mortal.", "'was'"),
+        ("All dogs bark. Fido is a small dog. So Fido barks.", "'small_dog'"),
+        ("If it rains, Bo is wet. It is raining. So Bo is wet.", "'raining'"),
+        ("All birds are not fish. Bo is a bird. So Bo is not a fish.", "'all birds are not fish'"),
+        ("Two men are tall. So some men are tall.", "'two'"),
+        ("Everyone loves Bo. So Ann loves Bo.", "'everyone'"),
+        ("大多数鸟会飞。企鹅是鸟。所以企鹅会飞。", "'多数'"),
+        ("鸟不都会飞。企鹅是鸟。所以企鹅会飞。", "'不'"),
+        ("如果下雨，那么地湿。下雨了。所以地湿。", "'下雨了'"),
+        ("小王是教师或者医生。小王不是教师。所以小王是医生。", "'医生'"),
+        ("所有的人都会死。", "one conclusion"),
+    ],
+)
+def test_prove_refuses_what_it_does_not_wholly_understand(problem, named):
+    with pytest.raises(HornbookError, match=named):
+        prove(problem)
+
+
+@pytest.mark.parametrize(("russian", "english"), sentences("translate"))
+def test_translate(russian, english):
+    assert translate(russian)["text"] == english
+
+
+@pytest.mark.parametrize(
+    ("russian", "english", "unknown"),
+    [
+        ("Состав не определяется анализом.", "Composition does not get determined by analysis.", []),
+        ("Газы не горят.", "Gases do not burn.", []),
+        ("Студент изучал химию.", "The student [изучал] chemistry.", ["изучал"]),
+        ("Некоторые металлы горят.", "[Некоторые] metals burn.", ["Некоторые"]),
+    ],
+)
+def test_translate_keeps_a_negation_and_names_an_unknown_word(russian, english, unknown):
+    result = translate(russian)
+    assert (result["text"], result["unknown"]) == (english, unknown)

@@ -24,12 +24,14 @@ _ENTRIES = {
     "PROPERTY": "colour 颜色; size 大小 尺寸; shape 形状",
     "INQUIRY": "why 为什么 为何; how 怎么 怎样 如何; when 什么时候 何时",
     "COURTESY": "thanks 谢谢 谢谢你; hello 你好 您好; goodbye 再见; help 帮助",
-    KEYWORD: "grasp 拿起 拿起来 抓起 抓起来 抓住 抓取 举起 举起来 捡起 捡起来; put 放 放到 放在 放回 放置 摆到 摆在 叠到 叠在; "
+    KEYWORD: "grasp 拿起 拿起来 抓起 抓起来 抓住 抓取 举起 举起来 捡起 捡起来; "
+    "put 放 放到 放在 放回 放置 摆到 摆在 叠到 叠在; "
     "put in 放进 放入 装进 装入; move 移动 移到 移动到 搬到 挪到; drop 放下 放下来; "
     "remove 拿出 拿出来 取出 取出来 拿下 拿下来 取下 取下来 拿走 拿开 移开; clear 清空 清理; "
     "stack 叠起 叠起来 堆起 堆起来 摞起来; find 找 找到 找出; a 某个 任何 任何一个 任意一个; the 这 那; "
     "all 所有 全部 每个 每一个 每块; it 它; them 它们; table 桌子 桌面 桌; hand 手里 手中 手上; "
-    "把 将; 在 位于; 从; 了 过; 你 您; 拿着 抓着 握着; 吗; 有; 没有; 是; 不; 的; 都; 和 与 以及; 或 或者; 比; 个 块 只; "
+    "把 将; 在 位于; 从; 了 过; 你 您; 拿着 抓着 握着; 吗; 有; 没有; "
+    "是; 不; 的; 都; 和 与 以及; 或 或者; 比; 个 块 只; "
     "什么; 哪; 哪些; 哪里 哪儿 什么地方 什么位置; 几 多少; 多大; 能 可以 能够; 要; 做; 这样做 这么做 那样做; "
     "叫做 叫作 称为 命名为",
     _FILLER: "请 请问 请你 帮我 告诉我 现在 先 一共 总共 吧 呢",
@@ -40,7 +42,7 @@ _A_NOT_A = re.compile(r"([是在能])不\1|(有)没有|(能)否|是否(?=[是在
 
 
 def _build_lexicon() -> dict[str, LexicalEntry]:
-    lexicon = {}
+    lexicon: dict[str, LexicalEntry] = {}
     for category, entries in _ENTRIES.items():
         for entry in entries.split("; "):
             words = [word for word in entry.split() if not word.isascii()]
