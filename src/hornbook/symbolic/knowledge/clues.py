@@ -6,6 +6,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 from hornbook.symbolic.knowledge.retrieval import STOP_WORDS, Document, InvertedIndex, stem, terms, tokenize
 from hornbook.symbolic.knowledge.wordnet import WordNet
 
@@ -29,7 +30,13 @@ class Clue:
 
     def __init__(self, text: str, index: InvertedIndex, wordnet: WordNet | None) -> None:
         if len(text) > MAX_CLUE_LENGTH:
-            raise HornbookError(f"A clue may have {MAX_CLUE_LENGTH:,} characters. Shorten {text[:40]!r}...")
+            raise HornbookError(
+                tr(
+                    "A clue may have {max_clue_length:,} characters. Shorten {text!r}...",
+                    max_clue_length=MAX_CLUE_LENGTH,
+                    text=text[:40],
+                )
+            )
         self.terms = terms(text)
         self.idf = {term: index.idf(term) for term in self.terms}
         self._total_idf = sum(self.idf.values())

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 from hornbook.symbolic.knowledge.molecules import VALENCE, QueryAtom, Substructure, parse_formula
 from hornbook.symbolic.syntax import BadSyntax, Grammar
 
@@ -85,7 +86,7 @@ def parse_chemistry(text: str, source: object = "the rules") -> ChemistryRules:
         except HornbookError as error:
             raise BadSyntax(source, line.meta.line, str(error)) from None
     if not lines:
-        raise BadSyntax(source, None, "there are no rules. Write lines such as: ion alpha: N-C|C 100")
+        raise BadSyntax(source, None, tr("there are no rules. Write lines such as: ion alpha: N-C|C 100"))
     return rules
 
 
@@ -99,7 +100,7 @@ def _add_rule(rules: ChemistryRules, keyword: str, fields: list[Any]) -> None:
             rules.planning.append(PlanningRule(name, parse_smarts(smarts), int(mass), bool(series), float(percent)))
         case "ion", [name, after, smarts, change, intensity, hydrocarbon]:
             if after and after not in {rule.name for rule in rules.fragmentation} - {name}:
-                raise HornbookError(f"no other ion above is called {after!r}. Put its rule first.")
+                raise HornbookError(tr("no other ion above is called {after!r}. Put its rule first.", after=after))
             gained = _parse_change(change) if change else {}
             rule = FragmentationRule(name, after, parse_smarts(smarts), gained, float(intensity), bool(hydrocarbon))
             rules.fragmentation.append(rule)
@@ -133,7 +134,9 @@ def parse_smarts(text: str) -> Substructure:
             parents[-1] = len(atoms) - 1
             bond = ""
     if bond or len(parents) > 1:
-        raise HornbookError(f"the pattern {text[:60]} is unfinished. End each bond at an atom, and close each '('.")
+        raise HornbookError(
+            tr("the pattern {text} is unfinished. End each bond at an atom, and close each '('.", text=text[:60])
+        )
     return Substructure(tuple(atoms), cut)
 
 
@@ -143,7 +146,13 @@ def _parse_atom(token: str, pattern: str) -> frozenset[tuple[str, int]]:
     for alternative in token.strip("[]").split(","):
         match = _ATOM.fullmatch(alternative)
         if not match:
-            raise HornbookError(f"{token[:20]!r} cannot stand there in {pattern[:60]}. An atom is like C or [CH2,OH].")
+            raise HornbookError(
+                tr(
+                    "{token!r} cannot stand there in {pattern}. An atom is like C or [CH2,OH].",
+                    token=token[:20],
+                    pattern=pattern[:60],
+                )
+            )
         element, hydrogens = match.groups("")
         if hydrogens.startswith("H"):
             choices.add((element, int(hydrogens[1:] or 1)))

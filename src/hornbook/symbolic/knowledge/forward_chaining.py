@@ -9,6 +9,7 @@ justification of an older conclusion.
 from collections.abc import Iterator, Sequence
 
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 from hornbook.symbolic.deadline import Deadline
 from hornbook.symbolic.knowledge.links import Chain, Link
 from hornbook.symbolic.knowledge.semantic_net import SemanticNetwork
@@ -51,7 +52,9 @@ def apply_rules(kb: KnowledgeBase, wordnet: WordNet | None = None, deadline: Dea
             return network
         this_round = frozenset((link.statement, link.depends_on) for link in new.values())
         if this_round in earlier_rounds and new.keys() != old.keys():
-            raise HornbookError(f"The rules undo their own premises, and never settle. See: {changed[0].text}")
+            raise HornbookError(
+                tr("The rules undo their own premises, and never settle. See: {text}", text=changed[0].text)
+            )
         earlier_rounds.add(this_round)
         old = new
 

@@ -11,6 +11,7 @@ from itertools import combinations_with_replacement, product
 from typing import NamedTuple
 
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 from hornbook.symbolic.deadline import Deadline
 from hornbook.symbolic.knowledge.molecules import VALENCE, Formula, Molecule, Radical, format_formula
 
@@ -56,7 +57,9 @@ class StructureGenerator:
         self._whole = _Composition(counts, _degree_of_unsaturation(formula))
         self._size = sum(counts)
         if not 0 < self._size <= MAX_ATOMS:
-            raise HornbookError(f"A formula must have from 1 to {MAX_ATOMS} atoms besides hydrogen.")
+            raise HornbookError(
+                tr("A formula must have from 1 to {max_atoms} atoms besides hydrogen.", max_atoms=MAX_ATOMS)
+            )
         self._is_allowed = is_allowed
         self._deadline = deadline or Deadline()
         self._cache: dict[_Composition, list[Radical]] = {}
@@ -135,8 +138,12 @@ def _degree_of_unsaturation(formula: Formula) -> int:
     """Count the pairs of hydrogens that are missing. Without rings, each is a second or a third bond."""
     missing = 2 + sum((VALENCE[element] - 2) * count for element, count in formula.items())
     if missing < 0 or missing % 2:
-        cause = "too many hydrogens or halogens" if missing < 0 else "one bond would be left open"
+        cause = tr("too many hydrogens or halogens") if missing < 0 else tr("one bond would be left open")
         raise HornbookError(
-            f"No neutral molecule has the formula {format_formula(formula)}: {cause}. Check the counts."
+            tr(
+                "No neutral molecule has the formula {formula}: {cause}. Check the counts.",
+                formula=format_formula(formula),
+                cause=cause,
+            )
         )
     return missing // 2

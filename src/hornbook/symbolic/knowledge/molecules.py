@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 
 VALENCE = {"C": 4, "H": 1, "N": 3, "O": 2, "S": 2, "P": 3, "F": 1, "Cl": 1, "Br": 1, "I": 1}
 MASS = {"C": 12, "H": 1, "N": 14, "O": 16, "S": 32, "P": 31, "F": 19, "Cl": 35, "Br": 79, "I": 127}
@@ -28,7 +29,13 @@ def parse_formula(text: str) -> Counter[str]:
     if plain in (plain.lower(), plain.upper()):  # In mixed case, Si is silicon, and not sulphur with iodine.
         plain = plain.upper().replace("CL", "Cl").replace("BR", "Br")
     if not plain or _ELEMENT.sub("", plain):
-        raise HornbookError(f"Cannot read the formula {text[:60]!r}. Write it like C4H10O, from {', '.join(VALENCE)}.")
+        raise HornbookError(
+            tr(
+                "Cannot read the formula {text!r}. Write it like C4H10O, from {elements}.",
+                text=text[:60],
+                elements=", ".join(VALENCE),
+            )
+        )
     atoms: Counter[str] = Counter()
     for element, count in _ELEMENT.findall(plain):
         atoms[element] += int(count or 1)

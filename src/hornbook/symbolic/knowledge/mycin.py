@@ -19,6 +19,7 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 
+from hornbook.i18n import tr
 from hornbook.symbolic.knowledge.mycin_rules import (
     COMPARISONS,
     Beliefs,
@@ -177,24 +178,27 @@ class Consultation:
         name = parameter.name
         self.beliefs[name].update(self._ask(parameter, self))
         self.asked.append(name)
-        self._reasons[name].append(("your answer", []))
+        self._reasons[name].append((tr("your answer"), []))
         self._log(f"asked {name}: {_format_beliefs(self.believed(name))}")
 
     def why(self) -> list[str]:
         """Explain the current question: list the rules in progress, from the nearest one up to the goal."""
-        lines = [f"To find {name}, I am trying {rule.text}" for name, rule in reversed(self._goal_stack)]
+        lines = [
+            tr("To find {name}, I am trying {text}", name=name, text=rule.text)
+            for name, rule in reversed(self._goal_stack)
+        ]
         goal = self._goal_stack[0][0] if self._goal_stack else "This"
-        return [*lines, f"{goal} is a goal of the consultation."]
+        return [*lines, tr("{goal} is a goal of the consultation.", goal=goal)]
 
     def how(self, name: str, explained: set[str] | None = None) -> list[str]:
         """Explain the beliefs about a parameter, down to the user's answers. Those in `explained` are not repeated."""
         if explained is None:
             explained = set()
         if name not in self.beliefs:
-            return [f"{name} has not been needed."]
+            return [tr("{name} has not been needed.", name=name)]
         heading = f"{name}: {_format_beliefs(self.believed(name))}"
         if name in explained:
-            return [f"{heading}, as above"]
+            return [tr("{heading}, as above", heading=heading)]
         explained.add(name)
         lines = [heading]
         for reason, subgoals in self._reasons[name]:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from hornbook.errors import HornbookError, unknown
+from hornbook.i18n import tr
 from hornbook.symbolic.syntax import BadSyntax, Grammar
 
 _GRAMMAR = Grammar(r"""
@@ -72,14 +73,16 @@ class Parameter:
         """Return the value that a word names, and a sign: 1 if the word affirms the value, or -1 if it denies it."""
         if self.kind == "number":
             if not _NUMBER.fullmatch(word):
-                raise HornbookError(f"{self.name} is a number, such as 37.5, not {word[:40]!r}.")
+                raise HornbookError(
+                    tr("{name} is a number, such as 37.5, not {word!r}.", name=self.name, word=word[:40])
+                )
             return float(word), 1
         if self.kind == "yes_no":
             if word not in _YES + _NO:
-                raise unknown(f"value of {self.name}", word[:40], ("yes", "no"))
+                raise unknown(tr("value of {name}", name=self.name), word[:40], ("yes", "no"))
             return "yes", (1 if word in _YES else -1)
         if word not in self.values:
-            raise unknown(f"value of {self.name}", word[:40], self.values)
+            raise unknown(tr("value of {name}", name=self.name), word[:40], self.values)
         return word, 1
 
     def read_answer(self, text: str) -> Beliefs:
@@ -88,14 +91,18 @@ class Parameter:
         if text in _UNKNOWN:
             return {}
         if self.kind == "number" and re.search("[,;]", text):
-            raise HornbookError(f"{self.name} is one number, with a point and no commas, not {text[:40]!r}.")
+            raise HornbookError(
+                tr("{name} is one number, with a point and no commas, not {text!r}.", name=self.name, text=text[:40])
+            )
         beliefs: Beliefs = {}
         for part in re.split("[,;、]", text):
             word, *cf_words = part.replace("(", " ").replace(")", " ").split() or [""]
             value, sign = self.parse_value(word)
             beliefs[value] = sign * _parse_cf(" ".join(cf_words) or "1")
         if self.kind == "single_valued" and sum(cf for cf in beliefs.values() if cf > 0) > 1 + 1e-9:
-            raise HornbookError(f"{self.name} has one value. Give one, or certainties that add up to at most 1.")
+            raise HornbookError(
+                tr("{name} has one value. Give one, or certainties that add up to at most 1.", name=self.name)
+            )
         return beliefs
 
 
@@ -149,7 +156,7 @@ class RuleBase:
     def parameter(self, name: str) -> Parameter:
         """Look up a parameter by a name that the user typed."""
         if name.casefold() not in self.parameters:
-            raise unknown("parameter", name[:40], self.parameters)
+            raise unknown(tr("parameter"), name[:40], self.parameters)
         return self.parameters[name.casefold()]
 
 
@@ -169,13 +176,15 @@ def parse_rule_base(text: str, source: object = "the rules") -> RuleBase:
                     rule_base.goals += [rule_base.parameter(name).name for name in names]
                 case "rule", [name, *_]:
                     if name in rule_names:
-                        raise HornbookError(f"There is already a rule {name}. Give this one another name.")
+                        raise HornbookError(
+                            tr("There is already a rule {name}. Give this one another name.", name=name)
+                        )
                     rule_names.add(str(name))
                     _add_rule(rule_base, statement, text)
         except HornbookError as error:
             raise BadSyntax(source, statement.meta.line, str(error)) from None
     if not rule_base.goals:
-        raise BadSyntax(source, None, "there is no goal. Name the parameter to find, as in: goal identity")
+        raise BadSyntax(source, None, tr("there is no goal. Name the parameter to find, as in: goal identity"))
     _check_chains(rule_base, source)
     return rule_base
 
@@ -183,9 +192,11 @@ def parse_rule_base(text: str, source: object = "the rules") -> RuleBase:
 def _add_parameter(rule_base: RuleBase, name: str, kind: Any, ask_first: bool, quoted_question: str | None) -> None:
     values = tuple(value.casefold() for value in kind.children)
     if name in rule_base.parameters:
-        raise HornbookError(f"{name} is declared twice. Remove one.")
+        raise HornbookError(tr("{name} is declared twice. Remove one.", name=name))
     if reserved := {"known", "not", *_UNKNOWN}.intersection(values):
-        raise HornbookError(f"{min(reserved)!r} has a meaning of its own. Give the value another name.")
+        raise HornbookError(
+            tr("{reserved!r} has a meaning of its own. Give the value another name.", reserved=min(reserved))
+        )
     question = quoted_question[1:-1] if quoted_question else None
     rule_base.parameters[name] = Parameter(name, kind.data, values, question, ask_first)
     rule_base.rules[name] = []
@@ -220,7 +231,7 @@ def _parse_premise(rule_base: RuleBase, tree: Any) -> Premise:
     word = word.casefold()
     if tree.data == "comparison":
         if parameter.kind != "number":
-            raise HornbookError(f"{parameter.name} is not a number. Test it with 'is'.")
+            raise HornbookError(tr("{name} is not a number. Test it with 'is'.", name=parameter.name))
         number, _ = parameter.parse_value(word)
         return PremiseClause(parameter.name, str(operator_or_not), number)
     negated = operator_or_not is not None
@@ -235,7 +246,7 @@ def _parse_premise(rule_base: RuleBase, tree: Any) -> Premise:
 
 def _parse_cf(text: str) -> float:
     if not (_NUMBER.fullmatch(text) and -1 <= float(text) <= 1):
-        raise HornbookError(f"A certainty is a number from -1 to 1, such as 0.7, not {text[:40]!r}.")
+        raise HornbookError(tr("A certainty is a number from -1 to 1, such as 0.7, not {text!r}.", text=text[:40]))
     return float(text)
 
 
@@ -261,6 +272,15 @@ def _check_chains(rule_base: RuleBase, source: object) -> None:
     except graphlib.CycleError as error:
         cycle = error.args[1]
         line = next(rule.line for rule in rule_base.rules[cycle[1]] if cycle[0] in rule.tested_parameters)
-        raise BadSyntax(source, line, f"the rules go in a circle: {' -> '.join(cycle)}. Remove one.") from None
+        raise BadSyntax(
+            source, line, tr("the rules go in a circle: {cycle}. Remove one.", cycle=" -> ".join(cycle))
+        ) from None
     if max(lengths.values()) > MAX_CHAIN_LENGTH:
-        raise BadSyntax(source, None, f"a chain of rules is more than {MAX_CHAIN_LENGTH} steps long. Shorten it.")
+        raise BadSyntax(
+            source,
+            None,
+            tr(
+                "a chain of rules is more than {max_chain_length} steps long. Shorten it.",
+                max_chain_length=MAX_CHAIN_LENGTH,
+            ),
+        )

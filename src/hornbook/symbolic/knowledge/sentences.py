@@ -6,6 +6,7 @@ from contextlib import suppress
 from itertools import product, takewhile
 
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr, tr_noop
 from hornbook.symbolic.knowledge.chinese import is_unspaced_chinese
 from hornbook.symbolic.knowledge.paraphrases import not_understood
 from hornbook.symbolic.knowledge.questions import COLOUR, Question
@@ -31,7 +32,7 @@ _PREPOSITIONS = ("of", "in", "on", "at", "to", "from", "with", "by", "for", "tha
 _AUXILIARIES = (IS, CAN, HAS, "does")
 _QUESTION_WORDS = ("what", "who")
 _SUBJECT = re.compile(rf"(?:(?:{'|'.join(_ARTICLES)}|no) )?(.+?) (?:is|are|can|cannot|has|have|does|do) ")
-_EXAMPLES = 'Write like: a canary is a bird; birds can fly; a "polar bear" eats seals.'
+_EXAMPLES = tr_noop('Write like: a canary is a bird; birds can fly; a "polar bear" eats seals.')
 
 
 def parse_knowledge_base(text: str, source: object = "the facts") -> KnowledgeBase:
@@ -50,7 +51,7 @@ def parse_knowledge_base(text: str, source: object = "the facts") -> KnowledgeBa
         except HornbookError as error:
             raise BadSyntax(source, number, str(error)) from None
     if not kb.facts and not kb.rules:
-        raise BadSyntax(source, None, "there are no facts. Write lines such as: a canary is a bird")
+        raise BadSyntax(source, None, tr("there are no facts. Write lines such as: a canary is a bird"))
     return kb
 
 
@@ -79,7 +80,7 @@ class SentenceParser:
             return
         facts = self._facts(words)
         if self._variables:
-            raise HornbookError("a fact has no variables. Write a rule: if ?x is a bird then ?x can fly")
+            raise HornbookError(tr("a fact has no variables. Write a rule: if ?x is a bird then ?x can fly"))
         self._kb.facts.update(dict.fromkeys(facts, self._line))
 
     def _facts(self, words: list[str]) -> list[Statement]:
@@ -117,7 +118,9 @@ class SentenceParser:
 
     def _tell_rule(self, words: list[str]) -> None:
         if words.count("then") != 1:
-            raise HornbookError("a rule has one 'then', as in: if ?x eats ?y and ?y is an animal then ?x is a hunter")
+            raise HornbookError(
+                tr("a rule has one 'then', as in: if ?x eats ?y and ?y is an animal then ?x is a hunter")
+            )
         then = words.index("then")
         premises = tuple(self._statement(conjunct) for conjunct in split_conjuncts(words[:then]))
         bound = set(self._variables.values())
@@ -125,7 +128,12 @@ class SentenceParser:
             conclusion = self._statement(conjunct)
             for variable in variables(tuple(conclusion)):
                 if variable not in bound:
-                    raise HornbookError(f"{variable} appears only after 'then'. Say before it what {variable} must be.")
+                    raise HornbookError(
+                        tr(
+                            "{variable} appears only after 'then'. Say before it what {variable} must be.",
+                            variable=variable,
+                        )
+                    )
             self._kb.rules.append(DefaultRule(premises, conclusion, self._line))
 
     def question(self) -> Question:
@@ -232,7 +240,9 @@ class SentenceParser:
         # The guess is safe in a short sentence, or if the subject or the verb ends in s, as in "cats eat".
         has_agreement = any(word.endswith("s") for word in words[position - 1 : position + 1])
         if not content_words or (len(content_words) > 2 and not has_agreement):
-            raise HornbookError(f"cannot find the verb in {' '.join(words)[:60]!r}. {_EXAMPLES}")
+            raise HornbookError(
+                tr("cannot find the verb in {words!r}. {examples}", words=" ".join(words)[:60], examples=tr(_EXAMPLES))
+            )
         return position
 
     def _relation(self, subject: Term, words: list[str], positive: bool) -> Statement:
@@ -249,14 +259,16 @@ class SentenceParser:
     def _name(self, words: list[str], is_noun: bool = False) -> str | Var:
         """Return the variable or the canonical name for these words, and record how the name was typed."""
         if not words:
-            raise HornbookError(f"the sentence is unfinished. {_EXAMPLES}")
+            raise HornbookError(tr("the sentence is unfinished. {examples}", examples=tr(_EXAMPLES)))
         has_article = _without_article(words) != words
         text = " ".join(_without_article(words))
         if re.fullmatch(r"\?\w+", text):
             return self._variables[text]
         for word in words:
             if word.startswith("?") or word in ("and", "or", "then", IS, "not"):
-                raise HornbookError(f"{word!r} cannot stand inside a name. Say one thing a line, or put it in quotes.")
+                raise HornbookError(
+                    tr("{word!r} cannot stand inside a name. Say one thing a line, or put it in quotes.", word=word)
+                )
         name = canonical_name(text)
         start = self._line.casefold().find(text)
         typed = self._line[start : start + len(text)]

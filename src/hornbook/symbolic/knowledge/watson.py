@@ -21,6 +21,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 from hornbook.symbolic.knowledge.candidates import CandidateAnswer, generate_candidates, index_titles
 from hornbook.symbolic.knowledge.clues import Clue, SolvedClue
 from hornbook.symbolic.knowledge.evidence import score_evidence
@@ -110,7 +111,7 @@ class Watson:
                 labels += [solved.accepts(candidate.names) for candidate in candidates]
         if len(set(labels)) < 2:
             raise HornbookError(
-                "There is too little to learn a confidence from. Give more documents, and clues that they answer."
+                tr("There is too little to learn a confidence from. Give more documents, and clues that they answer.")
             )
         self.classifier.fit(np.concatenate(features), np.array(labels, np.int64))
 

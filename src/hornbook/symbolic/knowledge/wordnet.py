@@ -10,6 +10,7 @@ from typing import Any
 
 from hornbook.errors import HornbookError, require
 from hornbook.files import reading_saved
+from hornbook.i18n import tr
 
 DEBIAN = Path("/usr/share/wordnet")
 
@@ -23,7 +24,11 @@ class WordNet:
         self._folder = folder / "dict" if (folder / "dict").is_dir() else folder
         if not (self._folder / "data.noun").is_file():
             raise HornbookError(
-                f"{folder} holds no WordNet. Install Debian's wordnet-base, or name the folder with --wordnet-folder."
+                tr(
+                    "{folder} holds no WordNet. Install Debian's wordnet-base, "
+                    "or name the folder with --wordnet-folder.",
+                    folder=folder,
+                )
             )
         require("nltk", "wordnet")
         with reading_saved(self._folder):

@@ -22,6 +22,7 @@ from pathlib import Path
 from typing import Self
 
 from hornbook.files import normalised
+from hornbook.i18n import tr
 from hornbook.symbolic.language.eliza_script import (
     ANY,
     PART_NUMBER,
@@ -148,7 +149,9 @@ class Eliza:
             reply = self._transform(words, keyword)
             if reply is not None:
                 return reply
-        raise BadSyntax(self.script.source, None, "NONE gave no reply. End it with a pattern that always fits: (0).")
+        raise BadSyntax(
+            self.script.source, None, tr("NONE gave no reply. End it with a pattern that always fits: (0).")
+        )
 
     def _transform(self, words: list[str], keyword: str) -> str | None:
         """Apply the rules of a keyword, and follow any links to other keywords. None means "try the next keyword"."""
@@ -172,7 +175,11 @@ class Eliza:
                 words = self._word_pattern.findall(text)
             if len(words) > max_words:
                 break
-        raise BadSyntax(self.script.source, rule.line, f"the links through {keyword} never end. Give one a reply.")
+        raise BadSyntax(
+            self.script.source,
+            rule.line,
+            tr("the links through {keyword} never end. Give one a reply.", keyword=keyword),
+        )
 
     def _remember(self, words: list[str]) -> None:
         """Store a reply for later. As in the original, a hash of the last word chooses among the MEMORY rules."""

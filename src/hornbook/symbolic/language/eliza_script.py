@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
+from hornbook.i18n import tr
 from hornbook.symbolic.syntax import BadSyntax, Group, read_sexpressions
 
 PART_NUMBER = re.compile(r"(?<![0-9A-Za-z])[0-9]{1,9}(?![0-9A-Za-z])")
@@ -80,20 +81,22 @@ class _ScriptParser:
     def parse(self, items: Group) -> Script:
         script = self._script
         if not items or not isinstance(items[0], Group):
-            raise self._error(items[0] if items else items, "a script begins with a greeting, such as (HELLO).")
+            raise self._error(items[0] if items else items, tr("a script begins with a greeting, such as (HELLO)."))
         script.greeting = self._text(items[0])
         rules = [item for item in items[1:] if item and str(item).upper() != "START"]
         for rule in rules:  # The tags are read first, because a pattern may use a tag before its words are listed.
             if not isinstance(rule, Group) or not isinstance(rule[0], str):
-                raise self._error(rule, "a rule is a list that begins with its keyword. Check the brackets above.")
+                raise self._error(rule, tr("a rule is a list that begins with its keyword. Check the brackets above."))
             self._extract_tags(rule)
         for rule in rules:
             self._add_rule(rule)
         if "NONE" not in script.keywords:
-            raise BadSyntax(script.source, None, "a NONE rule is needed, such as (NONE ((0) (PLEASE GO ON))).")
+            raise BadSyntax(script.source, None, tr("a NONE rule is needed, such as (NONE ((0) (PLEASE GO ON)))."))
         for link, line in self._line_of_link.items():
             if link not in script.keywords:
-                raise BadSyntax(script.source, line, f"{link} is not a keyword with rules. Add it, or name another.")
+                raise BadSyntax(
+                    script.source, line, tr("{link} is not a keyword with rules. Add it, or name another.", link=link)
+                )
         script.vocabulary |= script.delimiters
         return script
 
@@ -130,7 +133,7 @@ class _ScriptParser:
         if not items:
             return
         if word in self._script.keywords:
-            raise self._error(rule, f"{word} already has rules. Put them together.")
+            raise self._error(rule, tr("{word} already has rules. Put them together.", word=word))
         self._script.keywords[word] = Keyword(rank, [self._decomposition(item) for item in items])
 
     def _decomposition(self, item: Any) -> Decomposition:
@@ -138,14 +141,21 @@ class _ScriptParser:
             return Decomposition((ANY,), (self._reassembly(item, 1),), "(0)", item.line)
         if isinstance(item, str) or len(item) < 2 or any(isinstance(part, str) for part in item):
             example = "((0 YOU ARE 0) (WHY ARE YOU 4))"
-            raise self._error(item, f"expected a pattern and replies, as in {example}, not {_format(item)[:40]}.")
+            raise self._error(
+                item,
+                tr(
+                    "expected a pattern and replies, as in {example}, not {item}.",
+                    example=example,
+                    item=_format(item)[:40],
+                ),
+            )
         pattern = tuple(self._element(element) for element in item[0])
         reassemblies = tuple(self._reassembly(reply, len(pattern)) for reply in item[1:])
         return Decomposition(pattern, reassemblies, _format(item[0]), item.line)
 
     def _memory(self, item: Any) -> Decomposition:
         if isinstance(item, str) or "=" not in item:
-            raise self._error(item, "a memory is written as (0 YOUR 0 = EARLIER YOU SAID YOUR 3).")
+            raise self._error(item, tr("a memory is written as (0 YOUR 0 = EARLIER YOU SAID YOUR 3)."))
         elements = item[: item.index("=")]
         del item[: len(elements) + 1]  # What is left of the item is the template.
         reassembly = Reassembly(self._template(item, len(elements)))
@@ -158,11 +168,11 @@ class _ScriptParser:
         if tags := _words_after("/", item):
             for tag in tags:
                 if tag not in self._words_by_tag:
-                    raise self._error(item, f"no word has the tag {tag}. Add (WORD DLIST(/{tag})).")
+                    raise self._error(item, tr("no word has the tag {tag}. Add (WORD DLIST(/{tag})).", tag=tag))
             return frozenset(word for tag in tags for word in self._words_by_tag[tag])
         words = [item.upper()] if isinstance(item, str) else _words_after("*", item)
         if not words:
-            raise self._error(item, "a list in a pattern is (* THIS THAT) or (/TAG).")
+            raise self._error(item, tr("a list in a pattern is (* THIS THAT) or (/TAG)."))
         self._script.vocabulary.update(words)
         return frozenset(words)
 
@@ -185,13 +195,20 @@ class _ScriptParser:
         text = self._text(item)
         for number in PART_NUMBER.findall(text):
             if not 1 <= int(number) <= part_count:
-                raise self._error(item, f"the pattern has parts 1 to {part_count}, so there is no part {number}.")
+                raise self._error(
+                    item,
+                    tr(
+                        "the pattern has parts 1 to {part_count}, so there is no part {number}.",
+                        part_count=part_count,
+                        number=number,
+                    ),
+                )
         return text
 
     def _text(self, item: Group) -> str:
         for word in item:
             if isinstance(word, Group):
-                raise self._error(word, "only words may stand here. Check the brackets.")
+                raise self._error(word, tr("only words may stand here. Check the brackets."))
         return " ".join(item)
 
     def _error(self, item: Any, message: str) -> BadSyntax:

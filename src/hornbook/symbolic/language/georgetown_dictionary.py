@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from hornbook.i18n import tr
 from hornbook.symbolic.syntax import BadSyntax
 
 TOKEN = re.compile(r"\w+(?:(?:['’-]|(?<=\d)[.,](?=\d))\w+)*'?|\S")
@@ -63,7 +64,9 @@ def parse_dictionary(text: str, source: object = "the dictionary") -> CodedDicti
         elif keyword.lower() == "spell":
             for pair in rest.split():
                 if not re.fullmatch(r".=\S*", pair):
-                    raise BadSyntax(source, number, "write each letter and its spelling as я=ya, with spaces between.")
+                    raise BadSyntax(
+                        source, number, tr("write each letter and its spelling as я=ya, with spaces between.")
+                    )
                 letter = pair[0].lower()[0]  # The lower case of İ is two characters.
                 dictionary.romanisation[ord(letter)] = pair[2:].lower()
         elif line:
@@ -73,27 +76,33 @@ def parse_dictionary(text: str, source: object = "the dictionary") -> CodedDicti
         entry = _parse_entry(cells, source, number)
         form = dictionary.normalize(entry.form)
         if form in dictionary.entries:
-            raise BadSyntax(source, number, f"{form} is listed twice. Give one entry both translations.")
+            raise BadSyntax(source, number, tr("{form} is listed twice. Give one entry both translations.", form=form))
         dictionary.entries[form] = entry
     if not rows:
-        raise BadSyntax(source, None, "there are no entries. Write lines such as: voda | water")
+        raise BadSyntax(source, None, tr("there are no entries. Write lines such as: voda | water"))
     return dictionary
 
 
 def _parse_entry(cells: list[str], source: object, line: int) -> DictionaryEntry:
     letters = re.sub("^-'(?=.)", "", cells[0]).strip("-")  # An ending may begin with a soft sign, as -'yu does.
     if len(cells) < 2 or any(cells[4:]) or not TOKEN.fullmatch(letters):
-        raise BadSyntax(source, line, "an entry is: one word | its translation | another translation | codes")
+        raise BadSyntax(source, line, tr("an entry is: one word | its translation | another translation | codes"))
     form, first, second, code_cell = [*cells, "", ""][:4]
     if len(cells) == 3 and second and all(word in _CODES for word in second.split()):
-        raise BadSyntax(source, line, "codes go in the fourth column. Put another | before them.")
+        raise BadSyntax(source, line, tr("codes go in the fourth column. Put another | before them."))
     codes = code_cell.replace("*", " ").split()  # Asterisks may stand for "no code".
     for code in codes:
         if code not in _CODES:
-            raise BadSyntax(source, line, f"{code[:20]!r} is not a code. The codes are {', '.join(_CODES)}.")
+            raise BadSyntax(
+                source,
+                line,
+                tr("{code!r} is not a code. The codes are {codes}.", code=code[:20], codes=", ".join(_CODES)),
+            )
     rule_codes = sorted(_RULE_OF_CODE.keys() & codes)
     if len(rule_codes) > 1:
-        raise BadSyntax(source, line, f"an entry follows one rule. Keep one of {', '.join(rule_codes)}.")
+        raise BadSyntax(
+            source, line, tr("an entry follows one rule. Keep one of {rule_codes}.", rule_codes=", ".join(rule_codes))
+        )
     rule = _RULE_OF_CODE[rule_codes[0]] if rule_codes else _DEFAULT_RULE
     signals = frozenset(int(code) for code in codes if code not in _RULE_OF_CODE)
     return DictionaryEntry(form, (first, second), rule, signals)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hornbook.files import read_text
+from hornbook.i18n import tr
 from hornbook.symbolic.logic.formulas import NamedFormula
 from hornbook.symbolic.syntax import BadSyntax
 
@@ -55,14 +56,20 @@ class TptpLibrary:
         other = _find_file(include, source, path).resolve()
         if other not in self._files:
             if depth == MAX_INCLUDE_DEPTH:
-                raise BadSyntax(source, include.line, f"includes may go {depth} files deep. Join some of them.")
+                raise BadSyntax(
+                    source, include.line, tr("includes may go {depth} files deep. Join some of them.", depth=depth)
+                )
             self._files[other] = self.formulas(read_text(other), str(other), other, depth + 1)
         formulas = self._files[other]
         if include.selection is None:
             return formulas
         wanted = set(include.selection)
         if missing := wanted - {formula.statement.name for formula in formulas}:
-            raise BadSyntax(source, include.line, f"{include.file} has no formula named {min(missing)}.")
+            raise BadSyntax(
+                source,
+                include.line,
+                tr("{file} has no formula named {missing}.", file=include.file, missing=min(missing)),
+            )
         return [formula for formula in formulas if formula.statement.name in wanted]
 
 
@@ -70,7 +77,7 @@ def _find_file(include: Include, source: str, path: Path | None) -> Path:
     for folder in _search_path(path):
         if os.path.isfile(folder / include.file):  # noqa: PTH113 (pathlib raises on a long name)
             return folder / include.file
-    message = f"cannot find '{include.file}'. Put it beside this file, or set TPTP to its library."
+    message = tr("cannot find '{file}'. Put it beside this file, or set TPTP to its library.", file=include.file)
     raise BadSyntax(source, include.line, message)
 
 

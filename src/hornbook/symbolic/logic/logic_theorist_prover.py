@@ -1,5 +1,6 @@
 """Running the Logic Theorist on a problem: search, turn the result into a derivation, and check that."""
 
+from hornbook.i18n import tr
 from hornbook.symbolic.deadline import Deadline, OutOfTime
 from hornbook.symbolic.logic.formulas import (
     FALSE,
@@ -42,7 +43,9 @@ def prove(problem: LogicProblem, deadline: Deadline) -> list[GoalResult]:
     for statement in [*problem.premises, *problem.goals]:
         _check_supported(statement, problem.source)
     if not problem.goals:
-        raise BadSyntax(problem.source, None, "there is no conjecture. To test the premises alone, use --method wang.")
+        raise BadSyntax(
+            problem.source, None, tr("there is no conjecture. To test the premises alone, use --method wang.")
+        )
     theorems = dict(AXIOMS)
     for premise in problem.premises:
         _remember(theorems, premise.name, expand_definitions(premise.formula))
@@ -66,8 +69,10 @@ def _attempt(goal: NamedFormula, theorems: dict[str, Formula], deadline: Deadlin
     except OutOfTime:
         found = None
     if found is None:
-        note = OUT_OF_TIME if deadline.passed else "No subproblem is left."
-        return GoalResult(goal.name, claim, SzsStatus.GAVE_UP, f"{note} The method wang decides every such formula.")
+        note = tr(OUT_OF_TIME) if deadline.passed else tr("No subproblem is left.")
+        return GoalResult(
+            goal.name, claim, SzsStatus.GAVE_UP, tr("{note} The method wang decides every such formula.", note=note)
+        )
     lines = _derivation(*found, theorems, any_letter=atoms(formula)[0])
     check_derivation(lines, formula, theorems)
     proof = [
@@ -128,9 +133,15 @@ def _check_supported(statement: NamedFormula, source: str) -> None:
     has_quantifier_or_constant = any(head(part) in QUANTIFIERS or part in (TRUE, FALSE) for part in subterms(formula))
     has_predicate = any(arguments(atom) for atom in atoms(formula))
     if has_quantifier_or_constant or has_predicate:
-        raise BadSyntax(source, statement.line, "logic-theorist reads only letters and connectives. Use --method wang.")
+        raise BadSyntax(
+            source, statement.line, tr("logic-theorist reads only letters and connectives. Use --method wang.")
+        )
     if _count_symbols(formula) > MAX_SYMBOLS:
-        raise BadSyntax(source, statement.line, f"logic-theorist reads up to {MAX_SYMBOLS} symbols. Use --method wang.")
+        raise BadSyntax(
+            source,
+            statement.line,
+            tr("logic-theorist reads up to {max_symbols} symbols. Use --method wang.", max_symbols=MAX_SYMBOLS),
+        )
 
 
 def _count_symbols(formula: Formula) -> int:

@@ -11,6 +11,7 @@ from typing import Any
 from lark import Token, Transformer, v_args
 from lark.tree import Meta
 
+from hornbook.i18n import tr, tr_noop
 from hornbook.symbolic.logic.dialects import read_any_dialect
 from hornbook.symbolic.logic.formulas import (
     AND,
@@ -50,9 +51,9 @@ _FORMULAS = r"""
     %ignore /\s+/
 """
 _KINDS = {
-    "a connective": "_AND _OR _IMPLIES _IFF _XOR _UNEQUAL '=' '<=' '~&' '~|'",
-    "a formula": "_NOT QUANTIFIER DOTTED_QUANTIFIER TRUTH_VALUE '(' '['",
-    "a name": "NAME FUNCTION LABEL NUMBER DISTINCT_OBJECT",
+    tr_noop("a connective"): "_AND _OR _IMPLIES _IFF _XOR _UNEQUAL '=' '<=' '~&' '~|'",
+    tr_noop("a formula"): "_NOT QUANTIFIER DOTTED_QUANTIFIER TRUTH_VALUE '(' '['",
+    tr_noop("a name"): "NAME FUNCTION LABEL NUMBER DISTINCT_OBJECT",
 }
 _TPTP_GRAMMAR = Grammar(
     _FORMULAS
@@ -117,7 +118,7 @@ def read_problem(text: str, source: str, path: Path | None = None) -> LogicProbl
     else:
         problem = read_any_dialect(unicodedata.normalize("NFKC", text), lambda plain: _read_plain(plain, source))
     if not problem.premises and not problem.goals:
-        raise BadSyntax(source, None, "there is no formula. Write one, such as: p & (p -> q) -> q")
+        raise BadSyntax(source, None, tr("there is no formula. Write one, such as: p & (p -> q) -> q"))
     return problem
 
 
@@ -131,9 +132,9 @@ def _read_plain(text: str, source: str) -> LogicProblem:
             continue
         meta, is_goal, label, raw = item
         if meta.line == last_line and not is_goal:
-            raise BadSyntax(source, meta.line, "two formulas stand side by side. Join them with &, | or ->.")
+            raise BadSyntax(source, meta.line, tr("two formulas stand side by side. Join them with &, | or ->."))
         if problem.goals and not is_goal:
-            raise BadSyntax(source, meta.line, "this comes after a goal. Move it up, or put 'prove' before it.")
+            raise BadSyntax(source, meta.line, tr("this comes after a goal. Move it up, or put 'prove' before it."))
         last_line = meta.end_line
         statements = problem.goals if is_goal else problem.premises
         role = "goal" if is_goal else "premise"
@@ -143,7 +144,7 @@ def _read_plain(text: str, source: str) -> LogicProblem:
     if problem.premises and not problem.goals:  # A formula that stands alone is the goal.
         last = problem.premises.pop()
         if problem.premises:
-            raise BadSyntax(source, last.line, "no formula is marked as the goal. Put 'prove' or |- before it.")
+            raise BadSyntax(source, last.line, tr("no formula is marked as the goal. Put 'prove' or |- before it."))
         problem.goals.append(NamedFormula(last.name.replace("premise", "goal"), last.formula, last.line))
     return problem
 
@@ -152,7 +153,7 @@ def _read_tptp(text: str, source: str) -> Iterator[AnnotatedFormula | Include]:
     for start in _TPTP.finditer(text):
         if start[1] not in (None, "fof", "cnf"):
             line = text.count("\n", 0, start.start()) + 1
-            raise BadSyntax(source, line, f"{start[1]} is a typed language. Only fof and cnf are read.")
+            raise BadSyntax(source, line, tr("{start} is a typed language. Only fof and cnf are read.", start=start[1]))
     scope = Scope()
     for item in _TPTP_GRAMMAR.read(text, source, _FormulaBuilder()):
         if isinstance(item, Include):
@@ -160,7 +161,7 @@ def _read_tptp(text: str, source: str) -> Iterator[AnnotatedFormula | Include]:
             continue
         language, name, role, raw = item
         if role not in {*_PREMISE_ROLES, "conjecture", "negated_conjecture"}:
-            raise BadSyntax(source, role.line, f"unknown role {str(role)!r}. Write axiom or conjecture.")
+            raise BadSyntax(source, role.line, tr("unknown role {role!r}. Write axiom or conjecture.", role=str(role)))
         formula = _VariableBinder(source, name.line, scope).tptp(raw, is_clause=language == "cnf")
         yield AnnotatedFormula(str(role), NamedFormula(_unquote(name), formula, name.line))
 
@@ -238,9 +239,16 @@ class _VariableBinder:
         """Bind a formula in infix notation, where each free name is a constant."""
         formula = self._formula(raw, {}, 0)
         if out_of_scope := sorted(self._bound & self._free.keys()):
-            raise self._error(f"{out_of_scope[0]} is used outside its quantifier. Put brackets around its whole scope.")
+            raise self._error(
+                tr(
+                    "{out_of_scope} is used outside its quantifier. Put brackets around its whole scope.",
+                    out_of_scope=out_of_scope[0],
+                )
+            )
         if unused := sorted(name for name in self._bound - self._used if len(name) > 1):
-            raise self._error(f"the variable {unused[0]} is never used. Is a space missing after its first letter?")
+            raise self._error(
+                tr("the variable {unused} is never used. Is a space missing after its first letter?", unused=unused[0])
+            )
         return formula
 
     def tptp(self, raw: Formula, is_clause: bool) -> Formula:
@@ -250,7 +258,9 @@ class _VariableBinder:
         if not free:
             return formula
         if not is_clause:
-            raise self._error(f"the variable {free[0]} has no quantifier. Put ! [{free[0]}] : ( ... ) around it.")
+            raise self._error(
+                tr("the variable {free} has no quantifier. Put ! [{free}] : ( ... ) around it.", free=free[0])
+            )
         return self._formula((FORALL, free, raw), {}, 0)
 
     def _formula(self, raw: Formula, bound: dict[str, Var], depth: int) -> Formula:
@@ -280,11 +290,15 @@ class _VariableBinder:
 
     def _application(self, raw: Term, bound: dict[str, Var]) -> Term:
         if isinstance(raw, DistinctObject):
-            raise self._error(f"{raw} names an object, so it cannot be true or false. Write it inside a predicate.")
+            raise self._error(
+                tr("{raw} names an object, so it cannot be true or false. Write it inside a predicate.", raw=raw)
+            )
         if head(raw).startswith("$"):
-            raise self._error(f"arithmetic is not supported. Give {head(raw)} a name with no $, and state its axioms.")
+            raise self._error(
+                tr("arithmetic is not supported. Give {raw} a name with no $, and state its axioms.", raw=head(raw))
+            )
         if head(raw) in bound:
-            raise self._error(f"{head(raw)} is a variable, so it cannot be a predicate or a function too.")
+            raise self._error(tr("{raw} is a variable, so it cannot be a predicate or a function too.", raw=head(raw)))
         return (raw[0], *[self._term(part, bound) for part in raw[1:]]) if arguments(raw) else raw
 
     def _term(self, raw: Term, bound: dict[str, Var]) -> Term:

@@ -6,6 +6,7 @@ from enum import StrEnum
 from functools import cached_property
 from typing import NamedTuple, TypeVar
 
+from hornbook.i18n import tr_noop
 from hornbook.symbolic.deadline import Deadline
 
 Goal = TypeVar("Goal")
@@ -71,7 +72,7 @@ class Verdict:
         return statuses[0]
 
 
-OUT_OF_TIME = "The time ran out, which says nothing about the claim. Allow more with --time."
+OUT_OF_TIME = tr_noop("The time ran out, which says nothing about the claim. Allow more with --time.")
 
 
 def share_time(goals: Sequence[Goal], deadline: Deadline) -> Iterator[tuple[Goal, Deadline]]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import cache, partial
 from itertools import product
 
+from hornbook.i18n import tr
 from hornbook.symbolic.deadline import Deadline, OutOfTime
 from hornbook.symbolic.logic.checker import FiniteModel, ProofStep, check_model, check_proof
 from hornbook.symbolic.logic.formulas import (
@@ -50,12 +51,12 @@ def _decide(premises: list[SignedFormula], goal: NamedFormula | None, deadline: 
             return result(status, model=_describe_model(found, sequent))
         check_proof(found, sequent)
     except OutOfTime:
-        return result(SzsStatus.GAVE_UP, OUT_OF_TIME)
+        return result(SzsStatus.GAVE_UP, tr(OUT_OF_TIME))
     except RecursionError:
-        return result(SzsStatus.GAVE_UP, "The search built terms that are too deep to continue with.")
+        return result(SzsStatus.GAVE_UP, tr("The search built terms that are too deep to continue with."))
     steps = found.in_order()
     goal_is_unused = goal and (goal.formula, RIGHT) not in found.sequent
-    note = "The premises contradict each other." if goal_is_unused else ""
+    note = tr("The premises contradict each other.") if goal_is_unused else ""
     status = SzsStatus.THEOREM if goal else SzsStatus.UNSATISFIABLE
     return result(status, note, len(steps), lambda: _proof_lines(steps))
 

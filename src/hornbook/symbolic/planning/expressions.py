@@ -139,7 +139,7 @@ class PddlExpressionParser:
                 variables, inner = self._quantify(declared, domain, scope)
                 body = self._formula(body, domain, inner, depth + 1 + len(variables))
                 return Quantified(word == "forall", variables, body)
-        return self._atom(item, tr_noop("predicate"), domain.predicates, scope)
+        return self._atom(item, tr("predicate"), domain.predicates, scope)
 
     def _effects(self, items: list[Item], schema: ActionSchema, rule: Rule, domain: Domain, scope: Names) -> None:
         """Add these effects to the schema. `rule` holds the `forall` and `when` forms that enclose them."""
@@ -155,7 +155,7 @@ class PddlExpressionParser:
                 case ["increase", ["total-cost"], _] if rule.effect is not schema.effect:
                     raise self._not_supported(item, tr("costs inside forall or when"))
                 case ["increase", ["total-cost"], Group() as term] if term != [TOTAL_COST]:
-                    schema.costs.append(self._atom(term, tr_noop("function"), domain.functions, scope))
+                    schema.costs.append(self._atom(term, tr("function"), domain.functions, scope))
                 case ["increase", ["total-cost"], Symbol() as amount]:
                     schema.costs.append(self._number(amount))
                 case ["increase", Group(), _]:
@@ -178,7 +178,7 @@ class PddlExpressionParser:
 
     def _basic_atom(self, item: Item, domain: Domain, scope: Names) -> Atom:
         """Parse an atom that an effect or the initial state sets. It may not be derived, or an equality."""
-        atom = self._atom(item, tr_noop("predicate"), domain.predicates, scope)
+        atom = self._atom(item, tr("predicate"), domain.predicates, scope)
         if atom[0] in domain.derived:
             raise self._error(item, tr("{atom} is derived, so it can be tested, but not set.", atom=atom[0]))
         if atom[0] == EQUALS:
@@ -204,7 +204,7 @@ class PddlExpressionParser:
             )
         terms = []
         for argument in arguments:
-            argument_kind = tr_noop("variable") if argument[:1] == "?" else tr_noop("object")
+            argument_kind = tr("variable") if argument[:1] == "?" else "object"  # PDDL's own word.
             terms.append(scope[self._known_name(argument, argument_kind, scope)])
         return (str(name), *terms)
 
@@ -215,7 +215,7 @@ class PddlExpressionParser:
             return str(word)
         if word in _UNSUPPORTED:
             raise self._not_supported(word, f"{tr(_UNSUPPORTED[word])} ({word})")
-        raise self._error(word, str(unknown(tr(kind), word[:60], sorted(names)))[:300])
+        raise self._error(word, str(unknown(kind, word[:60], sorted(names)))[:300])
 
     def _number(self, item: Item) -> Fraction:
         word = self._symbol(item)

@@ -3,7 +3,7 @@
 Any other feature is refused at the place where it is used. It does no harm to list one under :requirements.
 """
 
-from hornbook.i18n import tr, tr_noop
+from hornbook.i18n import tr
 from hornbook.symbolic.planning.expressions import TOTAL_COST, Item, PddlExpressionParser
 from hornbook.symbolic.planning.problem import (
     EQUALS,
@@ -85,7 +85,7 @@ class _PddlParser(PddlExpressionParser):
         for item in self._items(":init"):
             match item:
                 case ["=", Group() as term, value]:
-                    values[self._atom(term, tr_noop("function"), domain.functions, scope)] = self._number(value)
+                    values[self._atom(term, tr("function"), domain.functions, scope)] = self._number(value)
                 case ["not", atom]:  # A fact that is not listed is false already.
                     self._basic_atom(atom, domain, scope)
                 case ["at", _, Group()]:
@@ -114,7 +114,7 @@ class _PddlParser(PddlExpressionParser):
 
     def _check_sections(self, *keywords: str) -> None:
         for section in self.sections:
-            self._known_name(section[0], tr_noop("section"), keywords)
+            self._known_name(section[0], tr("section"), keywords)
 
     def _items(self, keyword: str) -> list[Item]:
         """Return the contents of all the sections that have this keyword."""
@@ -159,7 +159,7 @@ class _PddlParser(PddlExpressionParser):
             )
         parts: dict[str, list[Item]] = {":parameters": [], ":precondition": [], ":effect": []}
         for keyword, value in zip(section[2::2], section[3::2], strict=True):
-            parts[self._known_name(keyword, tr_noop("part of an action"), parts)].append(value)
+            parts[self._known_name(keyword, tr("part of an action"), parts)].append(value)
         parameters = self._parameters(parts[":parameters"], domain)
         scope = {name: name for name in (*parameters, *domain.constants)}
         precondition = self._condition(parts[":precondition"], domain, scope)

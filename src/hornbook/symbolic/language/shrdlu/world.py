@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+from hornbook.i18n import tr
 from hornbook.symbolic.language.shrdlu.lexicon import SIZES, is_reserved
 from hornbook.symbolic.syntax import BadSyntax
 
@@ -146,22 +147,40 @@ def parse_world(text: str, source: object) -> BlocksWorld:
                 continue
             obj = _parse_object(" ".join(item.split()), source, number)
             if support.shape == "pyramid" or (obj.is_surface and support is not TABLE):
-                raise BadSyntax(source, number, f"a {obj.shape} cannot stand on a {support.shape}. Start a new line.")
+                raise BadSyntax(
+                    source,
+                    number,
+                    tr(
+                        "a {shape} cannot stand on a {other_shape}. Start a new line.",
+                        shape=obj.shape,
+                        other_shape=support.shape,
+                    ),
+                )
             if obj.is_surface:  # Lines that begin with the same words share one box.
                 obj = boxes.setdefault(str(obj), obj)
             if obj not in world.support:
                 world.put(obj, support)
             if len(world.support) > MAX_OBJECTS:
-                raise BadSyntax(source, number, f"a world may hold {MAX_OBJECTS} things. Remove some.")
+                raise BadSyntax(
+                    source, number, tr("a world may hold {max_objects} things. Remove some.", max_objects=MAX_OBJECTS)
+                )
             support = obj
     if not world.support:
-        raise BadSyntax(source, None, "the world is empty. Write a stack on each line: big red block, green pyramid")
+        raise BadSyntax(
+            source, None, tr("the world is empty. Write a stack on each line: big red block, green pyramid")
+        )
     return world
 
 
 def _parse_object(words: str, source: object, line: int) -> WorldObject:
     match = _OBJECT.fullmatch(words)
     if not match or is_reserved(match["colour"]):
-        message = f"expected a size, a colour and a shape, such as 'big red block', but found {words[:40]!r}."
-        raise BadSyntax(source, line, f"{message} Sizes: {', '.join(SIZES)}. Shapes: block, pyramid, box.")
+        message = tr(
+            "expected a size, a colour and a shape, such as 'big red block', but found {words!r}.", words=words[:40]
+        )
+        raise BadSyntax(
+            source,
+            line,
+            tr("{message} Sizes: {sizes}. Shapes: block, pyramid, box.", message=message, sizes=", ".join(SIZES)),
+        )
     return WorldObject(match["shape"], match["colour"].replace("gray", "grey"), match["size"] or "medium")

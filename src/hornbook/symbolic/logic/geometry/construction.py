@@ -9,6 +9,7 @@ from typing import Any
 from lark import Token
 
 from hornbook.errors import unknown
+from hornbook.i18n import tr
 from hornbook.symbolic.logic.geometry.relations import CONSTRUCTIONS, QUANTITIES, RELATIONS
 from hornbook.symbolic.syntax import BadSyntax, Grammar
 from hornbook.symbolic.terms import Term, show, subterms
@@ -64,9 +65,13 @@ def read_construction(text: str, source: str) -> Construction:
 
     def introduce(name: Any) -> None:
         if name in points:
-            raise BadSyntax(source, name.line, f"there is already a point {name}. Give this one another name.")
+            raise BadSyntax(
+                source, name.line, tr("there is already a point {name}. Give this one another name.", name=name)
+            )
         if len(points) == MAX_POINTS:
-            raise BadSyntax(source, name.line, f"a figure may have up to {MAX_POINTS} points.")
+            raise BadSyntax(
+                source, name.line, tr("a figure may have up to {max_points} points.", max_points=MAX_POINTS)
+            )
         points.append(str(name))
 
     statements: list[Any] = _GRAMMAR.parse(unicodedata.normalize("NFKC", text) + "\n", source).children
@@ -89,10 +94,14 @@ def read_construction(text: str, source: str) -> Construction:
                 facts[0].children.insert(1, name)
             terms = [_term(fact, allowed, points, source, is_constructed) for fact in facts]
             if any(name not in subterms(term) for term in terms):
-                raise BadSyntax(source, line, f"each condition here must mention {name}, the point that it places.")
+                raise BadSyntax(
+                    source, line, tr("each condition here must mention {name}, the point that it places.", name=name)
+                )
             construction.definitions.append(PointDefinition(str(name), terms, line))
     if not construction.claims or not points:
-        raise BadSyntax(source, None, "there is no claim about points. End with a line like: prove collinear(D, E, F)")
+        raise BadSyntax(
+            source, None, tr("there is no claim about points. End with a line like: prove collinear(D, E, F)")
+        )
     return construction
 
 
@@ -108,17 +117,24 @@ def _term(
     word, *names = map(str, tree.children)
     word = word.lower()
     if word not in allowed:
-        raise BadSyntax(source, tree.meta.line, str(unknown("word", word, allowed)))
+        raise BadSyntax(source, tree.meta.line, str(unknown(tr("word"), word, allowed)))
     if undefined := [name for name in names if name not in points]:
         raise BadSyntax(
-            source, tree.meta.line, f"there is no point {undefined[0]} yet. Introduce it on an earlier line."
+            source,
+            tree.meta.line,
+            tr("there is no point {undefined} yet. Introduce it on an earlier line.", undefined=undefined[0]),
         )
     parameters = inspect.signature(allowed[word]).parameters
     min_points = len(parameters.keys() - {"more"})
     max_points = MAX_POINTS if "more" in parameters else min_points
     if not min_points <= len(names) <= max_points:
         implicit = 1 if is_constructed else 0  # In `M = midpoint(A, B)`, M is not written as an argument.
-        message = f"{word} takes {min_points - implicit} points, not {len(names) - implicit}."
+        message = tr(
+            "{word} takes {min_points} points, not {count}.",
+            word=word,
+            min_points=min_points - implicit,
+            count=len(names) - implicit,
+        )
         raise BadSyntax(source, tree.meta.line, message)
     return word, *names
 

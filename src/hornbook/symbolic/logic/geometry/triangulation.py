@@ -7,6 +7,7 @@ from typing import NamedTuple
 from sympy import ZZ, Symbol
 from sympy.polys.rings import ring
 
+from hornbook.i18n import tr
 from hornbook.symbolic.deadline import Deadline
 from hornbook.symbolic.logic.geometry.construction import Construction, PointDefinition
 from hornbook.symbolic.logic.geometry.relations import CONSTRUCTIONS, Point, equations
@@ -120,7 +121,9 @@ class AscendingChain:
         hypotheses = self.equations(definition.facts)
         if len(hypotheses) > 2:
             raise BadSyntax(
-                self._source, definition.line, f"{name} has two coordinates, so it takes up to two equations."
+                self._source,
+                definition.line,
+                tr("{name} has two coordinates, so it takes up to two equations.", name=name),
             )
         curves = [self._without_vanishing_terms(hypothesis, x, y) for hypothesis in hypotheses]
         if len(curves) == 1:
@@ -195,8 +198,9 @@ class AscendingChain:
     ) -> None:
         """Add a polynomial to the chain, and require that its initial is not zero."""
         if polynomial.degree(variable) < 1:
-            message = (
-                f"these conditions do not place {definition.point}: they always hold, never hold, or say one thing."
+            message = tr(
+                "these conditions do not place {point}: they always hold, never hold, or say one thing.",
+                point=definition.point,
             )
             raise BadSyntax(self._source, definition.line, message)
         self._require_nonzero(initial(polynomial, variable), description)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from itertools import islice
 
+from hornbook.i18n import tr
 from hornbook.symbolic.deadline import Deadline, OutOfTime
 from hornbook.symbolic.logic.geometry.construction import Construction, format_fact
 from hornbook.symbolic.logic.geometry.figures import Figure, figures, holds
@@ -28,9 +29,9 @@ def prove(construction: Construction, deadline: Deadline) -> list[GoalResult]:
             chain.deadline = share
             results.append(_decide(chain, drawn, name, claim))
         except OutOfTime:
-            results.append(GoalResult(name, format_fact(claim), SzsStatus.GAVE_UP, OUT_OF_TIME))
+            results.append(GoalResult(name, format_fact(claim), SzsStatus.GAVE_UP, tr(OUT_OF_TIME)))
         except PolynomialTooLarge:
-            note = "The polynomials grew too large. Another order of construction may keep them small."
+            note = tr("The polynomials grew too large. Another order of construction may keep them small.")
             results.append(GoalResult(name, format_fact(claim), SzsStatus.GAVE_UP, note))
     return results
 
@@ -44,7 +45,7 @@ def _prepare(construction: Construction, deadline: Deadline) -> tuple[AscendingC
 def _decide(chain: AscendingChain, drawn: list[Figure], name: str, claim: Term) -> GoalResult:
     text = format_fact(claim)
     if not drawn:
-        return GoalResult(name, text, SzsStatus.GAVE_UP, "No real figure was found that meets the hypotheses.")
+        return GoalResult(name, text, SzsStatus.GAVE_UP, tr("No real figure was found that meets the hypotheses."))
     if counterexamples := [figure for figure in drawn if not holds(claim, figure)]:
         return GoalResult(
             name,
@@ -54,7 +55,7 @@ def _decide(chain: AscendingChain, drawn: list[Figure], name: str, claim: Term) 
         )
     divisions = [chain.divide(polynomial) for polynomial in chain.equations([claim])]
     if any(division.remainder for division in divisions):
-        note = f"The remainder is not zero, yet the claim held in {len(drawn)} random figures."
+        note = tr("The remainder is not zero, yet the claim held in {count} random figures.", count=len(drawn))
         return GoalResult(name, text, SzsStatus.GAVE_UP, note)
     proof = list(_proof_lines(chain, divisions))
     conditions = [
@@ -87,7 +88,7 @@ def _format_polynomial(polynomial: Polynomial, max_terms: int | None = _MAX_TERM
 
 def _describe_axes(chain: AscendingChain) -> str:
     fixed = [f"{name} = ({x}, 0)" for name, (x, y) in chain.points.items() if not y]
-    return f"The axes are chosen so that {' and '.join(fixed)}." if fixed else ""
+    return tr("The axes are chosen so that {coordinates}.", coordinates=tr(" and ").join(fixed)) if fixed else ""
 
 
 def _coordinates(figure: Figure) -> dict[str, object]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from hornbook.files import read_text
+from hornbook.i18n import tr
 from hornbook.symbolic.logic.prolog import libraries
 from hornbook.symbolic.logic.prolog.control import built_in
 from hornbook.symbolic.logic.prolog.database import declared_items, define_predicate, parse_indicator, qualified_clause
@@ -127,7 +128,11 @@ class ProgramLoader:
 
     def _read(self, file: _SourceFile, text: str, source: str) -> None:
         if len(self._open_files) == MAX_DEPTH:
-            raise BadSyntax(source, None, f"files may load one another {MAX_DEPTH} deep. Does one include itself?")
+            raise BadSyntax(
+                source,
+                None,
+                tr("files may load one another {max_depth} deep. Does one include itself?", max_depth=MAX_DEPTH),
+            )
         self._open_files.append(file)
         for term, _, line in read_clauses(text, source, self._machine.operators, lambda: file.module.double_quotes):
             location = SourceLocation(source, line, file.module)
@@ -235,7 +240,9 @@ class ProgramLoader:
 
     def _run(self, goal: Term, location: SourceLocation) -> None:
         if not self._machine.succeeds(goal, location):
-            raise BadSyntax(location.source, location.line, f"the directive {self._machine.text(goal)[:200]} failed.")
+            raise BadSyntax(
+                location.source, location.line, tr("the directive {goal} failed.", goal=self._machine.text(goal)[:200])
+            )
 
 
 def _import(module: Module, exported: dict[Indicator, object], imports: Term) -> None:

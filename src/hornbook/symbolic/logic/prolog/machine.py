@@ -12,6 +12,7 @@ from functools import partial
 from time import perf_counter
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
+from hornbook.i18n import tr
 from hornbook.symbolic.deadline import Deadline
 from hornbook.symbolic.logic.prolog.clauses import Clause, Predicate, instantiate, unify_head
 from hornbook.symbolic.logic.prolog.modules import Module, SourceLocation
@@ -88,7 +89,7 @@ class PrologMachine:
         self.user = Module("user")
         self.user.procedures.update(built_in)
         self.modules = {"user": self.user}
-        self.location = SourceLocation("the goal", 0, self.user)
+        self.location = SourceLocation(tr("the goal"), 0, self.user)
         """Where the built-in predicate that is running was called."""
         self.screen = screen
         self.keyboard = keyboard

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 from lark import Token
 
+from hornbook.i18n import tr
 from hornbook.symbolic.logic.prolog.full_width import with_ascii_punctuation
 from hornbook.symbolic.logic.prolog.operators import Operator, Operators
 from hornbook.symbolic.logic.prolog.values import NIL, TEXT_KINDS, make_list
@@ -68,8 +69,8 @@ def read_clauses(
 
 def read_goal(text: str, operators: Operators, double_quotes: str = "string") -> ParsedTerm:
     """Parse a query. The `?-` before it and the full stop after it are optional."""
-    tree = _GRAMMAR.parse(with_ascii_punctuation(text).strip().removeprefix("?-"), "the goal", "goal")
-    return _TermParser("the goal", operators, double_quotes).read(tree)
+    tree = _GRAMMAR.parse(with_ascii_punctuation(text).strip().removeprefix("?-"), tr("the goal"), "goal")
+    return _TermParser(tr("the goal"), operators, double_quotes).read(tree)
 
 
 def read_number(text: str) -> float | None:
@@ -141,14 +142,16 @@ class _TermParser:
                 _reduce(operands, pending.pop())
             _, left_priority = operands[-1]
             if left_priority > operator.left:
-                raise BadSyntax(self._source, line, f"{name!r} clashes with the operator before it. Add brackets.")
+                raise BadSyntax(
+                    self._source, line, tr("{name!r} clashes with the operator before it. Add brackets.", name=name)
+                )
             if arity == 2:
                 pending.append(current._replace(name=";") if name == "|" else current)
                 expects_operand = True
             else:
                 _reduce(operands, current)
         if expects_operand:
-            raise BadSyntax(self._source, line, "a term is missing, after an operator or beside a comma.")
+            raise BadSyntax(self._source, line, tr("a term is missing, after an operator or beside a comma."))
         while pending:
             _reduce(operands, pending.pop())
         term, _ = operands[0]
@@ -163,9 +166,9 @@ class _TermParser:
             return _PendingOperator(name, infix, 2)
         if postfix:
             return _PendingOperator(name, postfix, 1)
-        message = f"expected an operator, a comma or a full stop before {name[:40]!r}."
+        message = tr("expected an operator, a comma or a full stop before {name!r}.", name=name[:40])
         if name == "(":
-            message += " A '(' must touch the name before it."
+            message += tr(" A '(' must touch the name before it.")
         raise BadSyntax(self._source, line, message)
 
     def _starts_a_term(self, items: list[Any], position: int) -> bool:
@@ -188,15 +191,17 @@ class _TermParser:
             end = position + 2 if item == "-" else position + 1
             number = read_number("".join(items[position:end]))
             if number is None:
-                raise BadSyntax(self._source, line, "this number is too large for a float.")
+                raise BadSyntax(self._source, line, tr("this number is too large for a float."))
             return _Operand(number), end
         if item in (",", "|"):
-            raise BadSyntax(self._source, line, f"a term is missing before {str(item)!r}.")
+            raise BadSyntax(self._source, line, tr("a term is missing before {item!r}.", item=str(item)))
         term = self._token_value(item)
         if adjacent != "round":
             return _Operand(term, is_bare_atom=type(term) is str and item.type != "QUOTED_TEXT"), position + 1
         if type(term) is not str:
-            raise BadSyntax(self._source, line, f"{item[:40]} cannot take arguments. Start its name in lower case.")
+            raise BadSyntax(
+                self._source, line, tr("{item} cannot take arguments. Start its name in lower case.", item=item[:40])
+            )
         arguments = self._arguments(items[position + 1].children, line)
         return _Operand((term, *arguments)), position + 2
 
@@ -225,7 +230,9 @@ class _TermParser:
                 code = int(found["octal"], 8) if found["octal"] else int(found["hex"] or found["unicode"], 16)
                 if code <= sys.maxunicode:
                     return chr(code)
-            raise BadSyntax(self._source, token.line, f"unknown escape {found[0]}. Write a backslash twice.")
+            raise BadSyntax(
+                self._source, token.line, tr("unknown escape {found}. Write a backslash twice.", found=found[0])
+            )
 
         return re.sub(f"{_ESCAPE_SEQUENCE}|{quote * 2}", replacement, token[1:-1], flags=re.DOTALL)
 
@@ -240,7 +247,9 @@ class _TermParser:
             return NIL
         first, *tails = _split(items, "|")
         if len(tails) > 1 or (tails and len(_split(tails[0], ",")) > 1):
-            raise BadSyntax(self._source, line, "a list has one term after its '|', which stands for the rest of it.")
+            raise BadSyntax(
+                self._source, line, tr("a list has one term after its '|', which stands for the rest of it.")
+            )
         elements = self._arguments(first, line)
         return make_list(elements, self._term(tails[0], line) if tails else NIL)
 

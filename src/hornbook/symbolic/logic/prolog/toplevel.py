@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 from hornbook.symbolic.deadline import Deadline, OutOfTime
 from hornbook.symbolic.logic.prolog import built_ins, characters, streams, tabling  # noqa: F401 (they add built-ins)
 from hornbook.symbolic.logic.prolog.control import built_in
@@ -90,28 +91,35 @@ def ask(
 
     module = None
     try:
-        module = loader.load_program(program.text, str(program.path or "the program"), program.path)
+        module = loader.load_program(program.text, str(program.path or tr("the program")), program.path)
         query, variables, _ = read_goal(goal, machine.operators, module.double_quotes)
         machine.names = {variable: name for name, variable in variables.items()}
         if trace:
             Tracer(machine, report)
-        for _ in machine.solve(query, SourceLocation("the goal", 0, module)):
+        for _ in machine.solve(query, SourceLocation(tr("the goal"), 0, module)):
             result.answers.append(_answer(machine, variables))
             screen.write_line(_format_answer(result.answers[-1]))
             if len(result.answers) == limit and machine.choice_points:
-                result.note = f"Stopped at answer {limit:,}. There may be more: raise -n."
+                result.note = tr("Stopped at answer {limit:,}. There may be more: raise -n.", limit=limit)
                 break
     except _Halt:
-        result.note = "The program called halt." if module else "The program called halt before the goal was asked."
+        result.note = (
+            tr("The program called halt.") if module else tr("The program called halt before the goal was asked.")
+        )
     except OutOfTime:
-        result.note = "The time ran out. Allow more with --time, or look for a left-recursive rule."
+        result.note = tr("The time ran out. Allow more with --time, or look for a left-recursive rule.")
     except OutOfMemory:
-        result.note = f"The search took over {MAX_MEMORY >> 20:,} MB. Look for a rule that calls itself without end."
+        result.note = tr(
+            "The search took over {max_memory:,} MB. Look for a rule that calls itself without end.",
+            max_memory=MAX_MEMORY >> 20,
+        )
     except UncaughtError as uncaught:
         message = describe_error(machine, uncaught.ball, uncaught.goal)
         raise BadSyntax(uncaught.location.source, uncaught.location.line, message) from None
     except PrologError:
-        raise HornbookError("An answer is too large to write. Start its variable's name with _ to hide it.") from None
+        raise HornbookError(
+            tr("An answer is too large to write. Start its variable's name with _ to hide it.")
+        ) from None
     finally:
         screen.end_line()
     result.complete = not result.note

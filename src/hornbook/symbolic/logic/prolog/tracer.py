@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from hornbook.i18n import tr
 from hornbook.symbolic.logic.prolog.control import CONTROL_CONSTRUCTS
 from hornbook.symbolic.logic.prolog.machine import Context, Goals, PrologMachine
 from hornbook.symbolic.logic.prolog.values import indicator
@@ -50,7 +51,7 @@ class Tracer:
             self._report(f"{'  ' * min(depth, _MAX_INDENT)}{port}: {machine.text(goal)[:_MAX_WIDTH]}")
             self._lines += 1
             if self._lines == MAX_LINES:
-                self._report(f"The trace stops after {MAX_LINES:,} lines.")
+                self._report(tr("The trace stops after {max_lines:,} lines.", max_lines=MAX_LINES))
                 machine.tracer = None
         return rest if port in ("Call", "Exit") else None
 
