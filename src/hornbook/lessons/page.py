@@ -56,7 +56,5 @@ def _png(picture: Picture) -> str:
 
 def _shades(matrix: Matrix) -> list[list[float]]:
     """Each cell's value as a share of the largest, from -1 to 1."""
-    if not matrix.shaded:
-        return np.zeros(matrix.values.shape).tolist()
-    values = np.nan_to_num(matrix.values, posinf=0, neginf=0)
+    values = np.nan_to_num(matrix.values, posinf=0, neginf=0) if matrix.shaded else np.zeros(matrix.values.shape)
     return (values / (np.abs(values).max() or 1)).tolist()

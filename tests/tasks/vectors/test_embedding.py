@@ -100,3 +100,10 @@ def test_two_sentences_are_enough_to_train_on():
 def test_threads_learn_as_well_as_one():
     one, three = (hornbook.train("cbow", LINES * 8, threads=count, **QUICK).metrics["loss"] for count in (1, 3))
     assert three == pytest.approx(one, rel=0.1)
+
+
+def test_fewer_negative_samples_do_not_make_the_score_easier():
+    words = np.random.default_rng(0).integers(200, size=(2000, 10))
+    Path("noise.txt").write_text("\n".join(" ".join(f"w{word}" for word in line) for line in words))
+    race = hornbook.compare("noise.txt", "skipgram", negatives=[1, 20], sample=0, epochs=1, quiet=True)
+    assert [trial.metrics["accuracy"] for trial in race.trials] == pytest.approx([1 / 6, 1 / 6], abs=0.04)

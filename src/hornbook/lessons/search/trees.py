@@ -59,7 +59,7 @@ def _draw_box(axes: "Axes", box: Box, left: int, level: int) -> None:
         "edgecolor": "C3" if box.is_marked else ink,
         "linestyle": "--" if box.is_pruned else "-",
     }
-    axes.text(x, level, box.text, ha="center", va="center", fontsize=8, color=ink, bbox=frame)
+    axes.text(x, level, box.text, ha="center", va="center", fontsize=9, color=ink, bbox=frame)
     for child in box.children:
         axes.plot(
             [x, left + child.width / 2],

@@ -273,7 +273,7 @@ def _draw_tree(axes: "Axes", model: _Model, search: list[BeamStep]) -> None:
             axes.plot(*zip(places[tokens[:-1]], places[tokens], strict=True), color="C0" if is_kept else "lightgrey")
             label = f"{model.name(tokens[-1])} {math.exp(hypothesis.log_prob):.2g}"
             style = box if is_kept else box | {"facecolor": "white"}
-            axes.text(depth, -rank, label, ha="center", va="center", fontsize=8, bbox=style, in_layout=False)
+            axes.text(depth, -rank, label, ha="center", va="center", fontsize=9, bbox=style, in_layout=False)
     lowest = min(y for _, y in places.values())
     axes.set(xlim=(-0.4, len(search) + 0.5), ylim=(lowest - 0.5, 0.5))
     axes.set_axis_off()

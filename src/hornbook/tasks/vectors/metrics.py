@@ -3,6 +3,7 @@
 A benchmark's question with an unknown word is left out. `coverage` is the share of the questions that remain.
 """
 
+import copy
 from collections.abc import Sequence
 
 import numpy as np
@@ -16,11 +17,23 @@ from hornbook.models.vectors.word2vec import Word2Vec
 from hornbook.models.vectors.word_vectors import WordVectors
 from hornbook.tasks.vectors.encoder import model_ids
 
+SCORED_NEGATIVES = 5
+"""Accuracy is always against this many negative samples. Otherwise training with fewer would raise the score."""
+
 _CHUNK = 1 << 20  # words
 
 
 def text_metrics(model: Word2Vec, ids: Ids) -> Metrics:
     """The training loss, and how often the centre word of a window scores higher than all its negative samples."""
+    metrics = _loss_and_accuracy(model, ids)
+    if model.negatives != SCORED_NEGATIVES:
+        scored = copy.copy(model)
+        scored.negatives = SCORED_NEGATIVES
+        metrics["accuracy"] = _loss_and_accuracy(scored, ids)["accuracy"]
+    return metrics
+
+
+def _loss_and_accuracy(model: Word2Vec, ids: Ids) -> Metrics:
     rng = np.random.default_rng(0)
     chunks = (model_ids(ids[start : start + _CHUNK]) for start in range(0, len(ids), _CHUNK))
     loss, examples, correct, windows = np.sum([model.train(chunk, lr=0, rng=rng) for chunk in chunks], axis=0)

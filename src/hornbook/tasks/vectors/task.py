@@ -29,7 +29,7 @@ from hornbook.tasks.common.task import AnyTask, Task
 from hornbook.tasks.common.transfer import fix_settings
 from hornbook.tasks.vectors.encoder import Word2VecEncoder
 from hornbook.tasks.vectors.learner import Word2VecLearner
-from hornbook.tasks.vectors.metrics import benchmark_metrics, text_metrics
+from hornbook.tasks.vectors.metrics import SCORED_NEGATIVES, benchmark_metrics, text_metrics
 from hornbook.tasks.vectors.settings import Word2VecFacts, Word2VecSettings
 
 if TYPE_CHECKING:
@@ -109,7 +109,7 @@ class WordEmbedding(Task[Corpus, Word2VecSettings, Word2VecEncoder]):
     def baseline(self, train: Corpus, val: Corpus) -> Metrics:
         """The best model that ignores the text gives each of the 1 + k candidates the probability 1 / (1 + k)."""
         k = self.settings.negatives
-        return {"loss": math.log(1 + k) + k * math.log(1 + 1 / k), "accuracy": 1 / (1 + k)}
+        return {"loss": math.log(1 + k) + k * math.log(1 + 1 / k), "accuracy": 1 / (1 + SCORED_NEGATIVES)}
 
     def describe(self) -> str:
         words, dim = self.model.vectors.shape
