@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Callable
 
 from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 from hornbook.symbolic.knowledge.chinese import is_unspaced_chinese, split_sentence
 from hornbook.symbolic.knowledge.paraphrases import paraphrase
 
@@ -45,7 +46,9 @@ def tokenize(line: str, is_known: Callable[[str], bool]) -> list[str]:
     """Split a line into words. Text in quotes is one word. `is_known` tells whether some text is a name."""
     line = unicodedata.normalize("NFKC", line).casefold().replace("’", "'").strip().rstrip(".?!。 ")
     if len(_WORD.findall(line)) > _MAX_WORDS or len(line) > _MAX_CHARACTERS:
-        raise HornbookError(f"a line may have {_MAX_WORDS} words. Put each fact on its own line.")
+        raise HornbookError(
+            tr("a line may have {max_words} words. Put each fact on its own line.", max_words=_MAX_WORDS)
+        )
     if is_unspaced_chinese(line):
         return split_sentence(line, is_known)
     words = []
