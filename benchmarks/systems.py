@@ -1,0 +1,85 @@
+"""Every trainable system on real data, beside its baseline. Usage: python benchmarks/systems.py [RACE...]
+
+HORNBOOK_BENCHMARK_MODELS names some models, with commas, in place of all. HORNBOOK_BENCHMARK_JOBS says how many run at
+once, which suits a GPU. Each has a counted budget, so its score does not depend on what else runs.
+"""
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from images import RESNET_18
+from race import DATA, main, train
+
+TABLES = DATA / "tables"
+TEXT = DATA / "text"
+VISION = DATA / "vision"
+FASHION = Path("/usr/share/datasets/fashion-mnist")  # Debian's dataset-fashion-mnist
+HOUSES = [TABLES / "california-housing/housing.csv", "--target", "median_house_value"]
+TITANIC = [TABLES / "titanic/train.csv", "--target", "Survived"]
+PENGUINS = [TABLES / "penguins/penguins.csv", "--target", "species"]
+SUNSPOTS = [TABLES / "monthly-sunspots/monthly-sunspots.csv", "--target", "Sunspots", "--set", "horizon=12"]
+RULES = Path(__file__).parent / "rules"
+PRETRAINED = ["--weights", RESNET_18]
+
+# Each row has the models, the name of the data, the metric, and the rest of the command.
+CLASSICAL = [
+    ("linear ridge lasso boosting", "California housing", "r2", HOUSES),
+    ("logistic perceptron svm knn naive-bayes", "Titanic", "accuracy", TITANIC),
+    ("self-training", "Penguins, 15 labels", "accuracy", [*PENGUINS, "--set", "labels=15"]),
+    ("label-model", "Titanic, by rules", "accuracy", [*TITANIC, "--set", f"rules={RULES / 'titanic.txt'}"]),
+    ("kmeans", "Penguins", "inertia", PENGUINS),
+    ("pca", "Penguins", "rmse", PENGUINS),
+    ("gaussian", "Penguins", "log_likelihood", PENGUINS),
+    ("ar", "Sunspots", "rmse", SUNSPOTS),
+    ("ngram", "Shakespeare", "perplexity", [TEXT / "shakespeare/input.txt"]),
+    ("bow", "waimai", "accuracy", [TEXT / "waimai"]),
+    ("skipgram cbow", "Penn Treebank", "accuracy", [TEXT / "ptb", "--epochs", 5]),
+]
+NETWORKS = [
+    ("mlp", "California housing", "r2", HOUSES),
+    ("rnn lstm gpt", "Shakespeare", "perplexity", [TEXT / "shakespeare/input.txt", "--tokens", "char", "--epochs", 5]),
+    ("bert", "Shakespeare, masked", "accuracy", [TEXT / "shakespeare/input.txt", "--steps", 2000]),
+    ("rlhf", "`preferences`", "accuracy", [TEXT / "preferences", "--steps", 300]),
+    ("seq2seq transformer", "Multi30k", "bleu", [TEXT / "multi30k", "--target", "en", "--epochs", 4]),
+    ("captioner", "Flickr8k, pretrained", "bleu", [VISION / "flickr8k", *PRETRAINED, "--epochs", 8]),
+    ("alexnet vgg resnet squeezenet mobilenet shufflenet", "Fashion-MNIST", "accuracy", [FASHION, "--epochs", 3]),
+    ("yolo yolov2 ssd faster-rcnn", "BCCD", "map50", [VISION / "bccd", "--epochs", 30]),
+    ("rcnn sppnet fast-rcnn", "BCCD", "map50", [VISION / "bccd", "--epochs", 5]),
+    ("mask-rcnn", "Nuclei", "mask_map50", [VISION / "nuclei", "--epochs", 20]),
+    ("fcn segnet pspnet", "CamVid, pretrained", "miou", [VISION / "camvid", *PRETRAINED, "--epochs", 10]),
+    ("face", "ORL, pretrained", "auc", [VISION / "orl_faces/train", *PRETRAINED, "--epochs", 25]),
+    ("face-align", "MTFL", "landmark_error", [VISION / "mtfl_landmarks", "--epochs", 40]),
+    ("cpm openpose ppn", "LSP, pretrained", "pck", [VISION / "lspet_pose", *PRETRAINED, "--epochs", 15]),
+    ("vae gan dcgan cgan vae-gan bigan", "Fashion-MNIST", "frechet_distance", [FASHION, "--steps", 2000]),
+    ("cogan cyclegan", "horse2zebra", "frechet_distance", [VISION / "horse2zebra", "--steps", 2000]),
+    ("text-gan", "Flickr8k", "frechet_distance", [VISION / "flickr8k", "--steps", 2000]),
+]
+
+
+def _row(model, name, metric, arguments):
+    result = train(model, *arguments)
+    scores = {"score": result.output["metrics"][metric], "baseline": result.output["baseline"][metric]}
+    return {"model": f"`{model}`", "data": name, "metric": f"`{metric}`", **scores, "s": result.seconds}
+
+
+def _rows(table):
+    wanted = os.environ.get("HORNBOOK_BENCHMARK_MODELS")
+    jobs = [(model, *rest) for models, *rest in table for model in models.split()]
+    jobs = [job for job in jobs if not wanted or job[0] in wanted.split(",")]
+    with ThreadPoolExecutor(int(os.environ.get("HORNBOOK_BENCHMARK_JOBS", 1))) as pool:
+        yield from pool.map(lambda job: _row(*job), jobs)
+
+
+def classical():
+    """The systems that need no network, on the validation set"""
+    return _rows(CLASSICAL)
+
+
+def networks():
+    """The networks, on the validation set"""
+    return _rows(NETWORKS)
+
+
+if __name__ == "__main__":
+    main(classical, networks)
