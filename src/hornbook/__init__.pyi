@@ -8,6 +8,7 @@ from .verbs.compare import compare as compare
 from .verbs.consult import consult as consult
 from .verbs.datasets import datasets as datasets
 from .verbs.dendral import dendral as dendral
+from .verbs.doctor import doctor as doctor
 from .verbs.explain import explain as explain
 from .verbs.face import Faces as Faces
 from .verbs.inspect import inspect as inspect
