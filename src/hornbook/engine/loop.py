@@ -1,7 +1,6 @@
 """The one training loop: take a step, validate, and save a checkpoint, until the budget is spent."""
 
 import math
-import shlex
 import threading
 import time
 from collections import deque
@@ -21,6 +20,7 @@ from hornbook.engine.state import TrainingState
 from hornbook.engine.threads import adapt
 from hornbook.errors import HornbookError, TrainingFailed
 from hornbook.i18n import tr
+from hornbook.shell import quoted
 
 SAVE_EVERY = 5.0
 """Seconds between checkpoints. The interval is longer where saving would take over a fiftieth of the time."""
@@ -222,7 +222,7 @@ class Loop:
             "Go on with: hornbook resume {path} --time {seconds}s",
             began=began,
             closing=closing,
-            path=shlex.quote(str(self.folder.path)),
+            path=quoted(self.folder.path),
             seconds=math.ceil(3 * (began + closing)),
         )
         return began + closing >= self.deadline and began < _LATEST_REFUSAL

@@ -2,7 +2,6 @@
 
 import importlib.metadata
 import platform
-import shlex
 import sys
 from collections.abc import Iterable
 from contextlib import nullcontext
@@ -20,6 +19,7 @@ from hornbook.engine.progress import Display
 from hornbook.errors import TrainingFailed
 from hornbook.files import write
 from hornbook.i18n import tr
+from hornbook.shell import quoted
 from hornbook.verbs.run import Run
 from hornbook.verbs.sources import shareable
 from hornbook.verbs.time_limit import learnt_sample, least_scored, scored_sample
@@ -67,7 +67,7 @@ def fit(run: Run, budget: Budget | None, quiet: bool, started: float, sources: I
                 save_record(status="failed", metrics={})
             raise
         except KeyboardInterrupt:
-            display.say(tr("Stopped. Go on with: hornbook resume {path}", path=shlex.quote(str(folder.path))))
+            display.say(tr("Stopped. Go on with: hornbook resume {path}", path=quoted(folder.path)))
             raise
         task.calibrate(train, val)
         share = loop.share_to_score()

@@ -1,7 +1,6 @@
 """The course of an `auto` once its data is read: the trials, the choice, and the training of the model that won."""
 
 import copy
-import shlex
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from typing import Any
@@ -11,6 +10,7 @@ from hornbook.engine.budget import Budget
 from hornbook.engine.progress import Display
 from hornbook.errors import TrainingFailed
 from hornbook.i18n import tr
+from hornbook.shell import quoted
 from hornbook.tasks.common.outcomes import Answers
 from hornbook.tasks.common.task import AnyTask
 from hornbook.tasks.common.wrong_labels import likely_wrong_labels
@@ -73,7 +73,7 @@ class Search:
                 journal.begin()
                 order = self._choose(journal, clock)
         except KeyboardInterrupt:
-            self.display.say(tr("Stopped. Go on with: hornbook resume {path}", path=shlex.quote(str(folder.path))))
+            self.display.say(tr("Stopped. Go on with: hornbook resume {path}", path=quoted(folder.path)))
             raise
         for entrant in order:
             others = set(folder.path.iterdir())

@@ -5,7 +5,6 @@ It is found once the model is trained and scored, and changes nothing. Each part
 
 import copy
 import math
-import shlex
 from contextlib import suppress
 from time import perf_counter
 from typing import Any, NamedTuple
@@ -17,6 +16,7 @@ from hornbook.errors import HornbookError
 from hornbook.i18n import tr
 from hornbook.report.keys import with_term
 from hornbook.report.text import shown
+from hornbook.shell import quoted
 from hornbook.tasks.common.cost import report_seconds
 from hornbook.tasks.common.intervals import Jackknife, blocks_of
 from hornbook.tasks.common.outcomes import Outcomes
@@ -142,7 +142,7 @@ def _giveaways(run: Run, train: Any) -> Part:
             "known when you predict, this score is false. Then run again with: --set {setting}",
             name=name,
             share=share,
-            setting=shlex.quote("ignore=" + "+".join(filter(None, [run.settings.get("ignore"), *found]))),
+            setting=quoted("ignore=" + "+".join(filter(None, [run.settings.get("ignore"), *found]))),
         )
         for name, share in found.items()
     ]

@@ -1,7 +1,6 @@
 """train, auto and resume."""
 
 import os
-import shlex
 from time import perf_counter
 from typing import Annotated
 
@@ -13,6 +12,7 @@ from hornbook.cli.app import STARTED, app
 from hornbook.cli.output import print_json, print_table, remark, say
 from hornbook.i18n import tr
 from hornbook.report.text import labelled
+from hornbook.shell import quoted
 
 
 @app.command()
@@ -139,4 +139,4 @@ def _print_result(run: "hornbook.Run", json: bool) -> None:
         [tr("metric"), run.record.model, tr("baseline: {baseline_name}", baseline_name=tr(run.task.baseline_name))],
         rows,
     )
-    say(tr("Run:    {path}\nReport: {report}", path=shlex.quote(str(run.path)), report=run.report.resolve()))
+    say(tr("Run:    {path}\nReport: {report}", path=quoted(run.path), report=run.report.resolve()))
