@@ -43,6 +43,20 @@ class GaveUp(HornbookError):
     exit_status = 0
 
 
+FAILURES = (HornbookError, OSError, MemoryError)
+"""What a user is told of in one line. Any other exception is a bug."""
+
+
+def message_of(error: Exception) -> str:
+    """One of the `FAILURES`, in the words of the command line and of the studio."""
+    if isinstance(error, OSError):
+        place = error.filename or tr("Cannot write")
+        return tr("{place}: {reason}. Whatever was saved before is whole.", place=place, reason=error.strerror or error)
+    if isinstance(error, MemoryError):
+        return tr("Out of memory. Use less data or a smaller model.")
+    return str(error)
+
+
 def unknown(kind: str, name: str, known: Iterable[str]) -> HornbookError:
     """The error for a name that is not among the `known`: it suggests the nearest, or else lists them."""
     names = list(known)

@@ -21,7 +21,7 @@ from hornbook.cli import commands  # noqa: E402
 from hornbook.cli.output import remark, say  # noqa: E402
 from hornbook.cli.parser import TranslatedGroup, translated  # noqa: E402
 from hornbook.engine.status_line import showing_status  # noqa: E402
-from hornbook.errors import HornbookError  # noqa: E402
+from hornbook.errors import FAILURES, HornbookError, message_of  # noqa: E402
 from hornbook.i18n import LANGUAGES, language, tr  # noqa: E402
 
 _LISTED_FIRST = ("browsing", "studio", "explain", "show", "preview", "training", "using", "inspect", "comparing")
@@ -84,21 +84,14 @@ def _run(arguments: Sequence[str]) -> int:
     try:
         with showing_status():
             return app(list(arguments) or ["--help"], prog_name="hornbook", standalone_mode=False) or 0
-    except HornbookError as error:
-        message = str(error)
-        status = error.exit_status
+    except FAILURES as error:
+        message = message_of(error)
+        status = error.exit_status if isinstance(error, HornbookError) else 1
     except typer.TyperException as error:
         message = _misuse(error, arguments)
         status = 2
     except typer.Abort:
         return 130
-    except OSError as error:
-        place = error.filename or tr("Cannot write")
-        message = tr("{place}: {reason}. Whatever was saved before is whole.", place=place, reason=error.strerror)
-        status = 1
-    except MemoryError:
-        message = tr("Out of memory. Use less data or a smaller model.")
-        status = 1
     remark(tr("error: {message}", message=message))
     return status
 

@@ -12,7 +12,7 @@ from nicegui import app, ui
 from nicegui.events import GenericEventArguments
 from starlette.requests import ClientDisconnect
 
-from hornbook.errors import HornbookError
+from hornbook.errors import FAILURES, message_of
 from hornbook.i18n import tr
 from hornbook.web import uploads
 from hornbook.web.confinement import inside
@@ -53,10 +53,8 @@ def _receive(request: Request) -> JSONResponse:
     """FastAPI runs this on a thread of its own."""
     try:
         path = uploads.receive(io.BufferedReader(_Body(request)), Path.cwd())
-    except HornbookError as error:
-        return JSONResponse({"error": str(error)}, 400)
-    except OSError as error:
-        return JSONResponse({"error": f"{error.strerror}."}, 400)
+    except FAILURES as error:
+        return JSONResponse({"error": message_of(error)}, 400)
     return JSONResponse({"path": path.relative_to(Path.cwd()).as_posix()})
 
 

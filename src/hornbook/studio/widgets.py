@@ -7,8 +7,8 @@ from typing import TypeVar
 
 from nicegui import ui
 
+from hornbook.errors import FAILURES, message_of
 from hornbook.i18n import tr
-from hornbook.studio.work.failures import FAILURES, message_of
 
 T = TypeVar("T")
 

@@ -12,7 +12,7 @@ from weakref import WeakSet
 
 from nicegui import app, ui
 
-from hornbook.errors import HornbookError
+from hornbook.errors import FAILURES, HornbookError
 from hornbook.i18n import tr
 from hornbook.studio.widgets import Problem
 from hornbook.verbs.run import Run, load
@@ -79,7 +79,7 @@ async def in_turn(problem: Problem, work: Callable[[], T]) -> T | None:
     def with_plain_failure() -> T:
         try:
             return work()
-        except (HornbookError, OSError, MemoryError):
+        except FAILURES:
             raise
         except Exception as error:
             logging.getLogger(__name__).exception("A model failed")

@@ -8,9 +8,8 @@ import traceback
 from collections.abc import Callable
 from pathlib import Path
 
-from hornbook.errors import HornbookError
+from hornbook.errors import FAILURES, HornbookError, message_of
 from hornbook.i18n import language, tr
-from hornbook.studio.work.failures import FAILURES, message_of
 from hornbook.studio.work.pool import framed
 from hornbook.web.confinement import confined
 
