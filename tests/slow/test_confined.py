@@ -18,8 +18,8 @@ import hornbook
 from hornbook.catalogue.entry import FAMILIES
 from hornbook.engine.folder import RunFolder
 from hornbook.studio.train.plan import AUTO, Plan, System
+from hornbook.tasks.common.kinds import KINDS
 from hornbook.tasks.detection.drawing import _font
-from hornbook.verbs.kinds import KINDS
 from hornbook.verbs.watching import progress_page, samples, saved_history
 from hornbook.web import jobs
 from hornbook.web.confinement import confined

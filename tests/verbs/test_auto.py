@@ -13,8 +13,8 @@ import pytest
 import hornbook
 from hornbook.data.tables import reading
 from hornbook.verbs import halving, portfolios, searching
+from hornbook.verbs.auto import sniff
 from hornbook.verbs.portfolios import Member
-from hornbook.verbs.sniffing import sniff
 
 pytestmark = pytest.mark.usefixtures("blank_plots")
 

@@ -9,8 +9,9 @@ from PIL import Image
 import hornbook
 from hornbook import catalogue
 from hornbook.files import write
-from hornbook.verbs import kinds
-from hornbook.verbs.choosing import Choice
+from hornbook.tasks.common import kinds
+from hornbook.verbs.auto import sniff
+from hornbook.verbs.choosing import Choice, systems_for
 
 
 def rows():
@@ -68,6 +69,26 @@ def test_the_first_system_suits_the_data(model):
     assert hornbook.preview(data, target=target).systems[0]["model"] == model
 
 
+def listed(name, header, row):
+    pictures(".")
+    return lines(name, lambda at, _: f"set/{at % 6}.png,{row(at)}", f"file,{header}\n")
+
+
+@pytest.mark.parametrize(
+    ("make", "family"),
+    [
+        (lambda: lines("a.data", lambda at, _: f"{at % 7}.5,{['Iris-setosa', 'Iris-virginica'][at % 2]}"), "tables"),
+        (lambda: lines("a.csv", lambda at, _: f"2020-01-{at + 1:02},{'ab'[at % 2]}", "date,y\n"), "tables"),
+        (lambda: listed("a.csv", "age,sex,site,label", lambda at: f"{at},f,arm,{'ab'[at % 2]}"), "images"),
+        (lambda: listed("a.csv", "a,b,c,label", lambda at: f"0,1,0,{at % 2}"), "images"),
+        (lambda: listed("a.csv", "label,xmin,ymin,xmax,ymax", lambda at: f"a,1,1,{5 + at % 5},8"), "detection"),
+    ],
+)
+def test_auto_takes_data_for_what_the_preview_shows(make, family):
+    data = make()
+    assert hornbook.preview(data).systems[0]["family"] == sniff(data, None, {}, None)[0].family == family
+
+
 def test_a_table_is_shown_as_training_reads_it(cli, blank_reports):
     found = hornbook.preview(rows(), target="pet", seed=3)
     run = hornbook.train("logistic", "rows.csv", target="pet", seed=3, quiet=True)
@@ -97,8 +118,8 @@ def test_pictures_are_shown_with_their_labels_and_a_damaged_one_is_listed():
 
 
 def test_each_kind_names_readers_and_a_system_of_the_catalogue():
-    readers = {kinds.reader_name(Choice(entry, listed)) for entry in catalogue.entries() for listed in entry.recipes}
+    readers = {Choice(entry, listed).reader_name for entry in catalogue.entries() for listed in entry.recipes}
     for kind in kinds.KINDS:
-        first = kind.systems()[0]
-        assert (first.name, first.listed.task, kinds.reader_name(first)) == (kind.model, kind.task, kind.readers[0])
+        first = systems_for(kind)[0]
+        assert (first.name, first.listed.task, first.reader_name) == (kind.model, kind.task, kind.readers[0])
         assert readers.issuperset(kind.readers)

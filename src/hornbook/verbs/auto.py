@@ -13,18 +13,19 @@ from hornbook.engine.group import Group
 from hornbook.engine.progress import Display
 from hornbook.engine.status_line import showing_status
 from hornbook.engine.threads import sharing
-from hornbook.errors import HornbookError
+from hornbook.errors import HornbookError, unknown
 from hornbook.files import StrPath
 from hornbook.i18n import tr
 from hornbook.settings import given_settings
+from hornbook.tasks.common.sniffing import guesses
+from hornbook.verbs.choosing import Choice
 from hornbook.verbs.destinations import output_folder
 from hornbook.verbs.entrants import Wishes, reading_task
 from hornbook.verbs.journal import Journal
-from hornbook.verbs.portfolios import portfolio_of
+from hornbook.verbs.portfolios import PORTFOLIOS, Portfolio, portfolio_of
 from hornbook.verbs.run import Run, load, reread
 from hornbook.verbs.searching import Search
-from hornbook.verbs.sniffing import sniff
-from hornbook.verbs.sources import command_line, recall, with_usual_target
+from hornbook.verbs.sources import command_line, recall, title_of, with_usual_target
 from hornbook.verbs.train import SEED, Reading, read
 
 
@@ -116,6 +117,29 @@ def auto(
             if not folder.has_weights:
                 folder.discard(keep_folder=had_folder and folder.path == out)
             raise
+
+
+def sniff(data: object, task: str | None, given: Mapping[str, object], encoding: str | None) -> tuple[Portfolio, str]:
+    """The portfolio for this data, and for this task if one is named, with a sentence that explains it."""
+    by_task = {each.task: each.family for each in PORTFOLIOS}
+    if task is not None and task not in by_task:
+        raise unknown(tr("task for {name}:", name="auto"), task, by_task)
+
+    def explained(family: str, task: str, why: str) -> tuple[Portfolio, str]:
+        return portfolio_of(family, task), tr("The task is taken to be {task}, since {why}.", task=task, why=why)
+
+    if task is not None and task != "classify":  # only that task has several portfolios
+        return explained(by_task[task], task, tr("--task says so"))
+    for (kind, *_), why in guesses(data, {**given, "encoding": encoding}, has_classes=task is not None):
+        if why and task in (None, kind.task):
+            return explained(Choice.of(kind.model, kind.task).listed.family, kind.task, why)
+    raise HornbookError(
+        tr(
+            "Cannot tell what to learn from {data}. It is not a table, labelled texts, tagged sentences or labelled "
+            "pictures. Name the task with --task, or see `hornbook list` for other models.",
+            data=title_of(data),
+        )
+    )
 
 
 def resume_choosing(

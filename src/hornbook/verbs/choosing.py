@@ -10,6 +10,7 @@ from hornbook.catalogue.entry import OWN_MODEL, Entry, RecipeEntry
 from hornbook.errors import HornbookError, unknown
 from hornbook.i18n import tr
 from hornbook.settings import canonical
+from hornbook.tasks.common.kinds import Kind
 from hornbook.tasks.common.recipe import Recipe
 from hornbook.tasks.common.setup import Setup
 from hornbook.tasks.common.task import AnyTask
@@ -61,6 +62,11 @@ class Choice:
         """What the model is called in commands and tables."""
         return self.own_name or self.entry.name
 
+    @property
+    def reader_name(self) -> str:
+        """The name of the class that reads its data."""
+        return self.recipe.reader.partition(":")[2]
+
     def task(self, settings: Mapping[str, Any], **options: Any) -> AnyTask:
         """Put the task together from its recipe. `options` are the further fields of `Setup`."""
         recipe = self.recipe
@@ -74,6 +80,13 @@ class Choice:
             return pkgutil.resolve_name(self.listed.builder)
         is_built = hasattr(self.own, "state_dict") and not isinstance(self.own, type)
         return (lambda **_: self.own) if is_built else self.own
+
+
+def systems_for(kind: Kind) -> list[Choice]:
+    """Those that suit a kind of data: the one to try first, and then the others by reader and by year."""
+    choices = [Choice(entry, listed) for entry in catalogue.entries() for listed in entry.recipes]
+    suited = [choice for reader in kind.readers for choice in choices if choice.reader_name == reader]
+    return sorted(suited, key=lambda choice: (choice.name, choice.listed.task) != (kind.model, kind.task))
 
 
 def choose_recipe(

@@ -16,11 +16,11 @@ from hornbook.files import StrPath, write
 from hornbook.i18n import tr
 from hornbook.report.page import Items, Section, Table, render
 from hornbook.settings import combinations, given_settings
+from hornbook.tasks.common import kinds, sniffing
 from hornbook.tasks.common.setup import Setup
 from hornbook.tasks.common.splitting import ItemSplitter
 from hornbook.tasks.images.drawing import evenly_spaced
-from hornbook.verbs import kinds
-from hornbook.verbs.choosing import Choice
+from hornbook.verbs.choosing import Choice, systems_for
 from hornbook.verbs.destinations import output_file
 from hornbook.verbs.excerpts import columns_table, excerpt
 from hornbook.verbs.pages import check_page_name
@@ -108,7 +108,7 @@ def preview(
         reading, guess = _as_its_kind(source)
     else:
         reading = _Reading(Choice.of(model, task, source.data, source.asked), source)
-        guess = tuple(kind for kind in kinds.KINDS if kinds.reader_name(reading.choice) in kind.readers)
+        guess = [kind for kind in kinds.KINDS if reading.choice.reader_name in kind.readers]
     found = _described(reading, guess, source)
     if page:
         write(page, found.html())
@@ -165,25 +165,28 @@ class _Reading:
         return next((holder.target for holder in holders if holder is not None and hasattr(holder, "target")), None)
 
 
-def _as_its_kind(source: _Source) -> tuple[_Reading, kinds.Guess]:
+def _as_its_kind(source: _Source) -> tuple[_Reading, Sequence[kinds.Kind]]:
     """Read the data as the first kind that it can be. If it can be none, the likeliest one says why."""
     failures = []
-    for guess in kinds.guesses(source.data, source.asked):
-        try:
-            reading = _Reading(_usual_system(guess[0], source), source)
-        except HornbookError as error:
-            failures.append(error)
-            continue
-        if guess == (kinds.BOXES,):
-            guess = kinds.of_annotations(reading.train)
-            return reading if guess[0] is kinds.BOXES else _Reading(_usual_system(guess[0], source), source), guess
-        if guess[0] not in (kinds.TEXTS, kinds.PICTURES) or _has_true_classes(reading):
-            return reading, guess
+    try:
+        for guess, _ in sniffing.guesses(source.data, source.asked):
+            try:
+                reading = _Reading(_usual_system(guess[0], source), source)
+                found = sniffing.of_annotations(reading.train) if guess == (kinds.BOXES,) else guess
+                if found[0] is not guess[0]:
+                    reading = _Reading(_usual_system(found[0], source), source)
+            except HornbookError as error:
+                failures.append(error)
+                continue
+            if found[0] not in (kinds.TEXTS, kinds.PICTURES) or _has_true_classes(reading):
+                return reading, found
+    except HornbookError as error:
+        failures.append(error)
     raise failures[0]
 
 
 def _usual_system(kind: kinds.Kind, source: _Source) -> Choice:
-    systems = kind.systems()
+    systems = systems_for(kind)
     dataset = dataset_of(source.data)
     return next((choice for choice in systems if dataset and choice.name == dataset.model), systems[0])
 
@@ -194,7 +197,7 @@ def _has_true_classes(reading: _Reading) -> bool:
     return 1 < len(counts) <= counts.total() / 2
 
 
-def _described(reading: _Reading, guess: kinds.Guess, source: _Source) -> Preview:
+def _described(reading: _Reading, guess: Sequence[kinds.Kind], source: _Source) -> Preview:
     train = reading.train
     is_rows = reading.schema is not None and not reading.schema.picture_shape
     sections: list[Section] = [columns_table(train, reading.schema)] if is_rows and reading.schema else excerpt(train)
@@ -202,12 +205,12 @@ def _described(reading: _Reading, guess: kinds.Guess, source: _Source) -> Previe
         sections.append(_classes_table(*classes))
     notes = train.notes + reading.val.notes + _unreadable(train) + _unreadable(reading.val)
     skipped = {reason: list(dict.fromkeys(items)) for reason, items in notes.skipped.items()}
-    choices = [reading.choice, *(choice for kind in guess for choice in kind.systems() if choice != reading.choice)]
+    choices = [reading.choice, *(choice for kind in guess for choice in systems_for(kind) if choice != reading.choice)]
     systems = [{"model": each.name, "task": each.listed.task, "family": each.listed.family} for each in choices]
     columns = train.columns if is_rows else []
     if not columns and reading.target and source.data is not None:
         with suppress(HornbookError):
-            columns = kinds.table_in(source.data, source.asked).columns
+            columns = sniffing.table_in(source.data, source.asked).columns
     return Preview(
         title_of(source.data),
         _summary(reading, guess),

@@ -137,7 +137,15 @@ def _find_by_position(table: "Table") -> BoxColumns | None:
         return None
     picture, *rest = filled
     label = min(rest[-1], rest[0], key=unlikeness_to_a_class) if len(rest) == 5 else None
-    return BoxColumns(picture, label, [name for name in rest if name != label], ("xyxy", "xywh", "cxcywh"))
+    box = [name for name in rest if name != label]
+    return BoxColumns(picture, label, box, ("xyxy", "xywh", "cxcywh")) if _hold_coordinates(table, box) else None
+
+
+def _hold_coordinates(table: "Table", names: list[str]) -> bool:
+    """Columns of words describe the image, and columns of only 0 and 1 are its labels."""
+    columns = [table.text(name).drop_nulls() for name in names]
+    are_numbers = all(2 * cells.str.contains(r"\d").sum() > len(cells) for cells in columns)
+    return are_numbers and not all(cells.str.contains(r"^[01](\.0*)?$").all() for cells in columns)
 
 
 def _holds_image_paths(table: "Table", column: str) -> bool:

@@ -16,8 +16,8 @@ from hornbook.report.text import printable
 from hornbook.studio.frame import heading
 from hornbook.studio.train.frame import form_address, state_badge, train_page
 from hornbook.studio.upload import Upload
+from hornbook.tasks.common.kinds import KINDS
 from hornbook.verbs.datasets import datasets
-from hornbook.verbs.kinds import KINDS
 from hornbook.web import uploads
 from hornbook.web.confinement import inside
 from hornbook.web.jobs import Job, Order, State, jobs
