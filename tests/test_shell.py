@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hornbook.shell import quoted
+from hornbook.shell import quoted, setting_of
 
 
 @given(st.text())
@@ -26,3 +26,8 @@ def test_a_posix_shell_reads_a_word_back(word):
 )
 def test_windows_takes_double_quotes_and_only_where_they_are_needed(word, typed):
     assert quoted(word, windows=True) == typed
+
+
+def test_a_variable_is_set_as_each_shell_does_it():
+    assert setting_of("A", "b c", windows=False) == "export A='b c'"
+    assert setting_of("A", "b c", windows=True) == '$env:A="b c" (in PowerShell) or set "A=b c" (in cmd)'

@@ -17,6 +17,8 @@ class Activity:
     done: float | None = None
     """The share of it that is done, where that is known."""
     began: float = field(default_factory=time.monotonic)
+    is_shown: bool = False
+    """Whether a status line has shown it."""
 
 
 _under_way: list[Activity] = []

@@ -1,12 +1,16 @@
+import io
 import json
+import os
 from pathlib import Path
 
 import pytest
 import safetensors.torch
 import torch
 import transformers as hf
+from local_hub import serving, use_as_hub
 
 import hornbook
+from hornbook.data.hub import WEIGHTS
 from hornbook.data.language.corpus import Corpus
 from hornbook.data.tokens.published import read_bert_tokenizer
 from hornbook.data.tokens.wordpiece import WordPieceTokenizer, bert_tokenizer
@@ -14,6 +18,7 @@ from hornbook.errors import HornbookError
 
 pytestmark = pytest.mark.usefixtures("blank_plots")
 
+OLD_SETTINGS = ("_size", "_layers", "_heads", "_act", "max_position_embeddings")
 SMALL = {"layers": 2, "width": 16, "steps": 4, "checks": 1, "device": "cpu", "quiet": True}
 
 
@@ -58,6 +63,72 @@ def test_bert_equals_transformers_on_copied_weights(publish, old_names):
     torch.testing.assert_close(
         ours.body(ids, attention_mask=real)[real], theirs.bert(ids, real).last_hidden_state[real]
     )
+
+
+def as_first_published(model, form):
+    """Lay the folder out as the first BERTs and most Chinese ones are."""
+    vocabulary = json.loads(Path("bert/tokenizer.json").read_bytes())["model"]["vocab"]
+    config = json.loads(Path("bert/config.json").read_bytes())
+    files = {"vocab.txt": "".join(f"{token}\n" for token in sorted(vocabulary, key=vocabulary.get)).encode()}
+    files["config.json"] = json.dumps({key: config[key] for key in config if key.endswith(OLD_SETTINGS)}).encode()
+    tensors = {
+        name.replace("Norm.weight", "Norm.gamma").replace("Norm.bias", "Norm.beta"): tensor
+        for name, tensor in model.state_dict(keep_vars=True).items()
+    }
+
+    def saved(names):
+        if "safetensors" in form:
+            return safetensors.torch.save({name: tensors[name].detach().clone() for name in names})
+        file = io.BytesIO()
+        torch.save({name: tensors[name] for name in names}, file, _use_new_zipfile_serialization="index" in form)
+        return file.getvalue()
+
+    if "index" not in form:
+        return files | {form: saved(tensors)}
+    stem, suffix, *_ = form.split(".")
+    shards = {name: f"{stem}-{number % 2 + 1}-of-2.{suffix}" for number, name in enumerate(tensors)}
+    files |= {shard: saved([name for name in shards if shards[name] == shard]) for shard in set(shards.values())}
+    return files | {form: json.dumps({"metadata": {}, "weight_map": shards}).encode()}
+
+
+@pytest.mark.parametrize("form", WEIGHTS)
+def test_an_old_bert_is_fetched_and_equals_transformers(publish, form, monkeypatch, tmp_path):
+    with serving() as hub:
+        use_as_hub(hub.url, monkeypatch, tmp_path)
+        hub.files = as_first_published(publish(hf.BertForPreTraining), form)
+        run = hornbook.load("someone/old-bert", device="cpu")
+    theirs = hf.BertForPreTraining.from_pretrained(run.path)
+    ids = hf.BertTokenizer.from_pretrained(run.path)("The cat sees 猫", return_tensors="pt").input_ids
+    assert run.task.encoder.tokenizer.encode_each(["The cat sees 猫"]) == ids[:, 1:-1].tolist()
+    words, follows = run.model(ids, torch.zeros_like(ids))
+    torch.testing.assert_close(words, theirs(ids).prediction_logits[0, 1:])
+    torch.testing.assert_close(follows, theirs(ids).seq_relationship_logits)
+
+
+def test_no_code_of_a_pickle_is_run(publish):
+    class MakesAFolder:
+        def __reduce__(self):
+            return os.mkdir, ("made",)
+
+    publish(hf.BertModel)
+    Path("bert/model.safetensors").unlink()
+    with pytest.raises(HornbookError, match="has no weights"):
+        hornbook.load("bert")
+    torch.save({"weight": MakesAFolder()}, "bert/pytorch_model.bin")
+    with pytest.raises(HornbookError, match="runs no code"):
+        hornbook.load("bert")
+    assert not Path("made").exists()
+    torch.save([torch.ones(1)], "bert/pytorch_model.bin")
+    with pytest.raises(HornbookError, match="damaged"):
+        hornbook.load("bert")
+
+
+def test_a_vocabulary_that_notepad_saved_keeps_its_ids():
+    hf.BertConfig().save_pretrained("bert")
+    Path("bert/vocab.txt").write_bytes("\r\n".join([*VOCABULARY[:5], "\u2028", "##\u2028", "中"]).encode("utf-8-sig"))
+    tokenizer = read_bert_tokenizer(Path("bert"), 20)
+    assert tokenizer.encode_each(["中"]) == [[7]]
+    assert tokenizer.tokens([0, 5, 6]) == ["[PAD]", "\u2028", "##\u2028"]
 
 
 def test_a_bert_without_heads_serves_only_as_weights(publish):

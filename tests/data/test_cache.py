@@ -95,6 +95,7 @@ def test_a_run_outlives_the_clearing_of_its_pixels(root, monkeypatch):
 
 def test_a_download_is_whole_or_absent_and_is_cleared(root):
     class CIFAR10:
+        resources = ()
         broken = True
 
         def __init__(self, folder, train=True, download=False):
@@ -106,9 +107,9 @@ def test_a_download_is_whole_or_absent_and_is_cleared(root):
                 raise RuntimeError("not found")
 
     with pytest.raises(OSError, match="no route"):
-        published._fetch(CIFAR10, root / "datasets", train=True)
+        published._fetch(None, CIFAR10, root / "datasets", train=True)
     assert files(root) == []
     CIFAR10.broken = False
-    published._fetch(CIFAR10, root / "datasets", train=True)
+    published._fetch(None, CIFAR10, root / "datasets", train=True)
     assert hornbook.cache(clear=True)["freed"] == 20
     assert list((root / "datasets").iterdir()) == []

@@ -12,10 +12,11 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
+from local_hub import refusing
 
 import hornbook
 from hornbook import catalogue
-from hornbook.data.named import download
+from hornbook.data import download
 from hornbook.data.named.listing import DATASETS, File
 from hornbook.data.named.store import fetched
 from hornbook.web.confinement import confined
@@ -108,7 +109,7 @@ def test_the_users_own_file_comes_first(server):
     [("cut", "cut short"), ("missing", "HTTP 404"), ("silent", "does not answer"), ("wrong", "checksum is wrong")],
 )
 def test_a_failed_download_gives_one_line_and_leaves_nothing(server, cli, monkeypatch, fault, reason):
-    monkeypatch.setattr(download, "_TIMEOUT", (3, 0.1 if fault == "silent" else 8))
+    monkeypatch.setattr(download, "PATIENCE", 0.2 if fault in ("silent", "cut") else 8)
     server.fault = fault
     server.body = TABLE.replace(b"39", b"93")
     outcome = cli("train", "logistic", "titanic")
@@ -120,10 +121,26 @@ def test_a_failed_download_gives_one_line_and_leaves_nothing(server, cli, monkey
 
 
 def test_a_server_that_refuses_the_connection(cli, monkeypatch):
+    monkeypatch.setattr(download, "PATIENCE", 0.2)
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         monkeypatch.setenv("HORNBOOK_DATA", f"http://127.0.0.1:{deaf.getsockname()[1]}")
         assert "does not answer" in cli("train", "logistic", "titanic").error
+
+
+def test_a_proxy_is_used_and_named(server, monkeypatch):
+    monkeypatch.setattr(download, "PATIENCE", 1)
+    monkeypatch.setenv("no_proxy", "")
+    with refusing() as url:
+        monkeypatch.setenv("http_proxy", url.replace("//", "//me:secret@"))
+        with pytest.raises(hornbook.HornbookError, match=f"through the proxy {url.removeprefix('http://')}"):
+            fetched("titanic")
+        monkeypatch.setenv("http_proxy", url.replace("http", "socks"))
+        with pytest.raises(hornbook.HornbookError, match="the address of the proxy"):
+            fetched("titanic")
+        monkeypatch.setenv("HORNBOOK_DATA", url)
+        monkeypatch.setenv("http_proxy", f"http://127.0.0.1:{server.server_port}")
+        assert fetched("titanic").read_bytes() == TABLE
 
 
 def test_a_damaged_copy_is_fetched_again_and_the_cache_can_be_cleared():

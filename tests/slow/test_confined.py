@@ -1,17 +1,13 @@
 """What the studio does in processes of its own, and that confinement takes nothing from it."""
 
-import hashlib
-import json
 import os
 import subprocess
 import sys
-import threading
 import time
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
-from typing import ClassVar
 
 import pytest
+from local_hub import serving
 from recipes import RECIPES, case_of, options_of
 
 import hornbook
@@ -63,45 +59,22 @@ def test_a_model_that_draws_shows_its_samples_and_leaves_no_file(tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["runs"]
 
 
-class Hub(BaseHTTPRequestHandler):
-    """A model of two files, with as much of the hub's protocol as a download needs."""
-
-    FILES: ClassVar = {"config.json": b"{}", "model.safetensors": b"weights"}
-
-    def do_HEAD(self):
-        if "/tree/" in self.path:
-            body = json.dumps([{"type": "file", "path": k, "size": len(v), "oid": k} for k, v in self.FILES.items()])
-        else:
-            body = json.dumps({"id": "a/b", "sha": "0" * 40, "siblings": [{"rfilename": k} for k in self.FILES]})
-        body = self.FILES.get(self.path.rpartition("/")[2], body.encode())
-        self.send_response(200)
-        self.send_header("Content-Length", len(body))
-        self.send_header("ETag", hashlib.sha256(body).hexdigest())
-        self.send_header("X-Repo-Commit", "0" * 40)
-        self.end_headers()
-        return body
-
-    def do_GET(self):
-        self.wfile.write(self.do_HEAD())
-
-
 def test_a_model_is_downloaded_from_the_hub_while_confined(tmp_path):
     script = """
 from pathlib import Path
-from hornbook.data.hub import locate
+from hornbook.data.hub_cache import locate
 from hornbook.web.confinement import confined
 with confined(Path("working")):
     assert (locate("a/b") / "model.safetensors").read_bytes() == b"weights"
 """
-    with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as hub:
-        threading.Thread(target=hub.serve_forever, args=[0.01], daemon=True).start()
+    with serving() as hub:
+        hub.files = {"config.json": b"{}", "model.safetensors": b"weights"}
         variables = {name: value for name, value in os.environ.items() if not name.startswith("HF_")}
-        variables |= {"HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}", "HF_HOME": str(tmp_path / "hub")}
+        variables |= {"HF_ENDPOINT": hub.url, "HF_HOME": str(tmp_path / "hub")}
         variables |= {"HF_HUB_DISABLE_TELEMETRY": "1", "no_proxy": "127.0.0.1"}
         done = subprocess.run(
             [sys.executable, "-c", script], env=variables, capture_output=True, text=True, check=False
         )
-        hub.shutdown()
     assert done.returncode == 0, done.stderr
 
 

@@ -1,18 +1,18 @@
-"""Models published by others: a Hugging Face hub id, or a folder laid out like one."""
+"""Reading and writing a folder that is laid out as a model on the Hugging Face hub is. `hub_cache.py` finds one."""
 
 import json
+import pickle
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from hornbook.data.folders import is_on_disk
 from hornbook.errors import HornbookError
-from hornbook.files import as_path, opening, parse_json, read_text, reading_saved, require_empty, write
+from hornbook.files import opening, parse_json, read_text, reading_saved, require_empty, write
 from hornbook.i18n import tr
 
 if TYPE_CHECKING:
@@ -20,14 +20,11 @@ if TYPE_CHECKING:
 
 Arrays = dict[str, NDArray[Any]]
 
-_HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
-_TOKENIZER_FILES = ["tokenizer.json", "tokenizer_config.json", "vocab.txt", "added_tokens.json"]
-_CHAT_FILES = ["generation_config.json", "special_tokens_map.json", "chat_template.jinja"]
-_ENCODER_FILES = ["modules.json", "1_Pooling/config.json", "sentence_bert_config.json"]  # of a sentence encoder
-_INDEX = "model.safetensors.index.json"  # of weights that are in several files
-_SHARD = re.compile(r"model[\w.-]*\.safetensors", re.ASCII)
-_SMALL_FILES = [*_TOKENIZER_FILES, *_CHAT_FILES, *_ENCODER_FILES, _INDEX]
-_FILES = ["config.json", *_SMALL_FILES, "model.safetensors", "model*-of-*.safetensors"]  # no pickle and no Python
+WEIGHTS = ("model.safetensors", "model.safetensors.index.json", "pytorch_model.bin", "pytorch_model.bin.index.json")
+"""The forms that weights come in, the best first. An index names the shards of weights that are in several files."""
+
+_SHARD = re.compile(r"\w[\w.-]*\.(safetensors|bin)", re.ASCII)
+_BERT_KEYS = {"hidden_size", "intermediate_size", "num_attention_heads", "num_hidden_layers", "type_vocab_size"}
 GPT_CLASSIFIERS = tuple(f"{name}ForSequenceClassification" for name in ("GPT2", "Llama", "Mistral", "Qwen2", "Qwen3"))
 _CLASSIFIERS = ("BertForSequenceClassification", "BertForTokenClassification", *GPT_CLASSIFIERS)
 
@@ -41,83 +38,11 @@ PLAIN_TRANSFORMER = {
 """What the configuration of a BERT and of a GPT-2 must both agree with."""
 
 
-def locate(reference: str | Path) -> Path:
-    """The local file or folder that a reference names, downloaded first if it is a hub id."""
-    path = as_path(reference)
-    if is_on_disk(path):
-        return path
-    # A mistyped run under an existing folder, such as runs/gpt-9, is not sent to the hub.
-    if not isinstance(reference, str) or not _HUB_ID.fullmatch(reference) or is_on_disk(path.parent):
-        raise HornbookError(tr("{reference}: no such run, file or folder.", reference=reference))
+class MissingWeights(HornbookError):
+    """A model has no weights, or not all of its shards. So it is while a download has brought only the small files."""
 
-    for fetch in (_from_cache, _by_listing, _by_names):
-        try:
-            folder = fetch(reference)
-        except Exception as error:  # the client raises its HTTP library's errors as well as its own
-            reason = type(error).__name__
-            continue
-        if all(path.exists() for path in _weight_files(folder)) and (fetch is not _from_cache or _is_whole(folder)):
-            return folder
-        reason = tr("it has no model.safetensors")
-    raise HornbookError(
-        tr(
-            "{reference} is not a folder here, and could not be fetched from the hub ({reason}).",
-            reference=reference,
-            reason=reason,
-        )
-    )
-
-
-def is_cached(name: str) -> bool:
-    """Whether `locate` would find all of this hub id on the disk, and so would not ask the network."""
-    try:
-        folder = _from_cache(name)
-        return all(path.exists() for path in _weight_files(folder)) and _is_whole(folder)
-    except (OSError, HornbookError):
-        return False
-
-
-def _from_cache(name: str) -> Path:
-    return _by_listing(name, offline=True)
-
-
-def _by_listing(name: str, offline: bool = False) -> Path:
-    import huggingface_hub
-
-    return Path(huggingface_hub.snapshot_download(name, allow_patterns=_FILES, local_files_only=offline))
-
-
-def _by_names(name: str) -> Path:
-    """A mirror may serve a model's files and not their list. The weights come last, as a sign that the rest is here."""
-    from huggingface_hub import errors, hf_hub_download
-
-    folder = Path(hf_hub_download(name, "config.json")).parent
-    for file in _SMALL_FILES:
-        with suppress(errors.EntryNotFoundError):
-            hf_hub_download(name, file)
-    for path in _weight_files(folder):
-        hf_hub_download(name, path.name)
-    return folder
-
-
-def _weight_files(folder: Path) -> list[Path]:
-    """model.safetensors, or else the shards that the index names. They must be in the folder itself."""
-    if (folder / "model.safetensors").exists() or not (folder / _INDEX).exists():
-        return [folder / "model.safetensors"]
-    with reading_saved(folder / _INDEX):
-        names = sorted(set(read_config(folder, _INDEX)["weight_map"].values()))
-        if not all(map(_SHARD.fullmatch, names)):
-            raise ValueError(tr("it names a file that is not a shard of the model"))
-    return [folder / name for name in names]
-
-
-def _is_whole(folder: Path) -> bool:
-    """Whether the cache has every file, which it may not after a broken download. timm's models have no tokenizer."""
-    if not (folder / "config.json").exists():
-        return False
-    present = {name for name in _TOKENIZER_FILES if (folder / name).exists()}
-    has_tokenizer = "tokenizer_config.json" in present and bool(present & {"tokenizer.json", "vocab.txt"})
-    return has_tokenizer or "model_type" not in read_config(folder)
+    def __init__(self, model: object, files: str = "model.safetensors, pytorch_model.bin") -> None:
+        super().__init__(tr("{model} has no weights that Hornbook can read ({files}).", model=model, files=files))
 
 
 def read_config(folder: Path, name: str = "config.json") -> dict[str, Any]:
@@ -127,6 +52,14 @@ def read_config(folder: Path, name: str = "config.json") -> dict[str, Any]:
     if not isinstance(config, dict):
         raise HornbookError(tr("{path} is not the configuration of a model.", path=path))
     return config
+
+
+def model_type(config: Mapping[str, Any]) -> str | None:
+    """transformers' name for the architecture. The first BERTs lack that setting, and are known by their others."""
+    if config.get("model_type"):
+        return str(config["model_type"])
+    is_albert = "embedding_size" in config
+    return "bert" if config.keys() >= _BERT_KEYS and not is_albert else None
 
 
 def require_assumed(folder: Path, config: Mapping[str, Any], assumed: Mapping[str, Any]) -> None:
@@ -218,14 +151,48 @@ def read_tensors(folder: Path) -> Arrays:
 
 
 def read_stored_tensors(folder: Path) -> "dict[str, Tensor]":
-    """The weights in the type in which they are stored. They are mapped from their files, and take no memory yet."""
+    """The weights in the type in which they are stored. Those of safetensors are mapped, and take no memory yet."""
     import safetensors.torch
 
     tensors: dict[str, Tensor] = {}
-    for path in _weight_files(folder):
+    for path in weight_files(folder):
         with reading_saved(path):
-            tensors |= safetensors.torch.load_file(opening(path))
+            tensors |= _unpickled(path) if path.suffix == ".bin" else safetensors.torch.load_file(opening(path))
     return tensors
+
+
+def weight_files(folder: Path) -> list[Path]:
+    """The one file of a model's weights, or all of its shards."""
+    first = next((folder / name for name in WEIGHTS if (folder / name).exists()), None)
+    if first is None:
+        raise MissingWeights(folder)
+    names = shard_names(first) if first.suffix == ".json" else [first.name]
+    if absent := [name for name in names if not (folder / name).exists()]:
+        raise MissingWeights(folder, absent[0])
+    return [folder / name for name in names]
+
+
+def shard_names(index: Path) -> list[str]:
+    """The files that an index names. They must be in its own folder."""
+    with reading_saved(index):
+        names = sorted(set(read_config(index.parent, index.name)["weight_map"].values()))
+        if not all(map(_SHARD.fullmatch, names)):
+            raise ValueError(tr("it names a file that is not a shard of the model"))
+    return names
+
+
+def _unpickled(path: Path) -> "dict[str, Tensor]":
+    """A pickle can name any function to call. With `weights_only`, torch builds only tensors and plain containers."""
+    import torch
+
+    try:
+        with path.open("rb") as file:
+            stored = torch.load(file, map_location="cpu", weights_only=True)
+    except pickle.UnpicklingError as error:  # torch's own message advises to run the code
+        raise HornbookError(
+            tr("{path} is damaged, or holds more than tensors. Hornbook runs no code from a model.", path=path)
+        ) from error
+    return {name: value.detach() for name, value in stored.items() if isinstance(name, str) and torch.is_tensor(value)}
 
 
 def write_published(
@@ -269,4 +236,4 @@ def format_of(path: Path) -> str:
     classifier = classifier_of(config)
     if classifier and not unusable_head(config):
         return classifier
-    return str(config.get("model_type") or config.get("architecture"))
+    return str(model_type(config) or config.get("architecture"))

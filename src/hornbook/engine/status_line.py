@@ -85,6 +85,7 @@ class StatusLine:
         lasting = [activity for activity in under_way() if now - activity.began >= _PATIENCE]
         if lasting:
             self.printed_at = now
+            lasting[-1].is_shown = True
             return _described(lasting[-1], now)
         is_working = self.processor_times[-1] - self.processor_times[0] > _LEAST_WORK * _PATIENCE
         if not is_working:

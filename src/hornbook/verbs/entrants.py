@@ -7,7 +7,7 @@ from typing import Any
 
 from hornbook import catalogue
 from hornbook.catalogue.ensemble import ENSEMBLE
-from hornbook.data.hub import is_cached
+from hornbook.data.hub_cache import is_cached
 from hornbook.errors import HornbookError
 from hornbook.i18n import tr
 from hornbook.settings import canonical, require_known

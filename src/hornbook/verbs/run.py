@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from hornbook import catalogue
-from hornbook.data.hub import format_of, is_from_timm, locate
+from hornbook.data.hub import format_of, is_from_timm
+from hornbook.data.hub_cache import locate
 from hornbook.data.named.store import credits_for, fetched
 from hornbook.engine.folder import Record, RunFolder
 from hornbook.engine.learner import Metrics
@@ -256,7 +258,7 @@ def load(run: Run | StrPath, *, model: object = None, device: str | None = None,
         return run
     if precision == "int8":
         return _in_int8(run, model, device)
-    path = locate(run if isinstance(run, str) else Path(run))
+    path = locate(run if isinstance(run, str) else Path(run), partial(_open_published, device="cpu"))
     folder = RunFolder(path)
     if not folder.exists:
         loaded = _open_published(path, device=device, precision=precision)
@@ -339,7 +341,12 @@ def _open_published(path: Path, **options: Any) -> Run:
             return Run(path, record, task, choice)
     known = ", ".join(sorted({kind for choice in choices for kind in choice.recipe.formats}))
     raise HornbookError(
-        tr("{path} is not a run folder, nor a kind of model that Hornbook opens ({known}).", path=path, known=known)
+        tr(
+            "{path} is not a run folder, nor a kind of model that Hornbook opens ({known}). It is of the kind {kind}.",
+            path=path,
+            known=known,
+            kind=repr(kind[:60]),
+        )
     )
 
 

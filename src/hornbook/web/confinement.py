@@ -11,7 +11,7 @@ import site
 import sys
 import sysconfig
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from types import FrameType
@@ -29,7 +29,7 @@ _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
 _LIBRARIES_WITH_OWN_FILES = {
     *("importlib", "_frozen_importlib", "_frozen_importlib_external", "ctypes", "linecache", "mimetypes", "platform"),
     *("subprocess", "tempfile", "zoneinfo", "huggingface_hub", "joblib", "llvmlite", "matplotlib", "numba"),
-    *("onnxruntime", "pooch", "psutil", "threadpoolctl", "torch", "PIL.ImageFont"),
+    *("onnxruntime", "httpx2", "psutil", "threadpoolctl", "torch", "PIL.ImageFont"),
 }
 """These open their own modules, fonts, caches and system files. Hornbook gives none of them a path from a request."""
 _FETCHER = "hornbook.data.named.download"
@@ -58,6 +58,8 @@ def confined(folder: Path) -> Iterator[None]:
 
     _install_hook()
     cache_folder().mkdir(0o700, parents=True, exist_ok=True)
+    with suppress(OSError):  # its parents could not be made later
+        Path(HF_HUB_CACHE).mkdir(parents=True, exist_ok=True)
     before = list(_folders)
     _folders[:] = [each.resolve() for each in (folder, cache_folder(), Path(HF_HUB_CACHE))]
     try:

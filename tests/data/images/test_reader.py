@@ -1,4 +1,5 @@
 import gzip
+import hashlib
 import os
 import struct
 from pathlib import Path
@@ -7,6 +8,7 @@ import numpy as np
 import polars as pl
 import pytest
 import torch
+from local_hub import serving
 from PIL import Image
 
 from hornbook.data.cache import cache_folder
@@ -141,20 +143,39 @@ def test_an_idx_file_is_unpacked_no_further_than_its_header_says():
         read_pictures("d")
 
 
-def test_sets_by_name_come_through_torchvision(monkeypatch):
-    from torchvision import datasets
-
+def test_sets_by_name_come_through_torchvision():
     lay_out_mnist(cache_folder() / "datasets" / "FashionMNIST" / "raw")
     lay_out_mnist(cache_folder() / "datasets" / "MNIST" / "raw")
     assert content("fashion-mnist", part="val") == [("T-shirt/top", 0), ("Trouser", 10), ("Pullover", 20)]
     assert content("MNIST")[5] == ("5", 50)
 
-    def offline(self):
-        raise OSError("no route")
 
-    monkeypatch.setattr(datasets.CIFAR10, "download", offline)
-    with pytest.raises(HornbookError, match=r"Cannot download cifar10.*no route"):
-        read_pictures("cifar10")
+@pytest.mark.parametrize("source", ["owner", "mirror", "folder"])
+def test_torchvisions_archives_are_fetched_with_a_limit_and_checked(source, monkeypatch):
+    from torchvision import datasets
+
+    Path("drive").mkdir()
+    lay_out_mnist(Path("drive"), ".gz")
+    files = {path.name: path.read_bytes() for path in Path("drive").iterdir()}
+    monkeypatch.setattr(datasets.MNIST, "resources", [(name, hashlib.md5(files[name]).hexdigest()) for name in files])
+    monkeypatch.setattr("hornbook.data.download.PATIENCE", 0.3)
+    monkeypatch.setenv("HORNBOOK_CACHE", "cache")
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with serving() as server:
+        monkeypatch.setattr(datasets.MNIST, "mirrors", [f"{server.url}/owner/"])
+        monkeypatch.setenv("HORNBOOK_DATA", {"owner": "", "mirror": server.url, "folder": "drive"}[source])
+        if source == "owner":
+            server.faults[""] = "silent"
+            with pytest.raises(HornbookError, match=f"mnist.*{server.host} does not answer.*HORNBOOK_DATA"):
+                read_pictures("mnist")
+        if source == "mirror":
+            server.files = dict.fromkeys(files, b"other bytes")
+            with pytest.raises(HornbookError, match="checksum is wrong"):
+                read_pictures("mnist")
+        vars(server).update(files=files, faults={}, cuts=[10])
+        assert content("mnist")[5] == ("5", 50)
+    folders = {path.split("/")[1] for _, path, _ in server.asked}
+    assert folders == {"owner": {"owner"}, "mirror": {"mnist"}, "folder": set()}[source]
 
 
 def test_arrays_and_datasets():

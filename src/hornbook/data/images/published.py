@@ -1,4 +1,4 @@
-"""Well-known sets: the built-in digits, and those that torchvision downloads by name."""
+"""Well-known sets: the built-in digits, and those of torchvision, by name."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -8,9 +8,8 @@ import numpy as np
 
 from hornbook.data.cache import DOWNLOADS, folder_for, keep, receipt, scratch
 from hornbook.data.images.decode import Pixels, as_array
-from hornbook.data.named.listing import named
-from hornbook.errors import HornbookError
-from hornbook.i18n import tr
+from hornbook.data.named.download import obtain_archive
+from hornbook.data.named.listing import DATASETS, NamedData, named
 
 TORCHVISION_NAMES = {"mnist": "MNIST", "fashion-mnist": "FashionMNIST", "cifar10": "CIFAR10"}
 
@@ -26,37 +25,42 @@ def read_named(name: str, train: bool) -> tuple[Pixels, list[str]]:
     from torchvision import datasets
 
     folder = folder_for("datasets")
-    try:
-        dataset = _fetch(getattr(datasets, TORCHVISION_NAMES[name.lower()]), folder, train)
-    except (OSError, RuntimeError) as error:
-        raise HornbookError(
-            tr(
-                "Cannot download {name} into {folder} ({splitlines}). "
-                "Check the connection, or name a folder that holds the data.",
-                name=name,
-                folder=folder,
-                splitlines=str(error).splitlines()[0],
-            )
-        ) from error
+    dataset = _fetch(DATASETS[name.lower()], getattr(datasets, TORCHVISION_NAMES[name.lower()]), folder, train)
     names = [name.partition(" - ")[0] for name in dataset.classes]  # MNIST's are "0 - zero" and so on
     return as_array(dataset.data), [names[target] for target in as_array(dataset.targets)]
 
 
-def _fetch(dataset_class: Any, folder: Path, train: bool) -> Any:
+def archives_of(dataset_class: Any) -> dict[str, str]:
+    """The address and the MD5 checksum of each archive of one of torchvision's data sets."""
+    if hasattr(dataset_class, "resources"):
+        return {dataset_class.mirrors[0] + file: md5 for file, md5 in dataset_class.resources}
+    return {dataset_class.url: dataset_class.tgz_md5}
+
+
+def _fetch(dataset: NamedData, dataset_class: Any, folder: Path, train: bool) -> Any:
     """A download takes its place only once it is whole, since torchvision would trust a file that was cut short."""
     with suppress(RuntimeError):  # it is not there yet
         return dataset_class(folder, train=train)
     files = DOWNLOADS[dataset_class.__name__]
     if not receipt(dataset_class.__name__).exists() and any((folder / file).exists() for file in files):
-        return dataset_class(folder, train=train, download=True)  # the user has put the archives there
+        _unpack(dataset, dataset_class, folder)  # the user has put the archives there
+        return dataset_class(folder, train=train)
     with scratch(folder) as download:
-        dataset_class(download, download=True)
+        _unpack(dataset, dataset_class, download)
         receipt(dataset_class.__name__).touch(0o600)
         for file in files:
             if (download / file).exists():
                 (folder / file).parent.mkdir(parents=True, exist_ok=True)
                 keep(download / file, folder / file)
     return dataset_class(folder, train=train)
+
+
+def _unpack(dataset: NamedData, dataset_class: Any, folder: Path) -> None:
+    """torchvision finds each archive in its place, and so only unpacks it."""
+    place = (folder / DOWNLOADS[dataset_class.__name__][0]).parent
+    for url, md5 in archives_of(dataset_class).items():
+        obtain_archive(dataset, url, md5, place)
+    dataset_class(folder, download=True)
 
 
 def read_digits() -> tuple[Pixels, list[int]]:

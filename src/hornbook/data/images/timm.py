@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from hornbook.data.hub import read_config, read_tensors, reading_published, require_assumed, size
 from hornbook.i18n import tr
+from hornbook.models.images.timm_networks import require_architecture
 from hornbook.models.images.vgg import CONVOLUTIONS
 
 _OWN = re.compile(r"resnet(18|34|50|101|152)|vgg(11|13|16|19)")
@@ -26,9 +27,8 @@ class TimmModel:
 
 
 def read_timm(folder: Path) -> TimmModel:
-    """Read a folder with `config.json` and `model.safetensors`. Any other architecture is the setting `timm`."""
+    """Read a folder with `config.json` and the weights. Any other architecture is the setting `timm`."""
     config = read_config(folder)
-    stored = read_tensors(folder)
     with reading_published(folder, tr("a timm model")):
         preprocessing = config["pretrained_cfg"]
         channels, side, _ = (size("input_size", value, most=1 << 12) for value in preprocessing["input_size"])
@@ -40,12 +40,13 @@ def read_timm(folder: Path) -> TimmModel:
         schema |= {name: list(map(float, preprocessing[name])) for name in ("mean", "std")}
         if not _OWN.fullmatch(config["architecture"]):
             require_assumed(folder, {"model_args": config.get("model_args") or {}}, {"model_args": {}})
-            return TimmModel(settings | {"timm": config["architecture"]}, schema, stored)
+            require_architecture(config["architecture"])
+            return TimmModel(settings | {"timm": config["architecture"]}, schema, read_tensors(folder))
         family, depth = re.findall(r"\d+|\D+", config["architecture"])
         settings["depth"] = int(depth)
         rename = _resnet_name if family == "resnet" else _vgg_names(int(depth))
         weights = {}
-        for name, array in stored.items():
+        for name, array in read_tensors(folder).items():
             if name.startswith("pre_logits") and array.ndim > 1:  # timm's fully connected layers are convolutions
                 array = array.reshape(len(array), -1)
             weights[rename(name)] = array

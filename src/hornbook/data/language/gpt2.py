@@ -73,17 +73,18 @@ def read_gpt2(folder: Path) -> tuple[dict[str, Any], Arrays]:
     """Read the arguments of `GPT`, and its weights. A classifier's head is among them, as `head.weight`."""
     config = read_config(folder)
     require_assumed(folder, config, _ASSUMED)
-    stored = {name.removeprefix("transformer."): array for name, array in read_tensors(folder).items()}
-    require_tied(folder, stored, "lm_head.weight", "wte.weight")
     with reading_published(folder, tr("a GPT-2")):
         sizes: dict[str, Any] = {ours: size(theirs, config[theirs]) for ours, theirs in _SIZES.items()}
-        if stored["wpe.weight"].shape != (sizes["context"], sizes["width"]) or sizes["layers"] > len(stored):
-            raise ValueError(tr("the sizes in config.json are not those of its weights"))
         if sizes["width"] % sizes["heads"]:
             raise ValueError(tr("n_head in config.json does not divide n_embd"))
         if config.get("n_inner") not in (None, 4 * sizes["width"]):
             raise ValueError(tr("n_inner in config.json is not four times n_embd"))
         sizes["activation"] = activation_named(config.get("activation_function", "gelu_new"))
+    stored = {name.removeprefix("transformer."): array for name, array in read_tensors(folder).items()}
+    require_tied(folder, stored, "lm_head.weight", "wte.weight")
+    with reading_published(folder, tr("a GPT-2")):
+        if stored["wpe.weight"].shape != (sizes["context"], sizes["width"]) or sizes["layers"] > len(stored):
+            raise ValueError(tr("the sizes in config.json are not those of its weights"))
         weights = {ours: _transposed(ours, stored[theirs]) for ours, theirs in _names(sizes["layers"]).items()}
     if "score.weight" in stored:
         weights["head.weight"] = stored["score.weight"]

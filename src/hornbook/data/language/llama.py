@@ -52,9 +52,11 @@ def read_llama(folder: Path) -> tuple[dict[str, Any], dict[str, Tensor]]:
     """Read the arguments of `GPT`, and its weights in their stored type. A classifier's head is `head.weight`."""
     config = read_config(folder)
     require_assumed(folder, config, _ASSUMED)
+    with reading_published(folder, tr("a Llama")):
+        fixed = _rope(folder, config) | {"activation": activation_named(config.get("hidden_act", "silu"))}
     stored = {name.removeprefix("model."): tensor for name, tensor in read_stored_tensors(folder).items()}
     with reading_published(folder, tr("a Llama")):
-        shape: dict[str, Any] = _shape(config, stored) | _rope(folder, config)
+        shape: dict[str, Any] = _shape(config, stored) | fixed
         weights = {}
         for ours, theirs in _modules(shape["layers"]).items():
             if not _has(ours, shape, is_classifier="score.weight" in stored):
@@ -95,7 +97,6 @@ def _shape(config: Mapping[str, Any], stored: Mapping[str, Tensor]) -> dict[str,
         "kv_heads": kv_heads,
         "head_width": head_width,
         "d_ff": len(stored["layers.0.mlp.up_proj.weight"]),
-        "activation": activation_named(config.get("hidden_act", "silu")),
         "bias": "qkv" if kind == "qwen2" else "all" if has_biases else "none",
         "qk_norm": kind == "qwen3",
         "tied": says_tied or "score.weight" in stored,

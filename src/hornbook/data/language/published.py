@@ -39,12 +39,14 @@ def read_gpt(folder: Path) -> PublishedGPT:
     """Read a language model or a classifier, whose head is among the weights as `head.weight`."""
     weights: dict[str, Any]
     is_llama = str(read_config(folder).get("model_type")) in FAMILIES
+    if not (folder / "tokenizer.json").exists():
+        raise HornbookError(tr("{folder} has no tokenizer.json, which Hornbook needs for a GPT.", folder=folder))
     if is_llama:
         shape, weights = read_llama(folder)
         tokenizer = read_llama_tokenizer(folder, len(weights["tokens.weight"]))
     else:
-        shape, weights = read_gpt2(folder)
         tokenizer = read_gpt2_tokenizer(folder)
+        shape, weights = read_gpt2(folder)
     with reading_published(folder, tr("a GPT")):
         special = _read_special(folder, tokenizer)
     has_own_format = tokenizer.kind == "bpe" and (special["chat_template"] or (is_llama and special["eos_ids"]))

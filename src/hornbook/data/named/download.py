@@ -13,29 +13,66 @@ from urllib.parse import quote
 from hornbook.data.folders import files_under
 from hornbook.data.named.listing import Archive, File, NamedData
 from hornbook.errors import HornbookError
-from hornbook.files import as_path
+from hornbook.files import as_path, replacing
 from hornbook.i18n import tr
+from hornbook.shell import setting_of
 
 _FILE_HOST = "https://raw.githubusercontent.com"
 _ARCHIVE_HOST = "https://codeload.github.com"
-_TIMEOUT = (3, 8)  # seconds to connect, and of silence after that
 
 
 def obtain(dataset: NamedData, folder: Path) -> None:
     """Write the files of a data set into a folder. HORNBOOK_DATA may name a mirror or a local folder."""
-    place = os.environ.get("HORNBOOK_DATA", "")
-    if place and not place.startswith(("http://", "https://")):
-        _copy(dataset, as_path(place), folder)
-        problem = tr(
-            "{folder} holds no exact copy of {name}. Put its files there, or unset HORNBOOK_DATA to download it.",
-            folder=place,
-            name=dataset.name,
-        )
+    if source := local_source():
+        _copy(dataset, source, folder)
     else:
-        _download(dataset, place.rstrip("/"), folder)
-        problem = _cannot_download(dataset, tr("the checksum is wrong"))
+        _download(dataset, folder)
     if not is_whole(dataset, folder):
-        raise HornbookError(problem)
+        raise _no_exact_copy(dataset)
+
+
+def obtain_archive(dataset: NamedData, url: str, md5: str, folder: Path) -> None:
+    """The same for one archive of a data set of torchvision's, whose own download would wait for ever."""
+    path = folder / url.rpartition("/")[2]
+    if path.is_file() and _checksum(path, "md5") == md5:
+        return
+    with replacing(path) as partial:
+        partial.write_bytes(b"")
+        if source := local_source():
+            archives = (file for file in files_under(source.absolute()) if file.suffix == path.suffix)
+            if copy := next((file for file in archives if _checksum(file, "md5") == md5), None):
+                shutil.copyfile(copy, partial)
+        else:
+            _retrieve(dataset, mirrored(dataset, url), partial)
+        if _checksum(partial, "md5") != md5:
+            raise _no_exact_copy(dataset)
+
+
+def local_source() -> Path | None:
+    """The folder that HORNBOOK_DATA names, if it names one."""
+    place = os.environ.get("HORNBOOK_DATA", "")
+    return as_path(place) if place and not _mirror() else None
+
+
+def addresses(dataset: NamedData) -> list[str]:
+    """The address of a pinned data set's archive, or of each of its files."""
+    if dataset.archive:
+        return [f"{_mirror() or _ARCHIVE_HOST}/{dataset.repository}/zip/{dataset.commit}"]
+    commit = f"{_mirror() or _FILE_HOST}/{dataset.repository}/{dataset.commit}"
+    return [f"{commit}/{quote(file.path)}" for file in dataset.files]
+
+
+def mirrored(dataset: NamedData, url: str) -> str:
+    """The address from which an archive of torchvision's is fetched."""
+    return f"{_mirror()}/{dataset.name}/{url.rpartition('/')[2]}" if _mirror() else url
+
+
+def mirror_advice() -> str:
+    """The cures for a host that cannot be reached."""
+    return tr(
+        "To use a mirror that you trust, or a folder that holds the files, run {command}.",
+        command=setting_of("HORNBOOK_DATA", "MIRROR_OR_FOLDER"),
+    )
 
 
 def is_whole(dataset: NamedData, folder: Path) -> bool:
@@ -52,9 +89,9 @@ def checksum_of_folder(folder: Path) -> str:
     return hashlib.sha256(lines.encode()).hexdigest()
 
 
-def _checksum(path: Path) -> str:
+def _checksum(path: Path, algorithm: str = "sha256") -> str:
     with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+        return hashlib.file_digest(file, algorithm).hexdigest()
 
 
 def _is_copy(path: Path, file: File) -> bool:
@@ -72,32 +109,33 @@ def _copy(dataset: NamedData, source: Path, folder: Path) -> None:
             shutil.copyfile(copy, _new_file(folder, file.name))
 
 
-def _download(dataset: NamedData, mirror: str, folder: Path) -> None:
-    if dataset.archive:
-        zipped = folder.with_suffix(".zip")
-        _retrieve(dataset, f"{mirror or _ARCHIVE_HOST}/{dataset.repository}/zip/{dataset.commit}", zipped)
-        try:
-            _unpack(dataset.archive, zipped, folder)
-        except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
-            raise HornbookError(_cannot_download(dataset, tr("the archive is damaged"))) from error
-    for file in dataset.files:
-        url = f"{mirror or _FILE_HOST}/{dataset.repository}/{dataset.commit}/{quote(file.path)}"
-        _retrieve(dataset, url, _new_file(folder, file.name))
+def _mirror() -> str:
+    place = os.environ.get("HORNBOOK_DATA", "")
+    return place.rstrip("/") if place.startswith(("http://", "https://")) else ""
+
+
+def _download(dataset: NamedData, folder: Path) -> None:
+    if dataset.archive is None:
+        for file, url in zip(dataset.files, addresses(dataset), strict=True):
+            _retrieve(dataset, url, _new_file(folder, file.name))
+        return
+    zipped = folder.with_suffix(".zip")
+    _retrieve(dataset, addresses(dataset)[0], zipped)
+    try:
+        _unpack(dataset.archive, zipped, folder)
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+        raise _cannot_download(dataset, tr("the archive is damaged")) from error
 
 
 def _retrieve(dataset: NamedData, url: str, path: Path) -> None:
-    import pooch
-    import requests
+    from hornbook.data.download import download
+    from hornbook.data.network import NetworkFailure, new_client
 
     try:
-        pooch.HTTPDownloader(timeout=_TIMEOUT, chunk_size=1 << 16)(url, path, None)
-    except requests.HTTPError as error:
-        assert error.response is not None
-        raise HornbookError(_cannot_download(dataset, f"HTTP {error.response.status_code}")) from error
-    except requests.exceptions.ChunkedEncodingError as error:
-        raise HornbookError(_cannot_download(dataset, tr("the download was cut short"))) from error
-    except (requests.RequestException, ValueError) as error:
-        raise HornbookError(_cannot_download(dataset, tr("the server does not answer"))) from error
+        with new_client() as client:
+            download(client, url, path, dataset.name)
+    except NetworkFailure as failure:
+        raise _cannot_download(dataset, str(failure)) from failure
 
 
 def _unpack(archive: Archive, zipped: Path, folder: Path) -> None:
@@ -120,11 +158,18 @@ def _new_file(folder: Path, name: str) -> Path:
     return path
 
 
-def _cannot_download(dataset: NamedData, reason: str) -> str:
-    return tr(
-        "Cannot download {name}: {reason}. Try again, or set HORNBOOK_DATA to a mirror that works "
-        "or to a folder that holds the files from {origin}.",
-        name=dataset.name,
-        reason=reason,
-        origin=dataset.origin,
-    )
+def _no_exact_copy(dataset: NamedData) -> HornbookError:
+    if source := local_source():
+        return HornbookError(
+            tr(
+                "{folder} holds no exact copy of {name}. Put its files there, or unset HORNBOOK_DATA to download it.",
+                folder=source,
+                name=dataset.name,
+            )
+        )
+    return _cannot_download(dataset, tr("the checksum is wrong"))
+
+
+def _cannot_download(dataset: NamedData, reason: str) -> HornbookError:
+    values = {"name": dataset.name, "origin": dataset.origin, "reason": reason, "advice": mirror_advice()}
+    return HornbookError(tr("Cannot download {name} ({origin}): {reason}. {advice}", **values))

@@ -31,7 +31,7 @@ class Archive:
 
 @dataclass(frozen=True)
 class NamedData:
-    """A data set, at one `commit` of a `repository` on GitHub. One with no repository is fetched by torchvision."""
+    """A data set, at one `commit` of a `repository` on GitHub. One with no repository is torchvision's."""
 
     name: str
     about: str

@@ -44,8 +44,10 @@ def read_bert_tokenizer(folder: Path, vocab_size: int) -> WordPieceTokenizer:
             handle_chinese_chars=config.get("tokenize_chinese_chars", True),
         )
     saved = _read_json(folder) if (folder / "tokenizer.json").exists() else None
+    if not saved and not (folder / "vocab.txt").exists():
+        raise HornbookError(tr("{folder} has no tokenizer: it needs tokenizer.json or vocab.txt.", folder=folder))
     with reading_saved(folder / ("tokenizer.json" if saved else "vocab.txt")) as path:
-        vocabulary = saved.get_vocab(with_added_tokens=False) if saved else models.WordPiece.read_file(str(path))
+        vocabulary = saved.get_vocab(with_added_tokens=False) if saved else _read_vocabulary(path)
         tokenizer = bert_tokenizer(vocabulary)
         tokenizer.normalizer = normalizer
         tokenizer.add_tokens(_added_tokens(folder, config, saved))
@@ -107,6 +109,12 @@ def _tokenizer_config(folder: Path, classes: tuple[str, ...]) -> Config | None:
 def _read_json(folder: Path) -> tokenizers.Tokenizer:
     with reading_saved(folder / "tokenizer.json") as path:
         return tokenizers.Tokenizer.from_buffer(path.read_bytes())
+
+
+def _read_vocabulary(path: Path) -> dict[str, int]:
+    """A token's id is the number of its line. Only a line feed ends a line: Chinese BERTs have U+2028 as a token."""
+    with path.open(encoding="utf-8-sig", newline="\n") as lines:
+        return {line.rstrip("\r\n"): number for number, line in enumerate(lines)}
 
 
 def _added_tokens(folder: Path, config: Config, saved: tokenizers.Tokenizer | None) -> list[tokenizers.AddedToken]:

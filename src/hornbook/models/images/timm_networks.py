@@ -22,11 +22,17 @@ class Cut(NamedTuple):
     stride: int
 
 
-def create_network(architecture: str, channels: int = 3, classes: int = 1) -> Any:
-    """A network with random weights. Only a name in timm's registry is taken, so nothing is read or downloaded."""
+def require_architecture(architecture: str) -> Any:
+    """Import timm, and refuse a name that is not in its registry."""
     timm = require("timm", "timm")
     if architecture not in timm.list_models():
         raise ValueError(tr("timm has no architecture {name!r}", name=str(architecture)[:60]))
+    return timm
+
+
+def create_network(architecture: str, channels: int = 3, classes: int = 1) -> Any:
+    """A network with random weights. Only a name in timm's registry is taken, so nothing is read or downloaded."""
+    timm = require_architecture(architecture)
     options = {"pretrained": False, "in_chans": channels, "num_classes": classes}
     if getattr(timm.get_pretrained_cfg(architecture), "fixed_input_size", False):
         with suppress(TypeError):  # only some transformers can resample their position embedding

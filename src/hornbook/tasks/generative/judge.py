@@ -18,7 +18,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from hornbook.data.hub import format_of, locate
+from hornbook.data.hub import format_of
+from hornbook.data.hub_cache import locate
 from hornbook.data.images.decode import Frame, Pixels
 from hornbook.data.images.pictures import Pictures
 from hornbook.engine.descent import Batches, Descent, Items, Objective, to_arrays, to_tensors
@@ -134,7 +135,7 @@ def _read_resnet(reference: str) -> tuple[dict[str, Any], dict[str, Any], Arrays
     """The settings, the schema and the weights of a trained ResNet."""
     from hornbook.data.images.timm import read_timm
 
-    folder = RunFolder(locate(reference))
+    folder = RunFolder(locate(reference, lambda path: _read_resnet(str(path))))
     if folder.exists:
         record = folder.read_record()
         if record.model == "resnet" and not record.own_model and "timm" not in record.settings:
