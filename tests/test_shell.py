@@ -1,15 +1,22 @@
-import shlex
+"""tests/windows gives these commands to the real cmd and PowerShell."""
+
+from unittest.mock import patch
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hornbook.shell import quoted
+from hornbook import shell
+from hornbook.verbs.sources import command_line
+
+WORDS = st.lists(st.sampled_from([*"ab \\\"'%$`“”{}\n-", "{U+0024}", "{U+}", "花"])).map("".join)
 
 
-@given(st.text())
-def test_a_posix_shell_reads_a_word_back(word):
-    assert shlex.split(quoted(word, windows=False)) == [word]
+@pytest.mark.parametrize("windows", [False, True])
+@given(words=st.lists(WORDS))
+def test_words_are_read_back_as_they_were(windows, words):
+    with patch.object(shell, "WINDOWS", windows):
+        assert [shell.unescaped(argument) for argument in shell.split(shell.joined(words))] == words
 
 
 @pytest.mark.parametrize(
@@ -17,12 +24,23 @@ def test_a_posix_shell_reads_a_word_back(word):
     [
         (r"runs\gpt-1", r"runs\gpt-1"),
         (r"C:\用户\花", r"C:\用户\花"),
+        ("--top-k", "--top-k"),
         (r"my runs\gpt-1", r'"my runs\gpt-1"'),
         ("a&b", '"a&b"'),
-        ("my runs\\", r'"my runs\\"'),
-        ('say "so"', '"say ""so"""'),
-        ("", '""'),
+        ("k=1,5", '"k=1,5"'),
+        ("@home", '"@home"'),
+        ("-a.b", '"-a.b"'),
+        ("$5 or 5%", '"{U+0024}5 or 5{U+0025}"'),
+        ("他说“好”", '"他说{U+201C}好{U+201D}"'),
+        ("my runs\\", '"my runs{U+005C}"'),
     ],
 )
-def test_windows_takes_double_quotes_and_only_where_they_are_needed(word, typed):
-    assert quoted(word, windows=True) == typed
+def test_windows_takes_double_quotes_and_only_where_they_are_needed(word, typed, monkeypatch):
+    monkeypatch.setattr(shell, "WINDOWS", True)
+    assert shell.quoted(word) == typed
+
+
+def test_a_text_that_starts_with_a_hyphen_stays_a_text(cli):
+    command = command_line(["translate", "--nefti"], {"json": True, "encoding": None}, {})
+    assert command == "hornbook translate --json -- --nefti"
+    assert "nefti" in str(cli(*shell.split(command)[1:]).json)

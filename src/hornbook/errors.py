@@ -2,6 +2,8 @@
 
 import difflib
 import importlib
+import re
+import sys
 from collections.abc import Iterable
 from types import ModuleType
 
@@ -74,8 +76,26 @@ def require(module: str, extra: str) -> ModuleType:
         return importlib.import_module(module)
     except ModuleNotFoundError as error:
         raise HornbookError(
-            tr('This needs {module}. In Hornbook\'s folder, run: pip install ".[{extra}]"', module=module, extra=extra)
+            tr("This needs the extra {extra}. Run: {command}", extra=extra, command=install_command(*_packages(extra)))
         ) from error
+
+
+def install_command(*arguments: str) -> str:
+    """The command that adds packages beside Hornbook. An environment that uv made has no pip."""
+    from importlib.metadata import distribution
+
+    is_from_uv = (distribution("hornbook").read_text("INSTALLER") or "").strip() == "uv"
+    start = f'uv pip install --python "{sys.executable}"' if is_from_uv else "pip install"
+    return " ".join([start, *arguments])
+
+
+def _packages(extra: str) -> list[str]:
+    """An extra's own requirements, in quotes. To name them is right wherever Hornbook was installed from."""
+    from importlib.metadata import requires
+
+    marked = (requirement.partition(";") for requirement in requires("hornbook") or ())
+    packages = [package.strip() for package, _, marker in marked if re.search(f"extra == .{extra}.$", marker)]
+    return [f'"{package}"' for package in packages or [f".[{extra}]"]]  # a checkout may be newer than its metadata
 
 
 def require_opencv(part: str) -> ModuleType:
@@ -84,9 +104,9 @@ def require_opencv(part: str) -> ModuleType:
     if not hasattr(cv2, part):
         raise HornbookError(
             tr(
-                "This OpenCV has no {part}. Uninstall opencv-python and opencv-python-headless, then run: "
-                "pip install --force-reinstall --no-deps opencv-contrib-python-headless",
+                "This OpenCV has no {part}. Uninstall opencv-python and opencv-python-headless, then run: {command}",
                 part=part,
+                command=install_command("--force-reinstall", "--no-deps", "opencv-contrib-python-headless"),
             )
         )
     return cv2

@@ -1,12 +1,14 @@
 """Reading text and writing files, in the one way that every part of Hornbook does it."""
 
+import itertools
 import json
 import os
+import re
 import sys
 import time
 import unicodedata
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -16,10 +18,18 @@ from hornbook.i18n import tr
 StrPath = str | os.PathLike[str]
 
 _PAUSES_FOR_READERS = (0.01, 0.1, 0.5, 1, 2) if os.name == "nt" else ()  # seconds
+_FORBIDDEN_ON_WINDOWS = re.compile(r'[<>:"|?*\x00-\x1f]|[. ]\Z')
+_DEVICE_ON_WINDOWS = re.compile(r"(?i)(con|conin\$|conout\$|prn|aux|nul|com[1-9]|lpt[1-9]) *(\.|\Z)")
 
 
 class NotText(HornbookError):
     """A file holds something other than text."""
+
+
+class InUse(HornbookError):
+    """A file cannot be replaced, since another program holds it open. Only Windows refuses that."""
+
+    exit_status = 1
 
 
 class Verbatim(str):
@@ -29,6 +39,18 @@ class Verbatim(str):
 def as_path(name: StrPath) -> Path:
     """With ~ as the home folder. pathlib's own way raises on a name such as ~notes.txt."""
     return Path(os.path.expanduser(name))  # noqa: PTH111
+
+
+def name_for_windows(name: str) -> str:
+    """A file's name, with an underscore for each character that Windows forbids, and before a device's name."""
+    name = _FORBIDDEN_ON_WINDOWS.sub("_", name)
+    return f"_{name}" if _DEVICE_ON_WINDOWS.match(name) else name
+
+
+def is_misread(path: StrPath) -> bool:
+    """Whether this system takes a name for another. To Windows `con` is the keyboard, and `...` the current folder."""
+    name = Path(path).name if os.name == "nt" else ""
+    return name != ".." and name != name_for_windows(name)
 
 
 def opening(path: StrPath) -> str:
@@ -115,10 +137,14 @@ def reading_saved(path: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def replacing(path: Path, private: bool = False) -> Iterator[Path]:
+def replacing(path: Path, private: bool = False, will_retry: bool = False) -> Iterator[Path]:
     """Yield a path to write beside `path`, then rename it: a crash leaves the old file or the new one, whole.
 
     A `private` file can be read by its owner alone.
+
+    Raises:
+        InUse: If another program holds `path` open. The new file is then kept beside it under a free name. But a
+            caller that `will_retry` is told at once, and nothing is kept.
     """
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".partial-{path.name}")
@@ -129,19 +155,34 @@ def replacing(path: Path, private: bool = False) -> Iterator[Path]:
         partial.chmod(mode)  # safetensors would leave its files readable by their owner alone
         with partial.open("rb+") as file:
             os.fsync(file.fileno())
-        _rename_when_free(partial, path)
+        if not will_retry:
+            _rename_or_keep_beside(partial, path)
+        elif not _renamed(partial, path):
+            raise InUse(tr("{path} is open in another program.", path=path))
     finally:
         partial.unlink(missing_ok=True)
 
 
-def _rename_when_free(partial: Path, path: Path) -> None:
-    """Windows refuses to replace a file while it is being read, as a run's files are by whoever watches it train."""
-    for pause in _PAUSES_FOR_READERS:
-        with suppress(PermissionError):
-            partial.replace(path)
-            return
+def _renamed(partial: Path, path: Path) -> bool:
+    """False if a program holds one of them open. Windows gives the same error for a folder and a read-only file."""
+    try:
+        partial.replace(path)
+    except PermissionError:
+        if not _PAUSES_FOR_READERS or path.is_dir() or (path.exists() and not os.access(path, os.W_OK)):
+            raise
+        return False
+    return True
+
+
+def _rename_or_keep_beside(partial: Path, path: Path) -> None:
+    """A virus scanner or a reader lets go in a moment. A spreadsheet holds its file for as long as it shows it."""
+    for pause in (0, *_PAUSES_FOR_READERS):
         time.sleep(pause)
-    partial.replace(path)
+        if _renamed(partial, path):
+            return
+    numbered = (path.with_stem(f"{path.stem}-{number}") for number in itertools.count(2))
+    other = partial.rename(next(other for other in numbered if not os.path.lexists(other)))
+    raise InUse(tr("{path} is open in another program, so the new file is saved as {other}.", path=path, other=other))
 
 
 def require_empty(folder: Path) -> None:
@@ -150,7 +191,7 @@ def require_empty(folder: Path) -> None:
         raise HornbookError(tr("{folder} is taken. Name a new or empty folder with --out.", folder=folder))
 
 
-def write(path: Path, content: str | bytes) -> None:
+def write(path: Path, content: str | bytes, will_retry: bool = False) -> None:
     """Write a whole file atomically, text as UTF-8."""
-    with replacing(path) as partial:
+    with replacing(path, will_retry=will_retry) as partial:
         partial.write_bytes(content.encode(errors="backslashreplace") if isinstance(content, str) else content)

@@ -1,19 +1,50 @@
-"""Writing words so that the user's shell reads them back as they are."""
+"""Writing words so that the user's shell reads them back as they are.
+
+On Windows one command must suit both cmd and PowerShell. Both read double quotes. But inside them cmd expands `%`,
+PowerShell expands `$` and the backtick and takes curly quotes for plain ones, and they disagree on how a quote, a last
+backslash or an empty word reaches a program. No escape is common to both. So such a character is written as its code
+point, as in `{U+0024}` for `$`, and the `hornbook` program puts it back.
+"""
 
 import os
 import re
 import shlex
+from collections.abc import Iterable
 
-_PLAIN_ON_WINDOWS = re.compile(r"[\w+=:./\\-]+")
-_BACKSLASHES_BEFORE_A_QUOTE = re.compile(r'(\\*)("|\Z)')
+WINDOWS = os.name == "nt"
+
+_PLAIN_ON_WINDOWS = re.compile(r"(?!-)[\w+=:./\\-]+|--?[\w-]*")  # PowerShell would cut -1.5x at its dot
+_UNSAFE_IN_QUOTES = re.compile(r'[%$`"“”„\x01-\x1f]|\\\Z|\{(?=U\+)')
+_CODE_POINT = re.compile(r"\{U\+([0-9A-F]{4})\}")
+_EMPTY = "{U+}"
+_WORD_ON_WINDOWS = re.compile(r'"([^"]*)"|([^ ]+)')
 
 
-def quoted(word: object, windows: bool = os.name == "nt") -> str:
-    """One word of a command. On Windows it takes double quotes, which both cmd and PowerShell read."""
+def quoted(word: object) -> str:
+    """One word of a `hornbook` command."""
     text = str(word)
-    if not windows:
+    if not WINDOWS:
         return shlex.quote(text)
     if _PLAIN_ON_WINDOWS.fullmatch(text):
         return text
-    escaped = _BACKSLASHES_BEFORE_A_QUOTE.sub(lambda found: 2 * found[1] + 2 * found[2], text)
-    return f'"{escaped}"'
+    escaped = _UNSAFE_IN_QUOTES.sub(lambda found: f"{{U+{ord(found[0]):04X}}}", text)
+    return f'"{escaped or _EMPTY}"'
+
+
+def joined(words: Iterable[object]) -> str:
+    """The command of these words."""
+    return " ".join(map(quoted, words))
+
+
+def split(command: str) -> list[str]:
+    """The arguments that a shell makes of a command from `joined`."""
+    if not WINDOWS:
+        return shlex.split(command)
+    return [inside or bare for inside, bare in _WORD_ON_WINDOWS.findall(command)]
+
+
+def unescaped(argument: str) -> str:
+    """The word that an argument stands for."""
+    if not WINDOWS:
+        return argument
+    return "" if argument == _EMPTY else _CODE_POINT.sub(lambda found: chr(int(found[1], 16)), argument)

@@ -1,8 +1,8 @@
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 import pytest
 
-from hornbook.data.folders import unwrapped
+from hornbook.data.folders import entries, in_order, unwrapped
 
 
 @pytest.mark.parametrize(
@@ -34,3 +34,12 @@ def test_a_link_is_followed_once():
 @pytest.mark.parametrize("source", ["mnist", None, [1, 2]])
 def test_what_is_not_on_disk_stays_as_it_is(source):
     assert unwrapped(source) is source
+
+
+def test_files_have_one_order_on_every_system():
+    names = ["B", "Z", "_", "a", "f", "e\u0301", "猫"]  # the accent is decomposed, as a Mac may write it
+    for name in names:
+        Path(name).touch()
+    assert [path.name for path in entries(Path())] == names
+    paths = [PureWindowsPath(name, "1.png") for name in names]
+    assert in_order(reversed(paths)) == paths

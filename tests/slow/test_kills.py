@@ -25,9 +25,9 @@ MODELS = {
 def work(model):
     save, loop.SAVE_EVERY = loop.Loop._save, 0
 
-    def hasty(self):
+    def hasty(self, **options):
         print("saving", flush=True)
-        save(self)
+        save(self, **options)
         self.save_cost = 0
 
     loop.Loop._save = hasty

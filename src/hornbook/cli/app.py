@@ -3,7 +3,6 @@
 import atexit
 import gc
 import importlib
-import io
 import os
 import pkgutil
 import sys
@@ -18,11 +17,12 @@ STARTED = time.perf_counter()
 import typer  # noqa: E402
 
 from hornbook.cli import commands  # noqa: E402
-from hornbook.cli.output import remark, say  # noqa: E402
+from hornbook.cli.output import prepare_streams, remark, say  # noqa: E402
 from hornbook.cli.parser import TranslatedGroup, translated  # noqa: E402
 from hornbook.engine.status_line import showing_status  # noqa: E402
 from hornbook.errors import FAILURES, HornbookError, message_of  # noqa: E402
 from hornbook.i18n import LANGUAGES, language, tr  # noqa: E402
+from hornbook.shell import unescaped  # noqa: E402
 
 _LISTED_FIRST = ("browsing", "studio", "explain", "show", "preview", "training", "using", "inspect", "comparing")
 
@@ -122,9 +122,7 @@ def _misuse(error: typer.TyperException, arguments: Sequence[str]) -> str:
 
 def main() -> None:
     """The entry point of the `hornbook` program."""
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):  # a console that cannot show a character must not end the command
-            stream.reconfigure(errors="backslashreplace")
+    prepare_streams()
     # Importing torch makes many lasting objects, which the collector would keep visiting, then and again at exit.
     gc.set_threshold(200_000)
     status = None
@@ -138,6 +136,6 @@ def main() -> None:
                 print(end="", file=sys.stderr, flush=True)
                 os._exit(status)
 
-    status = run(sys.argv[1:])
+    status = run([unescaped(argument) for argument in sys.argv[1:]])
     gc.freeze()
     sys.exit(status)

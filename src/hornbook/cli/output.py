@@ -1,11 +1,24 @@
 """Printing. Users' text is shown as it was typed, and never read as markup."""
 
+import io
 import json
 import math
+import os
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 
 from hornbook.report.text import printable, shown, text_width
+
+
+def prepare_streams() -> None:
+    """A file or a pipe carries UTF-8, with LF for a line's end. Windows would use its code page, which lacks ⊢."""
+    for stream in (sys.stdin, sys.stdout, sys.stderr):
+        if not isinstance(stream, io.TextIOWrapper):
+            continue
+        if not stream.isatty() and not os.environ.get("PYTHONIOENCODING"):
+            stream.reconfigure(encoding="utf-8", errors=stream.errors)
+        if stream is not sys.stdin:  # a console that cannot show a character must not end the command
+            stream.reconfigure(errors="backslashreplace", newline=None if stream.isatty() else "\n")
 
 
 def say(text: object = "", end: str = "\n") -> None:

@@ -105,7 +105,11 @@ def scratch(folder: Path) -> Iterator[Path]:
 def keep(written: Path, path: Path) -> None:
     """Move a finished file from a scratch folder to its place, where only its owner can read it."""
     written.chmod(0o600)
-    written.replace(path)
+    try:
+        written.replace(path)
+    except PermissionError:  # on Windows, if another process has just made the same file and is reading it
+        if not path.is_file():
+            raise
 
 
 def tidy() -> None:

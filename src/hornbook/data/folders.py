@@ -2,18 +2,24 @@
 
 import os
 import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
 from hornbook.data.images import is_picture
 from hornbook.errors import HornbookError
-from hornbook.files import Verbatim, as_path
+from hornbook.files import Verbatim, as_path, is_misread, normalised
 from hornbook.i18n import tr
 
 _CLUTTER = {"__MACOSX", "__pycache__", "Thumbs.db", "desktop.ini"}
 _PARTS = {"train": "train", "training": "train", "test": "test", "testing": "test"}
 _PARTS |= dict.fromkeys(("val", "valid", "validation", "dev"), "val")
 _PART = re.compile(rf"(?<![a-z])({'|'.join(_PARTS)})(?![a-z])")
+
+SortKey = Callable[[str], str]
+_sort_key: ContextVar[SortKey] = ContextVar("sort_key", default=normalised)
 
 
 def existing(source: str | Path) -> Path:
@@ -27,16 +33,32 @@ def existing(source: str | Path) -> Path:
 def is_on_disk(name: str | Path) -> bool:
     """Whether any string at all, however long or odd, names a file or a folder."""
     try:
-        return bool(name) and not isinstance(name, Verbatim) and Path(name).exists()
+        return bool(name) and not isinstance(name, Verbatim) and not is_misread(name) and Path(name).exists()
     except OSError:
         return False
 
 
 def entries(folder: Path) -> list[Path]:
     """A folder's files and folders in a fixed order, without those that systems and editors leave behind."""
-    return sorted(
-        path for path in folder.iterdir() if not path.name.startswith((".", "~$")) and path.name not in _CLUTTER
-    )
+    key = _sort_key.get()
+    paths = (path for path in folder.iterdir() if not path.name.startswith((".", "~$")) and path.name not in _CLUTTER)
+    return sorted(paths, key=lambda path: (key(path.name), path.name))
+
+
+def in_order(paths: Iterable[Path]) -> list[Path]:
+    """Sort paths alike on every system. pathlib ignores capitals on Windows, and a Mac may decompose accents."""
+    key = _sort_key.get()
+    return sorted(paths, key=lambda path: [(key(name), name) for name in path.parts])
+
+
+@contextmanager
+def sorting_names_by(key: SortKey) -> Iterator[None]:
+    """Inside this, files come in another order: that in which an old run read them."""
+    token = _sort_key.set(key)
+    try:
+        yield
+    finally:
+        _sort_key.reset(token)
 
 
 def files_under(path: Path) -> list[Path]:

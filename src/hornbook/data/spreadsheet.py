@@ -14,13 +14,13 @@ _SIGNED_WORDS = re.compile(r" *(?:[+\-/]+|@)[\w .%]*[+-]*")  # such as +ve, +/- 
 _CELL_REFERENCE = re.compile(r"(?i)\b([a-z]{1,3}\d+|r\d*c\d*)\b")
 
 
-def write_csv(path: Path, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
+def write_csv(path: Path, header: Sequence[str], rows: Iterable[Iterable[object]], will_retry: bool = False) -> None:
     """Write a CSV file. Text that would run as a formula gets a leading apostrophe, but `+ve` does not.
 
     Excel reads UTF-8 only after a byte-order mark, but other programs take that mark for a part of the first name. So
     it is written only if the file has a character outside ASCII.
     """
-    with replacing(path) as partial:
+    with replacing(path, will_retry=will_retry) as partial:
         with partial.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
             writer = csv.writer(file)
             writer.writerow(map(_escaped, header))

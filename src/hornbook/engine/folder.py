@@ -4,7 +4,7 @@ import errno
 import itertools
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NoReturn
@@ -14,6 +14,7 @@ import safetensors
 import safetensors.numpy
 
 from hornbook.data.spreadsheet import write_csv
+from hornbook.engine.held_files import when_free
 from hornbook.engine.learner import Arrays, Metrics
 from hornbook.engine.migration import FORMAT, arrays_from_format_1, migrate_record
 from hornbook.errors import HornbookError
@@ -44,6 +45,7 @@ class Record:
     """Where the data was, its encoding, and the fingerprints of the whole and of its two parts.
 
     Under --time, "used" is the share of it that was read, and "scored" the share of the validation set in `metrics`.
+    "sorted_by_pathlib" marks a run of format 1, whose files came in an order that depended on its system.
     """
     notes: list[str] = field(default_factory=list)
     findings: list[str] = field(default_factory=list)
@@ -172,10 +174,12 @@ class RunFolder:
 
     def remove_trials(self) -> None:
         for path in self.path.glob(self.trial("*").name):
-            path.unlink()
+            with suppress(PermissionError):  # Windows keeps a file that a program holds open
+                path.unlink()
 
     def write_record(self, record: Record) -> None:
-        write(self.path / "run.json", json.dumps(vars(record), indent=2, ensure_ascii=False))
+        text = json.dumps(vars(record), indent=2, ensure_ascii=False)
+        when_free(lambda: write(self.path / "run.json", text, will_retry=True))
 
     def read_record(self) -> Record:
         with reading_saved(self.path / "run.json") as path:
@@ -203,10 +207,11 @@ class RunFolder:
             pass
 
     def write_progress(self, weights: Arrays, state: Arrays, training_state: dict[str, Any]) -> None:
-        """Save the model, the checkpoint and the history, in an order that a crash at any point cannot harm.
+        """Save the model and the checkpoint, in an order that a crash at any point cannot harm.
 
         The model goes first. A crash leaves it ahead of the checkpoint, and the resumed run catches up. Only the very
         first checkpoint goes before its model, so that a crash never leaves a model that has no checkpoint.
+        If one of them is `InUse`, the folder is left as a crash would leave it.
         """
         is_first = not self.has_weights
         if not is_first:
@@ -214,9 +219,10 @@ class RunFolder:
         _write_arrays(self.path / "checkpoint.safetensors", state, {"position": json.dumps(training_state)})
         if is_first:
             self.write_weights(weights)
-        rows = training_state["history"]
+
+    def write_history(self, rows: list[Metrics], will_retry: bool) -> None:
         columns = list(dict.fromkeys(name for row in rows for name in row))
-        write_csv(self.path / "history.csv", columns, ([row.get(name) for name in columns] for row in rows))
+        write_csv(self.path / "history.csv", columns, ([row.get(name) for name in columns] for row in rows), will_retry)
 
     def read_history(self) -> list[Metrics]:
         checkpoint = self.read_checkpoint()
@@ -254,7 +260,7 @@ class _SavedFields(dict[str, Any]):
 
 def _write_arrays(path: Path, arrays: Arrays, metadata: dict[str, str] | None = None) -> None:
     contiguous = {name: np.asarray(array, order="C") for name, array in arrays.items()}
-    with replacing(path) as partial:
+    with replacing(path, will_retry=True) as partial:
         try:
             safetensors.numpy.save_file(contiguous, partial, {"hornbook_format": str(FORMAT), **(metadata or {})})
         except safetensors.SafetensorError as error:  # a full disk, most likely

@@ -5,12 +5,14 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+_SIGNALS = [number for number in signal.Signals if number.name in ("SIGINT", "SIGTERM", "SIGBREAK")]
+
 
 @contextmanager
 def deferred_interrupts() -> Iterator[threading.Event]:
-    """The first Ctrl-C or SIGTERM only sets a flag, so that the step can end and be saved. A second acts at once."""
+    """The first Ctrl-C, Ctrl-Break or SIGTERM only sets a flag, so that the step is saved. A second acts at once."""
     interrupted = threading.Event()
-    signals = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    signals = _SIGNALS if threading.current_thread() is threading.main_thread() else ()
 
     def defer(*_: object) -> None:
         if interrupted.is_set():

@@ -6,6 +6,7 @@ import time
 from collections import deque
 from collections.abc import Callable
 from dataclasses import asdict
+from functools import partial
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from hornbook.engine.budget import Budget
 from hornbook.engine.closing import Closing
 from hornbook.engine.folder import RunFolder
 from hornbook.engine.group import Group
+from hornbook.engine.held_files import kept_beside_if_held, skipped_if_held, when_free
 from hornbook.engine.interrupts import deferred_interrupts
 from hornbook.engine.learner import Arrays, HasWeights, Learner, Losses, Metrics, Validation, is_better
 from hornbook.engine.progress import Display
@@ -76,6 +78,7 @@ class Loop:
         self.unread: dict[int, Losses] = {}
         """By step. Reading a loss from an accelerator waits for it, so they are read many at a time."""
         self.saved_at = 0.0
+        self.told_of_held_files: set[str] = set()
         self.shortage: str | None = None
         """What the user is told, if starting and closing left almost no time for training."""
 
@@ -150,7 +153,7 @@ class Loop:
         if not (is_refused and is_resumed):  # or else its folder must stay as it is
             on_start()
             if is_refused or state.progress == 1 or self._is_save_affordable():
-                self._save()
+                self._save(is_last=is_refused)
         if is_refused:
             raise HornbookError(self.shortage)
 
@@ -193,7 +196,7 @@ class Loop:
                 closing_cost = self.closing.cost(self.deadline, began)
             is_save_due = now - self.saved_at > max(SAVE_EVERY, 50 * self.closing.save_cost)
             if is_save_due or must_stop or state.progress == 1:
-                self._save()
+                self._save(is_last=bool(must_stop))
             if must_stop:
                 raise KeyboardInterrupt
 
@@ -298,7 +301,7 @@ class Loop:
         state.checks = int(state.progress * self.checks)
         self.display.checked(state.step, state.progress, row)
 
-    def _save(self) -> None:
+    def _save(self, is_last: bool = False) -> None:
         if self.folder is None:
             return
         self._read_losses()
@@ -307,8 +310,20 @@ class Loop:
         self._require_finite("model", all(np.isfinite(array).all() for array in learner_state.values()))
         self.state.seconds = self.earlier_seconds + began
         if self.group.is_main:
-            self.folder.write_progress(self.best_weights or self.model.weights(), learner_state, asdict(self.state))
+            self._write(self.folder, learner_state, is_last or self.state.progress == 1)
         self.saved_at, self.closing.save_cost = self.group.largest(self._elapsed(), self._elapsed() - began)
+
+    def _write(self, folder: RunFolder, learner_state: Arrays, is_last: bool) -> None:
+        weights = self.best_weights or self.model.weights()
+        write_progress = partial(folder.write_progress, weights, learner_state, asdict(self.state))
+        if is_last:
+            when_free(write_progress)
+            with kept_beside_if_held(self.display):
+                folder.write_history(self.state.history, will_retry=False)
+        else:
+            with skipped_if_held(self.display, self.told_of_held_files):
+                write_progress()
+                folder.write_history(self.state.history, will_retry=True)
 
     def _require_finite(self, name: str, is_finite: bool, step: int | None = None) -> None:
         if is_finite:

@@ -51,6 +51,7 @@ def _record_from_format_1(fields: dict[str, Any]) -> None:
     fields["findings"] = []
     fields["hardware"] = {}
     fields["data"]["fingerprint"] = fields["data"]["fingerprints"][0]
+    fields["data"]["sorted_by_pathlib"] = True
     if fields["task"] not in _HAS_ONE_SPLIT:  # format 1 never looked for copies
         settings["split"] = "end" if fields["task"] in _SPLITS_TEXT else "random"
     if fields["task"] == "forecast":

@@ -138,6 +138,9 @@ def free_threads(most: int) -> Iterator[int]:
 
 
 def _spent_by_thread() -> dict[int, float]:
+    """It is needed only for pinning. Windows would list every thread of the machine for it."""
+    if not hasattr(os, "sched_setaffinity"):
+        return {}
     return {thread.id: thread.user_time for thread in psutil.Process().threads()}
 
 

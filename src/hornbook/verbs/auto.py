@@ -26,6 +26,7 @@ from hornbook.verbs.portfolios import PORTFOLIOS, Portfolio, portfolio_of
 from hornbook.verbs.run import Run, load, reread
 from hornbook.verbs.searching import Search
 from hornbook.verbs.sources import command_line, recall, title_of, with_usual_target
+from hornbook.verbs.time_limit import start_of_clock
 from hornbook.verbs.train import SEED, Reading, read
 
 
@@ -85,6 +86,7 @@ def auto(
             origin = None if weights is None else load(weights, device="cpu")
             wishes = Wishes(given, seconds, SEED.parse("seed", seed), device, origin)
             reader = reading_task(portfolio, wishes)
+            started = start_of_clock(reader, seconds, started, quiet)
             reading = read(reader, data, val, encoding, seconds)
         display.say(reason)
         search = Search(portfolio, wishes, reader, reading, display)

@@ -14,6 +14,7 @@ from hornbook.engine.budget import Budget
 from hornbook.engine.closing import Closing
 from hornbook.engine.folder import RunFolder
 from hornbook.engine.group import Group
+from hornbook.engine.held_files import kept_beside_if_held
 from hornbook.engine.loop import Loop
 from hornbook.engine.progress import Display
 from hornbook.errors import TrainingFailed
@@ -98,7 +99,9 @@ def fit(run: Run, budget: Budget | None, quiet: bool, started: float, sources: I
                 sections = task.sections(train, scored)
             record.settings = task.settings.to_dict()
             checked_on = tr("the validation set") if check_part is val else tr("a tenth of the training set")
-            write(folder.report, report(shareable(record, private), description, state, task, sections, checked_on))
+            page = report(shareable(record, private), description, state, task, sections, checked_on)
+            with kept_beside_if_held(display):
+                write(folder.report, page)
         save_record(status="finished")
         if record.auto and group.is_main:
             folder.remove_trials()

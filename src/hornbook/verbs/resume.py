@@ -16,6 +16,7 @@ from hornbook.i18n import tr
 from hornbook.verbs.fitting import fit
 from hornbook.verbs.run import Run, load, reopen, reread
 from hornbook.verbs.sources import ROLES, command_line, is_in_memory, recall, remember
+from hornbook.verbs.time_limit import start_of_clock
 
 
 @sharing()
@@ -79,6 +80,7 @@ def resume(
     resumed = reopen(folder, model, device=device, precision=precision, group=Group.join())
     record = resumed.record
     task = resumed.task
+    started = start_of_clock(task, asked.seconds, started, quiet)
     sources = {role: recall(record, folder.path, role) for role in ROLES}
     if parts is None or data is not None:
         parts = reread(record, folder.path, task, data, val)

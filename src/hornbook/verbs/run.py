@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from hornbook import catalogue
+from hornbook.data.folders import SortKey, sorting_names_by
 from hornbook.data.hub import format_of, is_from_timm, locate
 from hornbook.data.named.store import credits_for, fetched
 from hornbook.engine.folder import Record, RunFolder
@@ -13,9 +14,10 @@ from hornbook.engine.learner import Metrics
 from hornbook.engine.progress import Display
 from hornbook.engine.threads import sharing
 from hornbook.errors import HornbookError, unknown
-from hornbook.files import StrPath, reading_saved
+from hornbook.files import StrPath, normalised, reading_saved
 from hornbook.i18n import tr
 from hornbook.settings import canonical
+from hornbook.shell import quoted
 from hornbook.tasks.common.outputs import Predictions, Request
 from hornbook.tasks.common.task import AnyTask, Generates, OpensPublished, Predicts, Quantises, TakesDetector
 from hornbook.verbs.choosing import Choice, choose_recipe
@@ -23,6 +25,8 @@ from hornbook.verbs.destinations import output_file
 from hornbook.verbs.sources import places, recall, title_of
 from hornbook.verbs.time_limit import read_sample
 from hornbook.verbs.unknown_words import unknown_words_warning
+
+_SORT_KEYS_OF_PATHLIB: list[SortKey] = [str, str.lower]  # on Linux or a Mac, and on Windows
 
 
 class Run:
@@ -261,7 +265,9 @@ def load(run: Run | StrPath, *, model: object = None, device: str | None = None,
     if not folder.exists:
         loaded = _open_published(path, device=device, precision=precision)
     elif not folder.has_weights:
-        raise HornbookError(tr("{path} stopped before its first step. Go on with: hornbook resume {path}", path=path))
+        raise HornbookError(
+            tr("{path} stopped before its first step. Go on with: hornbook resume {path}", path=quoted(path))
+        )
     else:
         loaded = reopen(folder, model, device=device, precision=precision)
         loaded.task.load_weights(folder.read_weights())
@@ -307,20 +313,26 @@ def reread(record: Record, folder: Path, task: AnyTask, data: object = None, val
         raise HornbookError(tr("This model's data was not read from a file, so it must be given again."))
     data = recall(record, folder, "train") if data is None else data
     val = recall(record, folder, "val") if val is None else val
+    for key in _SORT_KEYS_OF_PATHLIB if saved.get("sorted_by_pathlib") else [normalised]:
+        with sorting_names_by(key):
+            if parts := _unchanged_parts(task, saved, data, val):
+                return parts
+    raise HornbookError(
+        tr(
+            "The data ({data}) has changed since this run was trained. "
+            "Name the data to evaluate on, or train a new run from this one with --weights.",
+            data=title_of(data),
+        )
+    )
+
+
+def _unchanged_parts(task: AnyTask, saved: dict[str, Any], data: object, val: object) -> tuple[Any, Any] | None:
     train, given = task.reader.read_parts(fetched(data), fetched(val), saved["encoding"])
     train, given = read_sample(task, saved.get("used", 1.0), train, given)
     if given is not None and [train.fingerprint, given.fingerprint] == saved["fingerprints"]:
         return train, given  # nothing was left out of them, so there are no repeats to look for
     parts = task.reader.splitter.split(train, given)
-    if [part.fingerprint for part in parts] != saved["fingerprints"]:
-        raise HornbookError(
-            tr(
-                "The data ({data}) has changed since this run was trained. "
-                "Name the data to evaluate on, or train a new run from this one with --weights.",
-                data=title_of(data),
-            )
-        )
-    return parts
+    return parts if [part.fingerprint for part in parts] == saved["fingerprints"] else None
 
 
 def _open_published(path: Path, **options: Any) -> Run:

@@ -7,7 +7,7 @@ holds only a relative path or a bare name. The absolute path is kept apart from 
 import contextlib
 import hashlib
 import os
-import shlex
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -18,9 +18,12 @@ from hornbook.data.named.store import dataset_of, without_cache
 from hornbook.engine.folder import Record
 from hornbook.files import as_path
 from hornbook.i18n import tr
+from hornbook.shell import joined
 
 ROLES = ("train", "val", "weights")
 """The keys of `Record.data` that name a source."""
+
+_SLASH = r"[/\\]"  # Windows takes either
 
 
 def as_typed(source: object) -> object:
@@ -107,7 +110,7 @@ def _private_note(record: Record, role: str) -> Path:
 
 def shareable(record: Record, sources: Iterable[object]) -> Record:
     """A copy of the record in which no text gives the absolute path of one of the sources."""
-    named = [*sources, *(value for value in record.settings.values() if isinstance(value, str) and os.sep in value)]
+    named = [*sources, *(value for value in record.settings.values() if re.search(_SLASH, str(value)))]
     return replace(
         record,
         settings={
@@ -132,20 +135,27 @@ def without_folders(text: str, sources: Iterable[object]) -> str:
     for folder in sorted(folders, key=lambda folder: -len(folder.parts)):
         if folder.is_absolute() and folder != folder.parent:
             is_below = here in folder.parents and here != here.parent
-            text = text.replace(f"{folder}{os.sep}", f"{folder.relative_to(here)}{os.sep}" if is_below else "")
+            pattern = "".join(re.escape(name) + _SLASH for name in re.split(_SLASH, str(folder)))
+            text = (f"{folder.relative_to(here)}{os.sep}" if is_below else "").join(re.split(pattern, text))
     return text
 
 
 def command_line(words: list[object], options: Mapping[str, object], settings: Mapping[str, object]) -> str:
-    """The command that does what a call did."""
-    words = [word for word in words if word is not None]
+    """The command that does what a call did. `words` are the verb and its arguments. A switch is an option of True."""
+    verb, *arguments = [_as_word(word) for word in words if word is not None]
+    named = []
     for name, value in options.items():
         if value is not None:
-            words += [f"--{name}", value]
+            option = f"-{name}" if len(name) == 1 else f"--{name}"
+            named += [option] if value is True else [option, _as_word(value)]
     for name, value in settings.items():
         values = ",".join(map(str, value)) if isinstance(value, list | tuple) else value
-        words += ["--set", f"{name}={values}"]
-    typed = [
-        str(word) if isinstance(word, str | os.PathLike | int | float) else "IN_MEMORY" for word in map(as_typed, words)
-    ]
-    return shlex.join(["hornbook", *typed])
+        named += ["--set", f"{name}={values}"]
+    if any(argument.startswith("-") for argument in arguments):  # it would be taken for an option
+        return joined(["hornbook", verb, *named, "--", *arguments])
+    return joined(["hornbook", verb, *arguments, *named])
+
+
+def _as_word(value: object) -> str:
+    typed = as_typed(value)
+    return str(typed) if isinstance(typed, str | os.PathLike | int | float) else "IN_MEMORY"

@@ -1,14 +1,35 @@
 """Keeping to --time with much data: reading only a sample of it, and scoring only a sample of the validation set."""
 
+from time import perf_counter
 from typing import Any
 
 from hornbook.data.notes import Notes
+from hornbook.engine.progress import Display
 from hornbook.i18n import tr
 from hornbook.tasks.common.task import AnyTask
 
 _MOST_FOR_ALL = 0.4  # of the limit: what it may take to read all the data
 _FOR_A_SAMPLE = 0.25  # of the limit
 _FEWEST_OF_A_CLASS = 5  # so that each class can still be both learnt and validated
+_SLOW_START = 6.0  # seconds, which is several times the usual
+_MOST_FOR_STARTING = 1 / 3  # of the limit
+
+
+def start_of_clock(task: AnyTask, limit: float | None, started: float, quiet: bool) -> float:
+    """Once a task's libraries are loaded: the moment from which the limit counts.
+
+    That is when the command `started`, unless loading was far slower than usual and took much of the limit. A first
+    start is like that, above all under a virus scanner, and it must not cost the user their model.
+    """
+    if not limit:
+        return started
+    group = task.setup.group
+    (seconds,) = group.largest(perf_counter() - started)
+    if seconds <= max(_SLOW_START, _MOST_FOR_STARTING * limit):
+        return started
+    message = tr("Starting took {seconds:.0f} s, so --time counts from now.", seconds=seconds)
+    Display(quiet or not group.is_main).say(message)
+    return perf_counter()
 
 
 def readable_share(task: AnyTask, limit: float, data: Any, val: Any | None) -> float:

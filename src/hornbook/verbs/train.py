@@ -24,7 +24,7 @@ from hornbook.verbs.destinations import output_folder
 from hornbook.verbs.fitting import fit
 from hornbook.verbs.run import Run, load
 from hornbook.verbs.sources import command_line, is_in_memory, remember, shareable, with_usual_target
-from hornbook.verbs.time_limit import read_sample, readable_share
+from hornbook.verbs.time_limit import read_sample, readable_share, start_of_clock
 from hornbook.verbs.trials import Candidate, Split, Trial, search
 
 SEED = Setting(int, "", most=2**32 - 1)
@@ -93,6 +93,8 @@ def train(
     best = candidates[0]
     trials = list[Trial]()
     with showing_status(quiet or not group.is_main):
+        if budget.seconds:
+            started = start_of_clock(best.new_task(), budget.seconds, started, quiet)
         if len(candidates) > 1:  # each candidate gets as much of the time as the final training
             share = budget.shared(len(grid) + 1, spent=perf_counter() - started)
             best, trials = search(candidates, data, val, encoding, share, Display(quiet or not group.is_main))

@@ -3,7 +3,6 @@
 import itertools
 import json
 import os
-import shlex
 import subprocess
 import sys
 import threading
@@ -13,6 +12,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+from hornbook import shell
 from hornbook.engine.folder import RunFolder
 from hornbook.errors import HornbookError
 from hornbook.files import reading_saved, write
@@ -141,7 +141,7 @@ class Job:
     def next_command(self) -> str:
         """What goes on with a job that did not finish. If it has left no run, it starts again."""
         order = self.order()
-        return shlex.join(["hornbook", "resume", order.run]) if self.run().exists else order.command
+        return shell.joined(["hornbook", "resume", order.run]) if self.run().exists else order.command
 
     def resume(self) -> None:
         """Run its `next_command`, unless it is running already."""
@@ -185,7 +185,7 @@ def launch(command: str, stdout: Any, stderr: Any, variables: dict[str, str] | N
 
     Neither Ctrl-C at the server's terminal nor closing it reaches the process.
     """
-    _, verb, *words = shlex.split(command)
+    _, verb, *words = shell.split(command)
     if verb not in _VERBS or "\0" in command:
         raise HornbookError(tr("The studio does not run this command: {command}", command=command))
     environment = {name: value for name, value in os.environ.items() if name != "HORNBOOK_TOKEN"}

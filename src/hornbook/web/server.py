@@ -1,10 +1,12 @@
 """Starting a server: its socket, its token and its address."""
 
+import asyncio
 import os
 import re
 import secrets
 import socket
 from collections.abc import Callable
+from typing import Any
 
 import uvicorn
 from starlette.types import ASGIApp
@@ -61,9 +63,16 @@ class _Server(uvicorn.Server):
         self.on_ready = on_ready
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        asyncio.get_running_loop().set_exception_handler(_report_unless_reset)
         await super().startup(sockets)
         if self.started:
             self.on_ready()
+
+
+def _report_unless_reset(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+    """Windows' event loop prints a traceback whenever a browser drops a connection."""
+    if not isinstance(context.get("exception"), ConnectionResetError):
+        loop.default_exception_handler(context)
 
 
 def _token() -> str:
@@ -88,7 +97,7 @@ def _listening(host: str, port: int | None, usual_port: int) -> socket.socket:
                 "Cannot listen on {host}, port {port}: {reason}. Choose another --host or --port.",
                 host=host,
                 port=port,
-                reason=os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror,
+                reason=str(error.strerror).partition(" (while")[0].rstrip(".。"),  # Python adds the address
             )
         ) from error
 

@@ -19,6 +19,7 @@ from pathlib import Path, PureWindowsPath
 from typing import IO
 
 from hornbook.errors import HornbookError
+from hornbook.files import name_for_windows
 from hornbook.i18n import tr
 from hornbook.web.confinement import inside
 
@@ -99,7 +100,7 @@ def _save(stream: IO[bytes], folder: Path, name: str, size: int) -> None:
     if written.anchor or ".." in written.parts or not 0 < len(written.parts) <= _DEEPEST:
         raise HornbookError(tr("The name {name} does not stay inside its folder.", name=repr(name[:200])))
     try:
-        path = inside(folder, written.as_posix())
+        path = inside(folder, "/".join(map(name_for_windows, written.parts) if os.name == "nt" else written.parts))
         path.parent.mkdir(parents=True, exist_ok=True)
         file = path.open("xb")
     except FileExistsError:

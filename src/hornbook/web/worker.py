@@ -44,10 +44,10 @@ def as_job() -> Iterator[None]:
             yield
         except SystemExit as exit:
             signal.signal(signal.SIGINT, signal.SIG_IGN)
-            (folder / EXIT_STATUS).write_text(str(exit.code or 0))
+            (folder / EXIT_STATUS).write_text(str(exit.code or 0), "utf-8")
             raise
         except Exception:
-            (folder / EXIT_STATUS).write_text("1")
+            (folder / EXIT_STATUS).write_text("1", "utf-8")
             raise
 
 
@@ -61,7 +61,7 @@ def _attend(folder: Path) -> None:
             progress |= {"text": activities[-1].text, "done": activities[-1].done}
         if progress != written:
             with suppress(OSError):
-                (folder / PROGRESS).write_text(json.dumps(progress))
+                (folder / PROGRESS).write_text(json.dumps(progress), "utf-8")
             written = progress
         if not is_stopping and (folder / STOP).exists():
             is_stopping = True

@@ -130,5 +130,5 @@ def test_what_cannot_be_done_is_refused_plainly(monkeypatch):
     with pytest.raises(HornbookError, match="chosen by --weights"):
         hornbook.train("resnet", pictures(), timm="test_vit")
     monkeypatch.setitem(sys.modules, "timm", None)
-    with pytest.raises(HornbookError, match=r"pip install .*\[timm\]"):
+    with pytest.raises(HornbookError, match=r'pip install .*"timm>='):
         hornbook.load("hub")

@@ -9,6 +9,7 @@ import hornbook
 from hornbook.cli import options as o
 from hornbook.cli.app import STARTED, app
 from hornbook.cli.output import print_json, print_table, say
+from hornbook.cli.wildcards import only_match
 from hornbook.i18n import tr
 
 
@@ -17,7 +18,9 @@ def compare(
     data: Annotated[
         str,
         Argument(
-            metavar="DATA", help="A file, a folder or a name from `hornbook datasets`. Leave it out for the sample."
+            metavar="DATA",
+            callback=only_match,
+            help="A file, a folder or a name from `hornbook datasets`. Leave it out for the sample.",
         ),
     ],
     models: o.Models = None,

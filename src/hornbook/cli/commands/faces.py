@@ -8,6 +8,7 @@ import hornbook
 from hornbook.cli import options as o
 from hornbook.cli.app import app
 from hornbook.cli.output import print_json, print_table, remark, say
+from hornbook.cli.wildcards import expanded
 from hornbook.i18n import tr
 from hornbook.report.keys import with_term
 
@@ -33,7 +34,9 @@ _GALLERY = "gallery.json"
 def enrol(
     run: Run,
     name: Annotated[str, Argument(metavar="NAME|FOLDER", help="A person, or a folder with a folder for each person.")],
-    photos: Annotated[list[str] | None, Argument(metavar="PHOTO", help="Photos of that person alone.")] = None,
+    photos: Annotated[
+        list[str] | None, Argument(metavar="PHOTO", callback=expanded, help="Photos of that person alone.")
+    ] = None,
     gallery: Gallery = _GALLERY,
     detector: Detector = None,
     device: o.Device = None,
@@ -55,7 +58,7 @@ def enrol(
 @face.command()
 def identify(
     run: Run,
-    photos: Annotated[list[str], Argument(metavar="PHOTO", help="Pictures, or folders of them.")],
+    photos: Annotated[list[str], Argument(metavar="PHOTO", callback=expanded, help="Pictures, or folders of them.")],
     out: Annotated[str | None, Option(metavar="FILE", help="A .csv or .json file to write.")] = None,
     gallery: Gallery = _GALLERY,
     detector: Detector = None,

@@ -11,6 +11,7 @@ from hornbook.cli import options as o
 from hornbook.cli.app import app
 from hornbook.cli.keyboard import accept_any_bytes
 from hornbook.cli.output import print_json, print_table, remark, say
+from hornbook.cli.wildcards import expanded
 from hornbook.data.folders import is_on_disk
 from hornbook.errors import HornbookError
 from hornbook.i18n import tr, tr_noop
@@ -193,7 +194,7 @@ def _print_evidence(result: dict[str, Any]) -> None:
 def translate(
     inputs: Annotated[
         list[str] | None,
-        Argument(metavar="INPUT", help="Sentences or files. By default the dictionary's samples."),
+        Argument(metavar="INPUT", callback=expanded, help="Sentences or files. By default the dictionary's samples."),
     ] = None,
     rules: Annotated[str, Option(metavar="FILE", help="A coded dictionary, or the built-in russian.")] = "russian",
     trace: Trace = False,

@@ -8,13 +8,15 @@ import hornbook
 from hornbook.cli import options as o
 from hornbook.cli.app import app
 from hornbook.cli.output import print_json, print_table, say
+from hornbook.cli.wildcards import only_match
 from hornbook.i18n import tr
 
 
 @app.command()
 def preview(
     data: Annotated[
-        str | None, Argument(metavar="DATA", help="A file, a folder or a name from `hornbook datasets`.")
+        str | None,
+        Argument(metavar="DATA", callback=only_match, help="A file, a folder or a name from `hornbook datasets`."),
     ] = None,
     model: Annotated[str | None, Option(help="The system whose reader to use. By default one that suits DATA.")] = None,
     task: o.Task = None,

@@ -7,6 +7,7 @@ from typer import Argument, Option
 from hornbook.cli import options as o
 from hornbook.cli.app import app
 from hornbook.cli.output import print_json, print_table, remark, say
+from hornbook.cli.wildcards import expanded
 from hornbook.i18n import tr
 from hornbook.report.keys import with_term
 from hornbook.report.text import megabytes, shown
@@ -16,7 +17,9 @@ from hornbook.report.text import megabytes, shown
 def runs(
     folders: Annotated[
         list[str] | None,
-        Argument(metavar="FOLDER", help="Where to look for runs, by default here. Two runs are compared."),
+        Argument(
+            metavar="FOLDER", callback=expanded, help="Where to look for runs, by default here. Two runs are compared."
+        ),
     ] = None,
     model: Annotated[str | None, Option(help="Only the runs of this model.")] = None,
     task: Annotated[str | None, Option(help="Only the runs of this task.")] = None,

@@ -10,6 +10,7 @@ import hornbook
 from hornbook.cli import options as o
 from hornbook.cli.app import STARTED, app
 from hornbook.cli.output import print_json, print_table, remark, say
+from hornbook.cli.wildcards import only_match
 from hornbook.i18n import tr
 from hornbook.report.text import labelled
 from hornbook.shell import quoted
@@ -22,6 +23,7 @@ def train(
         str | None,
         Argument(
             metavar="DATA",
+            callback=only_match,
             help="A file, a folder or a name from `hornbook datasets`. By default the task's built-in sample.",
         ),
     ] = None,
@@ -57,7 +59,9 @@ def train(
 
 @app.command()
 def auto(
-    data: Annotated[str, Argument(metavar="DATA", help="A file, a folder or a name from `hornbook datasets`.")],
+    data: Annotated[
+        str, Argument(metavar="DATA", callback=only_match, help="A file, a folder or a name from `hornbook datasets`.")
+    ],
     task: o.Task = None,
     val: o.Val = None,
     target: o.Target = None,

@@ -11,6 +11,7 @@ import hornbook
 from hornbook.cli import options as o
 from hornbook.cli.app import STARTED, app
 from hornbook.cli.output import print_json, print_table, remark, say
+from hornbook.cli.wildcards import expanded, only_match
 from hornbook.data.folders import is_on_disk
 from hornbook.i18n import tr
 from hornbook.report.keys import with_term
@@ -27,7 +28,9 @@ Detector = Annotated[str | None, Option(metavar="RUN", help="For cpm: the detect
 @app.command()
 def evaluate(
     run: o.Run,
-    data: Annotated[str | None, Argument(metavar="DATA", help="By default the run's validation set.")] = None,
+    data: Annotated[
+        str | None, Argument(metavar="DATA", callback=only_match, help="By default the run's validation set.")
+    ] = None,
     detector: Detector = None,
     encoding: o.Encoding = None,
     device: o.Device = None,
@@ -52,7 +55,10 @@ def evaluate(
 def predict(
     run: o.Run,
     inputs: Annotated[
-        list[str], Argument(metavar="INPUT", help="Files, folders, or for a model of text the texts themselves.")
+        list[str],
+        Argument(
+            metavar="INPUT", callback=expanded, help="Files, folders, or for a model of text the texts themselves."
+        ),
     ],
     out: Annotated[str | None, Option(metavar="PATH", help="A .csv or .json file, or a folder for pictures.")] = None,
     detector: Detector = None,

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from hornbook.data.annotations.columns import TABLE_SUFFIXES
 from hornbook.data.annotations.layout import DatasetLayout
-from hornbook.data.folders import is_on_disk
+from hornbook.data.folders import in_order, is_on_disk
 from hornbook.data.images import SUFFIXES
 from hornbook.data.notes import Notes
 from hornbook.i18n import tr
@@ -62,7 +62,7 @@ class DatasetPart:
         own = {file for file in labels if file.is_relative_to(path)}
         if own and not is_list:
             pictures = [picture for picture in layout.pictures if layout.part_named_by(picture) == part]
-            return cls(origin, layout, pictures, sorted(own), own)
+            return cls(origin, layout, pictures, in_order(own), own)
         if part:
             labels = [file for file in labels if layout.part_named_by(file) in (part, None)]
         pictures = layout.pictures_in(path) if is_list or path.is_dir() else []

@@ -28,6 +28,7 @@ from hornbook.data.annotations.dataset import (
 )
 from hornbook.data.annotations.layout import DatasetLayout
 from hornbook.data.annotations.part import DatasetPart
+from hornbook.data.folders import in_order
 from hornbook.data.notes import Notes
 from hornbook.data.segmentation.files import holds_masks
 from hornbook.errors import HornbookError
@@ -71,7 +72,7 @@ def read_yolo(part: DatasetPart, annotation_type: AnnotationType) -> AnnotatedDa
     else:
         shape = _guess_keypoint_shape([line for own in lines.values() for line in own])
 
-    for picture in sorted([*lines, *_claim_empty_images(files, pairs, part, data)]):
+    for picture in in_order([*lines, *_claim_empty_images(files, pairs, part, data)]):
         annotations = []
         for line in lines.get(picture, []):
             try:

@@ -8,7 +8,6 @@ import numpy as np
 from PIL import Image
 
 from hornbook.errors import require_opencv
-from hornbook.files import opening
 
 Box = tuple[float, float, float, float]
 
@@ -37,5 +36,9 @@ def _classifier() -> Any:
     if not hasattr(_thread_local, "classifier"):
         cv2 = require_opencv("CascadeClassifier")
         path = Path(cv2.data.haarcascades, "haarcascade_frontalface_alt2.xml")
-        _thread_local.classifier = cv2.CascadeClassifier(opening(path))
+        # Python reads the file, since on Windows OpenCV cannot open a path with Chinese in it.
+        storage = cv2.FileStorage(path.read_text("utf-8"), cv2.FILE_STORAGE_READ | cv2.FILE_STORAGE_MEMORY)
+        classifier = cv2.CascadeClassifier()
+        classifier.read(storage.getFirstTopLevelNode())
+        _thread_local.classifier = classifier
     return _thread_local.classifier

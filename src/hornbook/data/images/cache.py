@@ -105,5 +105,6 @@ def _make_room() -> None:
         for rank, path in enumerate(sorted(files, key=lambda path: -path.stat().st_mtime)):
             total += path.stat().st_size
             if rank and total > _MOST_BYTES:
-                path.unlink()
-                path.with_suffix(".json").unlink(missing_ok=True)
+                with contextlib.suppress(PermissionError):  # Windows keeps a file that a run is reading
+                    path.unlink()
+                    path.with_suffix(".json").unlink(missing_ok=True)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from hornbook.data.folders import entries, existing, files_under, find_parts, part_of, unwrapped
+from hornbook.data.folders import entries, existing, files_under, find_parts, in_order, part_of, unwrapped
 from hornbook.data.images import is_picture
 from hornbook.data.images.cache import Stored
 from hornbook.data.images.decode import Frame, Pixels, Source
@@ -160,7 +160,7 @@ def _from_text_files(folder: Path, encoding: str | None) -> Captioned:
         lines = read_text(file, encoding).split("\n") if file.is_file() else []
         described.append((picture, str(picture.relative_to(folder)), lines))
     notes = Notes()
-    for file in sorted({*files_under(folder)} - {*text_files, *text_files.values()}):
+    for file in in_order({*files_under(folder)} - {*text_files, *text_files.values()}):
         notes.skip(file.relative_to(folder), tr("neither a picture nor the captions of one"))
     return _collect(str(folder), described, notes)
 

@@ -47,7 +47,7 @@ class ExerciseView:
                     ui.button(tr("Check"), on_click=self._check).props("unelevated no-caps")
                     ui.link(tr("Another exercise"), f"/learn/{name}/exercise")
                 self.verdict = ui.label().classes("heading-3").props("role=status")
-                command = command_line(["show", name, "--quiz"], {"seed": seed}, {})
+                command = command_line(["show", name], {"quiz": True, "seed": seed}, {})
                 Equivalents().show(command, "show", name, quiz=True, seed=seed)
 
     async def load(self) -> None:

@@ -118,7 +118,5 @@ class EditorView:
         editor = self.editor
         arguments = [field.file or self.inputs[field.name].value for field in editor.fields]
         options = {each.name: self.inputs[each.name].value or None for each in editor.options} | dict(editor.fixed)
-        switches = [f"--{name}" for name, value in options.items() if value is True]
-        valued = {name: value for name, value in options.items() if value is not True}
-        command = command_line([editor.verb, *arguments, *switches], valued, {})
+        command = command_line([editor.verb, *arguments], options, {})
         self.equivalents.show(command, editor.verb, *arguments, **options)

@@ -87,8 +87,8 @@ class Generating:
             results.show_pictures(pictures)
             with ui.element().classes("run-buttons"):
                 button(tr("Download"), partial(self._download, out))
-            words = ["generate", self.loaded.name, *(["-n", options["n"]] if "n" in options else [])]
-            Equivalents().show(command_line(words, options | {"n": None}, {}), "generate", self.loaded.name, **options)
+            command = command_line(["generate", self.loaded.name], options, {})
+            Equivalents().show(command, "generate", self.loaded.name, **options)
 
     def _generate(self, options: dict[str, Any], text: Growing) -> tuple[Path, list[tuple[str, str]]]:
         """Give the file or the folder that holds the result, and its pictures."""

@@ -152,7 +152,7 @@ class Plan:
         options = {name: self.options.get(name) for name in ("seed", "encoding")} | {"out": str(page)}
         if self.system:
             options |= {"model": self.system.reading.model, "task": self.system.task}
-        return command_line(["preview", self.data, "--json"], options, self.settings)
+        return command_line(["preview", self.data], options | {"json": True}, self.settings)
 
 
 def _answer_to(command: str, is_unwanted: threading.Event, deadline: float) -> dict[str, Any] | None:
