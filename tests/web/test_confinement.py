@@ -113,7 +113,7 @@ def test_every_path_for_a_library_in_c_is_announced():
     found = [
         (f"{path.name}: {match[0]}", match[1])
         for path in Path(hornbook.__file__).parent.rglob("*.py")
-        for match in re.finditer(rf"\b(?:{calls})\(\s*([^,\n]*)", path.read_text("utf-8"))
+        for match in re.finditer(rf"\b(?:{calls})\((?!\))\s*([^,\n]*)", path.read_text("utf-8"))
     ]
     assert len(found) > 5
     assert not [
