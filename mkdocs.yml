@@ -58,6 +58,7 @@ nav:
   - auto.md
   - runs.md
   - serving.md
+  - troubleshooting.md
   - Tables and series:
       - tables/tables.md
       - tables/shipping.md

@@ -109,7 +109,7 @@ def test_a_silent_hub_is_named_with_the_cures(hub, point_at, file):
     message = failure()
     assert f"{hub.host} does not answer" in message
     assert setting_of("HF_ENDPOINT", "https://MIRROR") in message
-    assert "give a folder" in message
+    assert "Give a folder" in message
 
 
 def test_looking_up_a_name_is_limited_too(hub, point_at, monkeypatch):

@@ -14,7 +14,7 @@ from hornbook.activity import Activity, doing
 from hornbook.data.network import Call, NetworkFailure, host_of, reaching
 from hornbook.i18n import tr
 
-PATIENCE = 10.0
+PATIENCE = 8.0
 """The seconds for which a server may be silent."""
 
 # These three are multiples of the patience.

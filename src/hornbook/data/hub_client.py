@@ -65,7 +65,7 @@ def fetch(name: str, open_model: Callable[[Path], object] | None) -> Path:
 def mirror_advice() -> str:
     """The cures for a hub that cannot be reached. Whom to trust as a mirror is for the user to say."""
     return tr(
-        "To use a mirror of the hub that you trust, run {command}. Or give a folder that holds the model's files.",
+        "Give a folder that holds the model's files, or name a mirror of the hub that you trust: {command}",
         command=setting_of("HF_ENDPOINT", "https://MIRROR"),
     )
 

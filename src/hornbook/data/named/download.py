@@ -70,7 +70,7 @@ def mirrored(dataset: NamedData, url: str) -> str:
 def mirror_advice() -> str:
     """The cures for a host that cannot be reached."""
     return tr(
-        "To use a mirror that you trust, or a folder that holds the files, run {command}.",
+        "Try again, or name a mirror that you trust or a folder that holds the files: {command}",
         command=setting_of("HORNBOOK_DATA", "MIRROR_OR_FOLDER"),
     )
 
