@@ -76,7 +76,7 @@ def require(module: str, extra: str) -> ModuleType:
         return importlib.import_module(module)
     except ModuleNotFoundError as error:
         raise HornbookError(
-            tr("This needs the extra {extra}. Run: {command}", extra=extra, command=install_command(*_packages(extra)))
+            tr("This needs the extra {extra}. Run: {command}", extra=extra, command=extra_command(extra))
         ) from error
 
 
@@ -89,13 +89,18 @@ def install_command(*arguments: str) -> str:
     return " ".join([start, *arguments])
 
 
-def _packages(extra: str) -> list[str]:
-    """An extra's own requirements, in quotes. To name them is right wherever Hornbook was installed from."""
+def extra_command(extra: str) -> str:
+    """The command that adds an extra. To name its own requirements is right wherever Hornbook was installed from."""
+    packages = packages_of(extra) or [f".[{extra}]"]  # a checkout may be newer than its metadata
+    return install_command(*(f'"{package}"' for package in packages))
+
+
+def packages_of(extra: str) -> list[str]:
+    """An extra's own requirements."""
     from importlib.metadata import requires
 
     marked = (requirement.partition(";") for requirement in requires("hornbook") or ())
-    packages = [package.strip() for package, _, marker in marked if re.search(f"extra == .{extra}.$", marker)]
-    return [f'"{package}"' for package in packages or [f".[{extra}]"]]  # a checkout may be newer than its metadata
+    return [package.strip() for package, _, marker in marked if re.search(f"extra == .{extra}.$", marker)]
 
 
 def require_opencv(part: str) -> ModuleType:

@@ -7,6 +7,7 @@ import torch
 from recipes import NETWORKS, options_of
 
 import hornbook
+from hornbook.engine import device_check, nvidia, trial_steps
 from hornbook.kernels import cuda
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
@@ -54,3 +55,18 @@ def test_a_batch_that_does_not_fit_is_taken_in_smaller_parts(book):
     finally:
         torch.cuda.set_per_process_memory_fraction(1.0)
     assert run.settings["accumulate"] > 1
+
+
+@pytest.mark.parametrize("mode", ["plain", "tf32", "bf16"])
+def test_a_sound_card_passes_its_check_and_keeps_its_random_numbers(mode, monkeypatch):
+    monkeypatch.setenv("HORNBOOK_CACHE", "cache")
+    monkeypatch.setattr(torch.backends.cuda.matmul, "allow_tf32", mode == "tf32")
+    monkeypatch.setattr(torch.backends.cudnn, "allow_tf32", mode == "tf32")
+    monkeypatch.setattr(trial_steps, "TOLERANCE", trial_steps.TOLERANCE / 2)  # it passes with room to spare
+    for seed in range(5):
+        torch.manual_seed(seed)
+        states = torch.get_rng_state(), torch.cuda.get_rng_state()
+        with torch.autocast("cuda", torch.bfloat16, enabled=mode == "bf16"):
+            assert device_check.check(torch.device("cuda", 0)) == {}
+        assert all(map(torch.equal, states, (torch.get_rng_state(), torch.cuda.get_rng_state())))
+    assert nvidia.cards()[0].driver[0].isdigit()

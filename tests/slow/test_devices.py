@@ -5,12 +5,22 @@ import torch
 from recipes import NETWORKS, case_of, options_of
 from torch import Tensor
 from torch.overrides import TorchFunctionMode
-from torch.utils._pytree import tree_leaves
+from torch.utils._pytree import tree_leaves, tree_map_only
 
 import hornbook
+from hornbook.engine import device_check, trial_steps
 from hornbook.tasks.common.task import Generates
 
 FAR, CPU = torch.device("mps"), torch.device("cpu")
+
+
+@pytest.fixture(autouse=True)
+def _with_mps(monkeypatch):
+    monkeypatch.setattr("torch.backends.mps.is_available", lambda: True)
+    monkeypatch.setattr("torch.mps.get_rng_state", lambda device: None)
+    monkeypatch.setattr("torch.mps.set_rng_state", lambda state, device: None)
+    yield
+    device_check.known_faults.cache_clear()
 
 
 def is_far(tensor):
@@ -83,8 +93,7 @@ def test_the_simulation_refuses_what_an_accelerator_does(mistake):
 
 
 @pytest.mark.parametrize("name", NETWORKS)
-def test_a_network_trains_resumes_and_is_used_there(name, monkeypatch):
-    monkeypatch.setattr("torch.backends.mps.is_available", lambda: True)
+def test_a_network_trains_resumes_and_is_used_there(name):
     with Accelerator():
         first = hornbook.train(device="mps", **options_of(name) | {"steps": 2})
         hornbook.resume(first.path, steps=3, device="mps", quiet=True)
@@ -98,9 +107,108 @@ def test_a_network_trains_resumes_and_is_used_there(name, monkeypatch):
 
 
 @pytest.mark.parametrize("model", ["lstm", "gpt"])
-def test_the_sampled_softmax_and_the_start_from_counts_work_there(model, book, small, monkeypatch):
-    monkeypatch.setattr("torch.backends.mps.is_available", lambda: True)
+def test_the_sampled_softmax_and_the_start_from_counts_work_there(model, book, small):
     options = {"steps": 2, "softmax_samples": 8, "embedding_init": "counts", "precision": "fp32", **small}
     expected = hornbook.train(model, book, device="cpu", **options).metrics
     with Accelerator():
         assert hornbook.train(model, book, device="mps", **options).metrics == pytest.approx(expected, rel=1e-2)
+
+
+def with_gradient_of(value, other):
+    return value.detach() + (other - other.detach())
+
+
+def channels_mixed_up(func, x, *args, **kwargs):
+    """The backward pass reads channels that are last as if they were first."""
+    misread = x.permute(0, 2, 3, 1).reshape(x.shape) if x.ndim == 4 and not x.is_contiguous() else x
+    return with_gradient_of(func(x, *args, **kwargs), func(misread, *args, **kwargs))
+
+
+def lstm_that(change):
+    """`change` gets the fused layer as a function of its dropout and of whether it trains."""
+    return lambda func, *args: change(lambda p, train: func(*args[:5], p, train, *args[7:]), *args[5:7])
+
+
+def unmasked_gradient(layer, p, train):
+    output, *state = layer(p, train)
+    return with_gradient_of(output, layer(0.0, train)[0]), *state
+
+
+def one_mask_for_ever(layer, p, train):
+    with torch.random.fork_rng([]):
+        return layer(p, train)
+
+
+def lacking(*_, **__):
+    raise NotImplementedError("The operator 'aten::max_unpool2d' is not currently implemented")
+
+
+def in_tf32(func, *args, **kwargs):
+    """TF32 keeps ten bits of each factor, also in the backward pass. Here the rest are cut off, which is the worst."""
+
+    def cut(x):
+        return (x.detach().view(torch.int32) & -(1 << 13)).view(torch.float32)
+
+    def factor(x):
+        return with_gradient_of(cut(x), x) if x.is_floating_point() else x
+
+    with torch._C.DisableTorchFunction():
+        result = func(*tree_map_only(Tensor, factor, args), **kwargs)
+        if (output := tensors_in(result)[0]).requires_grad:
+            output.register_hook(cut)
+    return result
+
+
+class Faulty(Accelerator):
+    def __init__(self, **replacements):
+        super().__init__()
+        self.replacements = replacements
+
+    def __torch_function__(self, func, types, args=(), kwargs=None):
+        if func.__name__ in self.replacements and is_far(args[0]):
+            return placed(self.replacements[func.__name__](func, *args, **kwargs or {}), far=True)
+        return super().__torch_function__(func, types, args, kwargs)
+
+
+LSTM = "dropout in stacked LSTMs"
+PRODUCTS = ("linear", "conv2d", "conv_transpose2d", "lstm", "rnn_tanh", "scaled_dot_product_attention")
+
+
+@pytest.mark.parametrize(
+    ("replacements", "expected"),
+    [
+        ({}, []),
+        (dict.fromkeys(PRODUCTS, in_tf32), []),
+        ({"batch_norm": channels_mixed_up}, ["batch normalisation"]),
+        ({"lstm": lstm_that(unmasked_gradient)}, [LSTM]),
+        ({"lstm": lstm_that(lambda layer, p, train: layer(p, True))}, [LSTM]),
+        ({"lstm": lstm_that(lambda layer, p, train: layer(0.0, train))}, [LSTM]),
+        ({"lstm": lstm_that(one_mask_for_ever)}, [LSTM]),
+        ({"dropout": lambda func, *args, **kwargs: func(*args, **kwargs) / 2}, ["dropout"]),
+        ({"gelu": lambda func, x: x * torch.nan}, ["dense layers"]),
+        ({"scaled_dot_product_attention": lambda func, *args, **_: func(*args)}, ["attention"]),
+        ({"max_unpool2d": lacking}, ["pooling and resizing"]),
+    ],
+)
+def test_the_check_finds_each_fault_and_no_other(replacements, expected, monkeypatch):
+    monkeypatch.setenv("HORNBOOK_CACHE", "cache")
+    state = torch.get_rng_state()
+    with Faulty(**replacements), torch.inference_mode(), torch.autocast("cpu", torch.bfloat16):
+        assert list(device_check.check(FAR)) == expected
+    assert torch.equal(torch.get_rng_state(), state)
+
+
+def test_the_check_has_a_wide_margin_for_tf32(monkeypatch):
+    monkeypatch.setenv("HORNBOOK_CACHE", "cache")
+    monkeypatch.setattr(trial_steps, "TOLERANCE", trial_steps.TOLERANCE / 4)
+    with Faulty(**dict.fromkeys(PRODUCTS, in_tf32)):
+        assert device_check.check(FAR) == {}
+
+
+def test_a_run_that_falls_back_to_the_cpu_is_the_cpus_own(book, small, monkeypatch, capsys):
+    monkeypatch.setenv("HORNBOOK_CACHE", "cache")
+    expected = hornbook.train("lstm", book, steps=2, device="cpu", **small).metrics
+    with Faulty(lstm=lstm_that(unmasked_gradient)):
+        run = hornbook.train("lstm", book, steps=2, **small)
+    assert (run.record.hardware["device"], run.metrics) == ("cpu", expected)
+    assert capsys.readouterr().err.count(LSTM) == 1

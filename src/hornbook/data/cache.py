@@ -24,7 +24,7 @@ KINDS = {
     "proposals": tr_noop("boxes from selective search"),
     "datasets": tr_noop("downloaded data sets"),
     "sources": tr_noop("where each run's data was, for a run that is moved"),
-    "speeds": tr_noop("the measured speed of this machine"),
+    "speeds": tr_noop("the measured speed of this machine, and the check of its GPU"),
     "indexes": tr_noop("Watson's indexes of documents"),
 }
 """Each folder of the cache, and what it holds."""
@@ -34,7 +34,7 @@ _ENTRIES = {
     "images": rf"{_HASH}(-\d+){{4}}-[\w.-]+\.(pixels|json)",
     "proposals": _HASH,
     "sources": rf"{_HASH}\.hornbook",
-    "speeds": rf"{_HASH}\.speed",
+    "speeds": rf"{_HASH}\.(speed|check)",
     "indexes": rf"{_HASH}\.(index|weights)",
 }
 _PINNED = r"[0-9a-f]{40}\.hornbook"  # a folder of the data sets from one commit of their owner
@@ -110,6 +110,13 @@ def keep(written: Path, path: Path) -> None:
     except PermissionError:  # on Windows, if another process has just made the same file and is reading it
         if not path.is_file():
             raise
+
+
+def remember(path: Path, text: str) -> None:
+    """Keep a small result that can be found again, so that a cache that cannot be written is no failure."""
+    with suppress(OSError), scratch(path.parent) as folder:
+        (folder / path.name).write_text(text, "utf-8")
+        keep(folder / path.name, path)
 
 
 def tidy() -> None:

@@ -3,11 +3,14 @@
 import ctypes
 import os
 import platform
+import sys
 from dataclasses import dataclass
+from functools import cache
 
 import psutil
 import torch
 
+from hornbook.engine import device_check, nvidia
 from hornbook.errors import HornbookError, unknown
 from hornbook.i18n import tr
 from hornbook.kernels.linear import can_convolve, prefers_convolution, route
@@ -35,7 +38,8 @@ class Hardware:
     @classmethod
     def choose(cls, device: str | None = None, precision: str | None = None) -> "Hardware":
         """The fastest device, and bf16 where it has instructions for it. Emulated bf16 is far slower than float32."""
-        chosen = _device(None if device == "auto" else device)
+        name = None if device == "auto" else device
+        chosen = _checked(_device(name), is_named=bool(name))
         if precision in (None, "auto"):
             return cls(chosen, _has_bf16(chosen))
         if precision not in _PRECISIONS:
@@ -101,11 +105,47 @@ class Hardware:
         )
 
 
+def tell_of_idle_card() -> None:
+    """Once in a process, say that there is a card which this torch cannot use. pip's torch for Windows has no CUDA."""
+    if unusable := nvidia.unusable_card():
+        _say_once(f"{unusable} {nvidia.installing_advice()}")
+
+
 def keep_freed_memory() -> None:
     """Have glibc reuse large blocks. It would hand each back to the system, and every step would fault them in anew."""
     if platform.libc_ver()[0] == "glibc":
         for option in (_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD):
             ctypes.CDLL(None).mallopt(option, _LARGEST_KEPT)
+
+
+def fastest_device() -> torch.device:
+    """CUDA, then MPS, then the CPU. It has not been checked."""
+    return _device(None)
+
+
+def _checked(device: torch.device, is_named: bool) -> torch.device:
+    """The CPU takes the place of an accelerator that differs from it, unless the user asked for that accelerator."""
+    if device.type == "cpu" or os.environ.get("HORNBOOK_TRUST_DEVICE") == "1":
+        return device
+    faults = device_check.known_faults(device)
+    if not faults:
+        return device
+    values = {"faults": device_check.described(device, faults), "remedy": device_check.remedy(device)}
+    if is_named or int(os.environ.get("WORLD_SIZE", 1)) > 1:  # the other processes may keep their accelerators
+        raise HornbookError(
+            tr(
+                "{faults} Use --device cpu, or set HORNBOOK_TRUST_DEVICE to 1 if your model has no such layer. "
+                "{remedy}",
+                **values,
+            )
+        )
+    _say_once(tr("{faults} So the CPU is used. {remedy}", **values))
+    return torch.device("cpu")
+
+
+@cache
+def _say_once(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
 
 
 def _device(name: str | None) -> torch.device:
@@ -117,6 +157,8 @@ def _device(name: str | None) -> torch.device:
     index = index or os.environ.get("LOCAL_RANK", "0")
     if not present[kind] or (kind == "cuda" and index not in map(str, range(torch.cuda.device_count()))):
         device = name or f"{kind}:{index}"
+        if kind == "cuda" and (unusable := nvidia.unusable_card()):
+            raise HornbookError(f"{unusable} {nvidia.installing_advice()}")
         raise HornbookError(tr("This machine has no device {name}. Use --device cpu.", name=device))
     if kind != "cuda":
         return torch.device(kind)

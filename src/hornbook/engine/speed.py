@@ -44,9 +44,7 @@ def measured(hardware: Hardware) -> Hardware:
     result = {"measured_speed": _speed(hardware), "convolves": _is_convolution_faster(hardware)}
     threads_used = (time.process_time() - processor_time) / (time.perf_counter() - clock)
     if hardware.device.type != "cpu" or threads_used >= _IDLE * torch.get_num_threads():
-        with suppress(OSError), cache.scratch(path.parent) as folder:
-            (folder / path.name).write_text(json.dumps(result), "utf-8")
-            cache.keep(folder / path.name, path)
+        cache.remember(path, json.dumps(result))
     return replace(hardware, **result)  # type: ignore[arg-type]
 
 

@@ -57,6 +57,8 @@ def fit(run: Run, budget: Budget | None, quiet: bool, started: float, sources: I
         closing = Closing(closing_seconds(run.choice.listed.family, bool(record.auto)), least_scored(task, val))
         loop = Loop(learner, task, folder, group, display, started, closing)
         loop.plan(budget)
+        if not display.quiet:
+            task.advise_on_hardware()
         notes = [note for note in record.notes if note not in record.findings]
         display.say(
             "\n".join([*notes, tr("Training {describe}, into {path}.", describe=task.describe(), path=folder.path)])

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from hornbook.engine.descent import Batches, Descent, Objective, to_arrays, to_tensors
-from hornbook.engine.hardware import Hardware, keep_freed_memory
+from hornbook.engine.hardware import Hardware, keep_freed_memory, tell_of_idle_card
 from hornbook.engine.learner import Arrays, Metrics, Validation
 from hornbook.engine.settings import DescentSettings
 from hornbook.engine.speed import measured
@@ -41,6 +41,10 @@ class NetworkTask(Task[Data, S, E]):
 
     def measure_hardware(self) -> None:
         self.hardware = measured(self.hardware)
+
+    def advise_on_hardware(self) -> None:
+        if self.setup.device != "cpu":
+            tell_of_idle_card()
 
     def hardware_choices(self) -> dict[str, object]:
         return self.hardware.choices()

@@ -59,6 +59,9 @@ class Task(ABC, Generic[Data, S, E]):
     def measure_hardware(self) -> None:
         """Before a run under --time: time the hardware, and choose its faster routes."""
 
+    def advise_on_hardware(self) -> None:
+        """Before training: tell the user of hardware that could be used, and is not."""
+
     def hardware_choices(self) -> dict[str, object]:
         """What a run records of the hardware that it was trained on."""
         return {"device": "cpu"}

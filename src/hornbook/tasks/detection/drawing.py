@@ -1,6 +1,5 @@
 """Drawing boxes and masks on an image."""
 
-import contextlib
 from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any
@@ -9,11 +8,11 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from hornbook.data.annotations import masks
+from hornbook.report.fonts import CHINESE_FONTS, installed_font
 from hornbook.report.text import shortened
 from hornbook.tasks.images.drawing import class_colour
 
-# These fonts have Chinese on Linux, Windows and macOS. The last one is for the other scripts.
-_FONTS = ("NotoSansCJK-Regular.ttc", "wqy-microhei.ttc", "msyh.ttc", "Hiragino Sans GB.ttc", "DejaVuSans.ttf")
+_FONTS = (*CHINESE_FONTS, "DejaVuSans.ttf")  # The last one is for the other scripts.
 _MAX_CAPTIONS = 40  # The captions of more objects would hide the image.
 _MAX_LABEL_LENGTH = 16
 _MASK_OPACITY = 100
@@ -73,8 +72,5 @@ def _draw_caption(canvas: Image.Image, text: str, box: list[float], colour: tupl
 @cache
 def _font(size: int, is_ascii: bool) -> Any:
     """Pillow's own font has only the Latin alphabet."""
-    if not is_ascii:
-        for name in _FONTS:
-            with contextlib.suppress(OSError):
-                return ImageFont.truetype(name, size)
-    return ImageFont.load_default(size)
+    font = None if is_ascii else installed_font(_FONTS, size)
+    return font or ImageFont.load_default(size)
