@@ -3,6 +3,7 @@
 Every command starts with an empty cache of pictures.
 """
 
+import itertools
 import os
 import sys
 import tempfile
@@ -15,6 +16,7 @@ from race import DATA, main, timed
 
 import hornbook
 from hornbook.data.faces.landmarks import read_landmarks
+from hornbook.tasks.faces.pairs import open_set_matches
 
 ORL, MTFL = DATA / "vision" / "orl_faces", DATA / "vision" / "mtfl_landmarks"
 PLAIN = Path(__file__).parent / "peers" / "plain_faces.py"
@@ -42,28 +44,25 @@ def verification():
 
 
 def open_set():
-    """24 people train and 6 set the threshold; by turns, 5 test people enrol one photo and 5 are strangers"""
-    people = sorted((ORL / "test").iterdir())
-    for weights in (None, RESNET_18):
-        result = uncached(race.train, "face", ORL / "train", *(["--weights", weights] if weights else []))
-        run, answers = hornbook.load(result.output["run"]), {True: [], False: []}
-        for known in (people[:5], people[5:]):
-            with tempfile.TemporaryDirectory() as folder:
-                faces = hornbook.Faces(run, Path(folder, "gallery.json"))
-                for person in known:
-                    faces.enrol(person.name, person / "1.pgm")
-                for row in faces.identify([photo for one in people for photo in one.iterdir() if photo.stem != "1"]):
-                    person = Path(row["input"]).parent
-                    answers[person in known].append((row["prediction"] == person.name, row["prediction"] == "unknown"))
-        yield {
-            "weights": weights,
-            "s": result.seconds,
-            **run.evaluate(ORL / "test"),
-            "found of 90": len(answers[True]),
-            "named": np.mean(answers[True], 0)[0],
-            "misnamed": 1 - np.mean(answers[True], 0).sum(),
-            "strangers rejected": np.mean(answers[False], 0)[1],
-        }
+    """24 people train and 6 set the threshold; in each way, 5 test people enrol one photo and 5 are strangers"""
+    photos = [person / f"{number}.pgm" for person in sorted((ORL / "test").iterdir()) for number in range(1, 11)]
+    people = np.repeat(np.arange(10), 10)
+    for seed, epochs, weights in ((0, 12, RESNET_18), (1, 12, RESNET_18), (2, 40, None)):
+        options = ["--seed", seed, "--epochs", epochs, "--set", "detector=none"]
+        result = uncached(race.train, "face", ORL / "train", *options, *(["--weights", weights] if weights else []))
+        run = hornbook.load(result.output["run"])
+        embeddings = np.array(run.predict(photos))
+        rates = []
+        for known, photo in itertools.product(itertools.combinations(range(10), 5), range(10)):
+            enrolled = 10 * np.array(known) + photo
+            matches = open_set_matches(embeddings @ embeddings[enrolled].T, run.task.threshold(comparisons=5))
+            named = np.array([-1 if match is None else known[match] for match in matches])
+            is_stranger = ~np.isin(people, known)
+            probes = np.setdiff1d(np.flatnonzero(~is_stranger), enrolled)
+            right = np.mean(named[probes] == people[probes])
+            rates.append([right, np.mean(named[probes] >= 0) - right, np.mean(named[is_stranger] < 0)])
+        means = dict(zip(("named", "misnamed", "strangers rejected"), np.mean(rates, 0).tolist(), strict=True))
+        yield {"seed": seed, "weights": weights, "s": result.seconds, **run.evaluate(ORL / "test"), **means}
 
 
 def alignment():

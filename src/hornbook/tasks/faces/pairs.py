@@ -16,6 +16,9 @@ Floats = NDArray[np.floating]
 FALSE_ACCEPT_RATES = np.logspace(-12, -0.25, 48)
 """The rates for which a run keeps thresholds."""
 
+_SAMPLES_A_PERSON = 1.5  # chosen so that thresholds from six people of ORL keep their rate on others
+_FEWEST_PEOPLE = 6  # with any more caution than for so many, nobody would be recognised
+
 
 class PairScores(NamedTuple):
     """The cosine similarities of all pairs of some faces."""
@@ -37,11 +40,12 @@ def fit_thresholds(impostor_scores: Floats, people: int) -> Floats:
 
     The pairs of a few people say nothing of rare look-alikes. So the threshold is never below the tail of a normal
     distribution that is fitted to the scores, after Fisher's transformation. Photos of the same two people score much
-    the same, so the sample size of that fit is the number of pairs of people.
+    the same, and pairs that share a person score alike. So the sample size of that fit grows with the number of people,
+    and not with the number of pairs.
     """
     from scipy.special import stdtrit
 
-    sample_size = math.comb(max(people, 6), 2)  # with any more caution, nobody would be recognised
+    sample_size = _SAMPLES_A_PERSON * max(people, _FEWEST_PEOPLE)
     # Student's prediction interval, in standard deviations.
     deviations = -stdtrit(sample_size - 1, FALSE_ACCEPT_RATES) * math.sqrt(1 + 1 / sample_size)
     z = np.arctanh(impostor_scores.clip(-0.9999, 0.9999))
