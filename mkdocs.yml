@@ -71,6 +71,7 @@ nav:
       - pictures/segmentation.md
       - pictures/faces.md
       - pictures/pose.md
+      - pictures/video.md
       - pictures/generative.md
   - Text:
       - text/language-models.md

@@ -76,6 +76,10 @@ def photo(path):
         Image.open(file).reduce(4).save(path)
 
 
+def video(path):
+    runpy.run_path(str(ROOT / "tests/verbs/test_predict_video.py"))["film"](path)
+
+
 def trained(model, *data, **settings):
     return lambda path: hornbook.train(model, *data, out=path, quiet=True, **settings)
 
@@ -149,6 +153,7 @@ _WRITERS = {
     ),
     # Pictures
     "cat.jpg dog.jpg face.jpg horse.jpg street.jpg party.jpg a.jpg b.jpg me-1.jpg me-2.jpg 猫.jpg": photo,
+    "street.mp4": video,
     "new/ smiling/ neutral/": folder(**{"1.jpg": photo, "2.jpg": photo}),
     "photos/ 照片/": generated("photos", 20),
     "fashion-mnist": _SANDALS,

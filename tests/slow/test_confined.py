@@ -18,7 +18,7 @@ import hornbook
 from hornbook.catalogue.entry import FAMILIES
 from hornbook.engine.folder import RunFolder
 from hornbook.studio.train.plan import AUTO, Plan, System
-from hornbook.tasks.detection.drawing import _font
+from hornbook.tasks.images.drawing import _font
 from hornbook.verbs.kinds import KINDS
 from hornbook.verbs.watching import progress_page, samples, saved_history
 from hornbook.web import jobs

@@ -119,6 +119,12 @@ def test_the_onnx_extra(command):
     assert Path("model.onnx").exists()
 
 
+def test_the_video_extra(command):
+    video = runpy.run_path(str(ROOT / "tests/verbs/test_predict_video.py"))["film"]("in.mp4")
+    command("predict", ROOT / "tests/verbs/format-1/resnet", video, "--out=out.mp4", extra="video")
+    assert Path("out.mp4").exists()
+
+
 def test_the_wordnet_extra(command, wordnet_folder):
     assert command("ask", "Is a goose an animal?", "--wordnet-folder", wordnet_folder, extra="wordnet").startswith(
         "yes"

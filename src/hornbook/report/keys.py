@@ -50,6 +50,7 @@ _TERMS = {
     "score": tr_noop("score"),
     "ms an image": tr_noop("milliseconds for an image"),
     "input": tr_noop("input"),
+    "frame": tr_noop("frame"),
     "prediction": tr_noop("prediction"),
     "probability": tr_noop("probability"),
     "similarity": tr_noop("similarity"),

@@ -3,6 +3,7 @@
 import os
 import threading
 from collections.abc import Iterator
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,12 +13,14 @@ from hornbook.data.images.decode import Unreadable, each, open_picture
 from hornbook.data.images.reader import read_pictures
 from hornbook.data.images.unlabelled import Unlabelled
 from hornbook.data.notes import Notes
+from hornbook.data.video import is_video
 from hornbook.errors import HornbookError, unknown
 from hornbook.files import StrPath, as_path, normalised
 from hornbook.i18n import tr
 from hornbook.tasks.common.outputs import Predictions
-from hornbook.tasks.faces.pairs import open_set_matches
+from hornbook.tasks.faces.pairs import Floats, open_set_matches
 from hornbook.tasks.faces.settings import VerificationSettings
+from hornbook.verbs.predict_video import predict_videos
 
 if TYPE_CHECKING:
     from PIL import Image
@@ -110,21 +113,33 @@ class Faces:
         return {person: len(gallery.people[person]) for person in new}
 
     def identify(self, photos: Any, *, out: StrPath | None = None) -> list[dict[str, Any]]:
-        """Name each face in some photos.
+        """Name each face in some photos, or in every frame of a video.
 
         Args:
             photos: A path, a folder, an array or a Pillow image, or a list of them.
-            out: A .csv or .json file to write the results to.
+            out: A .csv or .json file to write the results to. For a video, also an .mp4 file or a folder.
 
         Returns:
             For each face, its `input`, its `box`, its `similarity` to the nearest enrolled face, and as `prediction`
-            that person's name or "unknown".
+            that person's name or "unknown". In a video it also has its `frame`, and its time in `seconds`.
         """
         photos = _as_list(photos)
         people = self._people()
         target = self.run.output(out, self.path, *photos)
         names = [name for name, embeddings in people.items() for _ in embeddings]
         enrolled = np.array([embedding for embeddings in people.values() for embedding in embeddings])
+        match = partial(self._match, names=names, enrolled=enrolled)
+        if any(map(is_video, photos)):
+            found: Predictions = predict_videos(photos, match, self.task, target)
+        else:
+            found = match(photos)
+            if target:
+                found.save(target)
+        self.notes = found.notes
+        return found.rows()
+
+    def _match(self, photos: list[Any], names: list[str], enrolled: Floats) -> Predictions:
+        """Name each face after the nearest of the `enrolled` embeddings, which have these `names`."""
         found = self._embed(photos)
         probes = np.reshape(found.columns.pop("embedding"), (-1, enrolled.shape[1]))
         cosines = probes @ enrolled.T
@@ -132,9 +147,7 @@ class Faces:
         matches = open_set_matches(cosines, threshold)
         found.columns["prediction"] = [UNKNOWN if match is None else names[match] for match in matches]
         found.columns["similarity"] = cosines.max(1).round(4).tolist()
-        if target:
-            found.save(target)
-        return found.rows()
+        return found
 
     def verify(self, photo: Any, other: Any = None, *, name: str | None = None) -> dict[str, Any]:
         """Tell whether a photo shows the same person as another photo, or an enrolled person.

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from hornbook import catalogue
 from hornbook.data.hub import format_of, is_from_timm, locate
 from hornbook.data.named.store import credits_for, fetched
+from hornbook.data.video import is_video
 from hornbook.engine.folder import Record, RunFolder
 from hornbook.engine.learner import Metrics
 from hornbook.engine.progress import Display
@@ -17,7 +19,7 @@ from hornbook.files import StrPath, reading_saved
 from hornbook.i18n import tr
 from hornbook.settings import canonical
 from hornbook.tasks.common.outputs import Predictions, Request
-from hornbook.tasks.common.task import AnyTask, Generates, OpensPublished, Predicts, Quantises, TakesDetector
+from hornbook.tasks.common.task import Annotates, AnyTask, Generates, OpensPublished, Predicts, Quantises, TakesDetector
 from hornbook.verbs.choosing import Choice, choose_recipe
 from hornbook.verbs.destinations import output_file
 from hornbook.verbs.sources import places, recall, title_of
@@ -135,10 +137,11 @@ class Run:
         Args:
             inputs: A file, a folder, a text, data in memory, or a list of those.
             out: Where to save the predictions as well: a .csv or .json file, or a folder for pictures.
+                An .mp4 file gets a video with the predictions drawn on it.
             encoding: The encoding of text files. By default it is detected.
 
         Returns:
-            The prediction for one input. For a list, a table, a file of rows or a folder, a list of predictions.
+            The prediction for one input. For a list, a table, a file of rows, a folder or a video, a list of them.
         """
         several = isinstance(inputs, list | tuple | Iterator)
         predictions = self.predictions(list(inputs) if several else [inputs], out=out, encoding=encoding)
@@ -153,6 +156,10 @@ class Run:
                 tr("This {model} run does not predict. Use: hornbook generate RUN", model=self.record.model)
             )
         target = self.output(out, *inputs)
+        if any(map(is_video, inputs)) and isinstance(self.task, Annotates):
+            from hornbook.verbs.predict_video import predict_videos
+
+            return predict_videos(inputs, partial(self.task.predict, encoding=encoding), self.task, target)
         predictions = self.task.predict(inputs, encoding)
         if not any(isinstance(item, Path) and item.is_dir() for item in inputs):  # or the column names files
             self._warn_of_unknown_words(predictions.columns.get("input", []))

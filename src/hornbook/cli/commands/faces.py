@@ -55,8 +55,8 @@ def enrol(
 @face.command()
 def identify(
     run: Run,
-    photos: Annotated[list[str], Argument(metavar="PHOTO", help="Pictures, or folders of them.")],
-    out: Annotated[str | None, Option(metavar="FILE", help="A .csv or .json file to write.")] = None,
+    photos: Annotated[list[str], Argument(metavar="PHOTO", help="Pictures, folders of them, or videos.")],
+    out: Annotated[str | None, Option(metavar="PATH", help="A .csv or .json file, or an .mp4 for a video.")] = None,
     gallery: Gallery = _GALLERY,
     detector: Detector = None,
     false_accept: FalseAccept = None,
@@ -75,7 +75,8 @@ def identify(
     elif out:
         say(tr("Wrote {count:,} faces to {out}", count=len(rows), out=out))
     else:
-        columns = ["prediction", "similarity", "box", "input"]
+        times = ["frame", "seconds"] if rows and "frame" in rows[0] else []
+        columns = [*times, "prediction", "similarity", "box", "input"]
         print_table([*map(with_term, columns)], ([row[column] for column in columns] for row in rows))
 
 

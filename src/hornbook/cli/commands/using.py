@@ -54,7 +54,9 @@ def predict(
     inputs: Annotated[
         list[str], Argument(metavar="INPUT", help="Files, folders, or for a model of text the texts themselves.")
     ],
-    out: Annotated[str | None, Option(metavar="PATH", help="A .csv or .json file, or a folder for pictures.")] = None,
+    out: Annotated[
+        str | None, Option(metavar="PATH", help="A .csv or .json file, an .mp4 for a video, or a folder for pictures.")
+    ] = None,
     detector: Detector = None,
     encoding: o.Encoding = None,
     device: o.Device = None,

@@ -41,7 +41,12 @@ class Unlabelled:
 
     @classmethod
     def find(cls, inputs: Sequence[Any], encoding: str | None = None) -> "Unlabelled":
-        """Each input is an image, a folder, a table of paths, an IDX file, a batch in an array, or a Dataset."""
+        """Each input is an image, a folder, a table of paths, an IDX file, a batch in an array, or a Dataset.
+
+        Images that have been found and named already, such as the frames of a video, are returned as they are.
+        """
+        if len(inputs) == 1 and isinstance(inputs[0], cls):
+            return inputs[0]
         found = cls()
         for item in inputs:
             first = len(found.sources)

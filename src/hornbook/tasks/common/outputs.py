@@ -2,16 +2,23 @@
 
 import json
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from hornbook.data.notes import Notes
 from hornbook.data.spreadsheet import write_csv
 from hornbook.errors import HornbookError
 from hornbook.files import write
 from hornbook.i18n import tr
+
+
+class Table(NamedTuple):
+    """The content of a CSV file."""
+
+    header: Sequence[str]
+    lines: Iterable[Sequence[object]]
 
 
 @dataclass
@@ -26,9 +33,13 @@ class Predictions:
     def rows(self) -> list[dict[str, Any]]:
         return [dict(zip(self.columns, row, strict=True)) for row in zip(*self.columns.values(), strict=True)]
 
+    def table(self) -> Table:
+        """What is saved as a .csv file."""
+        return Table(list(self.columns), zip(*self.columns.values(), strict=True))
+
     def save(self, out: Path) -> None:
         if out.suffix.lower() == ".csv":
-            write_csv(out, list(self.columns), zip(*self.columns.values(), strict=True))
+            write_csv(out, *self.table())
         elif out.suffix.lower() == ".json":
             write(out, json.dumps(self.rows(), ensure_ascii=False, indent=1))
         else:

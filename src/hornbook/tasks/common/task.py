@@ -20,6 +20,8 @@ from hornbook.tasks.common.reader import Data, Reader
 from hornbook.tasks.common.setup import S, Setup
 
 if TYPE_CHECKING:
+    from PIL import Image
+
     from hornbook.report.page import Section
     from hornbook.tasks.common.outcomes import Outcomes
 
@@ -174,6 +176,14 @@ class Predicts(Protocol):
 
     def predict(self, inputs: Sequence[Any], encoding: str | None) -> Predictions:
         """Apply the model to files, folders or data in memory. Text files are read in this `encoding`."""
+
+
+@runtime_checkable
+class Annotates(Protocol):
+    """A task of pictures that can draw its predictions. Its `predict` therefore takes videos too."""
+
+    def annotate(self, image: "Image.Image", rows: Sequence[Mapping[str, Any]]) -> "Image.Image":
+        """Return an RGB copy of an image, with its rows of `predict`'s columns drawn on it."""
 
 
 @runtime_checkable

@@ -1,23 +1,18 @@
 """Drawing boxes and masks on an image."""
 
-import contextlib
 from collections.abc import Mapping, Sequence
-from functools import cache
 from typing import Any
 
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw
 
 from hornbook.data.annotations import masks
 from hornbook.report.text import shortened
-from hornbook.tasks.images.drawing import class_colour
+from hornbook.tasks.images.drawing import class_colour, draw_caption, line_width_for
 
-# These fonts have Chinese on Linux, Windows and macOS. The last one is for the other scripts.
-_FONTS = ("NotoSansCJK-Regular.ttc", "wqy-microhei.ttc", "msyh.ttc", "Hiragino Sans GB.ttc", "DejaVuSans.ttf")
 _MAX_CAPTIONS = 40  # The captions of more objects would hide the image.
 _MAX_LABEL_LENGTH = 16
 _MASK_OPACITY = 100
-_LUMA = (0.299, 0.587, 0.114)
 
 
 def canvas_of(image: Image.Image, side: int | None) -> tuple[Image.Image, float]:
@@ -41,7 +36,7 @@ def draw_objects(
     original_width, original_height = image.info.get("size", image.size)
     canvas, scale = canvas_of(image, side)
     pen = ImageDraw.Draw(canvas)
-    line_width = max(round(max(canvas.size) / 400), 1)
+    line_width = line_width_for(canvas)
     for one in reversed(objects):
         colour = class_colour(classes.index(one["label"]) if one["label"] in classes else len(classes))
         box = [edge * scale for edge in one["box"]]
@@ -49,32 +44,9 @@ def draw_objects(
             mask = masks.decode(one["segmentation"], (original_height, original_width), (canvas.height, canvas.width))
             canvas.paste(colour, mask=Image.fromarray(mask * np.uint8(_MASK_OPACITY)))
         pen.rectangle(box, outline=colour, width=line_width)
-        if len(objects) <= _MAX_CAPTIONS:
+        if one["label"] and len(objects) <= _MAX_CAPTIONS:
             caption = shortened(one["label"], _MAX_LABEL_LENGTH)
             if "score" in one:
                 caption += f" {one['score']:.2f}"
-            _draw_caption(canvas, caption, box, colour, line_width)
+            draw_caption(canvas, caption, box, colour, line_width)
     return canvas
-
-
-def _draw_caption(canvas: Image.Image, text: str, box: list[float], colour: tuple[int, ...], line_width: int) -> None:
-    """Write the text just above the box, or as near to there as the image allows."""
-    font = _font(7 + 5 * line_width, text.isascii())
-    width = font.getlength(text) + 4 * line_width
-    height = font.size + 2 * line_width
-    left = max(min(box[0], canvas.width - width), 0)
-    top = max(box[1] - height, 0)
-    ink = "black" if np.dot(colour, _LUMA) > 140 else "white"
-    pen = ImageDraw.Draw(canvas)
-    pen.rectangle((left, top, left + width, top + height), fill=colour)
-    pen.text((left + width / 2, top + height / 2), text, ink, font, anchor="mm")
-
-
-@cache
-def _font(size: int, is_ascii: bool) -> Any:
-    """Pillow's own font has only the Latin alphabet."""
-    if not is_ascii:
-        for name in _FONTS:
-            with contextlib.suppress(OSError):
-                return ImageFont.truetype(name, size)
-    return ImageFont.load_default(size)

@@ -15,7 +15,7 @@ from hornbook.data.spreadsheet import write_csv
 from hornbook.errors import HornbookError
 from hornbook.files import require_empty, write
 from hornbook.i18n import tr
-from hornbook.tasks.common.outputs import Predictions
+from hornbook.tasks.common.outputs import Predictions, Table
 from hornbook.tasks.detection.drawing import draw_objects
 from hornbook.tasks.images.drawing import as_jpeg, unique_stems
 
@@ -57,7 +57,7 @@ def as_coco(result: Result, image_id: object, category_id: object) -> dict[str, 
 
 @dataclass
 class DetectionPredictions(Predictions):
-    """The columns are `input` and `prediction`, which holds the `ImageResults` of each image."""
+    """The columns are `input` and, last, `prediction`, which holds the `ImageResults` of each image."""
 
     sources: list[Source] = field(default_factory=list)
     image_ids: list[object] = field(default_factory=list)
@@ -70,7 +70,7 @@ class DetectionPredictions(Predictions):
         if out.is_dir() or is_new_folder:
             self.save_folder(out)
         elif suffix == ".csv":
-            write_csv(out, ["input", "prediction", *self.number_columns()], self._table_rows())
+            write_csv(out, *self.table())
         elif suffix == ".json":
             lines = [json.dumps(result, ensure_ascii=False) for result in self._coco_results()]
             write(out, "[\n" + ",\n".join(lines) + "\n]\n")
@@ -106,13 +106,17 @@ class DetectionPredictions(Predictions):
         """The values of one result in those columns."""
         return [round(result["score"], 4), *_round_pixels(result["box"])]
 
-    def _table_rows(self) -> Iterator[list[object]]:
+    def table(self) -> Table:
+        """It has a line for each object, and a line with blanks for an image that has none."""
+        return Table([*self.columns, *self.number_columns()], self._table_lines())
+
+    def _table_lines(self) -> Iterator[list[object]]:
         blanks = [""] * (1 + len(self.number_columns()))
-        for name, results in zip(self.columns["input"], self.columns["prediction"], strict=True):
+        for *place, results in zip(*self.columns.values(), strict=True):
             if not results:
-                yield [name, *blanks]
+                yield [*place, *blanks]
             for result in results:
-                yield [name, result["label"], *self.numbers(result)]
+                yield [*place, result["label"], *self.numbers(result)]
 
     def _coco_results(self) -> Iterator[dict[str, Any]]:
         images = zip(self.columns["input"], self.columns["prediction"], self.image_ids, strict=True)

@@ -1,7 +1,7 @@
 """Object detection: all that is the same for every detector."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import chain
@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import numpy as np
 import torch
+from PIL import Image
 from torch import Tensor
 
 from hornbook.data.annotations.dataset import AnnotatedDataset, AnnotatedImage, DecodedDataset, with_intensity_of
@@ -29,6 +30,7 @@ from hornbook.tasks.common.task import AnyTask
 from hornbook.tasks.detection.background import paint_over_objects
 from hornbook.tasks.detection.batches import DetectionBatch, DetectionLoader
 from hornbook.tasks.detection.confidence import ConfidenceThreshold
+from hornbook.tasks.detection.drawing import draw_objects
 from hornbook.tasks.detection.encoder import DetectionEncoder
 from hornbook.tasks.detection.metrics import DetectionScores, IouType, score_detections
 from hornbook.tasks.detection.predictions import DetectionPredictions, ImageResults
@@ -321,6 +323,10 @@ class ObjectDetection(NetworkTask[AnnotatedDataset, DetectionSettings, Detection
             image_ids=[image_ids[index] for index in results],
             class_ids=dict(zip(self.encoder.classes, self.schema["ids"], strict=True)),
         )
+
+    def annotate(self, image: Image.Image, rows: Sequence[Mapping[str, Any]]) -> Image.Image:
+        (row,) = rows
+        return draw_objects(image, row["prediction"], self.encoder.classes)
 
     def exporters(self) -> dict[str, Callable[[Path], None]]:
         from hornbook.tasks.detection.export import export_onnx

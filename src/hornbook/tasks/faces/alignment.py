@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -28,6 +28,7 @@ from hornbook.tasks.common.network import NetworkTask
 from hornbook.tasks.common.outputs import Predictions
 from hornbook.tasks.common.task import AnyTask
 from hornbook.tasks.faces.augment import random_lighting, random_warp
+from hornbook.tasks.faces.drawing import draw_landmarks
 from hornbook.tasks.faces.encoder import CONTEXT, LandmarkEncoder
 from hornbook.tasks.faces.pipeline import DETECTORS, Face, FacePipeline, LandmarkCascade, whole_image
 from hornbook.tasks.faces.settings import AlignmentSettings, FaceFacts
@@ -151,6 +152,9 @@ class FaceAlignment(NetworkTask[LandmarkDataset, AlignmentSettings, LandmarkEnco
                 result.columns["prediction"].append(dict(zip(LANDMARKS, points, strict=True)))
                 result.files.append(file)
         return result
+
+    def annotate(self, image: Image.Image, rows: Sequence[Mapping[str, Any]]) -> Image.Image:
+        return draw_landmarks(image, rows)
 
     def sections(self, train: LandmarkDataset, val: LandmarkDataset) -> "list[Section]":
         from hornbook.tasks.faces.report import landmark_gallery

@@ -1,6 +1,6 @@
 """Learning an embedding of faces from photos that are labelled with people. Both tasks of `face` build on this."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -23,6 +23,7 @@ from hornbook.tasks.common.network import NetworkTask
 from hornbook.tasks.common.outputs import Predictions
 from hornbook.tasks.common.task import AnyTask
 from hornbook.tasks.faces.augment import inference_views, random_lighting, random_warp
+from hornbook.tasks.faces.drawing import draw_faces
 from hornbook.tasks.faces.encoder import ALIGNER_PREFIX, FaceEncoder
 from hornbook.tasks.faces.pairs import Floats
 from hornbook.tasks.faces.pipeline import Face, FaceDetector
@@ -121,6 +122,9 @@ class FaceEmbedding(NetworkTask[Pictures, EmbeddingSettings, FaceEncoder]):
             of_views = torch.stack([self.model(view) for view in inference_views(images)])
             embeddings.append(F.normalize(of_views.sum(0)).cpu().numpy())
         return np.concatenate(embeddings)
+
+    def annotate(self, image: Image.Image, rows: Sequence[Mapping[str, Any]]) -> Image.Image:
+        return draw_faces(image, rows)
 
     def embed_photos(self, photos: Unlabelled, detector: FaceDetector | None = None) -> Predictions:
         """A row for each face in the photos, with its `input`, its `box` and its `embedding`."""

@@ -1,22 +1,78 @@
 """What the tasks share that draw on images, for a report or for the files of `predict`."""
 
 import colorsys
+import contextlib
 import io
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from functools import cache
+from typing import Any
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageDraw, ImageFont
 
 from hornbook.data.images.tiff import stem_of
 
+Colour = tuple[int, ...]
+
 _HUE_STEP = 0.618  # Steps of the golden ratio around the colour wheel keep any number of hues apart.
+_LUMA = (0.299, 0.587, 0.114)
+# These fonts have Chinese on Linux, Windows and macOS. The last one is for the other scripts.
+_FONTS = ("NotoSansCJK-Regular.ttc", "wqy-microhei.ttc", "msyh.ttc", "Hiragino Sans GB.ttc", "DejaVuSans.ttf")
 
 
-def class_colour(index: int) -> tuple[int, ...]:
+def class_colour(index: int) -> Colour:
     """The RGB colour in which a class is drawn."""
     hue = (0.14 + index * _HUE_STEP) % 1
     return tuple(round(255 * value) for value in colorsys.hsv_to_rgb(hue, 0.7, 1))
+
+
+def line_width_for(canvas: Image.Image) -> int:
+    """The width in pixels of the lines that are drawn on an image. It gives the size of the captions too."""
+    return max(round(max(canvas.size) / 400), 1)
+
+
+def draw_caption(canvas: Image.Image, text: str, box: Sequence[float], colour: Colour, line_width: int) -> None:
+    """Write the text just above the box, or as near to there as the image allows."""
+    height = _caption_height(line_width)
+    font = _font(height - 2 * line_width, text.isascii())
+    width = font.getlength(text) + 4 * line_width
+    left = max(min(box[0], canvas.width - width), 0)
+    top = max(box[1] - height, 0)
+    ink = "black" if np.dot(colour, _LUMA) > 140 else "white"
+    pen = ImageDraw.Draw(canvas)
+    pen.rectangle((left, top, left + width, top + height), fill=colour)
+    pen.text((left + width / 2, top + height / 2), text, ink, font, anchor="mm")
+
+
+def draw_legend(canvas: Image.Image, entries: Sequence[tuple[str, Colour]]) -> None:
+    """Write each text on its colour, one below another in the top left corner. They take at most half the height."""
+    line_width = 2 * line_width_for(canvas) if len(entries) == 1 else line_width_for(canvas)
+    height = _caption_height(line_width)
+    most = max(canvas.height // 2 // height, 1)
+    for row, (text, colour) in enumerate(entries[:most], start=1):
+        draw_caption(canvas, text, (0, row * height), colour, line_width)
+
+
+def draw_class(image: Image.Image, label: object, probability: float, classes: Sequence[object]) -> Image.Image:
+    """Return a copy with a classifier's answer in its corner."""
+    canvas = image.convert("RGB")
+    draw_legend(canvas, [(f"{label} {probability:.2f}", class_colour(classes.index(label)))])
+    return canvas
+
+
+def _caption_height(line_width: int) -> int:
+    return 7 * (line_width + 1)
+
+
+@cache
+def _font(size: int, is_ascii: bool) -> Any:
+    """Pillow's own font has only the Latin alphabet."""
+    if not is_ascii:
+        for name in _FONTS:
+            with contextlib.suppress(OSError):
+                return ImageFont.truetype(name, size)
+    return ImageFont.load_default(size)
 
 
 def as_jpeg(image: Image.Image) -> bytes:

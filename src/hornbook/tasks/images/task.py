@@ -2,7 +2,7 @@
 
 import math
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import torch
+from PIL import Image
 from torch import Tensor, nn
 from torch.nn import functional as F
 
@@ -28,6 +29,7 @@ from hornbook.tasks.common.network import NetworkTask
 from hornbook.tasks.common.outcomes import Outcomes, classifier_outcomes
 from hornbook.tasks.common.outputs import Predictions
 from hornbook.tasks.common.task import AnyTask
+from hornbook.tasks.images.drawing import draw_class
 from hornbook.tasks.images.encoder import PictureEncoder, augmented
 from hornbook.tasks.images.fine_tuning import FineTuning
 from hornbook.tasks.images.frozen import check_echo
@@ -264,6 +266,10 @@ class ImageClassification(NetworkTask[Pictures, ClassifierSettings, PictureEncod
             for name, cells in batch.items():
                 columns.setdefault(name, []).extend(cells)
         return Predictions(columns, found.one_each, found.notes)
+
+    def annotate(self, image: Image.Image, rows: Sequence[Mapping[str, Any]]) -> Image.Image:
+        (row,) = rows
+        return draw_class(image, row["prediction"], row["probability"], self.classes.values)
 
     def exporters(self) -> dict[str, Callable[[Path], None]]:
         from hornbook.tasks.images.export import export_onnx

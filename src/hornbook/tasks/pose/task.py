@@ -1,12 +1,13 @@
 """Pose estimation. This is the bottom-up way, in which the network sees the whole image and finds everyone at once."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import torch
+from PIL import Image
 from torch import Tensor
 
 from hornbook.data.annotations.dataset import AnnotatedDataset, AnnotatedImage, with_intensity_of
@@ -29,7 +30,7 @@ from hornbook.tasks.images.inference import InferenceCopy
 from hornbook.tasks.pose.batches import PoseLoader
 from hornbook.tasks.pose.encoder import PoseEncoder, relative_poses
 from hornbook.tasks.pose.metrics import JointCounts, count_correct_joints, score_poses
-from hornbook.tasks.pose.predictions import PosePredictions, pose_result
+from hornbook.tasks.pose.predictions import PosePredictions, draw_poses, pose_result
 from hornbook.tasks.pose.reader import decoded_size
 from hornbook.tasks.pose.settings import BottomUpSettings, PoseFacts, PoseSettings
 
@@ -235,6 +236,10 @@ class PoseEstimation(NetworkTask[AnnotatedDataset, PoseSettings, PoseEncoder]):
             class_ids={self.skeleton.label: self.schema["id"]},
             skeleton=self.skeleton,
         )
+
+    def annotate(self, image: Image.Image, rows: Sequence[Mapping[str, Any]]) -> Image.Image:
+        (row,) = rows
+        return draw_poses(image, [result["keypoints"] for result in row["prediction"]], self.skeleton)
 
     def sections(self, train: AnnotatedDataset, val: AnnotatedDataset) -> "list[Section]":
         from hornbook.tasks.pose import report

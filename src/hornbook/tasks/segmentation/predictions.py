@@ -16,8 +16,8 @@ from hornbook.data.segmentation.values import count_values, resize_mask
 from hornbook.errors import HornbookError
 from hornbook.files import require_empty, write
 from hornbook.i18n import tr
-from hornbook.tasks.common.outputs import Predictions
-from hornbook.tasks.images.drawing import as_jpeg, class_colour, unique_stems
+from hornbook.tasks.common.outputs import Predictions, Table
+from hornbook.tasks.images.drawing import as_jpeg, class_colour, draw_legend, unique_stems
 
 
 @dataclass
@@ -31,14 +31,16 @@ class MaskPredictions(Predictions):
         """In place of its mask, each row has the share of the image that each class covers."""
         return [row | {"prediction": _class_shares(row["prediction"], self.classes)} for row in super().rows()]
 
+    def table(self) -> Table:
+        lines = [list((row | {"prediction": str(row["prediction"])}).values()) for row in self.rows()]
+        return Table(list(self.columns), lines)
+
     def save(self, out: Path) -> None:
         """Write one mask as a .png, the classes' shares as .csv or .json, or a folder of masks and overlays."""
         suffix = "" if out.is_dir() else out.suffix.lower()
         masks = self.columns["prediction"]
         if suffix in (".csv", ".json"):
-            shares = [row["prediction"] for row in self.rows()]
-            cells = shares if suffix == ".json" else list(map(str, shares))
-            Predictions(self.columns | {"prediction": cells}).save(out)
+            super().save(out)
         elif suffix == ".png" and len(masks) == 1:
             write(out, _as_png(masks[0], self.classes))
         elif out.is_file() or suffix[1:].isalpha():
@@ -83,6 +85,14 @@ def overlay(image: Image.Image, mask: Pixels, classes: Sequence[str]) -> Image.I
     """Blend an image with the colours of its mask."""
     colours = palette(classes)[resize_mask(mask, image.height, image.width)]
     return Image.blend(image.convert("RGB"), Image.fromarray(colours), 0.5)
+
+
+def overlay_with_legend(image: Image.Image, mask: Pixels, classes: Sequence[str]) -> Image.Image:
+    """The same, with the names of the classes that it shows, in their own order."""
+    canvas = overlay(image, mask, classes)
+    colours = palette(classes).tolist()
+    draw_legend(canvas, [(classes[index], tuple(colours[index])) for index in sorted(count_values(mask))])
+    return canvas
 
 
 def _as_png(mask: Pixels, classes: Sequence[str]) -> bytes:

@@ -1,13 +1,14 @@
 """Semantic segmentation: giving every pixel a class."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import torch
+from PIL import Image
 from torch import Tensor, nn
 
 from hornbook.data.images.decode import Pixels, Source
@@ -260,6 +261,12 @@ class Segmentation(NetworkTask[MaskDataset, SegmentationSettings, MaskEncoder]):
             "prediction": list(map(self.mask_predictor(), sources)),
         }
         return MaskPredictions(columns, found.one_each, found.notes, sources, self.schema["classes"])
+
+    def annotate(self, image: Image.Image, rows: Sequence[Mapping[str, Any]]) -> Image.Image:
+        from hornbook.tasks.segmentation.predictions import overlay_with_legend
+
+        (row,) = rows
+        return overlay_with_legend(image, row["prediction"], self.schema["classes"])
 
     def exporters(self) -> dict[str, Callable[[Path], None]]:
         from hornbook.tasks.segmentation.export import export_onnx
