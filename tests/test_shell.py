@@ -44,3 +44,10 @@ def test_a_text_that_starts_with_a_hyphen_stays_a_text(cli):
     command = command_line(["translate", "--nefti"], {"json": True, "encoding": None}, {})
     assert command == "hornbook translate --json -- --nefti"
     assert "nefti" in str(cli(*shell.split(command)[1:]).json)
+
+
+def test_a_variable_is_set_as_each_shell_does_it(monkeypatch):
+    monkeypatch.setattr(shell, "WINDOWS", False)
+    assert shell.setting_of("A", "b c") == "export A='b c'"
+    monkeypatch.setattr(shell, "WINDOWS", True)
+    assert shell.setting_of("A", "b c") == '$env:A="b c" (in PowerShell) or set "A=b c" (in cmd)'

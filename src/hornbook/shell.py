@@ -11,6 +11,8 @@ import re
 import shlex
 from collections.abc import Iterable
 
+from hornbook.i18n import tr
+
 WINDOWS = os.name == "nt"
 
 _PLAIN_ON_WINDOWS = re.compile(r"(?!-)[\w+=:./\\-]+|--?[\w-]*")  # PowerShell would cut -1.5x at its dot
@@ -48,3 +50,11 @@ def unescaped(argument: str) -> str:
     if not WINDOWS:
         return argument
     return "" if argument == _EMPTY else _CODE_POINT.sub(lambda found: chr(int(found[1], 16)), argument)
+
+
+def setting_of(variable: str, value: str) -> str:
+    """The command that sets an environment variable. On Windows no form suits both shells, so it gives each its own."""
+    if not WINDOWS:
+        return f"export {variable}={shlex.quote(value)}"
+    forms = {"powershell": f'$env:{variable}="{value}"', "cmd": f'set "{variable}={value}"'}
+    return tr("{powershell} (in PowerShell) or {cmd} (in cmd)", **forms)
