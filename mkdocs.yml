@@ -58,6 +58,7 @@ nav:
   - auto.md
   - runs.md
   - serving.md
+  - troubleshooting.md
   - Tables and series:
       - tables/tables.md
       - tables/shipping.md
@@ -71,6 +72,7 @@ nav:
       - pictures/segmentation.md
       - pictures/faces.md
       - pictures/pose.md
+      - pictures/video.md
       - pictures/generative.md
   - Text:
       - text/language-models.md

@@ -89,7 +89,9 @@ def command(installed, offline, tmp_path):
     def succeed(*arguments, extra=None):
         if extra:
             refused = run(installed(), arguments)
-            assert (refused.returncode, f'pip install ".[{extra}]"' in refused.stderr) == (2, True), refused.stderr
+            assert (refused.returncode, f"the extra {extra}. Run: pip install" in refused.stderr) == (2, True), (
+                refused.stderr
+            )
         done = run(installed(extra), arguments)
         assert (done.returncode, bool(done.stdout)) == (0, True), done.stderr
         return done.stdout
@@ -117,6 +119,12 @@ def test_every_system_runs_on_its_own_sample(command, entry):
 def test_the_onnx_extra(command):
     command("export", ROOT / "tests/verbs/format-1/resnet", "--format=onnx", "--out=model.onnx", extra="onnx")
     assert Path("model.onnx").exists()
+
+
+def test_the_video_extra(command):
+    video = runpy.run_path(str(ROOT / "tests/verbs/test_predict_video.py"))["film"]("in.mp4")
+    command("predict", ROOT / "tests/verbs/format-1/resnet", video, "--out=out.mp4", extra="video")
+    assert Path("out.mp4").exists()
 
 
 def test_the_wordnet_extra(command, wordnet_folder):

@@ -2,27 +2,34 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from hornbook import catalogue
-from hornbook.data.hub import format_of, is_from_timm, locate
+from hornbook.data.folders import SortKey, sorting_names_by
+from hornbook.data.hub import format_of, is_from_timm
+from hornbook.data.hub_cache import locate
 from hornbook.data.named.store import credits_for, fetched
+from hornbook.data.video import is_video
 from hornbook.engine.folder import Record, RunFolder
 from hornbook.engine.learner import Metrics
 from hornbook.engine.progress import Display
 from hornbook.engine.threads import sharing
 from hornbook.errors import HornbookError, unknown
-from hornbook.files import StrPath, reading_saved
+from hornbook.files import StrPath, normalised, reading_saved
 from hornbook.i18n import tr
 from hornbook.settings import canonical
+from hornbook.shell import quoted
 from hornbook.tasks.common.outputs import Predictions, Request
-from hornbook.tasks.common.task import AnyTask, Generates, OpensPublished, Predicts, Quantises, TakesDetector
+from hornbook.tasks.common.task import Annotates, AnyTask, Generates, OpensPublished, Predicts, Quantises, TakesDetector
 from hornbook.verbs.choosing import Choice, choose_recipe
 from hornbook.verbs.destinations import output_file
 from hornbook.verbs.sources import places, recall, title_of
 from hornbook.verbs.time_limit import read_sample
 from hornbook.verbs.unknown_words import unknown_words_warning
+
+_SORT_KEYS_OF_PATHLIB: list[SortKey] = [str, str.lower]  # on Linux or a Mac, and on Windows
 
 
 class Run:
@@ -135,10 +142,11 @@ class Run:
         Args:
             inputs: A file, a folder, a text, data in memory, or a list of those.
             out: Where to save the predictions as well: a .csv or .json file, or a folder for pictures.
+                An .mp4 file gets a video with the predictions drawn on it.
             encoding: The encoding of text files. By default it is detected.
 
         Returns:
-            The prediction for one input. For a list, a table, a file of rows or a folder, a list of predictions.
+            The prediction for one input. For a list, a table, a file of rows, a folder or a video, a list of them.
         """
         several = isinstance(inputs, list | tuple | Iterator)
         predictions = self.predictions(list(inputs) if several else [inputs], out=out, encoding=encoding)
@@ -153,6 +161,10 @@ class Run:
                 tr("This {model} run does not predict. Use: hornbook generate RUN", model=self.record.model)
             )
         target = self.output(out, *inputs)
+        if any(map(is_video, inputs)) and isinstance(self.task, Annotates):
+            from hornbook.verbs.predict_video import predict_videos
+
+            return predict_videos(inputs, partial(self.task.predict, encoding=encoding), self.task, target)
         predictions = self.task.predict(inputs, encoding)
         if not any(isinstance(item, Path) and item.is_dir() for item in inputs):  # or the column names files
             self._warn_of_unknown_words(predictions.columns.get("input", []))
@@ -256,12 +268,14 @@ def load(run: Run | StrPath, *, model: object = None, device: str | None = None,
         return run
     if precision == "int8":
         return _in_int8(run, model, device)
-    path = locate(run if isinstance(run, str) else Path(run))
+    path = locate(run if isinstance(run, str) else Path(run), partial(_open_published, device="cpu"))
     folder = RunFolder(path)
     if not folder.exists:
         loaded = _open_published(path, device=device, precision=precision)
     elif not folder.has_weights:
-        raise HornbookError(tr("{path} stopped before its first step. Go on with: hornbook resume {path}", path=path))
+        raise HornbookError(
+            tr("{path} stopped before its first step. Go on with: hornbook resume {path}", path=quoted(path))
+        )
     else:
         loaded = reopen(folder, model, device=device, precision=precision)
         loaded.task.load_weights(folder.read_weights())
@@ -307,20 +321,26 @@ def reread(record: Record, folder: Path, task: AnyTask, data: object = None, val
         raise HornbookError(tr("This model's data was not read from a file, so it must be given again."))
     data = recall(record, folder, "train") if data is None else data
     val = recall(record, folder, "val") if val is None else val
+    for key in _SORT_KEYS_OF_PATHLIB if saved.get("sorted_by_pathlib") else [normalised]:
+        with sorting_names_by(key):
+            if parts := _unchanged_parts(task, saved, data, val):
+                return parts
+    raise HornbookError(
+        tr(
+            "The data ({data}) has changed since this run was trained. "
+            "Name the data to evaluate on, or train a new run from this one with --weights.",
+            data=title_of(data),
+        )
+    )
+
+
+def _unchanged_parts(task: AnyTask, saved: dict[str, Any], data: object, val: object) -> tuple[Any, Any] | None:
     train, given = task.reader.read_parts(fetched(data), fetched(val), saved["encoding"])
     train, given = read_sample(task, saved.get("used", 1.0), train, given)
     if given is not None and [train.fingerprint, given.fingerprint] == saved["fingerprints"]:
         return train, given  # nothing was left out of them, so there are no repeats to look for
     parts = task.reader.splitter.split(train, given)
-    if [part.fingerprint for part in parts] != saved["fingerprints"]:
-        raise HornbookError(
-            tr(
-                "The data ({data}) has changed since this run was trained. "
-                "Name the data to evaluate on, or train a new run from this one with --weights.",
-                data=title_of(data),
-            )
-        )
-    return parts
+    return parts if [part.fingerprint for part in parts] == saved["fingerprints"] else None
 
 
 def _open_published(path: Path, **options: Any) -> Run:
@@ -339,7 +359,12 @@ def _open_published(path: Path, **options: Any) -> Run:
             return Run(path, record, task, choice)
     known = ", ".join(sorted({kind for choice in choices for kind in choice.recipe.formats}))
     raise HornbookError(
-        tr("{path} is not a run folder, nor a kind of model that Hornbook opens ({known}).", path=path, known=known)
+        tr(
+            "{path} is not a run folder, nor a kind of model that Hornbook opens ({known}). It is of the kind {kind}.",
+            path=path,
+            known=known,
+            kind=repr(kind[:60]),
+        )
     )
 
 
