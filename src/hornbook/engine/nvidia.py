@@ -55,8 +55,9 @@ def unusable_card() -> str | None:
 def installing_advice() -> str:
     """How to get the build of torch that suits the card and its driver."""
     again = "--reinstall-package torch --reinstall-package torchvision"
+    command = f'uv pip install --python "{sys.executable}" --torch-backend=auto {again} torch torchvision'
     return tr(
-        "Install the torch that suits it, from {page} or with: {command}",
+        "Install the torch that suits it from {page}, or with uv, after which `uv run` needs --no-sync: {command}",
         page="https://pytorch.org/get-started/locally/",
-        command=f'uv pip install --python "{sys.executable}" --torch-backend=auto {again} torch torchvision',
+        command=command,
     )

@@ -59,7 +59,7 @@ def device() -> Iterator[Finding]:
             yield Finding("device_check", title, device_check.described(chosen, faults), device_check.remedy(chosen))
             chosen = torch.device("cpu")
         else:
-            yield Finding("device_check", title, tr("{device} agrees with the CPU in every layer", device=chosen))
+            yield Finding("device_check", title, tr("{device} agrees with the CPU in every trial step", device=chosen))
 
     hardware = measured(Hardware.choose(str(chosen)))
     value = tr(
