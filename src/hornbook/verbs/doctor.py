@@ -123,7 +123,7 @@ def _numba_cache() -> Iterator[Finding]:
     except RuntimeError as error:
         yield Finding("numba_cache", title, str(error), _other_folder("NUMBA_CACHE_DIR"))
     else:
-        yield _folder("numba_cache", title, Path(hash_words.stats.cache_path), "NUMBA_CACHE_DIR")
+        yield _folder("numba_cache", title, Path(str(hash_words.stats.cache_path)), "NUMBA_CACHE_DIR")
 
 
 def _folder(name: str, title: str, folder: Path, variable: str) -> Finding:
