@@ -48,31 +48,35 @@ class Counts(NamedTuple):
 
 
 def count_ngrams(tokens: ArrayLike, order: int, vocab_size: int, end: int) -> Iterator[Counts]:
-    """Yield the counts of each length, from 1 to `order`. A thread counts the next length while the caller works."""
-    lengths = _count_each_length(_as_text(tokens, end), order, vocab_size, end)
+    """Yield the counts of each length, from 1 to `order`. A thread numbers the next length while the caller works."""
+    text = _as_text(tokens, end)
+    lengths = _number_each_length(text, order, vocab_size, end)
     with ThreadPoolExecutor(1) as pool:
         upcoming = pool.submit(next, lengths, None)
-        while counts := upcoming.result():
+        grams = KeyTable(np.arange(vocab_size))
+        suffixes = np.zeros(vocab_size, np.int32)
+        occurrences: Integers = np.bincount(text[1:], minlength=vocab_size)
+        number_at = text.copy()
+        while numbered := upcoming.result():
             upcoming = pool.submit(next, lengths, None)
+            counts = Counts(grams, suffixes, occurrences, np.zeros(len(grams), np.int32))
+            grams, positions, numbers = numbered
+            suffixes = np.empty(len(grams), np.int32)
+            occurrences = np.zeros(len(grams), np.int32)
+            _tally(positions, numbers, number_at, suffixes, occurrences, counts.predecessors)
             yield counts
+    yield Counts(grams, suffixes, occurrences, np.zeros(len(grams), np.int8))
 
 
-def _count_each_length(text: Integers, order: int, vocab_size: int, end: int) -> Iterator[Counts]:
-    grams = KeyTable(np.arange(vocab_size))
-    suffixes = np.zeros(vocab_size, np.int32)
-    occurrences: Integers = np.bincount(text[1:], minlength=vocab_size)
+def _number_each_length(
+    text: Integers, order: int, vocab_size: int, end: int
+) -> Iterator[tuple[KeyTable, Integers, Integers]]:
+    """From the bigrams up: the different n-grams, the positions at which n-grams end, and the number of each."""
     positions, numbers, keys = _unigrams(text)
-    number_at = text.copy()
     for length in range(2, order + 1):
         positions, _, keys = _extend(text, positions, numbers, keys, length, vocab_size, end)
-        longer, numbers = KeyTable.number(keys, slots_per_key=2)  # the repeats leave more slots empty
-        counts = Counts(grams, suffixes, occurrences, np.zeros(len(grams), np.int32))
-        grams = longer
-        suffixes = np.empty(len(longer), np.int32)
-        occurrences = np.zeros(len(longer), np.int32)
-        _tally(positions, numbers, number_at, suffixes, occurrences, counts.predecessors)
-        yield counts
-    yield Counts(grams, suffixes, occurrences, np.zeros(len(grams), np.int8))
+        grams, numbers = KeyTable.number(keys, slots_per_key=2)  # the repeats leave more slots empty
+        yield grams, positions.copy(), numbers.copy()
 
 
 @numba.njit(cache=True, nogil=True, boundscheck=True)
@@ -127,6 +131,8 @@ def _score(levels: Sequence[Level], text: Integers, end: int) -> Floats:
 def next_log_probs(levels: Sequence[Level], tokens: Sequence[int], end: int) -> Floats:
     """ln P(w | the tokens so far), for every w of the vocabulary."""
     vocab_size = len(levels[0].grams)
+    if len(levels) > 1 and levels[-1].by_history is None:
+        _link_levels(levels)
     text = _as_text([*tokens[-len(levels) :], 0], end)  # the last token stands for any
     scores = levels[0].log_prob.copy()
     positions, numbers, keys = _unigrams(text[:-1])
@@ -134,8 +140,7 @@ def next_log_probs(levels: Sequence[Level], tokens: Sequence[int], end: int) -> 
         positions, histories, keys = _extend(text, positions, numbers, keys, length, vocab_size, end)
         if len(text) - 1 not in positions:  # no longer history is known
             break
-        if level.by_history is None:
-            level.by_history = _link_by_history(level.grams.keys, len(shorter.grams), vocab_size)
+        assert level.by_history is not None
         following = _follow(*level.by_history, histories[-1])
         scores += shorter.log_backoff[histories[-1]]
         scores[level.grams.keys[following] % vocab_size] = level.log_prob[following]
@@ -145,17 +150,26 @@ def next_log_probs(levels: Sequence[Level], tokens: Sequence[int], end: int) -> 
     return scores
 
 
+def _link_levels(levels: Sequence[Level]) -> None:
+    def linked(shorter: Level, level: Level) -> tuple[Integers, Integers]:
+        last = np.full(len(shorter.grams), ABSENT, np.int32)
+        previous = np.full(len(level.grams), ABSENT, np.int32)
+        _link_by_history(level.grams.keys, len(levels[0].grams), last, previous)
+        return last, previous
+
+    with ThreadPoolExecutor(usable_cores()) as pool:
+        for level, lists in zip(levels[1:], pool.map(linked, levels, levels[1:]), strict=True):
+            level.by_history = lists
+
+
 @numba.njit(cache=True, nogil=True)
-def _link_by_history(keys: Keys, histories: int, vocab_size: int) -> tuple[Integers, Integers]:
-    """Chain the n-grams that share a history. Return the last of each history, and the one before each n-gram."""
-    last = np.full(histories, ABSENT, np.int32)
-    previous = np.full(len(keys), ABSENT, np.int32)
+def _link_by_history(keys: Keys, vocab_size: int, last: Integers, previous: Integers) -> None:
+    """Chain the n-grams that share a history: fill in the last of each history, and the one before each n-gram."""
     for number in range(len(keys)):
         history = keys[number] // vocab_size
-        if 0 <= history < histories:  # a saved model may be damaged
+        if 0 <= history < len(last):  # a saved model may be damaged
             previous[number] = last[history]
             last[history] = number
-    return last, previous
 
 
 @numba.njit(cache=True, nogil=True, boundscheck=True)

@@ -17,15 +17,17 @@ this model is tested, are in `smoothing.py`.
 from collections.abc import Sequence
 from typing import Self
 
+import numba
 import numpy as np
 from numpy.typing import ArrayLike
 
 from hornbook.i18n import tr
 from hornbook.kernels import ngram_tables
-from hornbook.kernels.ngram_tables import Counts, Floats, Level
+from hornbook.kernels.ngram_tables import Counts, Floats, Integers, Level
 from hornbook.models.language.smoothing import discounts
 
 _ZERO = 1e-99
+_BLOCK = 1 << 14
 
 
 class NGram:
@@ -64,13 +66,11 @@ class NGram:
         lower_order: Floats = np.array([1 / self.vocab_size])  # P(w | h') for each n-gram that is one token shorter
         for counts in ngram_tables.count_ngrams(tokens, self.order, self.vocab_size, self.end):
             h = counts.grams.keys // self.vocab_size  # the number of each n-gram's history
-            c, discounted = self._smoothed(counts)
-            total = np.bincount(h, c, len(lower_order)).astype(np.float64, copy=False)
-            if self.smoothing == "add-k":
-                total += self.k * self.vocab_size
-            total[total == 0] = 1  # a history that nothing followed backs off with weight 1
-            backoff = 1 - np.bincount(h, discounted, len(lower_order)) / total
-            probability = discounted / total[h] + backoff[h] * lower_order[counts.suffixes]
+            c, D = self._smoothed(counts)
+            total = np.full(len(lower_order), self.k * self.vocab_size if self.smoothing == "add-k" else 0, np.float64)
+            backoff = np.zeros(len(lower_order))
+            probability = lower_order[counts.suffixes]
+            _interpolate(h, c, D, total, backoff, probability)
 
             if self.levels:
                 self.levels[-1].log_backoff = _log(backoff)
@@ -78,14 +78,14 @@ class NGram:
             lower_order = probability
         return self
 
-    def _smoothed(self, counts: Counts) -> tuple[ngram_tables.Integers, Floats]:
-        """Each n-gram's count, before and after its discount. One that opens a line always keeps its own count."""
+    def _smoothed(self, counts: Counts) -> tuple[Integers, Floats]:
+        """Each n-gram's count, and the discounts. An n-gram that opens a line always keeps its own count."""
         is_lower_order = counts.predecessors > 0
         if self.smoothing == "kneser-ney":
             c = np.where(is_lower_order, counts.predecessors, counts.occurrences)
-            return c, c - discounts(c)[np.minimum(c, 3)]
+            return c, discounts(c)
         c = np.where(is_lower_order, 0, counts.occurrences)  # so that backing off gives the uniform distribution
-        return c, c
+        return c, np.zeros(4)
 
     def log_probs(self, tokens: ArrayLike) -> Floats:
         """ln P(token | those before it in its line), for each of the tokens."""
@@ -96,5 +96,25 @@ class NGram:
         return ngram_tables.next_log_probs(self.levels, line, self.end)
 
 
+@numba.njit(cache=True, nogil=True, error_model="numpy")
+def _interpolate(h: Integers, c: Integers, D: Floats, total: Floats, backoff: Floats, probability: Floats) -> None:
+    """Add each history's counts to `total`, fill in `backoff`, and turn `probability` from P(w | h') to P(w | h)."""
+    kept = backoff  # what the discounts leave of each history's counts
+    for n in range(len(c)):
+        total[h[n]] += c[n]
+        kept[h[n]] += c[n] - D[min(c[n], 3)]
+    for history in range(len(total)):
+        if total[history] == 0:  # nothing followed it, so it backs off with weight 1
+            total[history] = 1
+        backoff[history] = 1 - kept[history] / total[history]
+    for n in range(len(c)):
+        probability[n] = (c[n] - D[min(c[n], 3)]) / total[h[n]] + backoff[h[n]] * probability[n]
+
+
 def _log(probabilities: Floats) -> Floats:
-    return np.log(np.maximum(probabilities, _ZERO)).astype(np.float32)
+    """A block at a time, which stays in the processor's cache."""
+    logs = np.empty(len(probabilities), np.float32)
+    for start in range(0, len(logs), _BLOCK):
+        block = slice(start, start + _BLOCK)
+        logs[block] = np.log(np.maximum(probabilities[block], _ZERO))
+    return logs

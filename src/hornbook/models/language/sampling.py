@@ -15,8 +15,11 @@ def sampling_distribution(
     """
     if temperature == 0:
         return np.array([logits.argmax()]), np.ones(1)
-    tokens = np.argsort(-logits)[:top_k] if top_k or top_p else np.arange(len(logits))
-    weights = np.exp((logits[tokens].astype(np.float64) - logits.max()) / temperature)
+    tokens = np.arange(len(logits))
+    if top_k or top_p:
+        tokens = np.argsort(-logits)[:top_k]
+        logits = logits[tokens]
+    weights = np.exp((logits.astype(np.float64) - logits.max()) / temperature)
     if top_p:
         cumulative = weights.cumsum()
         nucleus_size = np.searchsorted(cumulative, top_p * cumulative[-1]) + 1

@@ -64,7 +64,7 @@ def discounts(counts: ArrayLike) -> NDArray[np.floating]:
 
     A text that is too small or too regular for the estimate gets fixed discounts.
     """
-    n = np.bincount(np.minimum(counts, 5), minlength=6)  # n[k] is the number of n-grams with count k
+    n = np.array([np.count_nonzero(np.equal(counts, k)) for k in range(5)])  # of the n-grams with each count k
     if not n[1:4].all():
         return _FALLBACK_DISCOUNTS
     Y = n[1] / (n[1] + 2 * n[2])
