@@ -186,3 +186,8 @@ def test_a_split_folder_is_scored_on_its_validation_part(cli, story):
     Path("text/valid.txt").write_text("the fox sees a cat\n" * 5)
     trained = cli("train", "ngram", "text", "--json").json
     assert cli("evaluate", trained["run"], "text", "--json").json["metrics"] == trained["metrics"]
+
+
+def test_plain_numbers_and_settings_are_parsed_without_pydantic(cli, monkeypatch):
+    monkeypatch.setattr("typer.core.build_runtime_param", None)
+    assert "Unknown model" in cli("train", "no-such-model", "--seed", "3", "--set", "a=1", "--set", "b=2").error

@@ -129,8 +129,8 @@ def main() -> None:
 
     @atexit.register  # before any library's handler, so that it runs after them all
     def skip_teardown() -> None:
-        """Python would now take torch's modules apart one by one, which takes a fifth of a second."""
-        if status is not None and "torch" in sys.modules:
+        """Python would now take the modules apart one by one, which for torch's takes a fifth of a second."""
+        if status is not None:
             with suppress(OSError):  # a closed pipe is left to Python
                 print(end="", flush=True)
                 print(end="", file=sys.stderr, flush=True)

@@ -16,6 +16,7 @@ from hornbook.i18n import current_language, tr, tr_noop
 from hornbook.report.text import wrapped
 
 _WIDEST_COLUMN = 30
+_PLAIN_NUMBER = re.compile("[0-9]{1,18}")
 
 TYPER_MESSAGES = (
     tr_noop("Arguments"),
@@ -97,11 +98,21 @@ class _LazyValidation:
     """
 
     def coerce(self, value: object, param: Any, ctx: Context) -> object:
-        is_plain = value is param.default or (isinstance(value, str) and value.isprintable())
-        if value is None or (is_plain and type(value) is param.type_descriptor.annotation):
+        annotation = param.type_descriptor.annotation
+        is_plain = value is param.default or _is_printable(value)
+        if value is None or (is_plain and type(value) is annotation):
             return value
+        is_any_integer = annotation is int and param.min is None and param.max is None
+        if is_any_integer and isinstance(value, str) and _PLAIN_NUMBER.fullmatch(value):
+            return int(value)
+        if annotation == list[str] and isinstance(value, list | tuple) and value and all(map(_is_printable, value)):
+            return list(value)
         param._runtime_param = None
         return param.get_runtime_param().coerce(value, param=param, ctx=ctx)
+
+
+def _is_printable(value: object) -> bool:
+    return isinstance(value, str) and value.isprintable()
 
 
 class _TranslatingContext(Context):

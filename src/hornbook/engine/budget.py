@@ -7,6 +7,9 @@ from dataclasses import dataclass, replace
 from hornbook.errors import HornbookError
 from hornbook.i18n import tr
 
+REFERENCE_FLOPS_A_SECOND = 5.5e11
+"""What two cores of an AMD Zen 5 achieve in bf16, over a training step of a convolutional network."""
+
 FEWEST_TO_STOP_EARLY = 200
 """The fewest training examples for early stopping. A tenth of fewer could not tell better weights from worse."""
 

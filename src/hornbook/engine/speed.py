@@ -5,6 +5,7 @@ The measurement takes under a second. It is kept in the cache, by machine, threa
 
 import hashlib
 import json
+import math
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -17,13 +18,13 @@ from torch.nn import functional as F
 
 from hornbook.cores import processor_name
 from hornbook.data import cache
+from hornbook.engine.budget import REFERENCE_FLOPS_A_SECOND
 from hornbook.engine.hardware import Hardware
 from hornbook.kernels.linear import can_convolve, linear, route
 
-REFERENCE_FLOPS_A_SECOND = 5.5e11
-"""What two cores of an AMD Zen 5 achieve in bf16, over a training step of a convolutional network."""
-
 _REPEATS = 10
+_ROUNDS = 5  # of the two routes in turn
+_CLEAR_LEAD = 1.4  # a ratio of their times that ends the comparison
 _IMAGES_A_THREAD = 16
 _IMAGES_ON_AN_ACCELERATOR = 256
 _CHANNELS = 64
@@ -77,7 +78,7 @@ def _speed(hardware: Hardware) -> float:
         return x
 
     flops = 6 * _LAYERS * kernel.numel() * count * _SIDE**2
-    return round(flops / _seconds_of_step(hardware, forward) / REFERENCE_FLOPS_A_SECOND, 3)
+    return round(flops / _seconds_of_step(hardware, forward, _REPEATS) / REFERENCE_FLOPS_A_SECOND, 3)
 
 
 def _is_convolution_faster(hardware: Hardware) -> bool:
@@ -86,10 +87,13 @@ def _is_convolution_faster(hardware: Hardware) -> bool:
         return False
     x = _leaf(hardware, _ROWS, _WIDTH)
     weight = _leaf(hardware, 4 * _WIDTH, _WIDTH)
-    seconds = {}
-    for convolves in (False, True):
-        with route(convolves):
-            seconds[convolves] = _seconds_of_step(hardware, lambda: linear(x, weight))
+    seconds = {False: math.inf, True: math.inf}
+    for number in range(_ROUNDS):
+        for convolves in seconds:
+            with route(convolves):
+                seconds[convolves] = min(seconds[convolves], _seconds_of_step(hardware, lambda: linear(x, weight), 1))
+        if number > 0 and max(seconds.values()) > _CLEAR_LEAD * min(seconds.values()):
+            break
     return seconds[True] < seconds[False]
 
 
@@ -100,10 +104,10 @@ def _leaf(hardware: Hardware, *shape: int) -> Tensor:
     return numbers.contiguous(memory_format=layout).to(hardware.device).requires_grad_()
 
 
-def _seconds_of_step(hardware: Hardware, forward: Callable[[], Tensor]) -> float:
+def _seconds_of_step(hardware: Hardware, forward: Callable[[], Tensor], repeats: int) -> float:
     """The shortest of several steps, since the first prepares the kernels and any may be interrupted."""
     times = []
-    for _ in range(_REPEATS):
+    for _ in range(repeats):
         start = time.perf_counter()
         with torch.enable_grad():
             with hardware.autocast():

@@ -6,12 +6,12 @@ Every speed is that of the reference machine, which is two CPU cores in bf16. `H
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from hornbook.engine.budget import Budget
+from hornbook.engine.budget import REFERENCE_FLOPS_A_SECOND, Budget
 
 Facts = TypeVar("Facts", covariant=True)
 
 FLOPS_A_SECOND = {
-    "classifier": 5.5e11,
+    "classifier": REFERENCE_FLOPS_A_SECOND,
     "generator": 5e11,
     "detector": 4e11,
     "dense prediction": 3e11,

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 import torch
 from torch import Tensor, nn
+from torch.overrides import TorchFunctionMode
 
 from hornbook.engine.descent import Batches, Descent, Objective, to_arrays, to_tensors
 from hornbook.engine.hardware import Hardware, keep_freed_memory
@@ -165,6 +166,17 @@ class NetworkTask(Task[Data, S, E]):
             "parameters": self.parameter_count(),
             "flops": sum(layer.flops for layer in layers),
         }
+
+
+class SkipInit(TorchFunctionMode):
+    """Inside this, layers get no random weights. For a network that is about to be loaded, that saves a second."""
+
+    def __torch_function__(
+        self, func: Callable[..., Any], types: Any, args: Sequence[Any] = (), kwargs: dict[str, Any] | None = None
+    ) -> Any:
+        if kwargs and getattr(func, "__module__", None) == nn.init.__name__:
+            return kwargs["tensor"]
+        return func(*args, **(kwargs or {}))
 
 
 def load_arrays(model: nn.Module, weights: Arrays) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 from hornbook.errors import HornbookError
 from hornbook.i18n import tr
 from hornbook.models.images.timm_backbone import TimmBackbone
-from hornbook.tasks.common.network import NetworkTask
+from hornbook.tasks.common.network import NetworkTask, SkipInit
 from hornbook.tasks.common.task import AnyTask
 from hornbook.tasks.common.transfer import copy_weights, fitting_weights, fix_shape
 from hornbook.tasks.images.timm_models import fix_classifier, open_classifier
@@ -29,7 +29,8 @@ def open_published(task: NetworkTask[Any, Any, Any], folder: Path) -> None:
     defaults = {name: parameters[name].default for name in task.settings.architecture_names()}
     task.settings.fill(**defaults | published.settings)
     task.schema.update(published.schema)
-    task.build()
+    with SkipInit():
+        task.build()
     task.load_weights(published.weights)
 
 

@@ -5,13 +5,12 @@ any task of the same model. The schema says whether it is `pretrained`, and keep
 texts of a published model.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import nullcontext
 from typing import Any
 
 import torch
 from torch import nn
-from torch.overrides import TorchFunctionMode
 
 from hornbook.data.notes import Notes
 from hornbook.errors import HornbookError
@@ -19,7 +18,7 @@ from hornbook.i18n import tr
 from hornbook.models.language.gpt import GPT
 from hornbook.models.layers.lora import add_lora, merged
 from hornbook.models.text.bert import BERT
-from hornbook.tasks.common.network import NetworkTask
+from hornbook.tasks.common.network import NetworkTask, SkipInit
 from hornbook.tasks.common.task import AnyTask
 from hornbook.tasks.common.transfer import copy_weights, fix_text_model
 from hornbook.tasks.language.settings import FineTuningSettings, LoRASettings
@@ -27,17 +26,6 @@ from hornbook.tasks.language.settings import FineTuningSettings, LoRASettings
 TransformerTask = NetworkTask[Any, FineTuningSettings, Any]
 
 _BYTES_A_FROZEN_PARAMETER = 14  # in float32: the weight, and two copies while the best is replaced; and 16 bits
-
-
-class SkipInit(TorchFunctionMode):
-    """Inside this, layers get no random weights. For a network that is about to be loaded, that saves a second."""
-
-    def __torch_function__(
-        self, func: Callable[..., Any], types: Any, args: Sequence[Any] = (), kwargs: dict[str, Any] | None = None
-    ) -> Any:
-        if kwargs and getattr(func, "__module__", None) == nn.init.__name__:
-            return kwargs["tensor"]
-        return func(*args, **(kwargs or {}))
 
 
 def start_from(task: TransformerTask, origin: AnyTask) -> None:
