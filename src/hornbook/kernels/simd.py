@@ -1,8 +1,8 @@
 """SIMD for numba: a row of a matrix as one value, which the compiler keeps in the processor's vector registers.
 
 A loop over a short row spends most of its time on counting, and on checking that arrays do not overlap. These values
-need neither. They take `+` and `*`, and also `*` with a number on the left. A matrix must be in C order, and its width
-must be a multiple of `LANES` that is known at compile time. It is float32, or signed integers if it is only read.
+need neither. They take `+`, `-` and `*`, and also `*` with a number on the left. A matrix must be in C order, and its
+width must be a multiple of `LANES` that is known at compile time. It is float32, or signed integers if only read.
 
 Each function here is a numba intrinsic, which can be called only from compiled code. numba calls it with the types of
 the arguments. It returns its signature, and a function `codegen` that writes the LLVM instructions.
@@ -139,6 +139,14 @@ def _sum(_: Any, one: Row, other: Row) -> Any:
 
 
 @_intrinsic
+def _difference(_: Any, one: Row, other: Row) -> Any:
+    def codegen(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return cgutils.pack_array(builder, list(_blockwise(builder, builder.fsub, *arguments)))
+
+    return one(one, other), codegen
+
+
+@_intrinsic
 def _product(_: Any, one: Row, other: Row) -> Any:
     def codegen(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return cgutils.pack_array(builder, list(_blockwise(builder, builder.fmul, *arguments)))
@@ -160,6 +168,11 @@ def _scaled(_: Any, number: Any, row: Row) -> Any:
 @overload(operator.iadd, strict=False)
 def _add(one: Any, other: Any) -> Any:
     return (lambda one, other: _sum(one, other)) if isinstance(one, Row) and one == other else None
+
+
+@overload(operator.sub, strict=False)
+def _subtract(one: Any, other: Any) -> Any:
+    return (lambda one, other: _difference(one, other)) if isinstance(one, Row) and one == other else None
 
 
 @overload(operator.mul, strict=False)

@@ -1,5 +1,7 @@
 """A run from pretrained weights is planned to fit its time, on a machine of any speed."""
 
+from dataclasses import replace
+
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -15,7 +17,7 @@ RESNET_18 = [Stage(9536, 64, 2), Stage(147968, 64, 4), Stage(525568, 128, 8), St
 RESNET_18.append(Stage(8393728, 512, 32))
 ORIGIN = {"image_size": 224, "crop": 0.95}
 SHAPE = {"width": 64, "stride": 2, "depth": 18, "channels": 3}
-PHOTOS = ClassifierFacts(300, 400, True, ORIGIN, RESNET_18, images=1500, same_classes=False)
+PHOTOS = ClassifierFacts(300, 400, True, ORIGIN, RESNET_18, images=1500, classes=10, same_classes=False)
 SCENES = SegmentationFacts(300, 400, True, ORIGIN, RESNET_18, images=400, area=400 * 300 * 400)
 
 
@@ -56,3 +58,11 @@ def test_a_count_of_epochs_or_the_users_settings_are_not_cut_down_to_a_time():
     assert (counted.frozen, counted.skips, counted.image_size) == (2, 0, 256)
     assert planned(segmenters.PSPNET, SCENES, Budget(10), skips=0)[0].finest == 8
     assert planned(segmenters.PSPNET, SCENES, Budget(epochs=1), frozen=4)[0].echo == 1
+
+
+def test_faster_frozen_stages_or_few_classes_leave_time_for_larger_images():
+    def side(**changes):
+        return planned(classifiers.RESNET, replace(PHOTOS, **changes), Budget(25))[0].image_size
+
+    assert side(stages=[stage._replace(saving=0.5) for stage in RESNET_18]) > side()
+    assert side(classes=2) > side()

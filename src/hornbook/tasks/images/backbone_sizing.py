@@ -30,7 +30,8 @@ def fine_tuning_cost(scale: Scale[ImageFacts]) -> float:
 
 def frozen_cost(scale: Scale[ImageFacts], stages: int) -> float:
     """The seconds that one pixel takes to pass the first `stages` of --weights, when they are frozen."""
-    return training_flops(scale, stages, frozen=stages) / INFERENCE_FLOPS_A_SECOND
+    flops = sum(2 * stage.parameters * (1 - stage.saving) / stage.stride**2 for stage in scale.facts.stages[:stages])
+    return flops / INFERENCE_FLOPS_A_SECOND
 
 
 def fill_muon(settings: BackboneSettings, scale: Scale[ImageFacts], steps: float) -> None:

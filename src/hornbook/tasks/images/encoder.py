@@ -13,10 +13,12 @@ from hornbook.data.notes import Notes
 from hornbook.engine.hardware import Hardware
 from hornbook.errors import HornbookError
 from hornbook.i18n import tr
+from hornbook.kernels.convolution import winograd_saving
 from hornbook.models.images.backbone import Backbone
 from hornbook.models.images.timm_backbone import WHOLE_STRIDES, TimmBackbone
 from hornbook.tasks.common.encoder import Encoder
 from hornbook.tasks.images.augmentation_check import keep_labels_true
+from hornbook.tasks.images.inference import gains_by_winograd
 from hornbook.tasks.images.inputs import Normalise
 from hornbook.tasks.images.probe import ProbeSample
 from hornbook.tasks.images.settings import ClassifierSettings, ImageFacts, ImageSettings, Stage
@@ -51,6 +53,8 @@ class PictureEncoder(Encoder[ImageSettings]):
             if min(survey.height, survey.width) >= _CAMERA_SIDE:  # so that they are decoded at an eighth
                 self.schema["resizing"]["oversampling"] = 1
         stages = stages_of(origin, for_maps=not isinstance(settings, ClassifierSettings))
+        if not gains_by_winograd(Hardware.choose(self.setup.device, self.setup.precision)):
+            stages = [stage._replace(saving=0.0) for stage in stages]
         return ImageFacts(survey.height, survey.width, is_in_colour, origin.settings.to_dict(), stages)
 
     def frame(self, height: int, width: int, crop: float = 0.0) -> Frame:
@@ -83,7 +87,7 @@ def stages_of(task: "AnyTask", for_maps: bool) -> list[Stage]:
     if for_maps and isinstance(backbone, TimmBackbone) and backbone.is_whole:
         of_pixels = [Stage(0, task.settings.channels * stride**2, stride) for stride in WHOLE_STRIDES[:-1]]
         return [*of_pixels, Stage(counts[-1], backbone.widths[-1], WHOLE_STRIDES[-1])]
-    return list(map(Stage, counts, backbone.widths, backbone.strides))
+    return list(map(Stage, counts, backbone.widths, backbone.strides, map(winograd_saving, backbone.stages)))
 
 
 def augmented(images: Tensor, settings: ClassifierSettings, may_mirror: bool = True) -> Tensor:

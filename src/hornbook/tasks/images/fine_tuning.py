@@ -1,5 +1,6 @@
 """A classifier that is cut in two. Its frozen stages are a fixed feature extractor, and the rest learns."""
 
+import math
 from collections import OrderedDict
 from collections.abc import Callable
 from functools import cached_property
@@ -28,6 +29,7 @@ class FineTuning:
 
     Args:
         model: The whole classifier.
+        train: The training images.
         val: The validation images, if they are few enough for their features to be kept.
         normalise: Turns pixels into the model's input.
         settings: They say how many stages are `frozen`, and how many `views` of each image to cache.
@@ -37,23 +39,26 @@ class FineTuning:
     def __init__(
         self,
         model: Backbone,
+        train: Decoded,
         val: Decoded | None,
         normalise: Normalise,
         settings: ClassifierSettings,
         hardware: Hardware,
     ) -> None:
         self.model = model
+        self.train = train
         self.val = val
         self.normalise = normalise
         self.settings = settings
         self.hardware = hardware
         fixed_layers, head = _cut(model, settings.frozen)
-        self.frozen_stages = FrozenStages(fixed_layers, hardware)
+        self.frozen_stages = FrozenStages(fixed_layers, hardware, math.prod(train.pixels.shape[:3]))
         self.trainable = nn.Sequential(OrderedDict(stages=model.stages[settings.frozen :], head=head))
 
-    def batches(self, train: Decoded, make_batch: MakeBatch, seed: int) -> Batches:
+    def batches(self, make_batch: MakeBatch, seed: int) -> Batches:
         """Without `views` or `echo`, the frozen stages compute a new view of each image at every step."""
         settings = self.settings
+        train = self.train
 
         def open_views(items: Items, is_augmented: bool) -> list[Tensor]:
             images = self.normalise.of(train.pixels[items])

@@ -29,22 +29,27 @@ class FrozenStages:
     """The first stages of a backbone, which give the last `maps_kept` of their feature maps.
 
     They run as a faster copy. That is made on first use, since a resumed run is given its weights after this is made.
+    `pixels` counts those of the training set.
     """
 
-    def __init__(self, stages: Iterable[nn.Module], hardware: Hardware, maps_kept: int = 1) -> None:
+    def __init__(self, stages: Iterable[nn.Module], hardware: Hardware, pixels: int = 0, maps_kept: int = 1) -> None:
         self.stages = list(stages)
         self.hardware = hardware
+        self.pixels = pixels
         self.maps_kept = maps_kept
 
     @cached_property
     def _copies(self) -> list[InferenceCopy]:
-        return [InferenceCopy(stage, self.hardware) for stage in self.stages]
+        """One for each feature map that is kept."""
+        first_kept = len(self.stages) - self.maps_kept
+        parts = [self.stages[: first_kept + 1], *([stage] for stage in self.stages[first_kept + 1 :])]
+        return [InferenceCopy(nn.Sequential(*part), self.hardware, self.pixels) for part in parts]
 
     def __call__(self, images: Tensor) -> list[Tensor]:
         feature_maps = [images]
-        for stage in self._copies:
-            feature_maps = [*feature_maps, stage(feature_maps[-1])][-self.maps_kept :]
-        return feature_maps
+        for part in self._copies:
+            feature_maps.append(part(feature_maps[-1]))
+        return feature_maps[1:]
 
 
 class CachedViews:

@@ -10,20 +10,24 @@ import torch
 from torch import Tensor, nn
 
 from hornbook.engine.hardware import Hardware
+from hornbook.kernels.convolution import use_winograd
 from hornbook.models.images.backbone import Backbone
 from hornbook.models.layers.convolution import folded
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_PIXELS_A_BATCH = 1 << 19  # on a CPU, so that a layer's feature maps stay in its cache
+_PIXELS_A_THREAD = 1 << 18  # of a batch on a CPU, so that a layer's feature maps stay in its cache
+_PIXELS_ON_AN_ACCELERATOR = 1 << 23
+_FEWEST_FOR_WINOGRAD = 1 << 22  # pixels in all, which repay the loading of its kernel
 _FEWEST_FOR_A_COPY = 8  # images, which repay the making of a faster copy
 _NEAR_TIE = 0.02  # of the largest logit: five times the usual error of bf16 in a deep network, and about its worst
 
 
 def batch_size(height: int, width: int, hardware: Hardware) -> int:
     """How many images of this size to run at once."""
-    pixels = _PIXELS_A_BATCH if hardware.device.type == "cpu" else 16 * _PIXELS_A_BATCH
+    is_cpu = hardware.device.type == "cpu"
+    pixels = _PIXELS_A_THREAD * max(torch.get_num_threads(), 2) if is_cpu else _PIXELS_ON_AN_ACCELERATOR
     return min(max(pixels // (height * width), 1), 256)
 
 
@@ -41,33 +45,51 @@ def map_side_by_side(function: Callable[[Item], Result], items: Sequence[Item]) 
         torch.set_num_threads(threads)
 
 
-class InferenceCopy:
-    """A copy of a module for inference, with batch normalisation folded in and in the hardware's precision."""
+def gains_by_winograd(hardware: Hardware) -> bool:
+    """Whether Winograd's algorithm is the faster route for convolutions. Instructions for bf16 are faster still."""
+    return hardware.device.type == "cpu" and not hardware.bf16
 
-    def __init__(self, module: nn.Module, hardware: Hardware) -> None:
+
+class InferenceCopy:
+    """A copy of a module for inference, with batch normalisation folded in and in the hardware's precision.
+
+    If it will be given many `pixels` in all, it may convolve by Winograd's algorithm. Each thread then takes its own
+    part of a batch.
+    """
+
+    def __init__(self, module: nn.Module, hardware: Hardware, pixels: int = 0) -> None:
         self.dtype = torch.bfloat16 if hardware.bf16 else torch.float32
         self.module = folded(module).to(self.dtype, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        is_worthwhile = pixels >= _FEWEST_FOR_WINOGRAD and gains_by_winograd(hardware)
+        self.uses_winograd = is_worthwhile and use_winograd(self.module)
+
+    def __call__(self, images: Tensor) -> Tensor:
+        threads = torch.get_num_threads()
+        if self.uses_winograd and 1 < threads <= len(images):
+            return torch.cat(map_side_by_side(self._forward, images.tensor_split(threads)))
+        return self._forward(images)
 
     @torch.no_grad()
-    def __call__(self, images: Tensor) -> Tensor:
+    def _forward(self, images: Tensor) -> Tensor:
         return self.module(images.to(self.dtype, memory_format=torch.channels_last))
 
 
 class ClassifierInference:
-    """Gives the logits of `count` images, batch by batch.
+    """Gives the logits of `count` images that each have so many `pixels`, batch by batch.
 
     So that the rounding of bf16 does not choose the class, an image whose two best classes nearly tie is run again in
     float32.
     """
 
-    def __init__(self, model: nn.Module, hardware: Hardware, count: int) -> None:
+    def __init__(self, model: nn.Module, hardware: Hardware, count: int, pixels: int = 0) -> None:
         self.model = model.eval()
         self.hardware = hardware
+        self.pixels_in_all = count * pixels
         self.uses_copy = isinstance(model, Backbone) and count >= _FEWEST_FOR_A_COPY
 
     @cached_property
     def _copy(self) -> InferenceCopy:
-        return InferenceCopy(self.model, self.hardware)
+        return InferenceCopy(self.model, self.hardware, self.pixels_in_all)
 
     @torch.no_grad()
     def __call__(self, images: Tensor, known: Tensor | None = None) -> Tensor:

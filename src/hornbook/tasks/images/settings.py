@@ -27,11 +27,12 @@ class ImageSettings(SplitSettings, DescentSettings):
 
 
 class Stage(NamedTuple):
-    """One stage of a trained backbone."""
+    """One stage of a trained backbone. Once frozen, it saves a share of its cost by Winograd's algorithm."""
 
     parameters: int
     width: int
     stride: int
+    saving: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -55,12 +56,13 @@ class ImageFacts:
 
 @dataclass(frozen=True)
 class ClassifierFacts(ImageFacts):
-    """The training set has this many `images`, and --weights may have the `same_classes`.
+    """The training set has this many `images` and `classes`, and --weights may have the `same_classes`.
 
     A network of timm's may take only whole patches of `patch_size` pixels, or only images of one `fixed_side`.
     """
 
     images: int
+    classes: int
     same_classes: bool
     patch_size: int | None = None
     fixed_side: int | None = None

@@ -23,7 +23,8 @@ _MOST_CACHED = 2.1e9  # bytes of the frozen stages' output, at two a number
 _MOST_DECODED = 4e9  # bytes of pixels on disk
 _SIDE_TO_FINE_TUNE = 192  # with time only for smaller photos, it is better to train the head alone
 _MOST_FOR_THE_HEAD = 5000  # images. With time to fine-tune on more, the head is never trained alone
-_HEAD_ECHO = 8.0
+_HEAD_ECHO = 24.0  # the time may end before all the images are seen, and the head must be fitted by then
+_ENOUGH_A_CLASS = 200  # images, beyond which a head gains little
 _PASSES_TO_FINE_TUNE = 3.5  # fine-tuning needs the time of so many forward passes over the images
 
 
@@ -203,8 +204,10 @@ def _tune_head_alone(settings: StagedSettings, scale: Scale[ClassifierFacts]) ->
 
 def _images_wanted(scale: Scale[ClassifierFacts], side: int) -> float:
     """How many training images a head must see at this side, to do better than on more of them at a smaller side."""
-    images = scale.facts.images
-    return min(600 * (side / 160) ** 4, images) if scale.budget.seconds else images
+    facts = scale.facts
+    if not scale.budget.seconds:
+        return facts.images
+    return min(600 * (side / 160) ** 4, _ENOUGH_A_CLASS * facts.classes, facts.images)
 
 
 def _stage_costs(facts: ClassifierFacts, side: int) -> list[float]:

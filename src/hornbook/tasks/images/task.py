@@ -89,7 +89,8 @@ class ImageClassification(NetworkTask[Pictures, ClassifierSettings, PictureEncod
         origin = self.setup.origin
         same_classes = origin is not None and origin.schema["classes"] == self.classes.values
         sides = input_sides(origin and origin.model)
-        return ClassifierFacts(**vars(facts), images=len(train), same_classes=same_classes, **sides)
+        counts = {"images": len(train), "classes": len(self.classes)}
+        return ClassifierFacts(**vars(facts), **counts, same_classes=same_classes, **sides)
 
     def build(self) -> None:
         """A user's class is given those of `classes`, `num_classes`, `channels` and `image_size` that it names."""
@@ -174,7 +175,7 @@ class ImageClassification(NetworkTask[Pictures, ClassifierSettings, PictureEncod
         tuning = None
         if is_backbone and settings.frozen:
             fits = len(decoded_val.labels) <= self._most_validated(_MOST_PIXELS_VALIDATED)
-            tuning = FineTuning(self.model, decoded_val if fits else None, normalise, settings, self.hardware)
+            tuning = FineTuning(self.model, data, decoded_val if fits else None, normalise, settings, self.hardware)
         self._fine_tuning = tuning
         trainable = tuning.trainable if tuning else self.model
         layout = torch.channels_last if is_backbone else torch.contiguous_format  # a user's module may call `view`
@@ -192,7 +193,7 @@ class ImageClassification(NetworkTask[Pictures, ClassifierSettings, PictureEncod
             return F.cross_entropy(trainable(x).float(), target, label_smoothing=settings.smoothing)
 
         if tuning:
-            batches = tuning.batches(data, make_batch, self.setup.seed)
+            batches = tuning.batches(make_batch, self.setup.seed)
         else:
             batches = Batches.shuffled(len(targets), settings.batch_size, self.setup.seed, load)
         validate, share = self._validation(decoded_val, tuning)
@@ -218,13 +219,16 @@ class ImageClassification(NetworkTask[Pictures, ClassifierSettings, PictureEncod
     def logits(self, pixels: Any, known: Tensor | None = None) -> Tensor:
         """The logits (images, classes) of decoded `pixels`. They may be `known` already in the hardware's precision."""
         size = batch_size(self.frame.height, self.frame.width, self.hardware)
-        inference = ClassifierInference(self.model, self.hardware, len(pixels))
+        inference = self._inference(len(pixels))
 
         def of_batch(start: int) -> Tensor:
             batch = slice(start, start + size)
             return inference(self.encoder.normalise.of(pixels[batch]), None if known is None else known[batch])
 
         return torch.cat(self.setup.group.map(of_batch, range(0, len(pixels), size)))
+
+    def _inference(self, count: int) -> ClassifierInference:
+        return ClassifierInference(self.model, self.hardware, count, self.frame.height * self.frame.width)
 
     def evaluate(self, data: Pictures) -> Metrics:
         """At the end of a fine-tuning, the validation images need not pass the frozen stages again."""
@@ -258,7 +262,7 @@ class ImageClassification(NetworkTask[Pictures, ClassifierSettings, PictureEncod
     def predict(self, inputs: Sequence[Any], encoding: str | None) -> Predictions:
         require_classes(self.classes.values)
         found = Unlabelled.find(inputs, encoding)
-        inference = self._kept_inference or ClassifierInference(self.model, self.hardware, len(found.sources))
+        inference = self._kept_inference or self._inference(len(found.sources))
         columns: dict[str, list[Any]] = {"input": [], "prediction": [], "probability": []}
         for names, pixels in found.batches(self.frame, batch_size(self.frame.height, self.frame.width, self.hardware)):
             probabilities = inference(self.encoder.normalise.of(pixels)).softmax(1)

@@ -155,30 +155,34 @@ class Segmentation(NetworkTask[MaskDataset, SegmentationSettings, MaskEncoder]):
 
     def _validation(self, val: MaskDataset) -> tuple[Callable[[], Metrics], float]:
         """A score on evenly spaced validation images, and its cost as a share of scoring them all."""
-        tiling = self.encoder.tiling
-        tiles = sum(len(tiling.corners(*example.size)) for example in val.examples)
+        pixels = self._tiled_pixels(val)
         most_pixels = _MOST_PIXELS_VALIDATED
         if self._echo and not self.stops_early:  # one validation tile then costs as much as several of training
             most_pixels //= 2
-        every = math.ceil(tiles * tiling.frame.height * tiling.frame.width / most_pixels)
+        every = math.ceil(pixels / most_pixels)
         subset = val.subset(range(0, len(val), every))
         legend = self.encoder.legend_for(val)
 
         def validate() -> Metrics:
-            return segmentation_metrics(self._compare(subset, legend).confusion)
+            return segmentation_metrics(self._compare(subset, legend, pixels).confusion)
 
         return validate, len(subset) / len(val)
 
+    def _tiled_pixels(self, data: MaskDataset) -> int:
+        tiling = self.encoder.tiling
+        tiles = sum(len(tiling.corners(*example.size)) for example in data.examples)
+        return tiles * tiling.frame.height * tiling.frame.width
+
     # Use
 
-    def mask_predictor(self, exact: bool = False) -> Callable[[Source], Pixels]:
+    def mask_predictor(self, exact: bool = False, pixels_in_all: int = 0) -> Callable[[Source], Pixels]:
         """A function from an image to its mask. Unless it must be `exact`, it runs a faster copy of the model.
 
         Tiles go through the model one by one, so that no rounding depends on the other images.
         """
         tiling = self.encoder.tiling
         has_faster_copy = isinstance(self.model, Segmenter) and not exact
-        model = InferenceCopy(self.model, self.hardware) if has_faster_copy else self.model.eval()
+        model = InferenceCopy(self.model, self.hardware, pixels_in_all) if has_faster_copy else self.model.eval()
 
         @torch.no_grad()
         def predict_tile(tile: Pixels) -> Tensor:
@@ -190,9 +194,9 @@ class Segmentation(NetworkTask[MaskDataset, SegmentationSettings, MaskEncoder]):
 
         return predict_mask
 
-    def _compare(self, data: MaskDataset, legend: Legend) -> _Comparison:
-        """Score each image at its own size."""
-        predict_mask = self.mask_predictor()
+    def _compare(self, data: MaskDataset, legend: Legend, pixels_in_all: int) -> _Comparison:
+        """Score each image at its own size, by the route that suits so many pixels."""
+        predict_mask = self.mask_predictor(pixels_in_all=pixels_in_all)
         classes = len(legend.classes)
 
         def compare_part(items: Items) -> _Comparison:
@@ -223,7 +227,7 @@ class Segmentation(NetworkTask[MaskDataset, SegmentationSettings, MaskEncoder]):
         return are_small and isinstance(self.model, Segmenter) and self.hardware.device.type == "cpu"
 
     def evaluate(self, data: MaskDataset) -> Metrics:
-        self._last_comparison = self._compare(data, self.encoder.legend_for(data))
+        self._last_comparison = self._compare(data, self.encoder.legend_for(data), self._tiled_pixels(data))
         return segmentation_metrics(self._last_comparison.confusion)
 
     def baseline(self, train: MaskDataset, val: MaskDataset) -> Metrics:

@@ -1,5 +1,6 @@
 """The batches and the objective of a segmenter. A batch is the fields of `Points`, followed by the network's inputs."""
 
+import math
 from collections.abc import Sequence
 
 from torch import Tensor, nn
@@ -39,7 +40,7 @@ def on_echoed_features(
     frozen = model.backbone.frozen
     trained_stages = model.backbone.stages[frozen:]
     maps_kept = max(model.maps_used - len(trained_stages), 1)
-    frozen_stages = FrozenStages(model.backbone.stages[:frozen], hardware, maps_kept)
+    frozen_stages = FrozenStages(model.backbone.stages[:frozen], hardware, math.prod(tiles.shape[:3]), maps_kept)
 
     def open_views(items: Items, is_augmented: bool) -> tuple[Tensor, Tensor]:
         if is_augmented:

@@ -114,7 +114,9 @@ class Captioning(ConditionalGeneration[Captioned, CaptionerSettings, CaptioningE
     def _features(self, pixels: Pixels | Stored, is_training: bool) -> Tensor:
         """For training they are computed in the hardware's fastest precision, and otherwise in float32."""
         stages = self.model.backbone.stages
-        backbone = InferenceCopy(stages, self.hardware) if is_training else stages
+        backbone = (
+            InferenceCopy(stages, self.hardware, len(pixels) * self.settings.image_size**2) if is_training else stages
+        )
         size = batch_size(self.settings.image_size, self.settings.image_size, self.hardware)
         features = []
         for start in range(0, len(pixels), size):
