@@ -2,6 +2,7 @@
 
 import pytest
 import torch
+import torchvision  # noqa: F401 (it cannot be imported once MPS is simulated)
 from recipes import NETWORKS, case_of, options_of
 from torch import Tensor
 from torch.overrides import TorchFunctionMode

@@ -11,6 +11,7 @@ from types import SimpleNamespace
 
 import pytest
 import torch
+import torchvision
 from local_hub import refusing, serving, use_as_hub
 
 import hornbook
@@ -25,7 +26,6 @@ def server(monkeypatch, tmp_path):
     monkeypatch.setattr("torch.backends.mps.is_available", lambda: False)
     monkeypatch.setattr("hornbook.report.fonts.installed_font", lambda *_: SimpleNamespace(getname=lambda: ["Song"]))
     monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=5e9))
-    pytest.importorskip("torchvision")  # which spares `doctor` a process
     with serving() as started:
         use_as_hub(started.url, monkeypatch, tmp_path)
         monkeypatch.setenv("HORNBOOK_DATA", started.url)
@@ -44,6 +44,7 @@ def test_a_sound_machine_has_no_problem(server, cli):
     values = {finding["name"]: finding["value"] for finding in facts["findings"]}
     assert facts["problems"] == 0
     assert {"machine", "torch", "fonts", "extras", "cache", "hub_cache", "numba_cache"} < values.keys()
+    assert torchvision.__version__ in values["torch"]
     assert "110 GFLOP/s" in values["device"]
     assert all(word in values["data_sets"] for word in (server.host, "titanic", "bccd", "cifar10"))
     assert [(method, "Authorization" in headers) for method, _, headers in server.asked] == [("HEAD", False)] * 2

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from hornbook import shell
 from hornbook.engine import nvidia
+from hornbook.engine.budget import REFERENCE_FLOPS_A_SECOND
 from hornbook.errors import install_command
 from hornbook.i18n import tr
 from hornbook.verbs.findings import Finding
@@ -44,7 +45,7 @@ def device() -> Iterator[Finding]:
 
     from hornbook.engine import device_check
     from hornbook.engine.hardware import Hardware, fastest_device
-    from hornbook.engine.speed import REFERENCE_FLOPS_A_SECOND, measured
+    from hornbook.engine.speed import measured
 
     yield Finding("torch", "PyTorch", f"torch {torch.__version__}, torchvision {torchvision.__version__}")
     if unusable := nvidia.unusable_card():
