@@ -7,7 +7,8 @@ save_checked(path, graph.model(), {}, lambda session: np.allclose(session(exampl
 """
 
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -74,9 +75,25 @@ class Value:
     def __or__(self, other: Any) -> "Value":
         return self._with("Or", other)
 
+    def __invert__(self) -> "Value":
+        return self.graph.op("Not", self)
+
+    @property
+    def shape(self) -> "Value":
+        """The size of each axis."""
+        return self.graph.op("Shape", self)
+
+    def size(self, axis: int) -> "Value":
+        """The size of one axis."""
+        return self.shape.take(axis, 0)
+
+    def clip_below(self, least: Any) -> "Value":
+        """As `np.maximum`."""
+        return self._with("Max", least)
+
     def equals(self, other: Any) -> "Value":
         """Whether each element equals the other's."""
-        return self._with("Equal", other)
+        return self.graph.op("Equal", self, other) if isinstance(other, str) else self._with("Equal", other)
 
     def like(self, array: Any) -> "Value":
         """A constant of this tensor's type."""
@@ -114,10 +131,11 @@ class Graph:
         self._onnx = require("onnx", "onnx")
         self._proto = self._onnx.GraphProto(name="hornbook")
         self._count = 0
+        self._domains = {""}
 
-    def input(self, name: str, dtype: DTypeLike, shape: Shape) -> Value:
+    def input(self, name: str, dtype: DTypeLike, shape: Shape | None) -> Value:
         """Declare the next input. The dtype of text is `str`."""
-        self._proto.input.append(self._onnx.helper.make_tensor_value_info(name, self.element_type(dtype), shape))
+        self._proto.input.append(self._declared(name, dtype, shape))
         return Value(self, name)
 
     def output(self, name: str, value: Value, dtype: DTypeLike, shape: Shape) -> None:
@@ -125,7 +143,7 @@ class Graph:
         while any(name == given.name for given in self._proto.input):
             name += "_output"
         self._proto.node.append(self._onnx.helper.make_node("Identity", [value.name], [name]))
-        self._proto.output.append(self._onnx.helper.make_tensor_value_info(name, self.element_type(dtype), shape))
+        self._proto.output.append(self._declared(name, dtype, shape))
 
     def constant(self, array: Any) -> Value:
         """Python's floats become float64, and its whole numbers int64."""
@@ -140,6 +158,7 @@ class Graph:
     def ops(self, operator: str, count: int, *inputs: Any, domain: str = "", **attributes: Any) -> list[Value]:
         """Apply an operator that has `count` outputs. An array among the attributes becomes a tensor."""
         names = ["" if each is None else self._value(each).name for each in inputs]
+        self._domains.add(domain)
         outputs = [self._new_name() for _ in range(count)]
         given = {key: self._tensor(each) if isinstance(each, np.ndarray) else each for key, each in attributes.items()}
         self._proto.node.append(self._onnx.helper.make_node(operator, names, outputs, domain=domain, **given))
@@ -167,13 +186,32 @@ class Graph:
 
         It may use any value of the graph. Its results have the `dtype`, and are stacked.
         """
-        outer = self._proto
-        body = self._proto = self._onnx.GraphProto(name=self._new_name())
-        row = Value(self, self._new_name())
-        body.input.add(name=row.name)
-        body.output.append(self._onnx.helper.make_tensor_value_info(function(row).name, self.element_type(dtype), None))
-        self._proto = outer
+        with self._subgraph() as body:
+            row = Value(self, self._new_name())
+            body.input.add(name=row.name)
+            body.output.append(self._declared(function(row).name, dtype, None))
         return self.op("Scan", x, body=body, num_scan_inputs=1)
+
+    def repeat(self, function: Callable[[Value], tuple[Value, Value]], x: Value, dtype: DTypeLike) -> Value:
+        """Apply a function to x, and then to its own result, for as long as its second result is true."""
+        with self._subgraph() as body:
+            self.input(self._new_name(), np.int64, [])  # the number of the round, and whether to go on
+            self.input(self._new_name(), bool, [])
+            current = self.input(self._new_name(), dtype, None)
+            result, goes_on = function(current)
+            body.output.extend([self._declared(goes_on.name, bool, []), self._declared(result.name, dtype, None)])
+        return self.op("Loop", None, True, x, body=body)
+
+    @contextmanager
+    def _subgraph(self) -> Iterator[Any]:
+        """Inside this, operators go into the body of a loop."""
+        outer = self._proto
+        self._proto = self._onnx.GraphProto(name=self._new_name())
+        yield self._proto
+        self._proto = outer
+
+    def _declared(self, name: str, dtype: DTypeLike, shape: Shape | None) -> Any:
+        return self._onnx.helper.make_tensor_value_info(name, self.element_type(dtype), shape)
 
     def include(self, model: Any, *inputs: Value) -> list[Value]:
         """Apply a whole ONNX model of the opset `OPSET`, such as a traced network, and give its outputs."""
@@ -186,7 +224,7 @@ class Graph:
 
     def model(self) -> Any:
         """The finished `onnx.ModelProto`."""
-        domains = sorted({"", *(node.domain for node in self._proto.node)})
+        domains = sorted({*self._domains, *(node.domain for node in self._proto.node)})
         opsets = [self._onnx.helper.make_opsetid(domain, _VERSIONS[domain]) for domain in domains]
         return self._onnx.helper.make_model(
             self._proto, opset_imports=opsets, ir_version=_IR_VERSION, producer_name="hornbook"

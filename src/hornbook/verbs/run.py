@@ -406,7 +406,7 @@ def export(run: Run | StrPath, format: str, out: StrPath) -> Path:
 
     Args:
         run: A run, its folder or a hub id.
-        format: "onnx" for tables, series and pictures, "arpa" for ngram, "word2vec", or "hf" for gpt and bert.
+        format: "onnx" for most predictors, "arpa" for ngram, "word2vec", or "hf" for gpt and bert.
         out: The file or folder to write.
     """
     return load(run).export(format, out)

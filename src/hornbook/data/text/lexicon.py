@@ -11,8 +11,9 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-_PREFIX_LENGTHS = (3, 5)
-_SUFFIX_LENGTHS = (2, 3)
+PREFIX_LENGTHS = (3, 5)
+SUFFIX_LENGTHS = (2, 3)
+LONGEST_SHAPE = 30  # characters
 
 
 class Lexicon:
@@ -48,14 +49,14 @@ class Lexicon:
 def features_of(word: str) -> list[str]:
     """Every word has the same number of features. One that a word is too short for is the empty string."""
     lower = word.lower()
-    prefixes = [f"{lower[:length]} -" if len(lower) >= length else "" for length in _PREFIX_LENGTHS]
-    suffixes = [f"- {lower[-length:]}" if len(lower) > length else "" for length in _SUFFIX_LENGTHS]
+    prefixes = [f"{lower[:length]} -" if len(lower) >= length else "" for length in PREFIX_LENGTHS]
+    suffixes = [f"- {lower[-length:]}" if len(lower) > length else "" for length in SUFFIX_LENGTHS]
     return [lower, *prefixes, *suffixes, "like " + _shape(word)]
 
 
 def _shape(word: str) -> str:
     """The kinds of a word's characters, with runs shortened to two. The shape of McCoy's is XxXxx'x."""
-    kinds = "".join(map(_kind_of_character, word[:30]))
+    kinds = "".join(map(_kind_of_character, word[:LONGEST_SHAPE]))
     return re.sub(r"(.)\1+", r"\1\1", kinds)
 
 

@@ -36,8 +36,13 @@ def split(text: str, tokens: str) -> list[str]:
     """The words and punctuation, or with `tokens` "char" the characters. Spaces within Chinese change nothing then."""
     text = unicodedata.normalize("NFKC", text)
     if tokens == "word":
-        return segmented(text.translate(_SPACE_AROUND_PUNCTUATION)).split()
+        return segmented(spaced_punctuation(text)).split()
     return list(_NEEDLESS_SPACE.sub("", " ".join(text.split())))
+
+
+def spaced_punctuation(text: str) -> str:
+    """The text with a space on both sides of each punctuation mark and symbol."""
+    return text.translate(_SPACE_AROUND_PUNCTUATION)
 
 
 def usual_tokens(texts: Sequence[str]) -> str:

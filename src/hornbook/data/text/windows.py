@@ -44,11 +44,16 @@ class Windows:
         return self.starts[items] + np.where(mask, offsets, 0), mask
 
 
+def overlap_of(max_length: int) -> int:
+    """The number of tokens that neighbouring windows share."""
+    return min(max_length // 4, _WIDEST_OVERLAP)
+
+
 def overlapping(tokens: list[T], max_length: int) -> list[list[T]]:
     """Windows of equal length that cover the tokens. They overlap, so that each phrase is whole in one of them."""
     if len(tokens) <= max_length:
         return [tokens]
-    overlap = min(max_length // 4, _WIDEST_OVERLAP)
+    overlap = overlap_of(max_length)
     count = math.ceil((len(tokens) - overlap) / (max_length - overlap))
     length = math.ceil((len(tokens) + (count - 1) * overlap) / count)
     last_start = len(tokens) - length
@@ -67,7 +72,7 @@ def tagging_windows(sizes: Sequence[int], max_length: int, overlap: bool = True)
     Yields:
         For each window, the words that it reads and the words that it tags.
     """
-    margin = min(max_length // 4, _WIDEST_OVERLAP) if overlap else 0
+    margin = overlap_of(max_length) if overlap else 0
     offsets = [0, *itertools.accumulate(sizes)]  # the number of tokens before each word
     tag_start = 0
     while tag_start < len(sizes):

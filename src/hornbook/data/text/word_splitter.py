@@ -66,14 +66,15 @@ class WordSplitter:
         """Each token, and the index at which it starts in the text."""
         located = []
         start = len(text) - len(text.lstrip())
-        for token in self._pattern.findall(text.strip() if self.characters else segmented(text)):
+        for token in self.pattern.findall(text.strip() if self.characters else segmented(text)):
             start = text.index(token, start)
             located.append((" " if token in "\t\n\r" else token, start))
             start += len(token)
         return located
 
     @cached_property
-    def _pattern(self) -> re.Pattern[str]:
+    def pattern(self) -> re.Pattern[str]:
+        """It matches each token."""
         if self.characters:
             character = r"[\s\S]" if "blanks" in self.kept else r"\S"
             return re.compile(f"{_SPACED_LETTER}+|{character}" if "words" in self.kept else character)

@@ -1,6 +1,8 @@
 """Classifying texts by the words that they hold: a bag of words under logistic regression or naive Bayes."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -143,9 +145,30 @@ class BagClassification(Task[Texts, BagSettings, BagEncoder]):
             state = {name.removeprefix(prefix): array for name, array in weights.items() if name.startswith(prefix)}
             restore_state(estimator, state)
 
+    def exporters(self) -> dict[str, Callable[[Path], None]]:
+        return {"onnx": self._export_onnx}
+
+    def _export_onnx(self, path: Path) -> None:
+        from hornbook.tasks.text.export import bag_logits, export_classifier
+
+        bag = self.model[0]
+        tokens = self.settings.tokens
+        logits_of = partial(bag_logits, tokens, bag, *self.linear_model())
+        export_classifier(path, self.classes, tokens, bag.vocabulary_, logits_of, self.probabilities)
+
+    def linear_model(self) -> tuple[Array, Array]:
+        """The weights (classes, features) and the intercepts that give the logits of a row of the bag."""
+        classifier = self.model[1]
+        if len(classifier.coef_) == 1:  # the log odds of the second class
+            return np.pad(classifier.coef_, ((1, 0), (0, 0))), np.append(0, classifier.intercept_)
+        return classifier.coef_, classifier.intercept_
+
 
 class NaiveBayesClassification(BagClassification):
     """Multinomial naive Bayes is linear too: a feature's weight is its log likelihood under the class."""
 
     def feature_weights(self) -> Array:
         return self.model[1].feature_log_prob_
+
+    def linear_model(self) -> tuple[Array, Array]:
+        return self.model[1].feature_log_prob_, self.model[1].class_log_prior_

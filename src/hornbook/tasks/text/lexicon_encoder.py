@@ -28,7 +28,7 @@ from hornbook.tasks.text.windows import Sentences, has_windows, note_long_texts
 S = TypeVar("S", bound=RecurrentSettings, covariant=True)
 
 _WORDS_FROM_VECTORS = 20_000  # the commonest words of --weights are known even if the training set lacks them
-_LONGEST_SENTENCE = 500  # words in one row
+LONGEST_SENTENCE = 500  # words in one row
 
 
 class LexiconEncoder(Encoder[S]):
@@ -119,7 +119,7 @@ class LexiconSentenceEncoder(LexiconEncoder[RecurrentSettings]):
         rows = []
         has_tag = []
         for words in sentences:
-            for read, tagged in tagging_windows([1] * len(words), _LONGEST_SENTENCE, has_windows(self.schema)):
+            for read, tagged in tagging_windows([1] * len(words), LONGEST_SENTENCE, has_windows(self.schema)):
                 rows.append(words[read.start : read.stop])
                 has_tag += [position in tagged for position in read]
         return self.rows(rows), np.array(has_tag)

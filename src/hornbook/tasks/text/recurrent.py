@@ -1,5 +1,8 @@
 """Classifying and tagging by a recurrent network, which can start from word vectors or from an earlier run."""
 
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -37,6 +40,11 @@ class RecurrentClassification(TextClassification[RNNClassifySettings, LexiconTex
         super().initialise(train, val)
         _load_origin(self, train.notes)
 
+    def exporters(self) -> dict[str, Callable[[Path], None]]:
+        from hornbook.tasks.text.recurrent_export import export_classifier
+
+        return {"onnx": partial(export_classifier, self)}
+
 
 class RecurrentTagging(Tagging[RNNTagSettings, LexiconSentenceEncoder]):
     """The model is a `RecurrentClassifier` that gives logits for each word."""
@@ -50,6 +58,11 @@ class RecurrentTagging(Tagging[RNNTagSettings, LexiconSentenceEncoder]):
     def initialise(self, train: Tagged, val: Tagged) -> None:
         super().initialise(train, val)
         _load_origin(self, train.notes)
+
+    def exporters(self) -> dict[str, Callable[[Path], None]]:
+        from hornbook.tasks.text.recurrent_export import export_tagger
+
+        return {"onnx": partial(export_tagger, self)}
 
 
 def _fix_architecture(task: RecurrentTask, origin: AnyTask) -> None:
