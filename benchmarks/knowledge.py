@@ -18,10 +18,11 @@ from hornbook.models.tables.estimators.logistic import LogisticRegression
 from hornbook.symbolic.knowledge.clues import SolvedClue
 from hornbook.symbolic.knowledge.dendral import CHEMISTRY, elucidate
 from hornbook.symbolic.knowledge.dendral_rules import parse_chemistry, parse_smarts
+from hornbook.symbolic.knowledge.dense_retrieval import DenseIndex
 from hornbook.symbolic.knowledge.generated_clues import generate_clues
 from hornbook.symbolic.knowledge.isomers import StructureGenerator
 from hornbook.symbolic.knowledge.molecules import parse_formula
-from hornbook.symbolic.knowledge.retrieval import Document, terms
+from hornbook.symbolic.knowledge.retrieval import Document, InvertedIndex, terms
 from hornbook.symbolic.knowledge.watson import Watson
 from hornbook.symbolic.knowledge.wordnet import WordNet
 from hornbook.symbolic.language.eliza import Eliza
@@ -110,5 +111,24 @@ def watson():
         yield {"system": name, **evaluate(system, test_set, 0.5)}
 
 
+def watson_with_an_encoder():
+    """The same on a sample: 300 clues to learn from and 300 to score, among 4,000 documents that hold their answers"""
+    from hornbook import load
+    from hornbook.tasks.text.embedding import Embedder
+
+    wordnet = WordNet()
+    training_set, _validation_set, test_set = (part[:300] for part in _clues(wordnet))
+    answers = {solved.answer for solved in training_set + test_set}
+    documents = [Document(tuple(words), gloss) for words, gloss in wordnet.entries()]
+    random.Random(0).shuffle(documents)
+    documents.sort(key=lambda document: answers.isdisjoint(map(str.lower, document.names)))
+    index = InvertedIndex(sorted(documents[:4000]))
+    embed = Embedder(load("sentence-transformers/all-MiniLM-L6-v2").task)
+    for name, dense in [("BM25", None), ("with all-MiniLM-L6-v2", DenseIndex(index.passages, embed))]:
+        system = Watson(index, LogisticRegression(), wordnet, dense)
+        system.learn(training_set)
+        yield {"system": name, **evaluate(system, test_set, 0.5)}
+
+
 if __name__ == "__main__":
-    main(dendral, eliza, watson)
+    main(dendral, eliza, watson, watson_with_an_encoder)

@@ -9,6 +9,9 @@ from race import DATA, RESULTS, hornbook, main, peer, train
 
 BERT, CHINESE_BERT, GPT2 = "google-bert/bert-base-uncased", "google-bert/bert-base-chinese", "openai-community/gpt2"
 SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+E5 = "intfloat/e5-small-v2"
 TEXT = DATA / "text"
 SST2 = {part: TEXT / "sst2" / f"stsa.binary.{part}" for part in ("train", "dev", "test")}
 BOOK = TEXT / "time-machine" / "input.txt"
@@ -32,6 +35,43 @@ def logits():
             theirs = auto.from_pretrained(name, dtype=torch.float32)(ids)
         pairs = [(ours[0], theirs[0][0, 1:]), (ours[1], theirs[1])] if is_bert else [(ours, theirs[0])]
         yield {"model": name, "difference": max((one - other).abs().max().item() for one, other in pairs)}
+
+
+def embeddings():
+    """the largest difference from the mean of transformers' last layer, normalised where the encoder's card says so"""
+    import torch
+    import transformers
+
+    from hornbook import load
+    from hornbook.tasks.text.embedding import Embedder
+
+    texts = ["It's NOT bad, café…", "送餐太慢了，差评！", "", BOOK.read_text()[5000:8000]]
+    for name, window, is_normalised in ((MINILM, 256, True), (E5, 512, True), (MULTILINGUAL, 128, False)):
+        tokenizer = transformers.AutoTokenizer.from_pretrained(name)
+        model = transformers.AutoModel.from_pretrained(name)
+        with torch.inference_mode():
+            inputs = [tokenizer(text, truncation=True, max_length=window, return_tensors="pt") for text in texts]
+            theirs = torch.cat([model(**each).last_hidden_state.mean(1) for each in inputs])
+        theirs = torch.nn.functional.normalize(theirs) if is_normalised else theirs
+        ours = Embedder(load(name, device="cpu").task)(texts)
+        yield {"model": name, "difference": float(abs(ours - theirs.numpy()).max())}
+
+
+def encoders():
+    """a linear head on a frozen sentence encoder, beside bow, from 1,000 training texts"""
+    waimai = TEXT / "waimai"
+    RESULTS.mkdir(exist_ok=True)
+    for name, source, header, val, models in (
+        ("sst2-1000.txt", SST2["train"], 0, SST2["dev"], (MINILM, E5)),
+        ("waimai-1000.csv", waimai / "train.csv", 1, waimai / "val.csv", (MULTILINGUAL,)),
+    ):
+        lines = source.read_text().splitlines(keepends=True)
+        path = RESULTS / name
+        path.write_text("".join(lines[:header] + random.Random(0).sample(lines[header:], 1000)))
+        for model, *weights in [("bow",), *(("bert", "--weights", each) for each in models)]:
+            result = train(model, path, "--val", val, "--set", "split=random", *weights)
+            accuracy = result.output["metrics"]["accuracy"]
+            yield {"data": name, "model": [model, *weights][-1], "accuracy": accuracy, "seconds": result.seconds}
 
 
 def generation():
@@ -164,6 +204,8 @@ def pretraining():
 if __name__ == "__main__":
     main(
         logits,
+        embeddings,
+        encoders,
         generation,
         generation_perplexity,
         drafting,

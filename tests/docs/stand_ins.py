@@ -166,6 +166,7 @@ _WRITERS = {
     # Hub ids, and what an earlier command of the reader's would have left
     "timm/resnet18.a1_in1k": resnet18,
     "google-bert/bert-base-uncased google-bert/bert-base-chinese": exported("hf", "bert", ENGLISH + CHINESE),
+    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2": exported("hf", "bert", ENGLISH + CHINESE),
     "openai-community/gpt2": exported("hf", "gpt", ENGLISH, tokens="bpe"),
     "HuggingFaceTB/SmolLM2-135M-Instruct": exported("hf", "gpt", PAIRS, task="chat", **_LLAMA),
     "detection.md:model.onnx": lambda path: hornbook.export("runs/yolov2-1", "onnx", path),

@@ -35,7 +35,7 @@ _ENTRIES = {
     "proposals": _HASH,
     "sources": rf"{_HASH}\.hornbook",
     "speeds": rf"{_HASH}\.(speed|check)",
-    "indexes": rf"{_HASH}\.(index|weights)",
+    "indexes": rf"{_HASH}\.(index|weights|vectors)",
 }
 _PINNED = r"[0-9a-f]{40}\.hornbook"  # a folder of the data sets from one commit of their owner
 _SCRATCH = r"hornbook-[0-9a-f]{32}"

@@ -1,4 +1,4 @@
-"""Keeping Watson's index and its learnt weights in the cache, between one command and the next.
+"""Keeping Watson's index, its passages' vectors and its learnt weights in the cache, between one command and the next.
 
 A source of documents has one file of each. The file begins with a checksum of its own body and of all that it was made
 from. So a damaged file and an edited document are both seen, and the file is then overwritten. The body is
@@ -35,7 +35,7 @@ def digest(*contents: object, files: Iterable[Path] = ()) -> str:
 
 
 def cached(source: str, kind: str, key: str, make: Callable[[], State]) -> State:
-    """Return the "index" or the "weights" that were kept for a source under this key, or else make and keep them."""
+    """Return the "index", "vectors" or "weights" kept for a source under this key, or else make and keep them."""
     path = folder_for("indexes") / f"{hashlib.sha256(ascii(source).encode()).hexdigest()}.{kind}"
     with suppress(OSError):
         content = path.read_bytes()

@@ -31,6 +31,7 @@ def ask(
     clues: object = None,
     test: object = None,
     threshold: float | None = None,
+    encoder: str | Path | None = None,
     encoding: str | None = None,
 ) -> dict[str, Any]:
     """Ask a semantic network, which proves its answer, or ask Watson, which weighs the evidence in `docs`.
@@ -45,14 +46,17 @@ def ask(
         clues: Watson's training set, a table with the columns `clue` and `answer`. By default it is generated.
         test: A test set of the same form, on which Watson is scored.
         threshold: The confidence that Watson needs in order to answer. By default it is 0.5.
+        encoder: A sentence encoder, as a hub id or a folder, by which Watson also searches by meaning.
         encoding: The encoding of the files. By default it is detected.
 
     Returns:
         A dictionary with the `answer` and `notes`. The network adds the `chain` of links that proves a yes or a no, or
         else `answers`, each with its chain. Watson adds its `confidence`, its `candidates`, and `metrics` for a test.
     """
-    if docs is None and (clues is not None or test is not None or threshold is not None):
-        raise HornbookError(tr("--clues, --test and --threshold are Watson's. Give it documents with --docs."))
+    if docs is None and any(option is not None for option in (clues, test, threshold, encoder)):
+        raise HornbookError(
+            tr("--clues, --test, --threshold and --encoder are Watson's. Give it documents with --docs.")
+        )
     if docs is not None and (facts is not None or time is not None):
         raise HornbookError(tr("--facts and --time are the semantic network's. Leave them out, or leave out --docs."))
     if not (question and question.strip()) and test is None:
@@ -63,7 +67,8 @@ def ask(
     if docs is not None:
         from hornbook.verbs.ask_documents import ask_watson  # This imports NumPy and SciPy, which take time.
 
-        return ask_watson(question, docs, clues, test, 0.5 if threshold is None else threshold, lexicon, encoding)
+        threshold = 0.5 if threshold is None else threshold
+        return ask_watson(question, docs, clues, test, threshold, lexicon, encoder, encoding)
     kb = KnowledgeBase()
     if facts or not lexicon:
         built_in = "animals-zh" if is_unspaced_chinese((question or "").strip()) else "animals"

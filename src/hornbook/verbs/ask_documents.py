@@ -15,6 +15,7 @@ from hornbook.i18n import tr
 from hornbook.models.arrays import softmax
 from hornbook.symbolic.knowledge.candidates import CandidateAnswer
 from hornbook.symbolic.knowledge.clues import SolvedClue, lexical_answer_types
+from hornbook.symbolic.knowledge.dense_retrieval import DenseIndex, embed_passages
 from hornbook.symbolic.knowledge.generated_clues import generate_clues
 from hornbook.symbolic.knowledge.retrieval import Document, InvertedIndex, tokenize
 from hornbook.symbolic.knowledge.watson import LIBRARIES, Watson
@@ -33,6 +34,7 @@ def ask_watson(
     test: object,
     threshold: float,
     wordnet: WordNet | None,
+    encoder: str | Path | None,
     encoding: str | None,
 ) -> dict[str, Any]:
     """Index the documents and train Watson, unless the cache has both. Then answer the question, and evaluate."""
@@ -43,7 +45,10 @@ def ask_watson(
     test_set = [] if test is None else read_clues(test, notes, encoding)
     source, documents_key, index = _index(docs, wordnet, notes, encoding)
     confidence = _Confidence()
-    watson = Watson(index, confidence, wordnet)
+    dense = None
+    if encoder is not None:
+        documents_key, dense = _dense_index(encoder, source, documents_key, index)
+    watson = Watson(index, confidence, wordnet, dense)
     if training_set:
         training_set = _without_test_clues(training_set, test_set, notes)
     else:
@@ -98,6 +103,19 @@ def _index(
     return source, key, InvertedIndex.from_state(state)
 
 
+def _dense_index(encoder: str | Path, source: str, documents_key: str, index: InvertedIndex) -> tuple[str, DenseIndex]:
+    """Return the digest of the documents together with the encoder, and the passages' vectors as an index."""
+    from hornbook.tasks.text.embedding import Embedder  # These import torch, which Watson otherwise does without.
+    from hornbook.verbs.run import load
+
+    run = load(encoder)
+    embed = Embedder(run.task)
+    files = [*run.path.glob("*.safetensors"), *run.path.glob("*.json")]
+    key = digest(documents_key, run.task.schema, files=sorted(files))
+    state = cached(source, "vectors", key, lambda: {"vectors": embed_passages(index.passages, embed)})
+    return key, DenseIndex(index.passages, embed, state["vectors"])
+
+
 def _glosses(wordnet: WordNet) -> Iterator[Document]:
     for lemmas, gloss in wordnet.entries():
         yield Document(tuple(lemmas), gloss)
@@ -137,7 +155,7 @@ def reply(watson: Watson, question: str, threshold: float) -> dict[str, Any]:
 def evaluate(watson: Watson, test_set: Sequence[SolvedClue], threshold: float) -> dict[str, float | None]:
     """Compare Watson with two baselines. An answer is right if any of its names is right.
 
-    The retrieval baseline answers with the title of the best passage. The filtered one skips titles in the clue.
+    The retrieval baseline answers with the title of BM25's best passage. The filtered one skips titles in the clue.
     """
     correct = []
     confidences = []
@@ -147,7 +165,7 @@ def evaluate(watson: Watson, test_set: Sequence[SolvedClue], threshold: float) -
     for solved in test_set:
         answers = watson.answers(solved.clue)
         candidates = [answer.candidate for answer in answers]
-        titles = [candidate for candidate in candidates if candidate.title_hits]
+        titles = [candidate for candidate in candidates if any(hit.score for hit in candidate.title_hits)]
         titles.sort(key=lambda candidate: candidate.title_hits[0].rank)
         correct.append(_first_is_right(solved, candidates))
         confidences.append(answers[0].confidence if answers else 0.0)

@@ -99,7 +99,7 @@ def _members_for(portfolio: Portfolio, origin: Run) -> list[Member]:
 
 def _with_cached_weights(portfolio: Portfolio, wishes: Wishes, train: Any) -> tuple[list[Entrant], list[str]]:
     members = [member for member in portfolio.members if member.suits(train)]
-    suitable = portfolio.pretrained(train)
+    suitable = portfolio.weights_for(train, wishes.seconds)
     for name in filter(is_cached, suitable):
         try:
             return _entrants(portfolio, members, wishes, name)

@@ -8,6 +8,8 @@ _LARGEST_ICON = 48  # pixels. Smaller pictures are unlike the photos that pretra
 _FOR_A_BACKBONE = 120  # seconds. In fewer, a detector on a large backbone gets pictures too small for its objects
 _MOST_NEIGHBOURS = 30_000  # rows, all of which each prediction goes through
 _FEWEST_FOR_A_NETWORK = 5000  # observations of a series
+_FOR_FINE_TUNING = 600  # seconds. In fewer, a frozen sentence encoder does as well as a fine-tuned BERT
+_ENGLISH_BERT = "google-bert/bert-base-uncased"
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,7 @@ class Portfolio:
         family: The package of `hornbook.tasks` that does it.
         task: What `--task` calls it.
         members: The models.
+        encoders: Gives the hub ids of small models that serve frozen. In a short time they go before the others.
         trial_seconds: The least time in which a network shows what it can do.
         pretrained: Gives the hub ids of the models that suit a training set, the best first.
     """
@@ -54,8 +57,15 @@ class Portfolio:
     family: str
     task: str
     members: tuple[Member, ...]
+    encoders: Callable[[Any], tuple[str, ...]] = lambda train: ()
     trial_seconds: float = 40
     pretrained: Callable[[Any], tuple[str, ...]] = lambda train: ()
+
+    def weights_for(self, train: Any, seconds: float) -> tuple[str, ...]:
+        """The hub ids of all the pretrained models that suit a training set and a time limit, the best first."""
+        if seconds < _FOR_FINE_TUNING:
+            return self.encoders(train) + self.pretrained(train)
+        return self.pretrained(train) + self.encoders(train)
 
 
 def _networks(*models: str, **fields: Any) -> tuple[Member, ...]:
@@ -76,10 +86,17 @@ def _for_language(train: Any) -> tuple[str, ...]:
     sample = "".join(text[:500] for text in texts[:: len(texts) // 500 + 1])
     multilingual = "google-bert/bert-base-multilingual-cased"
     if sum(character.isalpha() and not character.isascii() for character in sample) < 0.003 * len(sample):
-        return ("google-bert/bert-base-uncased", multilingual)
+        return (_ENGLISH_BERT, multilingual)
     has_kana = any("\u3040" <= character <= "\u30ff" for character in sample[:2000])
     is_chinese = usual_tokens([text.replace(" ", "") for text in texts]) == "char" and not has_kana
     return ("google-bert/bert-base-chinese", multilingual) if is_chinese else (multilingual,)
+
+
+def _sentence_encoders(train: Any) -> tuple[str, ...]:
+    multilingual = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+    if _ENGLISH_BERT in _for_language(train):
+        return ("intfloat/e5-small-v2", "sentence-transformers/all-MiniLM-L6-v2", multilingual)
+    return (multilingual,)
 
 
 def _is_long(train: Any) -> bool:
@@ -128,7 +145,8 @@ PORTFOLIOS = (
             Member("bow", {"tokens": "char", "ngrams": 5, "min_count": 2}, cost=8),
             *_networks("bert", is_pretrained=True),
         ),
-        trial_seconds=60,
+        encoders=_sentence_encoders,
+        trial_seconds=20,
         pretrained=_for_language,
     ),
     Portfolio(

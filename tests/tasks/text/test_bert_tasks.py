@@ -92,7 +92,7 @@ def test_two_columns_are_two_segments_and_long_texts_are_counted():
 def test_settings_are_obeyed_or_refused(pretrained):
     for options, message in [
         ({"weights": pretrained, "width": 64}, "--weights fixes width at 32"),
-        ({"weights": pretrained, "frozen": 1}, "less than the number of layers"),
+        ({"weights": pretrained, "frozen": 2}, "less than the number of layers"),
         ({"weights": pretrained, "window": 500}, "at most the context"),
         ({"frozen": 1}, "Give --weights"),
     ]:

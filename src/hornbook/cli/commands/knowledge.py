@@ -148,6 +148,9 @@ def ask(
     clues: Annotated[str | None, Option(metavar="TABLE", help="A training set of columns clue and answer.")] = None,
     test: Annotated[str | None, Option(metavar="TABLE", help="A test set of other solved clues.")] = None,
     threshold: Annotated[float | None, Option(help="The confidence that an answer needs. By default 0.5.")] = None,
+    encoder: Annotated[
+        str | None, Option(metavar="MODEL", help="A sentence encoder, by which Watson also searches by meaning.")
+    ] = None,
     encoding: o.Encoding = None,
     json: o.Json = False,
 ) -> None:
@@ -166,6 +169,7 @@ def ask(
         clues=clues,
         test=test,
         threshold=threshold,
+        encoder=encoder,
         encoding=encoding,
     )
     remark(*result["notes"])

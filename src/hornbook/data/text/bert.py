@@ -18,7 +18,7 @@ from hornbook.data.hub import (
     size,
     write_published,
 )
-from hornbook.data.tokens.wordpiece import SPECIAL, WordPieceTokenizer
+from hornbook.data.tokens.wordpiece import WordPieceTokenizer
 from hornbook.errors import HornbookError
 from hornbook.i18n import tr
 
@@ -113,7 +113,7 @@ def write_bert(
     for name, array in weights.items():
         parts = _their_names(name)
         tensors |= dict(zip(parts, np.split(array, len(parts)), strict=True))
-    tokenizer_config: dict[str, Any] = {f"{role}_token": token for role, token in SPECIAL.items()}
+    tokenizer_config: dict[str, Any] = {f"{role}_token": token for role, token in tokenizer.spelling.items()}
     tokenizer_config["model_input_names"] = ["input_ids", "token_type_ids", "attention_mask"]
     tokenizer_config["model_max_length"] = settings["context"]
     write_published(folder, config, tensors, tokenizer.to_json(), tokenizer_config, labels)

@@ -13,21 +13,29 @@ from hornbook.files import reading_saved
 from hornbook.i18n import tr
 
 SPECIAL = {"pad": "[PAD]", "unk": "[UNK]", "cls": "[CLS]", "sep": "[SEP]", "mask": "[MASK]"}
+_SENTENCEPIECE = {"pad": "<pad>", "unk": "<unk>", "cls": "<s>", "sep": "</s>", "mask": "<mask>"}
 
 
 class WordPieceTokenizer:
-    """It cannot give a text back exactly, so it is not a `Tokenizer` of the kind that language models use."""
+    """It cannot give a text back exactly, so it is not a `Tokenizer` of the kind that language models use.
+
+    A multilingual BERT may have XLM-R's SentencePiece vocabulary instead. `spelling` has the special tokens by role.
+    """
 
     def __init__(self, tokenizer: tokenizers.Tokenizer) -> None:
         self._tokenizer = without_limits(tokenizer)
         self._size = max(tokenizer.get_vocab().values()) + 1  # the ids may have gaps
-        ids = map(tokenizer.token_to_id, SPECIAL.values())
+        is_sentencepiece = all(tokenizer.token_to_id(token) is not None for token in _SENTENCEPIECE.values())
+        self.spelling = _SENTENCEPIECE if is_sentencepiece and tokenizer.token_to_id("[CLS]") is None else SPECIAL
+        ids = map(tokenizer.token_to_id, self.spelling.values())
         self.special: list[int] = [each for each in ids if each is not None]
         if len(self.special) < len(SPECIAL):
             raise HornbookError(
                 tr("A BERT's tokenizer must have the tokens {values}.", values=", ".join(SPECIAL.values()))
             )
         self.pad, self.unknown, self.cls, self.sep, self.mask = self.special
+        if self.spelling is _SENTENCEPIECE:  # so that an exported tokenizer joins two segments as Hornbook does
+            self._tokenizer.post_processor = processors.BertProcessing(("</s>", self.sep), ("<s>", self.cls))
 
     @classmethod
     def fit(cls, corpus: Corpus, most: int, min_count: int) -> "WordPieceTokenizer":
@@ -70,7 +78,7 @@ class WordPieceTokenizer:
 
     def tokens(self, ids: Sequence[int]) -> list[str]:
         """The tokens as the vocabulary spells them. A subword that continues a word begins with ##."""
-        return [self._tokenizer.id_to_token(int(number)) or SPECIAL["unk"] for number in ids]
+        return [self._tokenizer.id_to_token(int(number)) or self.spelling["unk"] for number in ids]
 
     def __len__(self) -> int:
         return self._size

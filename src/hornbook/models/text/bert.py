@@ -87,14 +87,18 @@ class BERT(nn.Module):
             attention_mask: False at padding.
             output_mask: If it is given, only the N positions where it is True are returned, as (N, width).
         """
-        if segments is None:
-            segments = torch.zeros_like(ids)
-        x = self.tokens(ids) + self.segments(segments) + self.positions(torch.arange(ids.size(1), device=ids.device))
-        x = self.dropout(self.norm(x))
+        x = self.embed(ids, segments)
         *lower_blocks, last_block = self.blocks
         for block in lower_blocks:
             x = block(x, attention_mask=attention_mask)
         return last_block(x, attention_mask=attention_mask, output_mask=output_mask)
+
+    def embed(self, ids: Tensor, segments: Tensor | None = None) -> Tensor:
+        """The input of the first block: the sum of the embeddings of each token, its segment and its position."""
+        if segments is None:
+            segments = torch.zeros_like(ids)
+        x = self.tokens(ids) + self.segments(segments) + self.positions(torch.arange(ids.size(1), device=ids.device))
+        return self.dropout(self.norm(x))
 
 
 class BERTForPretraining(nn.Module):
@@ -116,7 +120,7 @@ class BERTForPretraining(nn.Module):
 
         By default every position is predicted but the first, which is [CLS].
         """
-        is_cls = _first_positions(ids, 1)
+        is_cls = first_positions(ids, 1)
         output_mask = torch.ones_like(is_cls) if masked is None else masked | is_cls
         x = self.body(ids, segments, output_mask=output_mask)
         is_cls = is_cls[output_mask]
@@ -136,8 +140,8 @@ class BERTForClassification(nn.Module):
 
     def forward(self, ids: Tensor, lengths: Tensor, segments: Tensor | None = None) -> Tensor:
         """Map padded token ids (B, T) and their lengths (B,) to logits (B, classes)."""
-        attention_mask = _first_positions(ids, lengths[:, None])
-        cls = self.body(ids, segments, attention_mask, output_mask=_first_positions(ids, 1))
+        attention_mask = first_positions(ids, lengths[:, None])
+        cls = self.body(ids, segments, attention_mask, output_mask=first_positions(ids, 1))
         return self.head(self.body.dropout(self.pool(cls)))
 
 
@@ -151,7 +155,7 @@ class BERTForTagging(nn.Module):
 
     def forward(self, ids: Tensor, lengths: Tensor) -> Tensor:
         """Map padded token ids (B, T) and their lengths (B,) to logits (B, T, classes)."""
-        x = self.body(ids, attention_mask=_first_positions(ids, lengths[:, None]))
+        x = self.body(ids, attention_mask=first_positions(ids, lengths[:, None]))
         return self.head(self.body.dropout(x))
 
 
@@ -159,6 +163,6 @@ def _pooler(width: int) -> nn.Module:
     return nn.Sequential(Linear(width, width), nn.Tanh())
 
 
-def _first_positions(ids: Tensor, count: Tensor | int) -> Tensor:
+def first_positions(ids: Tensor, count: Tensor | int) -> Tensor:
     """A mask (B, T) that is True at the first `count` positions of each row."""
     return (torch.arange(ids.size(1), device=ids.device) < count).expand_as(ids)

@@ -1,10 +1,11 @@
 """Watson's evidence scoring. Each score runs from 0 to 1, and is one feature for the classifier."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from hornbook.i18n import tr_noop
 from hornbook.symbolic.knowledge.candidates import CandidateAnswer, entity_type
 from hornbook.symbolic.knowledge.clues import Clue, skip_bigrams
+from hornbook.symbolic.knowledge.dense_retrieval import DenseHit
 from hornbook.symbolic.knowledge.retrieval import IndexedPassage, InvertedIndex, stem, terms
 from hornbook.symbolic.knowledge.wordnet import WordNet
 
@@ -26,6 +27,10 @@ SCORES = {
     tr_noop("wrong type"): "It is known not to have that type.",
     tr_noop("kinds"): "How much of the clue names the categories just above it in WordNet.",
 }
+MEANING_SCORES = {
+    tr_noop("meaning"): "How near the clue its document's best passage is, by a sentence encoder.",
+    tr_noop("meaning rank"): "That passage's reciprocal rank in the dense search.",
+}
 
 _PREFIX_LENGTH = 5
 _MAX_HYPERNYM_DISTANCE = 3
@@ -40,6 +45,15 @@ def score_evidence(candidate: CandidateAnswer, clue: Clue, index: InvertedIndex,
         for name, score in scores.items():
             merged[name] = max(merged[name], score)
     return merged
+
+
+def score_meaning(candidate: CandidateAnswer, near: Mapping[IndexedPassage, DenseHit]) -> _Scores:
+    """Return the `MEANING_SCORES` of a candidate. They are 0 unless the dense search found its own document."""
+    found = [near[hit.passage] for hit in candidate.title_hits if hit.passage in near]
+    if not found:
+        return dict.fromkeys(MEANING_SCORES, 0.0)
+    best = min(found)
+    return {"meaning": best.relative_score, "meaning rank": 1 / best.rank}
 
 
 def _run_scorers(

@@ -10,10 +10,12 @@ Ferrucci and others, "Building Watson: An Overview of the DeepQA Project", 2010.
 The pipeline is in `Watson.answers` and `Watson._hypotheses`, with one line for each stage.
 
 Departures: there are sixteen scorers in place of hundreds, one search, and one stage of learning. The clue is not
-parsed, so a few patterns find its answer type. There is nothing of the game itself, such as puns or wagers.
+parsed, so a few patterns find its answer type. There is nothing of the game itself, such as puns or wagers. With a
+sentence encoder, which DeepQA did not have, there is a second search and two more scorers.
 """
 
 from collections.abc import Iterable, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
@@ -24,13 +26,15 @@ from hornbook.errors import HornbookError
 from hornbook.i18n import tr
 from hornbook.symbolic.knowledge.candidates import CandidateAnswer, generate_candidates
 from hornbook.symbolic.knowledge.clues import Clue, SolvedClue
-from hornbook.symbolic.knowledge.evidence import score_evidence
-from hornbook.symbolic.knowledge.retrieval import Document, InvertedIndex
+from hornbook.symbolic.knowledge.dense_retrieval import DenseIndex
+from hornbook.symbolic.knowledge.evidence import score_evidence, score_meaning
+from hornbook.symbolic.knowledge.retrieval import Document, IndexedPassage, InvertedIndex, SearchHit
 from hornbook.symbolic.knowledge.wordnet import WordNet
 
 LIBRARIES = Path(__file__).with_name("libraries")
 
 _PASSAGES_RETRIEVED = 50
+_PASSAGES_ADDED = 20
 
 
 class ConfidenceModel(Protocol):
@@ -56,6 +60,7 @@ class Watson:
             `text`.
         classifier: An untrained classifier with `fit` and `predict_proba`, which will estimate the confidence.
         wordnet: A WordNet, which adds the evidence of answer types and synonyms.
+        dense: A dense index of the same index's passages, which adds a second search and the evidence of meaning.
 
     Example:
         >>> from hornbook.models import LogisticRegression
@@ -72,11 +77,16 @@ class Watson:
     """
 
     def __init__(
-        self, documents: Sequence[Document] | InvertedIndex, classifier: ConfidenceModel, wordnet: WordNet | None = None
+        self,
+        documents: Sequence[Document] | InvertedIndex,
+        classifier: ConfidenceModel,
+        wordnet: WordNet | None = None,
+        dense: DenseIndex | None = None,
     ) -> None:
         self.index = documents if isinstance(documents, InvertedIndex) else InvertedIndex(documents)
         self.classifier = classifier
         self._wordnet = wordnet
+        self._dense = dense
 
     def answers(self, text: str) -> list[RankedAnswer]:
         """Return every candidate answer to a clue or a question, with the most confident first."""
@@ -95,9 +105,12 @@ class Watson:
         """Run the stages that come before the classifier. The search leaves out the document `hidden`."""
         clue = Clue(text, self.index, self._wordnet)  # Question analysis.
         hits = self.index.search(clue.terms, _PASSAGES_RETRIEVED, exclude=hidden)  # Primary search.
-        candidates = generate_candidates(clue, hits, self.index.titles)  # Candidate generation.
+        near = self._dense.search(text, _PASSAGES_RETRIEVED, exclude=hidden) if self._dense and clue.terms else {}
+        candidates = generate_candidates(clue, _merged(hits, near), self.index.titles)  # Candidate generation.
         for candidate in candidates:
             candidate.scores = score_evidence(candidate, clue, self.index, self._wordnet)  # Evidence scoring.
+            if self._dense:
+                candidate.scores |= score_meaning(candidate, near)
         return clue, candidates
 
     def learn(self, clues: Iterable[SolvedClue]) -> None:
@@ -114,6 +127,13 @@ class Watson:
                 tr("There is too little to learn a confidence from. Give more documents, and clues that they answer.")
             )
         self.classifier.fit(np.concatenate(features), np.array(labels, np.int64))
+
+
+def _merged(hits: Sequence[SearchHit], near: Iterable[IndexedPassage]) -> list[SearchHit]:
+    """Return the hits of BM25, and after them the best passages that only the dense search found, with a score of 0."""
+    found = {hit.passage for hit in hits}
+    added = [passage for passage in islice(near, _PASSAGES_ADDED) if passage not in found]
+    return [*hits, *(SearchHit(passage, rank, 0.0, 0.0) for rank, passage in enumerate(added, _PASSAGES_RETRIEVED + 1))]
 
 
 def _features(candidates: Sequence[CandidateAnswer]) -> NDArray[np.float64]:

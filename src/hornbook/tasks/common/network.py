@@ -113,6 +113,7 @@ class NetworkTask(Task[Data, S, E]):
         validate: Callable[[], Metrics],
         share: float = 1.0,
         memory: dict[str, Tensor] | None = None,
+        trained: nn.Module | None = None,
     ) -> Descent:
         """Gradient descent under the run's settings.
 
@@ -122,10 +123,11 @@ class NetworkTask(Task[Data, S, E]):
             validate: Gives a quick score on held-out data.
             share: The cost of `validate`, as a share of that of the final evaluation.
             memory: Tensors that the losses carry from step to step, such as a recurrent state.
+            trained: The part of the model that changes, if it is only a part. The checkpoint holds no more.
         """
         validation = Validation(validate, share, self.monitor, self.settings.checks, self.settings.patience)
         return Descent(
-            self.model,
+            self.model if trained is None else trained,
             objectives,
             batches,
             validation,

@@ -94,8 +94,11 @@ def _freeze(body: Any, layers: int) -> None:
         module.requires_grad_(False)
 
 
-def load_origin(task: TransformerTask, notes: Notes) -> None:
-    """Copy in the weights of --weights, if it was given. Its head is kept only if it has the same classes."""
+def load_origin(task: TransformerTask, notes: Notes, head_fits: bool = True) -> None:
+    """Copy in the weights of --weights, if it was given.
+
+    Its head is kept only if it has the same classes, and if it reads the same features, which `head_fits` says.
+    """
     origin = task.setup.origin
     if origin is None:
         if task.settings.frozen:
@@ -107,17 +110,18 @@ def load_origin(task: TransformerTask, notes: Notes) -> None:
     new_classes = [str(name) for name in task.schema.get("classes", ())]
     weights = merged(origin.weights())
     head = {name: weights.pop(name) for name in list(weights) if name.startswith("head.")}
-    if sorted(old_classes) == sorted(new_classes):
+    if head_fits and sorted(old_classes) == sorted(new_classes):
         order = [old_classes.index(name) for name in new_classes]
         weights |= {name: array[order] for name, array in head.items()}
-    elif old_classes and new_classes:
+    elif head_fits and old_classes and new_classes:
         notes.say(
             tr(
                 "The last layer starts anew, since --weights has other classes: {old_classes}.",
                 old_classes=old_classes[:10],
             )
         )
-    load_pretrained(task.model, weights, share_frozen=has_lora(task))
+    is_frozen = task.settings.frozen == task.settings.layers
+    load_pretrained(task.model, weights, share_frozen=has_lora(task) or is_frozen)
     task.setup.origin = None  # its memory is needed for training
 
 

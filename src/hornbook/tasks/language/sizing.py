@@ -152,11 +152,11 @@ def tune_pretrained(settings: FineTuningSettings, scale: Scale[TextFacts], epoch
         epochs *= 2
         settings.fill(frozen=0, checks=10)
     else:
-        is_hurried = _affordable_epochs(settings, scale, frozen=0) < 2 * epochs
+        is_hurried = affordable_epochs(settings, scale, frozen=0) < 2 * epochs
         settings.fill(frozen=settings.layers // 2 if is_hurried else 0, checks=4)
 
     texts = scale.facts.texts
-    if scale.budget.seconds and texts * _affordable_epochs(settings, scale, settings.frozen or 0) < _FEWEST_SEEN:
+    if scale.budget.seconds and texts * affordable_epochs(settings, scale, settings.frozen or 0) < _FEWEST_SEEN:
         settings.fill(batch_size=8)  # or there would be only a few steps
     if texts >= 4000 and scale.facts.tokens <= 64 * texts:  # many short texts
         settings.fill(batch_size=32)
@@ -178,12 +178,12 @@ def tune_from_scratch(
 
 
 def _budget(settings: FineTuningSettings, scale: Scale[TextFacts], epochs: int) -> Budget:
-    affordable = _affordable_epochs(settings, scale, settings.frozen or 0)
+    affordable = affordable_epochs(settings, scale, settings.frozen or 0)
     rounded = round(affordable) or two_digits(affordable)
     return scale.budget.fitted(min(epochs, rounded), most_epochs=epochs + 1)
 
 
-def _affordable_epochs(settings: FineTuningSettings, scale: Scale[TextFacts], frozen: int) -> float:
+def affordable_epochs(settings: FineTuningSettings, scale: Scale[TextFacts], frozen: int) -> float:
     """A frozen layer costs only its forward pass, which is a third of the whole."""
     frozen_share = min(frozen / settings.layers, 1)
     flops = settings.block_parameters * (6 - 4 * frozen_share)

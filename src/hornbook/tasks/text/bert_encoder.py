@@ -15,6 +15,7 @@ from hornbook.data.notes import Notes
 from hornbook.data.text import sentence_pairs
 from hornbook.data.text.bert import read_bert_sizes
 from hornbook.data.text.limits import note_unknown
+from hornbook.data.text.sentence_encoder import read_pooling, read_window
 from hornbook.data.text.tagged import Tagged
 from hornbook.data.text.texts import Texts
 from hornbook.data.text.windows import MOST_WINDOWS, Windows, overlapping, tagging_windows
@@ -34,7 +35,10 @@ _USUAL_VOCABULARY = 4096
 
 
 class WordPieceEncoder(Encoder[S]):
-    """Holds a WordPiece tokenizer. The schema has the model's `vocab_size`, which may be more than the tokenizer's."""
+    """Holds a WordPiece tokenizer. The schema has the model's `vocab_size`, which may be more than the tokenizer's.
+
+    That of a sentence encoder also has its pooling, as `sentence_encoder`, and its `sentence_window`.
+    """
 
     tokenizer: WordPieceTokenizer
 
@@ -60,6 +64,8 @@ class WordPieceEncoder(Encoder[S]):
         self.schema.update(vocab_size=shape.pop("vocab_size"), pretrained=True)
         self.tokenizer = read_bert_tokenizer(path, self.vocab_size)
         self.settings.fill(**shape, window=shape["context"])
+        if pooling := read_pooling(path):
+            self.schema.update(sentence_encoder=pooling, sentence_window=read_window(path, shape["context"]))
 
     def with_special_tokens(self, *segments: Sequence[int]) -> list[int]:
         """[CLS] A [SEP] for one segment, and [CLS] A [SEP] B [SEP] for two."""
@@ -120,6 +126,7 @@ class BERTTextEncoder(WordPieceEncoder[BERTClassifySettings]):
     def _tokenize(self, texts: Sequence[str]) -> list[list[int]]:
         if len(layout_of(self.setup).text) == 2:
             texts = [text.replace("\n", "[SEP]", 1) for text in texts]
+        texts = [text.replace("[SEP]", self.tokenizer.spelling["sep"]) for text in texts]
         return [self.with_special_tokens(ids) for ids in self.tokenizer.encode_each(texts)]
 
     def encode(self, texts: Sequence[str]) -> Windows:

@@ -1,6 +1,6 @@
 """Classifying texts by a network, whose model maps padded ids (B, T) and their lengths (B,) to logits (B, classes)."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 import numpy as np
@@ -91,22 +91,28 @@ class TextClassification(NetworkTask[Texts, S, E]):
 
         def loss(batch: tuple[Tensor, ...]) -> Tensor:
             ids, lengths, is_window, target = batch
-            window_logits = self.logits(ids, lengths).float().unflatten(0, is_window.shape)  # (windows, texts, classes)
-            text_logits = window_logits.masked_fill(is_window[..., None] == 0, -torch.inf).logsumexp(0)
-            return F.cross_entropy(text_logits, target)
+            return self.loss(self.logits(ids, lengths), is_window, target)
 
         # A large model has no memory for more windows in a batch than it would have texts.
         sizes = windows.counts.clip(max=MOST_WINDOWS) if self.parameter_count() > LARGE_MODEL else 1
         lengths = np.add.reduceat(windows.rows.lengths, windows.starts)
         buckets = Buckets(lengths, self.settings.batch_size, self.setup.seed, sizes)
+        batches = Batches(buckets.per_epoch, buckets.items, load)
+        return self.descent([Objective(self.model, loss)], batches, *self.validation(val))
 
+    def loss(self, row_logits: Tensor, is_window: Tensor, target: Tensor) -> Tensor:
+        """Of a batch whose rows (windows x texts, classes) are windows or padding, as `is_window` says."""
+        window_logits = row_logits.float().unflatten(0, is_window.shape)  # (windows, texts, classes)
+        text_logits = window_logits.masked_fill(is_window[..., None] == 0, -torch.inf).logsumexp(0)
+        return F.cross_entropy(text_logits, target)
+
+    def validation(self, val: Texts) -> tuple[Callable[[], Metrics], float]:
+        """The score of a sample of the validation set, and its cost as a share of the final evaluation."""
         sample = val.take(self._evaluator.sample(val.texts))
         encoded = self.encoder.encode(sample.texts)
-        validate, share = self._evaluator.validation(
+        return self._evaluator.validation(
             lambda: self._log_probs(encoded), self.classes.targets_of(sample), share_of(sample.texts, val.texts)
         )
-        batches = Batches(buckets.per_epoch, buckets.items, load)
-        return self.descent([Objective(self.model, loss)], batches, validate, share)
 
     # Use
 

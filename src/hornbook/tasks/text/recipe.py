@@ -52,7 +52,7 @@ BERT_CLASSIFY = Recipe(
     task="hornbook.tasks.text.bert:BERTClassification",
     reader="hornbook.tasks.text.reader:TransformerTextReader",
     encoder="hornbook.tasks.text.bert_encoder:BERTTextEncoder",
-    tune=sizing.tune_bert,
+    tune=sizing.tune_bert_classifier,
     formats=("BertForSequenceClassification",),
 )
 BERT_TAG = Recipe(

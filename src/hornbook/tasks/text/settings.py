@@ -13,6 +13,7 @@ from hornbook.tasks.language.settings import (
     GPTFineTuningSettings,
     LSTMSettings,
     StackSettings,
+    TextFacts,
     TransformerSettings,
 )
 
@@ -143,6 +144,27 @@ class BERTPretrainSettings(CorpusSplitSettings, BERTSettings):
 
 class BERTClassifySettings(LabelledTextSettings, BERTSettings):
     """For `bert` as a classifier."""
+
+    echo: float | None = setting(
+        "with every layer frozen: how many times kept features are used for each text that is read", least=1
+    )
+
+    @property
+    def is_probe(self) -> bool:
+        """Whether every layer is frozen, so that only a linear head learns."""
+        return self.is_set("layers") and self.frozen == self.layers
+
+    @property
+    def asks_for_fine_tuning(self) -> bool:
+        """A user who chooses a learning rate or an optimizer has fine-tuning in mind, and not a linear head."""
+        return self.is_set("lr") or self.is_set("optimizer")
+
+
+@dataclass(frozen=True)
+class BERTFacts(TextFacts):
+    """With `has_head`, the model of --weights has been fine-tuned to classify already."""
+
+    has_head: bool
 
 
 class BERTTagSettings(TaggedTextSettings, BERTSettings):

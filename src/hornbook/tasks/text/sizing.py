@@ -1,18 +1,31 @@
 """Choosing the size, the optimizer and the length of training of the models that classify and tag text."""
 
+import math
+
 from hornbook.engine.budget import Budget
+from hornbook.errors import HornbookError
+from hornbook.i18n import tr
 from hornbook.tasks.common.cost import FLOPS_A_SECOND, Scale
 from hornbook.tasks.language.settings import TextFacts, TokenFacts
 from hornbook.tasks.language.sizing import (
+    LARGE_MODEL,
     SECONDS_PER_TOKEN,
     Presets,
+    affordable_epochs,
     dropout_for,
     heads_for,
     tune_from_scratch,
     tune_pretrained,
     two_digits,
 )
-from hornbook.tasks.text.settings import BagFacts, BagSettings, BERTSettings, RecurrentSettings
+from hornbook.tasks.text.settings import (
+    BagFacts,
+    BagSettings,
+    BERTClassifySettings,
+    BERTFacts,
+    BERTSettings,
+    RecurrentSettings,
+)
 
 
 def tune_bag(settings: BagSettings, scale: Scale[BagFacts]) -> Budget:
@@ -82,6 +95,10 @@ _BERT_PRESETS = Presets(
     usual_epochs=60,  # an epoch predicts only 15% of the tokens
     most_epochs=200,
 )
+_FEWEST_FINE_TUNED = 1000  # texts. Fine-tuning that sees fewer does worse than a linear head that has the same time
+_FEWEST_HEAD_STEPS = 400
+_HEAD_EPOCHS = 24
+_HEAD_C = 8  # the inverse of the strength of the L2 regularization
 
 
 def tune_pretraining(settings: BERTSettings, scale: Scale[TokenFacts]) -> Budget:
@@ -111,3 +128,32 @@ def tune_bert(settings: BERTSettings, scale: Scale[TextFacts]) -> Budget:
     budget = tune_from_scratch(settings, scale, _BERT_PRESETS, epochs=5)
     settings.fill(d_ff=4 * settings.width)
     return budget
+
+
+def tune_bert_classifier(settings: BERTClassifySettings, scale: Scale[BERTFacts]) -> Budget:
+    """Where --time is too short for fine-tuning to learn, a linear head is trained on the frozen model instead."""
+    if scale.pretrained and not (scale.facts.has_head or settings.asks_for_fine_tuning) and _is_short(settings, scale):
+        settings.fill(frozen=settings.layers)
+    if settings.is_probe:
+        return _tune_probe(settings, scale)
+    if settings.echo:
+        raise HornbookError(tr("Features are echoed only where every layer is frozen: leave echo out."))
+    return tune_bert(settings, scale)
+
+
+def _is_short(settings: BERTSettings, scale: Scale[TextFacts]) -> bool:
+    if not scale.budget.seconds or scale.budget.counted or settings.block_parameters < LARGE_MODEL:
+        return False
+    epochs = affordable_epochs(settings, scale, frozen=settings.layers // 2)
+    return epochs < 3 and epochs * scale.facts.texts < _FEWEST_FINE_TUNED
+
+
+def _tune_probe(settings: BERTClassifySettings, scale: Scale[TextFacts]) -> Budget:
+    """The texts are read in the first half of the epochs. Where the user counts them, all are read in the first."""
+    texts = scale.facts.texts
+    settings.fill(batch_size=64, dropout=0.0, checks=2)
+    settings.fill_optimizer("sgd", lr=1.0, weight_decay=two_digits(1 / (_HEAD_C * texts)))
+    epochs = max(_HEAD_EPOCHS, math.ceil(_FEWEST_HEAD_STEPS / math.ceil(texts / settings.batch_size)))
+    settings.fill(echo=1 if scale.budget.counted else _HEAD_EPOCHS // 2)
+    epochs = max(epochs, 2 * math.ceil(settings.echo or 1))
+    return scale.budget.fitted(epochs, most_epochs=epochs)
