@@ -67,6 +67,7 @@ nav:
       - tables/forecasting.md
   - Pictures:
       - pictures/images.md
+      - multi-label.md
       - pictures/detection.md
       - pictures/regions.md
       - pictures/segmentation.md

@@ -287,12 +287,21 @@ def test_a_published_classifier_predicts_by_its_own_names_and_keeps_its_head(pub
     torch.testing.assert_close(torch.from_numpy(tuned.task.probabilities(["the cat"]))[0], chances.flip(0))
 
 
-@pytest.mark.parametrize(
-    ("change", "message"),
-    [({"problem_type": "multi_label_classification"}, "several labels"), ({"id2label": {"0": "x"}}, "a score")],
-)
-def test_a_head_that_does_not_choose_one_class_is_refused_by_name(publish, change, message):
+def test_a_published_model_of_several_labels_gives_the_sigmoids_of_transformers(publish):
     publish(hf.BertForSequenceClassification)
-    changed("config.json", **change)
-    with pytest.raises(HornbookError, match=f"{message}.*--weights"):
+    changed("config.json", problem_type="multi_label_classification")
+    hornbook.load("bert").adjust(threshold=0.25).export("hf", "again")
+    for folder, threshold in (("bert", 0.5), ("again", 0.25)):
+        theirs = hf.pipeline("text-classification", folder, top_k=None)(["the cat"])[0]
+        (row,) = hornbook.load(folder).predictions(["the cat"]).rows()
+        assert [row[f"probability_{each['label']}"] for each in theirs] == pytest.approx(
+            [each["score"] for each in theirs], abs=1e-5
+        )
+        assert row["prediction"] == [each["label"] for each in theirs if each["score"] >= threshold]
+
+
+def test_a_head_that_gives_a_score_is_refused_by_name(publish):
+    publish(hf.BertForSequenceClassification)
+    changed("config.json", id2label={"0": "x"})
+    with pytest.raises(HornbookError, match=r"a score.*--weights"):
         hornbook.predict("bert", "the cat")

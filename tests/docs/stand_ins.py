@@ -122,6 +122,7 @@ _WRITERS = {
     "corpus/": folder(**{"one.txt": lines(*ENGLISH), "two.txt": lines(*ENGLISH)}),
     "红楼梦.txt": lines(*CHINESE * 4),
     "questions-words.txt": lines(": family", "man woman king queen"),
+    "films.csv": lines("plot,genres", *(f"{text},{('war', 'drama', 'drama;war')[len(text) % 3]}" for text in ENGLISH)),
     "reviews.csv": labelled("text,label", ENGLISH),
     "waimai": labelled("review,label", CHINESE),
     "titanic": lines("age,sex,fare,label", *PASSENGERS),

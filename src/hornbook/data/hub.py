@@ -101,8 +101,6 @@ def unusable_head(config: Mapping[str, Any]) -> str | None:
     if not classifier_of(config):
         return None
     labels = config.get("id2label")
-    if config.get("problem_type") == "multi_label_classification":
-        return tr("This model gives several labels to a text, and Hornbook gives one. It can serve as --weights.")
     if config.get("problem_type") == "regression" or (isinstance(labels, dict) and len(labels) == 1):
         return tr("This model gives a score to a text, and not a class. It can serve as --weights.")
     return None

@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from hornbook.errors import HornbookError
 from hornbook.i18n import tr
 
-_SELDOM_IN_A_NAME = ";|；"
-_OFTEN_IN_A_NAME = ",，、"
+SELDOM_IN_A_NAME = ";|；"
+OFTEN_IN_A_NAME = ",，、"
 _ONE_NUMBER = re.compile(r"[-+]?\d+(,\d+)?|[-+]?\d{1,3}(,\d{3})+")
 
 
@@ -27,11 +27,11 @@ def label_separator(cells: Iterable[str]) -> str | None:
     names such as `Salem, OR` and `Yes, often`: there, each part always has the same place in its cell.
     """
     distinct = set(cells)
-    for separator in _SELDOM_IN_A_NAME + _OFTEN_IN_A_NAME:
+    for separator in SELDOM_IN_A_NAME + OFTEN_IN_A_NAME:
         if not any(separator in cell for cell in distinct):
             continue
         lists = {tuple(split_labels(cell.casefold(), separator)) for cell in distinct}
-        if separator in _SELDOM_IN_A_NAME and _share_a_label(lists):
+        if separator in SELDOM_IN_A_NAME and _share_a_label(lists):
             return separator
         if _labels_change_places(lists) and not all(map(_ONE_NUMBER.fullmatch, distinct)):
             return separator
@@ -56,9 +56,9 @@ def refuse_several_labels(cells: Iterable[str], place: str) -> None:
 
 
 def several_labels_message(place: str, example: str) -> str:
-    """Tell the user that a classifier cannot learn from a cell such as `example`."""
+    """Tell the user that a model of one class cannot learn from a cell such as `example`."""
     return tr(
-        "{place} has several labels in one cell, such as {example!r}, and a classifier gives one class. "
+        "{place} has several labels in one cell, such as {example!r}, and this model gives one class. "
         "Make a column of yes and no for each label, and train on each.",
         place=place,
         example=example[:60],

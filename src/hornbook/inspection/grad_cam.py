@@ -40,7 +40,7 @@ def view(case: Case) -> Solution:
         heat_maps = [as_array(grad_cam(logits[index], maps[stage])) for index in likeliest]
 
     names = [task.classes.names[index] for index in likeliest]
-    probabilities = as_array(logits.softmax(0))[likeliest].tolist()
+    probabilities = as_array(task.classes.probabilities(logits))[likeliest].tolist()
     picture = input_pixels(task, images)
     rows = list(zip(names, as_array(logits)[likeliest].tolist(), probabilities, strict=True))
     steps = [

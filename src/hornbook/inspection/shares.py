@@ -48,6 +48,11 @@ def view(case: Case) -> Solution:
     if isinstance(task, EstimatorRegression):
         signs = np.ones(1)
         meaning = tr("The score is the prediction.")
+    elif is_bag and task.classes.is_multi_label:
+        best = np.argmax(found.terms.sum(0) + found.constants)
+        signs = np.eye(len(found.constants))[best]
+        compared = [task.classes.values[best]]
+        meaning = tr('The score is the log odds of the likeliest label, "{best}".', best=compared[0])
     else:
         classes = (task.classes if is_bag else task.encoder.classes).values
         best, rival = np.argsort(-(found.terms.sum(0) + found.constants), kind="stable")[:2]

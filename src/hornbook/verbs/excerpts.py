@@ -75,7 +75,7 @@ def columns_table(rows: "Rows", schema: "Schema") -> Table:
 def _texts(data: Any) -> list[Section]:
     match type(data).__name__:
         case "Texts":
-            return [_examples([tr("class"), tr("text")], zip(data.labels, data.texts, strict=True))]
+            return [_examples([tr("class"), tr("text")], zip(map(str, data.labels), data.texts, strict=True))]
         case "Tagged":
             tagged = (zip(words, tags, strict=True) for words, tags in zip(data.sentences, data.tags, strict=True))
             return [_examples([tr("words and tags")], ([" ".join(map("/".join, pairs))] for pairs in tagged))]

@@ -54,6 +54,9 @@ def fit(run: Run, budget: Budget | None, quiet: bool, started: float, sources: I
         train = learnt_sample(task, train, record.data.get("learnt", 1.0))
         train_part, check_part = learning_parts(task, train, val)
         learner = task.learner(train_part, check_part)
+        if task.chooses_thresholds and learner.validation:  # the closing then scores both held-out sets
+            share = learner.validation.share * len(check_part) / (len(check_part) + len(val))
+            learner.validation = replace(learner.validation, share=share)
         closing = Closing(closing_seconds(run.choice.listed.family, bool(record.auto)), least_scored(task, val))
         loop = Loop(learner, task, folder, group, display, started, closing)
         loop.plan(budget)

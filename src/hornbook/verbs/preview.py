@@ -9,6 +9,7 @@ from typing import Any
 
 from hornbook.data.images.decode import Unreadable, each, open_picture
 from hornbook.data.images.pictures import Pictures
+from hornbook.data.label_sets import each_label, is_multi_label
 from hornbook.data.named.store import credits_for, dataset_of, fetched, without_cache
 from hornbook.data.notes import Notes
 from hornbook.errors import HornbookError
@@ -154,7 +155,9 @@ class _Reading:
         if self.choice.listed.task != "classify":
             return []
         if self.schema is None:
-            return [Counter(map(str, part.labels)) for part in (self.train, self.val)]
+            return [
+                Counter(name for label in part.labels for name in each_label(label)) for part in (self.train, self.val)
+            ]
         labels = map(self.encoder.labels, (self.train, self.val))
         return [Counter(names[index] for index in indices.tolist()) for indices, names in labels]
 
@@ -173,6 +176,8 @@ def _as_its_kind(source: _Source) -> tuple[_Reading, Sequence[kinds.Kind]]:
             try:
                 reading = _Reading(_usual_system(guess[0], source), source)
                 found = sniffing.of_annotations(reading.train) if guess == (kinds.BOXES,) else guess
+                if is_multi_label(getattr(reading.train, "separator", None)):  # only a classifier takes these
+                    found = found[:1]
                 if found[0] is not guess[0]:
                     reading = _Reading(_usual_system(found[0], source), source)
             except HornbookError as error:
@@ -210,7 +215,7 @@ def _described(reading: _Reading, guess: Sequence[kinds.Kind], source: _Source) 
     columns = train.columns if is_rows else []
     if not columns and reading.target and source.data is not None:
         with suppress(HornbookError):
-            columns = sniffing.table_in(source.data, source.asked).columns
+            columns = list(dict.fromkeys([*sniffing.table_in(source.data, source.asked).columns, reading.target]))
     return Preview(
         title_of(source.data),
         _summary(reading, guess),

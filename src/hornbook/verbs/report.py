@@ -43,7 +43,7 @@ def report(
     sections = [
         *_verdict(record),
         Table(tr("Result"), [tr("metric"), name, tr("baseline")], scores, caption=caption),
-        *_curves(record, state, task.headline, checked_on),
+        *_curves(record, state, task.headline if task.headline in record.metrics else task.ranking, checked_on),
         *own,
         *_search(record, task),
         Items(tr("What was read"), record.notes),
@@ -102,7 +102,7 @@ def trials_curves(trials: Sequence[Trial], headline: str) -> Iterator[Figure]:
         yield Figure(
             _in_words("train_loss").capitalize(), curves(losses, tr("step"), _in_words("train_loss")), caption=caption
         )
-    column = f"val_{headline}"
+    column = f"val_{headline if headline in trials[0].metrics else trials[0].ranking}"
     scores = {
         trial.name: _curve(trial.history, column, "seconds")
         for trial in trials

@@ -73,9 +73,10 @@ class Candidate:
 def learning_parts(task: AnyTask, train: Any, val: Any) -> Split:
     """What the learner trains on, and what it validates on.
 
-    Weights that are chosen by some data score too well on it. So early stopping goes by a tenth of the training set.
+    Weights that are chosen by some data score too well on it. So early stopping goes by a tenth of the training set,
+    and so do the thresholds of several labels.
     """
-    parts = task.reader.splitter.for_early_stopping(train) if task.stops_early else None
+    parts = task.reader.splitter.for_early_stopping(train) if task.stops_early or task.chooses_thresholds else None
     return parts or (train, val)
 
 

@@ -149,7 +149,7 @@ def test_each_column_of_text_is_a_caption():
     assert found(read) == {"a 1.jpg": ["A dog.", "It runs."], "猫.png": ["A cat.", "It sits."]}
 
 
-def test_several_labels_for_a_listed_picture_are_refused():
+def test_several_labels_for_a_listed_picture_are_refused_by_a_model_of_one_class():
     pictures("data")
     listing = save("data/labels.csv", "file,tags\na 1.jpg,dog|pet\n猫.png,pet\n")
     with pytest.raises(HornbookError, match="'tags' has several labels"):

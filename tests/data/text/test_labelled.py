@@ -72,7 +72,6 @@ def test_named_columns_are_joined_and_a_row_with_no_label_is_listed():
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("a.txt", "__label__a one\n__label__a __label__b two\n", "line 2: 2 labels"),
         ("a.txt", "".join(f"word{n} and so on\n" for n in range(50)), "has no labels"),
         ("a.txt", " \n", "is empty"),
         ("a.csv", "x,label\n1,0\n2,1\n", "no column of text"),
@@ -114,27 +113,22 @@ def test_two_columns_are_both_read_or_refused():
         read_unlabelled(Path("b.csv"), None, Layout(["title", "body"]), ["0", "1"], Notes())
 
 
-@pytest.mark.parametrize("labels", [["a;b", "a", "b"], ["a|b", "b|c", "c"], [["a", "b"], ["c", "d"], ["a", "b"]]])
-def test_several_labels_in_a_cell_are_refused_by_name(labels):
-    records = [{"text": text, "topic": label} for text, label in zip(TEXTS, labels, strict=False)]
-    Path("a.jsonl").write_text("\n".join(map(json.dumps, records)))
-    with pytest.raises(HornbookError, match="'topic' has several labels"):
-        read_texts("a.jsonl")
-
-
 @pytest.mark.parametrize(
     ("name", "content"),
     [
-        ("a.txt", "__label__a __label__b one two\n__label__a three four\n"),
-        ("a.csv", "label,text\n__label__a __label__b,one two\n__label__a,three four\n"),
-        ("a.tsv", "a\tone two\na;b\tthree four\nb\tfive six\na\tseven eight\n"),
+        ("a.txt", "__label__a __label__b one two\n__label__a three four\n__label__b five six\n"),
+        ("a.csv", "label,text\n__label__a __label__b,one two\n__label__a,three four\n__label__b,five six\n"),
+        ("a.tsv", "label\ttext\nb|a\tone two\na\tthree four\nb\tfive six\n"),
         ("a.txt", "a;b one two\na three four\nb five six\n"),
+        ("a.csv", "id,text,a,b\n1,one two,1,yes\n2,three four,1,no\n3,five six,0,yes\n"),
     ],
 )
-def test_several_labels_on_a_line_are_refused(name, content):
+def test_a_text_may_have_several_labels_which_are_not_read_as_text(name, content):
     Path(name).write_text(content)
-    with pytest.raises(HornbookError, match=r"(2|several) labels"):
-        read_texts(name)
+    read = read_texts(name)
+    assert read.labels == [("a", "b"), ("a",), ("b",)]
+    unlabelled = read_unlabelled(Path(name), None, read.layout, ["a", "b"], Notes())
+    assert [text.strip() for _, text in unlabelled] == read.texts == ["one two", "three four", "five six"]
 
 
 def test_a_list_of_one_label_is_that_label():

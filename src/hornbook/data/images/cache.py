@@ -41,6 +41,18 @@ class Stored:
         return np.array(np.memmap(self._file, np.uint8, "r", shape=self.shape)[items])
 
 
+class StoredPart(Stored):
+    """Some `rows` of the pixels on disk."""
+
+    def __init__(self, whole: Stored, rows: Sequence[int]) -> None:
+        self.shape = (len(rows), *whole.shape[1:])
+        self._whole = whole
+        self._rows = np.array(rows, np.int64)
+
+    def __getitem__(self, items: Any) -> Pixels:
+        return self._whole[self._rows[items]]
+
+
 def decode_once(sources: Sequence[Source], key: str, frame: Frame) -> tuple[Pixels | Stored, dict[int, str]]:
     """Decode images into the cache, unless they are there already under this `key`, which is a hash of their content.
 

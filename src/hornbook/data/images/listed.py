@@ -1,8 +1,9 @@
-"""Images named by a table: one column of paths, and one of labels."""
+"""Images named by a table: one column of paths, and one of labels or several that say yes or no."""
 
 import os
 from collections import defaultdict
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -12,8 +13,9 @@ from hornbook.data.folders import files_under, is_on_disk
 from hornbook.data.images import is_picture
 from hornbook.data.images.pictures import LabelColumn, Pictures
 from hornbook.data.images.tiff import Page, file_of
+from hornbook.data.label_sets import Labelling, why_unlabelled
 from hornbook.data.notes import Notes
-from hornbook.data.tables.label_column import single_labels
+from hornbook.data.tables.label_column import labels_in, multi_label_target, single_labels, target_columns
 from hornbook.data.tables.reading import read_table
 from hornbook.data.tables.table import Table
 from hornbook.errors import HornbookError
@@ -29,17 +31,17 @@ def read_listed(source: object, column: LabelColumn, encoding: str | None) -> Pi
     table, finder = open_listing(source, encoding)
     paths = path_column(table, finder)
     target = _label_column(table, paths, column)
-    images = Pictures(table.name, [], [], [], table.notes, target)
-    labels: Iterable[str | None] = [""] * len(table) if target is None else single_labels(table, target)
+    labels, separator = _labels(table, target, column)
+    images = Pictures(table.name, [], [], [], table.notes, target, separator=separator)
     rows: list[int] = []
     for row, (line, name, label) in enumerate(zip(table.lines, table.text(paths), labels, strict=True)):
         if label is None:
-            table.notes.skip(tr("line {line}", line=line), tr("no label"))
+            table.notes.skip(tr("line {line}", line=line), why_unlabelled(separator))
         elif found := finder.one(name, tr("line {line}", line=line), table.notes):
             images.add(name, found, label)
             rows += [row] * (len(images) - len(rows))  # a TIFF may have several pages
     table.notes.check_enough(len(images), table.name)
-    if others := table.without(paths, target):
+    if others := table.without(paths, *(target_columns(table, target) if target else ())):
         images.other_columns = others.take(np.array(rows))
     return images
 
@@ -134,16 +136,25 @@ def path_column(table: Table, finder: Finder) -> str:
     raise HornbookError(tr("{name} has no column of pictures' paths, such as photos/cat.jpg.", name=table.name))
 
 
+def _labels(table: Table, target: str | None, column: LabelColumn) -> Labelling:
+    if target is None:
+        return Labelling([""] * len(table), None)
+    return labels_in(table, target, column.separator) if column.takes_several else single_labels(table, target)
+
+
 def _label_column(table: Table, paths: str, column: LabelColumn) -> str | None:
+    """Several yes/no columns are joined by `+`."""
     if column.given is not None:
-        return table.column(column.given)
-    as_in_training = table.find(column.trained_on) if column.trained_on and table.named else None
-    if as_in_training:
-        return as_in_training
+        return "+".join(target_columns(table, column.given)) if column.takes_several else table.column(column.given)
+    if column.trained_on and table.named:
+        with suppress(HornbookError):
+            return "+".join(target_columns(table, column.trained_on))
     others = [name for name in table.columns if name != paths]
     candidates = [name for name in others if name.lower() in _USUAL_TARGETS] or others
     if len(candidates) == 1:
         return candidates[0]
+    if column.takes_several and (several := multi_label_target(table, candidates)):
+        return several
     if not others and column.optional:
         return None
     if not others:

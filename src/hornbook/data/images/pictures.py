@@ -13,18 +13,19 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hornbook.data.images.cache import Stored, decode_once
+from hornbook.data.images.cache import Stored, StoredPart, decode_once
 from hornbook.data.images.decode import Frame, Pixels, Source, Unreadable, deep_bands, each, open_picture
 from hornbook.data.images.intensity import Intensity, ValueRange, learn_intensity, to_bytes
 from hornbook.data.images.survey import Survey, survey
 from hornbook.data.images.tiff import pages
+from hornbook.data.label_sets import LabelSet
 from hornbook.data.notes import Notes
 from hornbook.errors import HornbookError
 
 if TYPE_CHECKING:
     from hornbook.data.tables.table import Table
 
-Label = str | int
+Label = str | int | LabelSet
 
 _SNIFFED_IMAGES = 256
 
@@ -37,11 +38,15 @@ class LabelColumn:
         given: The column that the user named.
         trained_on: The column that training used. It is taken wherever a table has it.
         optional: Whether the table may have no labels.
+        takes_several: Whether an image may have several.
+        separator: What stands between those, as `label_sets` explains.
     """
 
     given: str | None = None
     trained_on: str | None = None
     optional: bool = False
+    takes_several: bool = False
+    separator: str | None = None
 
 
 ANY_COLUMN = LabelColumn()
@@ -58,10 +63,18 @@ class Decoded:
     items: Sequence[int] = ()
     """The index of each among all the images of its set."""
 
+    def subset(self, items: Sequence[int] | NDArray[np.int64]) -> "Decoded":
+        """Those of the set that has these `items` of the images."""
+        row_of = {item: row for row, item in enumerate(self.items)}
+        kept = [index for index, item in enumerate(items) if item in row_of]
+        rows = [row_of[items[index]] for index in kept]
+        pixels = StoredPart(self.pixels, rows) if isinstance(self.pixels, Stored) else self.pixels[rows]
+        return Decoded(pixels, [self.labels[row] for row in rows], [self.names[row] for row in rows], kept)
+
 
 @dataclass(eq=False)
 class Pictures:
-    """A data set of images with one label each.
+    """A data set of images with a label each, or a set of labels each.
 
     Attributes:
         origin: What messages call the set.
@@ -71,6 +84,7 @@ class Pictures:
         notes: What was decided and what was left out in reading it.
         target: The column of labels, if they came from a table.
         other_columns: The rest of each image's row, if a table with more columns listed them.
+        separator: That by which to read the labels of later data.
     """
 
     origin: str
@@ -80,6 +94,7 @@ class Pictures:
     notes: Notes = field(default_factory=Notes)
     target: str | None = None
     other_columns: "Table | None" = None
+    separator: str | None = None
     _decoded: dict[Frame, Decoded] = field(default_factory=dict, repr=False)
 
     def __len__(self) -> int:
@@ -114,11 +129,13 @@ class Pictures:
         sources = self.sources[items] if isinstance(self.sources, np.ndarray) else [self.sources[i] for i in items]
         labels = [self.labels[i] for i in items]
         names = [self.names[i] for i in items]
-        part = Pictures(self.origin, sources, labels, names, notes or Notes())
+        part = Pictures(self.origin, sources, labels, names, notes or Notes(), self.target, separator=self.separator)
         if self.other_columns is not None:
             part.other_columns = self.other_columns.take(np.asarray(items, np.int64))
         if "digests" in vars(self):  # no file need be read again
             part.digests = [self.digests[item] for item in items]
+        if not isinstance(sources, np.ndarray):  # nor decoded again
+            part._decoded = {frame: decoded.subset(items) for frame, decoded in self._decoded.items()}
         return part
 
     def survey(self) -> Survey:

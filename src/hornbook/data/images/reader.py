@@ -15,6 +15,7 @@ from hornbook.data.images.idx import find_idx, read_idx
 from hornbook.data.images.opening import as_array, channels_last
 from hornbook.data.images.pictures import ANY_COLUMN, Label, LabelColumn, Pictures
 from hornbook.data.images.published import is_named, read_digits, read_named
+from hornbook.data.label_sets import from_memory
 from hornbook.data.notes import Notes
 from hornbook.data.tables import is_table
 from hornbook.errors import HornbookError
@@ -34,7 +35,7 @@ def read_pictures(
     if is_named(source):
         return _from_arrays(str(source), *read_named(str(source), part == "train"))
     if not isinstance(source, str | os.PathLike):
-        return _from_table(source, column, encoding) if hasattr(source, "columns") else _from_memory(source)
+        return _from_table(source, column, encoding) if hasattr(source, "columns") else _from_memory(source, column)
     path = existing(Path(unwrapped(source)))
     if files := find_idx(path):
         file = files.get(part) or next(iter(files.values()))
@@ -137,9 +138,9 @@ def _from_class_folders(root: Path) -> Pictures:
     return images
 
 
-def _from_memory(source: Any) -> Pictures:
+def _from_memory(source: Any, column: LabelColumn) -> Pictures:
     if isinstance(source, tuple) and len(source) == 2 and all(hasattr(part, "__len__") for part in source):
-        return _from_arrays(tr("the pictures in memory"), *source)
+        return _from_arrays(tr("the pictures in memory"), source[0], source[1], column)
     if not (is_dataset(source) or isinstance(source, list)):
         raise HornbookError(
             tr(
@@ -160,8 +161,19 @@ def _from_memory(source: Any) -> Pictures:
             )
         labels.append(pair[1])
     if names := getattr(source, "classes", None):
-        labels = [label if isinstance(label, str) else names[int(label)] for label in labels]
-    return _from_arrays("the Dataset", [picture_of(source, item) for item in range(len(source))], labels)
+        labels = [_named(label, names) for label in labels]
+    return _from_arrays("the Dataset", [picture_of(source, item) for item in range(len(source))], labels, column)
+
+
+def _named(label: Any, names: Sequence[str]) -> Any:
+    """A Dataset's label is a name, an index into its `classes`, or several as a list or a multi-hot vector."""
+    values = as_array(label)
+    if values.dtype.kind not in "biuf":
+        return label
+    if values.size == 1 and not isinstance(label, list):
+        return names[int(label)]
+    is_multi_hot = len(values) == len(names) and values.max() <= 1
+    return [names[int(index)] for index in (np.flatnonzero(values) if is_multi_hot else values)]
 
 
 def picture_of(dataset: Any, item: int) -> Source:
@@ -174,7 +186,7 @@ def picture_of(dataset: Any, item: int) -> Source:
     return fetch
 
 
-def _from_arrays(origin: str, images: Any, labels: Any) -> Pictures:
+def _from_arrays(origin: str, images: Any, labels: Any, column: LabelColumn = ANY_COLUMN) -> Pictures:
     if len(images) != len(labels) or not len(labels):
         raise HornbookError(
             tr(
@@ -190,10 +202,12 @@ def _from_arrays(origin: str, images: Any, labels: Any) -> Pictures:
     except Unreadable as error:
         raise HornbookError(f"{origin}: {error}.") from error
     names = [f"picture {item}" for item in range(len(sources))]
+    several = from_memory(labels, column.separator) if column.takes_several else None
+    labels, separator = several or (_plain_labels(origin, labels), None)
     if is_one_array:
-        return Pictures(origin, sources, _plain_labels(origin, labels), names)
-    listed = Pictures(origin, [], [], [])
-    for name, source, label in zip(names, sources, _plain_labels(origin, labels), strict=True):
+        return Pictures(origin, sources, labels, names, separator=separator)
+    listed = Pictures(origin, [], [], [], separator=separator)
+    for name, source, label in zip(names, sources, labels, strict=True):
         listed.add(name, source, label)
     return listed
 

@@ -133,4 +133,6 @@ def _as_text(cell: object) -> str | None:
         return str(cell).lower()
     if isinstance(cell, float | np.floating):
         return None if np.isnan(cell) else str(cell).removesuffix(".0")
+    if isinstance(cell, list | tuple | set | np.ndarray) and all(isinstance(item, str | np.integer) for item in cell):
+        cell = [item.item() if isinstance(item, np.generic) else item for item in cell]  # labels, written in one way
     return None if cell is None else str(cell).encode(errors="replace").decode()

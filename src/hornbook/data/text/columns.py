@@ -1,12 +1,14 @@
 """Which columns of a table hold the texts, and which the labels."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
-from hornbook.data.tables.label_column import single_labels
-from hornbook.data.tables.sentences import read_sentences
+from hornbook.data.label_sets import each_label, from_memory
+from hornbook.data.tables.label_column import has_classes, labels_in, multi_label_target, target_columns
+from hornbook.data.tables.sentences import read_prose, read_sentences
 from hornbook.data.tables.table import Table
 from hornbook.data.text.lines import USUAL_COLUMNS, read_strings
 from hornbook.data.text.texts import Layout, Texts
@@ -22,6 +24,14 @@ _WORDS_IN_PROSE = 3
 _FEW_CLASSES = 20
 
 
+def read_labelled_table(source: object, encoding: str | None, layout: Layout) -> tuple[Table, Layout]:
+    """In a pair (texts, labels), each text's labels may be a list, or a row of a multi-hot array."""
+    if isinstance(source, tuple) and len(source) == 2 and (found := from_memory(source[1], layout.separator)):
+        source = (source[0], [str(list(each_label(label))) for label in found.labels])
+        layout = replace(layout, separator=found.separator)
+    return read_prose(source, encoding), layout
+
+
 def from_table(table: Table, layout: Layout) -> Texts:
     """The labelled texts of a table. The columns that the layout leaves open are guessed."""
     if table.frame.width < 2:
@@ -29,27 +39,29 @@ def from_table(table: Table, layout: Layout) -> Texts:
             tr("{name} has one column. Give a column of texts and a column of labels.", name=table.name)
         )
     target = target_column(table, layout)
-    columns = text_columns(table, layout, target)
-    if target in columns:
-        raise HornbookError(tr("{target} is the target, so it cannot be the text as well.", target=target))
+    targets = target_columns(table, target)
+    columns = text_columns(table, layout, *targets)
+    if both := [name for name in targets if name in columns]:
+        raise HornbookError(tr("{target} is the target, so it cannot be the text as well.", target=both[0]))
     if (tuple(columns), target) != (tuple(layout.text), layout.target):
         table.say(
             tr(
                 "The texts are in {columns}, and the labels in {value}.",
                 columns=_listed(columns),
-                value=_listed([target]),
+                value=_listed(targets),
             )
         )
     place = tr("line {line}")
     places = [place.format(line=line) for line in table.lines]
-    rows = zip(places, _joined(table, columns), single_labels(table, target), strict=True)
+    labels, separator = labels_in(table, target, layout.separator)
+    rows = zip(places, _joined(table, columns), labels, strict=True)
     if table.named:
-        layout = Layout(columns, target)
+        layout = Layout(columns, target, separator=separator)
     else:  # a guess holds for this file alone, since the next may have a header or another order
         given_columns = columns if _named_columns(table, layout) else ()
-        layout = Layout(given_columns, target if layout.target == target else None)
+        layout = Layout(given_columns, target if layout.target == target else None, separator=separator)
     texts = Texts.of(rows, table.name, table.notes, layout)
-    if others := table.without(target, *columns):
+    if others := table.without(*targets, *columns):
         kept = set(texts.places)
         texts.other_columns = others.take(np.flatnonzero([place in kept for place in places]))
     return texts
@@ -71,16 +83,21 @@ def texts_in(source: object, encoding: str | None, layout: Layout) -> list[str]:
 
 
 def target_column(table: Table, layout: Layout) -> str:
-    """The column of labels: the one that was given, or has a usual name, or is alone in having few values."""
+    """The column of labels: the one that was given, or has a usual name, or is alone in having few values.
+
+    Several yes/no columns are joined by `+`.
+    """
     if table.target:
         return table.target
-    if layout.target and (table.named or table.find(layout.target)):
-        return table.column(layout.target)
+    if layout.target and (table.named or all(map(table.find, layout.target.split("+")))):
+        return "+".join(target_columns(table, layout.target))
     found = [column for column in map(table.find, _USUAL_TARGETS) if column]
     if len(found) != 1:
-        texts = text_columns(table, layout, None)
+        texts = text_columns(table, layout)
         others = [name for name in table.columns if name not in texts]
         found = others if len(others) == 1 else [name for name in others if has_classes(table.text(name))]
+        if len(found) != 1 and (several := multi_label_target(table, others)):
+            return several
     if len(found) != 1:
         raise HornbookError(
             tr(
@@ -92,11 +109,11 @@ def target_column(table: Table, layout: Layout) -> str:
     return found[0]
 
 
-def text_columns(table: Table, layout: Layout, target: str | None) -> list[str]:
+def text_columns(table: Table, layout: Layout, *targets: str | None) -> list[str]:
     """The columns of text: those that were named, or else the one with the most words."""
     if named := _named_columns(table, layout):
         return named
-    words = {name: _word_counts(table.text(name)).sum() for name in table.columns if name != target}
+    words = {name: _word_counts(table.text(name)).sum() for name in table.columns if name not in targets}
     if not any(words.values()):
         raise HornbookError(
             tr("{name} has no column of text. For a table of numbers, try logistic or knn.", name=table.name)
@@ -113,16 +130,6 @@ def _named_columns(table: Table, layout: Layout) -> list[str]:
     if len(names) == 1 and not table.named and not table.find(names[0]):
         return []
     return [table.column(name) for name in names]
-
-
-def has_classes(cells: pl.Series) -> bool:
-    """Whether a column has few enough values to be labels. Many different numbers are a quantity, and not classes."""
-    distinct = cells.drop_nulls().unique()
-    most = max(min(_FEW_CLASSES, len(cells) / 2), len(cells) / 10, 2)
-    all_are_numbers = not distinct.cast(pl.Float64, strict=False).has_nulls()
-    if all_are_numbers:
-        most = min(most, _FEW_CLASSES)
-    return 1 < len(distinct) <= most
 
 
 def is_prose(cells: pl.Series) -> bool:

@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from hornbook.data.folders import entries, existing, find_parts, unwrapped
+from hornbook.data.label_sets import FASTTEXT_LABEL
 from hornbook.data.tables import is_table
 from hornbook.data.text.entity_tags import is_entity_scheme, part_and_kind
-from hornbook.data.text.labelled import FASTTEXT_LABEL
 from hornbook.data.text.tagged import CONLL_SUFFIXES, Tagged, has_records, records_in_memory, sentence_files
 from hornbook.data.text.tagged_columns import blocks, is_conllu, tag_stands_first
 from hornbook.data.text.tagged_records import Records, read_records, tag_fields
@@ -178,14 +178,14 @@ def _has_class_folders(path: Path) -> bool:
 
 def _has_prose(source: Any, layout: Layout, encoding: str | None, alone: bool) -> bool:
     """Whether a table has a column of prose and a column of classes."""
-    from hornbook.data.tables.sentences import read_prose
-    from hornbook.data.text.columns import has_classes, is_an_index, is_prose, target_column
+    from hornbook.data.tables.label_column import has_classes, has_several_labels, target_columns
+    from hornbook.data.text.columns import is_an_index, is_prose, read_labelled_table, target_column
 
     cells = source[0] if _is_x_and_y(source) else source
     if hasattr(cells, "dtype") and re.search("int|float", str(cells.dtype)):  # a large array is slow to make a table of
         return False
     try:
-        table = read_prose(source, encoding)
+        table, layout = read_labelled_table(source, encoding, layout)
     except HornbookError:
         return False
     strings = [name for name in table.columns if table.frame[name].dtype.to_python() is str]
@@ -194,9 +194,10 @@ def _has_prose(source: Any, layout: Layout, encoding: str | None, alone: bool) -
         return False
     others = [name for name in table.columns if name not in prose]
     try:
-        targets = [target_column(table, layout)]
+        targets = target_columns(table, target_column(table, layout))
     except HornbookError:  # the reader will ask which
         targets = others
     if alone and not all(name in targets or is_an_index(table.text(name)) for name in others):
         return False
-    return any(has_classes(table.text(name)) for name in targets)
+    columns = map(table.text, targets)
+    return bool(layout.separator) or any(has_classes(cells) or has_several_labels(cells) for cells in columns)

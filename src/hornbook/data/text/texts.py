@@ -1,20 +1,22 @@
-"""Texts with one label each, as the readers give them."""
+"""Texts with their labels, as the readers give them."""
 
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from hornbook.data.label_sets import LabelSet, why_unlabelled
 from hornbook.data.notes import Notes
 from hornbook.i18n import tr
+from hornbook.settings import canonical
 
 if TYPE_CHECKING:
     from hornbook.data.tables.table import Table
 
 
-TextRow = tuple[str, str | None, str | None]
+TextRow = tuple[str, str | None, str | LabelSet | None]
 """Where an example stood, such as "line 3", its text, and its label."""
 
 
@@ -24,13 +26,22 @@ class Layout:
 
     Attributes:
         text: A table's columns of text, which are joined.
-        target: Its column of labels.
+        target: Its column of labels, or its yes/no columns joined by `+`.
         documents: Whether each file is one text, as in class folders. Otherwise each line is.
+        separator: What stands between the labels of one text, as `label_sets` explains.
     """
 
     text: Sequence[str] = ()
     target: str | None = None
     documents: bool = False
+    separator: str | None = None
+
+    @classmethod
+    def given(cls, settings: Mapping[str, object]) -> "Layout":
+        """What the user's settings say of it."""
+        values = {canonical(name): str(value) for name, value in settings.items() if value is not None}
+        text = [values["text"]] if "text" in values else ()
+        return cls(text, values.get("target"), separator=values.get("label_separator"))
 
 
 @dataclass(eq=False)
@@ -39,7 +50,7 @@ class Texts:
 
     Attributes:
         texts: None of them is blank.
-        labels: One for each text.
+        labels: A label for each text, or a set of labels for each.
         places: Where each text stood.
         name: What messages call the data.
         notes: What was decided and left out in reading it.
@@ -48,7 +59,7 @@ class Texts:
     """
 
     texts: list[str]
-    labels: list[str]
+    labels: list[str | LabelSet]
     places: list[str]
     name: str
     notes: Notes = field(default_factory=Notes)
@@ -61,12 +72,14 @@ class Texts:
         data = cls([], [], [], name, layout=layout)
         skipped = Notes()
         for place, text, label in rows:
-            if label and text and not text.isspace():
+            if label is None or label == "":
+                skipped.skip(place, why_unlabelled(layout.separator))
+            elif not text or text.isspace():
+                skipped.skip(place, tr("no text"))
+            else:
                 data.texts.append(text.strip())
                 data.labels.append(label)
                 data.places.append(place)
-            else:
-                skipped.skip(place, tr("no text") if label else tr("no label"))
         skipped.check_enough(len(data), name)
         data.notes = notes + skipped
         return data
@@ -76,7 +89,7 @@ class Texts:
 
     @property
     def fingerprint(self) -> str:
-        return hashlib.sha256("\0".join([*self.texts, *self.labels]).encode(errors="replace")).hexdigest()
+        return hashlib.sha256("\0".join([*self.texts, *map(str, self.labels)]).encode(errors="replace")).hexdigest()
 
     def take(self, items: Iterable[int], notes: Notes | None = None) -> "Texts":
         """Some of the examples, with these notes."""

@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from hornbook.data.folders import existing, is_on_disk
+from hornbook.data.label_sets import FASTTEXT_LABEL, each_label, is_multi_label, split_names
 from hornbook.data.notes import Notes
 from hornbook.data.tables import is_table
-from hornbook.data.text.labelled import FASTTEXT_LABEL, has_cells, read_documents
+from hornbook.data.text.labelled import has_cells, read_documents
 from hornbook.data.text.lines import is_missing, read_lines
 from hornbook.data.text.texts import Layout
 from hornbook.errors import HornbookError
@@ -19,6 +20,7 @@ from hornbook.i18n import tr
 _LABEL_THEN_TAB = re.compile(r"(?P<label>[^\t]+)\t(?P<text>.+)")
 _TAB_THEN_LABEL = re.compile(r"(?P<text>.+)\t(?P<label>[^\t]+)")
 _LABEL_AS_FIRST_WORD = re.compile(r"(?P<label>[^\s,;|]+)[\s,;|](?P<text>.+)")
+_LABELS_THEN_BLANK = re.compile(r"(?P<label>\S+)\s(?P<text>.+)")
 _TOO_MANY_FOR_CHANCE = 20  # lines that all begin with the name of a class
 
 
@@ -45,7 +47,7 @@ def read_unlabelled(
             return [(str(file), text) for file, text in read_documents(path, encoding, notes)]
         lines = read_lines(path, encoding)
         if not _has_columns(lines, layout.text):
-            texts = _without_labels(lines, set(classes), trained_on_table=bool(layout.text))
+            texts = _without_labels(lines, set(classes), layout)
             if texts != lines:
                 notes.say(tr("The lines of {path} hold labels, which are not read as text.", path=path))
             return [(text.strip(), text) for text in texts]
@@ -71,17 +73,19 @@ def _has_columns(lines: Sequence[str], names: Sequence[str]) -> bool:
     return any("\t" in cell for cell in cells) or any(name.isdecimal() or name.lower() in cells for name in names)
 
 
-def _without_labels(lines: Sequence[str], classes: set[str], trained_on_table: bool) -> list[str]:
+def _without_labels(lines: Sequence[str], classes: set[str], layout: Layout) -> list[str]:
     """Lines are labelled if nearly all have a known class in the same place. A few may be of a new class.
 
     A few texts may all begin with a class's name, as `good film` does. After training on a table, that is no label.
     """
     filled = sum(1 for line in lines if line.strip())
     patterns = [_LABEL_THEN_TAB, _TAB_THEN_LABEL]
-    if not trained_on_table or filled >= _TOO_MANY_FOR_CHANCE:
+    if not layout.text or filled >= _TOO_MANY_FOR_CHANCE:
+        patterns += [_LABELS_THEN_BLANK] if is_multi_label(layout.separator) else []
         patterns.append(_LABEL_AS_FIRST_WORD)
     for pattern in patterns:
         matches = [pattern.fullmatch(line.strip()) for line in lines]
-        if sum(match["label"] in classes for match in matches if match) >= 0.9 * filled:
+        labels = split_names([match["label"] for match in matches if match], layout.separator)
+        if sum(classes.issuperset(each_label(label)) for label in labels) >= 0.9 * filled:
             return [match["text"] if match else line for match, line in zip(matches, lines, strict=True)]
     return [FASTTEXT_LABEL.sub("", line) for line in lines]

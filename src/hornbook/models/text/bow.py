@@ -5,7 +5,8 @@ matters most, as in `not good`. A linear classifier then gives each feature one 
 
 The weighting `ratio` scales each feature by how unevenly the classes use it, as in Wang and Manning, "Baselines and
 Bigrams", 2012. They fit each class against the rest. Here the scale is the range of the feature's log frequency over
-the classes, which for two is their log-count ratio, so that one softmax serves any number.
+the classes, which for two is their log-count ratio, so that one softmax serves any number. Where a text has
+several labels, it is the largest ratio of any label against the rest.
 """
 
 import itertools
@@ -87,6 +88,8 @@ class BagOfWords(TransformerMixin, BaseEstimator):
         if self.weighting == "tfidf":
             document_frequency = counts.sign().sum(0)
             self.scale_ = 1 + np.log((1 + len(X)) / (1 + document_frequency))
+        elif self.weighting == "ratio" and np.ndim(y) == 2:
+            self.scale_ = _largest_ratios(counts.sign(), np.asarray(y))
         elif self.weighting == "ratio":
             log_frequency = MultinomialNB().fit(counts.sign(), y).feature_log_prob_  # (classes, features)
             self.scale_ = log_frequency.max(0) - log_frequency.min(0)
@@ -113,6 +116,14 @@ class BagOfWords(TransformerMixin, BaseEstimator):
             counts.data = np.sign(counts.data)
         counts.data *= self.scale_[counts.indices]
         return normalize(counts) if self.weighting in ("tfidf", "ratio") else counts
+
+
+def _largest_ratios(occurs: Any, multi_hot: Any) -> Any:
+    """For each feature, the largest size of its log-count ratio between the documents with a label and the rest."""
+    largest = np.zeros(occurs.shape[1])
+    for has_label in multi_hot.T:
+        largest = np.maximum(largest, np.ptp(MultinomialNB().fit(occurs, has_label).feature_log_prob_, axis=0))
+    return largest
 
 
 def linear_on_words(C: float = 1.0, class_weight: str | None = None, **bag: Any) -> Pipeline:

@@ -1,7 +1,7 @@
 """What every classifier is judged by, whatever it reads: its metrics, a trivial baseline, and the report's pictures.
 
 Classes are indices into a list of names. A true class that training never saw takes an index past the model's own,
-so that it counts as a mistake.
+so that it counts as a mistake. `multi_label` has the same for items with several labels.
 """
 
 import re
@@ -12,18 +12,22 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from hornbook.data.label_sets import LabelSet
 from hornbook.engine.learner import Metrics
+from hornbook.errors import HornbookError
 from hornbook.i18n import tr
 from hornbook.tasks.common.setup import Schema
 
 if TYPE_CHECKING:
+    from torch import Tensor
+
     from hornbook.report.page import Section
 
 BASELINE_NAME = "the commonest class"
 
 _UNBALANCED = 1.5  # the commonest class has at least so many times the examples of the rarest
 _MOST_DRAWN = 20  # classes
-_MOST_LISTED = 100
+MOST_LISTED = 100
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,9 @@ class Decisions:
 
 class Classes:
     """A classifier's classes, and the metrics that go by them. The schema holds `classes` and `class_counts`."""
+
+    baseline_name = BASELINE_NAME
+    is_multi_label = False
 
     def __init__(self, schema: Schema) -> None:
         self.schema = schema
@@ -67,6 +74,7 @@ class Classes:
 
     def targets(self, labels: Sequence[object]) -> tuple[NDArray[np.int64], list[str]]:
         """Each label's index, and the names that the indices stand for. New classes come after the model's own."""
+        require_one_label(labels)
         names = self.names + sorted(set(map(str, labels)) - set(self.names))
         index = {name: number for number, name in enumerate(names)}
         return np.array([index[str(label)] for label in labels], np.int64), names
@@ -91,6 +99,23 @@ class Classes:
             return self.schema["threshold"]["positive"]
         return int(np.argmin(self.schema["class_counts"])) if self.are_unbalanced else 1
 
+    @property
+    def chooses_thresholds(self) -> bool:
+        """Whether some of the training set must be held out, to choose a threshold for each label."""
+        return False
+
+    def findings(self) -> list[str]:
+        """What the user should be told of the thresholds."""
+        return []
+
+    def probabilities(self, logits: "Tensor") -> "Tensor":
+        """Those of a network's logits, whose last dimension is the classes."""
+        return logits.softmax(-1)
+
+    def decisions(self, logits: "Tensor") -> Decisions:
+        """What `metrics` needs of a network's logits (items, classes)."""
+        return Decisions(logits.numpy(), are_probabilities=False)
+
     def metrics(self, true: ArrayLike, decisions: Decisions) -> Metrics:
         """Score the decisions. With two classes, each has its own precision and recall, and there are the two areas."""
         metrics = classification_metrics(true, decisions.predicted)
@@ -106,7 +131,7 @@ class Classes:
         return binary | self._of_each([self.positive, negative], true, decisions) | metrics
 
     def _of_each(self, indices: Sequence[int], true: ArrayLike, decisions: Decisions) -> Metrics:
-        precision, recall, _ = _scores(*_counts(true, decisions.predicted, len(self)))
+        precision, recall, _ = precision_recall_f1(*_counts(true, decisions.predicted, len(self)))
         metrics = {}
         for index in indices:
             metrics[f"precision_{self.values[index]}"] = float(precision[index])
@@ -125,10 +150,24 @@ class Classes:
         columns = {"prediction": [self.values[index] for index in predicted]}
         if decisions.are_probabilities:
             columns["probability"] = decisions.scores[np.arange(len(predicted)), predicted].tolist()
-        if decisions.are_probabilities and len(self) <= _MOST_LISTED:
-            for index, name in enumerate(self.names):
-                columns[f"probability_{name}"] = decisions.scores[:, index].tolist()
+            columns |= self.probability_columns(decisions.scores)
         return columns
+
+    def probability_columns(self, probabilities: NDArray[Any]) -> dict[str, list[Any]]:
+        """One for each class, unless there are over a hundred."""
+        names = self.names if len(self) <= MOST_LISTED else []
+        return {f"probability_{name}": probabilities[:, index].tolist() for index, name in enumerate(names)}
+
+
+def require_one_label(labels: Sequence[object]) -> None:
+    """Refuse to score a model of one class on data with sets of labels."""
+    if len(labels) and isinstance(labels[0], LabelSet):
+        raise HornbookError(
+            tr(
+                "This data has several labels for one example, but the model's training data had one class for each. "
+                'To train a model of several labels, add --set "label_separator=;".'
+            )
+        )
 
 
 def class_values(names: Sequence[str], in_memory: bool) -> list[Any]:
@@ -142,7 +181,7 @@ def class_values(names: Sequence[str], in_memory: bool) -> list[Any]:
 def classification_metrics(true: ArrayLike, predicted: ArrayLike) -> Metrics:
     """Accuracy, and the plain means of precision, recall and F1 over the classes that are either true or predicted."""
     hits, actual, chosen = _counts(true, predicted)
-    precision, recall, f1 = (score[actual + chosen > 0].mean() for score in _scores(hits, actual, chosen))
+    precision, recall, f1 = (score[actual + chosen > 0].mean() for score in precision_recall_f1(hits, actual, chosen))
     return {
         "accuracy": float(hits.sum() / actual.sum()),
         "precision": float(precision),
@@ -180,7 +219,7 @@ def classification_sections(true: ArrayLike, predicted: ArrayLike, names: Sequen
     present = np.flatnonzero(actual + chosen)
     worst_first = present[np.argsort((2 * hits - actual - chosen)[present], kind="stable")]
     pictured = np.sort(worst_first[:_MOST_DRAWN])
-    listed = np.sort(worst_first[:_MOST_LISTED])
+    listed = np.sort(worst_first[:MOST_LISTED])
 
     def caption(shown: NDArray[np.int64]) -> str:
         if len(shown) == len(present):
@@ -192,7 +231,7 @@ def classification_sections(true: ArrayLike, predicted: ArrayLike, names: Sequen
     matrix = _confusion(true, predicted, pictured)
     labels = [names[index] for index in pictured]
     shares = matrix / np.maximum(actual[pictured, None], 1)
-    scores = np.column_stack(_scores(hits, actual, chosen)).tolist()
+    scores = np.column_stack(precision_recall_f1(hits, actual, chosen)).tolist()
     return [
         Figure(
             tr("Confusion matrix"),
@@ -220,7 +259,7 @@ def _counts(true: ArrayLike, predicted: ArrayLike, least: int = 0) -> list[NDArr
     return [np.bincount(indices, minlength=count) for indices in (actual[actual == chosen], actual, chosen)]
 
 
-def _scores(hits: NDArray[Any], actual: NDArray[Any], chosen: NDArray[Any]) -> list[NDArray[np.float64]]:
+def precision_recall_f1(hits: NDArray[Any], actual: NDArray[Any], chosen: NDArray[Any]) -> list[NDArray[np.float64]]:
     """Precision, recall and F1 of each class; 0 where there is nothing to divide by."""
     return [hits / np.maximum(total, 0.5) for total in (chosen, actual, (chosen + actual) / 2)]
 

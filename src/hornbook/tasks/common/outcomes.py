@@ -11,7 +11,14 @@ from numpy.typing import NDArray
 from hornbook.data.splits import Indices
 from hornbook.i18n import tr
 from hornbook.report.text import shown
-from hornbook.tasks.common.classification import Classes, Decisions, average_precision, classification_metrics
+from hornbook.tasks.common.classification import (
+    Classes,
+    Decisions,
+    average_precision,
+    classification_metrics,
+    precision_recall_f1,
+)
+from hornbook.tasks.common.multi_label import MultiLabel, label_counts
 from hornbook.tasks.common.regression import regression_metrics
 
 Array = NDArray[Any]
@@ -90,6 +97,8 @@ def classifier_outcomes(
     classes: Classes, true: Array, names: Sequence[str], decisions: Decisions, places: Sequence[str]
 ) -> Outcomes:
     """`true` holds indices into `names`, which are the model's classes and then any that training never saw."""
+    if isinstance(classes, MultiLabel):
+        return _multi_label_outcomes(classes, true, names, decisions.scores)
     predicted = decisions.predicted
     counts = np.bincount(true)
     counts = counts[counts > 0]
@@ -117,6 +126,21 @@ def classifier_outcomes(
         most_trials=most_trials,
         answers=Answers(true, probabilities, places, names) if decisions.are_probabilities else None,
     )
+
+
+def _multi_label_outcomes(labels: MultiLabel, true: Array, names: Sequence[str], probabilities: Array) -> Outcomes:
+    predicted = labels.predicted(probabilities, len(names))
+
+    def micro_f1_of(answers: Array) -> Score:
+        by_item = np.stack(label_counts(true.T, answers.T))
+        return lambda items: float(precision_recall_f1(*by_item[:, items].sum(1))[2])
+
+    def weak_spots() -> list[str]:
+        f1 = precision_recall_f1(*label_counts(true, predicted))[2]
+        return lowest_class("f1", names, np.where(true.sum(0) >= _FEWEST_OF_A_CLASS, f1, np.nan))
+
+    baseline = micro_f1_of(labels.commonest(true))
+    return Outcomes("micro_f1", len(true), micro_f1_of(predicted), baseline, weak_spots, most_trials=max(true.sum(), 1))
 
 
 def _precision_of(is_positive: Array, margins: Array) -> Score:

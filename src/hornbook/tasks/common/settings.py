@@ -51,6 +51,19 @@ class CorpusSplitSettings(SplitSettings):
     )
 
 
+class MultiLabelSettings(Settings):
+    """For a classifier whose items may each have several labels."""
+
+    label_separator: str | None = setting(
+        "what stands between several labels in a cell, such as `;` or `space`; with `none` each cell is one class"
+    )
+    threshold: float | None = setting(
+        "the probability from which each of several labels is given; left out, it is chosen for the best F1",
+        most=1,
+        adjustable=True,
+    )
+
+
 class DecisionSettings(Settings):
     """What a classifier's `Decider` goes by."""
 

@@ -188,7 +188,7 @@ def _of_texts_and_tables(source: object, files: Sequence[Path], options: Options
         yield Guess((kinds.TAGGED,), tr("each word has a tag"))
     if holds_dialogues(source, encoding):
         yield from _perhaps(kinds.DIALOGUES)
-    if holds_texts(source, Layout([options["text"]] if "text" in options else (), target), encoding, alone=True):
+    if holds_texts(source, Layout.given(options), encoding, alone=True):
         yield Guess((kinds.TEXTS,), tr("the data is texts with labels"))
     if is_tabular or (target and not files):
         yield from _of_a_table(table_in(source, options), options, has_classes)

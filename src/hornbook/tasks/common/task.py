@@ -117,6 +117,11 @@ class Task(ABC, Generic[Data, S, E]):
         """Whether the weights are chosen by early stopping. The learner then validates on a part of `train`."""
         return False
 
+    @property
+    def chooses_thresholds(self) -> bool:
+        """Whether `calibrate` needs data that the model did not learn from. The learner then validates on that."""
+        return False
+
     @abstractmethod
     def learner(self, train: Data, val: Data) -> Learner:
         """What improves the model on `train`, one step at a time, and scores it on `val` as it goes."""

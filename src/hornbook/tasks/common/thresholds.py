@@ -37,6 +37,17 @@ def threshold_for_cost(probabilities: Array, is_positive: Array, miss_cost: floa
     return best if gains.sum() > 2 * np.linalg.norm(gains) else in_theory
 
 
+def threshold_for_f1(probabilities: Array, is_positive: Array, usual: float) -> float:
+    """The threshold with the best F1 on these items, or the `usual` one if that does as well."""
+    levels, level_of = np.unique(probabilities, return_inverse=True)
+    hits = np.cumsum(np.bincount(level_of, is_positive)[::-1])[::-1]  # from each level up
+    called = np.cumsum(np.bincount(level_of)[::-1])[::-1]
+    f1 = np.append(2 * hits / (called + is_positive.sum()), 0)
+    if f1[np.searchsorted(levels, usual)] >= f1.max():
+        return usual
+    return _just_below(levels[f1.argmax()], probabilities)
+
+
 def _just_below(level: float, probabilities: Array) -> float:
     """Halfway to the next lower probability, so that no rounding moves an item across the threshold."""
     return float(level + probabilities[probabilities < level * (1 - _ROUNDING)].max(initial=0)) / 2

@@ -53,10 +53,11 @@ def draw_legend(canvas: Image.Image, entries: Sequence[tuple[str, Colour]]) -> N
         draw_caption(canvas, text, (0, row * height), colour, line_width)
 
 
-def draw_class(image: Image.Image, label: object, probability: float, classes: Sequence[object]) -> Image.Image:
-    """Return a copy with a classifier's answer in its corner."""
+def draw_classes(image: Image.Image, answers: Iterable[tuple[object, float]], classes: Sequence[object]) -> Image.Image:
+    """Return a copy with a classifier's answers, each a label and its probability, in its corner."""
     canvas = image.convert("RGB")
-    draw_legend(canvas, [(f"{label} {probability:.2f}", class_colour(classes.index(label)))])
+    entries = [(f"{label} {probability:.2f}", class_colour(classes.index(label))) for label, probability in answers]
+    draw_legend(canvas, entries)
     return canvas
 
 

@@ -14,7 +14,8 @@ from torch import Tensor, nn
 from hornbook.data.images.decode import Frame
 from hornbook.engine.onnx import Input, Session, write_onnx
 from hornbook.models.layers.convolution import folded
-from hornbook.tasks.common.outputs import Predictions
+from hornbook.tasks.common.classification import Classes
+from hornbook.tasks.common.multi_label import MultiLabel
 from hornbook.tasks.images.inputs import Normalise, framed
 
 _TOLERANCE = 1e-3  # a difference in probability
@@ -30,28 +31,38 @@ class _ExportedClassifier(nn.Module):
         self.frame = frame
         self.normalise = copy.deepcopy(normalise)
 
+    def logits(self, pixels: Tensor) -> Tensor:
+        return self.model(self.normalise(framed(pixels, self.frame)).contiguous())
+
     def forward(self, pixels: Tensor) -> Tensor:
-        images = self.normalise(framed(pixels, self.frame)).contiguous()
-        return self.model(images).softmax(1)
+        return self.logits(pixels).softmax(1)
+
+
+class _ExportedMultiLabel(_ExportedClassifier):
+    """Gives each label's sigmoid, and whether that reaches its threshold. Both are (batch, labels)."""
+
+    def __init__(self, model: nn.Module, frame: Frame, normalise: Normalise, thresholds: NDArray[Any]) -> None:
+        super().__init__(model, frame, normalise)
+        self.thresholds = nn.Buffer(torch.tensor(thresholds, dtype=torch.float32))
+
+    def forward(self, pixels: Tensor) -> Any:
+        probabilities = self.logits(pixels).sigmoid()
+        return probabilities, probabilities >= self.thresholds
 
 
 def export_onnx(
     model: nn.Module,
     frame: Frame,
     normalise: Normalise,
-    classes: list[Any],
-    predict: Callable[[NDArray[Any]], Predictions],
+    classes: Classes,
+    predict: Callable[[NDArray[Any]], NDArray[Any]],
     path: Path,
 ) -> None:
-    """Write the file, and check it against `predict` on images of the frame's size and of another."""
+    """Write the file, and check it against the probabilities of `predict` on images of the frame's size and another."""
     side = frame.height
 
     def agrees_on(session: Session, images: NDArray[Any], tolerance: float) -> bool:
-        (probabilities,) = session(images)
-        expected = predict(images).columns
-        expected_classes = [classes.index(name) for name in expected["prediction"]]
-        of_expected_class = probabilities[range(len(images)), expected_classes]
-        return np.allclose([of_expected_class, probabilities.max(1)], expected["probability"], rtol=0, atol=tolerance)
+        return np.allclose(session(images)[0], predict(images), rtol=0, atol=tolerance)
 
     def agrees(session: Session) -> bool:
         tolerance = _TOLERANCE_IF_RESIZED if frame.crop else _TOLERANCE
@@ -59,10 +70,17 @@ def export_onnx(
             return False
         return agrees_on(session, smooth_noise(1, side + 9, 2 * side, frame), _TOLERANCE_IF_RESIZED)
 
-    module = _ExportedClassifier(model, frame, normalise).cpu().to(memory_format=torch.contiguous_format)
+    module = _ExportedClassifier(model, frame, normalise)
+    outputs = ["probabilities"]
+    metadata = {"classes": classes.values, "image_size": side}
+    if isinstance(classes, MultiLabel):
+        module = _ExportedMultiLabel(model, frame, normalise, classes.thresholds)
+        outputs.append("prediction")
+        metadata["thresholds"] = classes.thresholds.tolist()
+    module = module.cpu().to(memory_format=torch.contiguous_format)
     example = torch.tensor(smooth_noise(2, side + 5, side + 11, frame))
     pixels = Input("pixels", example, {0: "batch", 1: "height", 2: "width"})
-    write_onnx(path, module, [pixels], ["probabilities"], {"classes": classes, "image_size": side}, agrees)
+    write_onnx(path, module, [pixels], outputs, metadata, agrees)
 
 
 def smooth_noise(count: int, height: int, width: int, frame: Frame) -> NDArray[Any]:

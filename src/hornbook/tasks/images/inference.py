@@ -92,14 +92,17 @@ class ClassifierInference:
         return InferenceCopy(self.model, self.hardware, self.pixels_in_all)
 
     @torch.no_grad()
-    def __call__(self, images: Tensor, known: Tensor | None = None) -> Tensor:
-        """The logits in the hardware's precision may be `known` already."""
+    def __call__(self, images: Tensor, known: Tensor | None = None, thresholds: Tensor | None = None) -> Tensor:
+        """The logits in the hardware's precision may be `known` already. Several labels tie with their `thresholds`."""
         if not self.uses_copy:
             return self.model(images.contiguous()).float().cpu()
         logits = self._copy(images).float() if known is None else known.to(images.device, copy=True)
         if self.hardware.bf16:
             best, second_best = logits.topk(2).values.unbind(1)
-            is_near_tie = best - second_best <= _NEAR_TIE * logits.abs().amax(1)
+            margin = (
+                best - second_best if thresholds is None else (logits - thresholds.logit().to(logits)).abs().amin(1)
+            )
+            is_near_tie = margin <= _NEAR_TIE * logits.abs().amax(1)
             if is_near_tie.any():
                 logits[is_near_tie] = self.model(images[is_near_tie])
         return logits.cpu()

@@ -14,20 +14,27 @@ from hornbook.models.images.backbone import Backbone
 from hornbook.models.images.timm_backbone import TimmBackbone
 from hornbook.report.page import Gallery, Section
 from hornbook.report.text import shortened
-from hornbook.tasks.common.classification import classification_sections
+from hornbook.tasks.common.classification import Classes, classification_sections
+from hornbook.tasks.common.multi_label import Mistake, MultiLabel
 from hornbook.tasks.images.inputs import Normalise
 
 _MISTAKES_SHOWN = 18
+_LABELS_SHOWN = 60  # characters
 _FILTERS_SHOWN = 64
 _MAPS_SHOWN = 4  # of each stage
 _SIDE = 120  # pixels
 
 
-def sections(
-    model: nn.Module, normalise: Normalise, val: Decoded, logits: Tensor, targets: Tensor, names: list[str]
-) -> list[Section]:
+def sections(model: nn.Module, normalise: Normalise, val: Decoded, logits: Tensor, classes: Classes) -> list[Section]:
     """All that can be shown of this model, from its `logits` on the validation images."""
-    parts = [*classification_sections(targets, logits.argmax(1), names), *_mistakes(val, logits, targets, names)]
+    true, names = classes.targets(val.labels)
+    if isinstance(classes, MultiLabel):
+        probabilities = classes.probabilities(logits).numpy()
+        mistakes = classes.mistakes(true, probabilities, names, _MISTAKES_SHOWN)
+        parts = [classes.table(true, probabilities, names), *_wrongly_labelled(val, mistakes)]
+    else:
+        targets = torch.from_numpy(true)
+        parts = [*classification_sections(targets, logits.argmax(1), names), *_mistakes(val, logits, targets, names)]
     first = next((layer for layer in model.modules() if isinstance(layer, nn.Conv2d)), None)
     if first is not None and first.weight.size(1) in (1, 3):
         parts.append(_filters(first.weight.detach()[:_FILTERS_SHOWN].cpu()))
@@ -52,6 +59,19 @@ def _mistakes(val: Decoded, logits: Tensor, targets: Tensor, names: list[str]) -
             name=val.names[item],
         )
         pictures.append((png(val.pixels[item], _SIDE, _SIDE), label))
+    return _worst(pictures)
+
+
+def _wrongly_labelled(val: Decoded, mistakes: list[Mistake]) -> list[Section]:
+    pictures = []
+    for item, missed, wrong in mistakes:
+        lines = [tr("missed: {labels}", labels=shortened(str(missed), _LABELS_SHOWN))] if missed else []
+        lines += [tr("wrong: {labels}", labels=shortened(str(wrong), _LABELS_SHOWN))] if wrong else []
+        pictures.append((png(val.pixels[item], _SIDE, _SIDE), "\n".join([*lines, val.names[item]])))
+    return _worst(pictures)
+
+
+def _worst(pictures: list[tuple[bytes, str]]) -> list[Section]:
     caption = tr(
         "The wrong answers with the highest probability, as the model saw them. Wrong labels often turn up here."
     )

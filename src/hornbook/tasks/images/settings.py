@@ -8,7 +8,7 @@ from hornbook.errors import HornbookError
 from hornbook.i18n import tr
 from hornbook.settings import same_as, setting
 from hornbook.tasks.common import settings as common
-from hornbook.tasks.common.settings import ColumnSplitSettings, Size, SplitSettings
+from hornbook.tasks.common.settings import ColumnSplitSettings, MultiLabelSettings, Size, SplitSettings
 
 
 class ImageSettings(SplitSettings, DescentSettings):
@@ -73,7 +73,7 @@ class ClassifierFacts(ImageFacts):
         return max(self.height, self.width)
 
 
-class ClassifierSettings(ColumnSplitSettings, ImageSettings):
+class ClassifierSettings(MultiLabelSettings, ColumnSplitSettings, ImageSettings):
     """For any network that classifies images, the user's own included."""
 
     target: str | None = setting("the column of labels, in a table of paths")

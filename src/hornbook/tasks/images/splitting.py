@@ -14,6 +14,7 @@ from hornbook.data.images.collection import Domains
 from hornbook.data.images.duplicates import equal_pictures, of_one_original, similar_pictures
 from hornbook.data.images.pictures import Pictures
 from hornbook.data.images.timing import reading_seconds
+from hornbook.data.label_sets import strata
 from hornbook.data.notes import Notes
 from hornbook.data.splits import Indices, Split
 from hornbook.i18n import tr
@@ -52,7 +53,7 @@ class _SplitterByImage(ItemSplitter[Data]):
 
 
 class PictureSplitter(_SplitterByImage[Pictures]):
-    """For images with one label each. If a table listed them, its other columns may name an entity or a time."""
+    """For images with their labels. If a table listed them, its other columns may name an entity or a time."""
 
     def pictures(self, data: Pictures) -> Pictures:
         return data
@@ -61,7 +62,7 @@ class PictureSplitter(_SplitterByImage[Pictures]):
         return data.subset(items, notes)
 
     def labels(self, data: Pictures) -> list[str]:
-        return [str(label) for label in data.labels]
+        return strata(data.labels)
 
     def table(self, data: Pictures) -> "Table | None":
         return data.other_columns

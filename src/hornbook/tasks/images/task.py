@@ -11,32 +11,33 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from PIL import Image
 from torch import Tensor, nn
-from torch.nn import functional as F
 
 from hornbook.data.images.decode import Frame
 from hornbook.data.images.pictures import Decoded, Label, Pictures
 from hornbook.data.images.unlabelled import Unlabelled
+from hornbook.data.label_sets import strata
 from hornbook.engine.descent import Batches, Items, Objective
 from hornbook.engine.learner import Learner, Metrics
 from hornbook.engine.norms import settle_norms
-from hornbook.errors import HornbookError
-from hornbook.i18n import tr
 from hornbook.models.images.backbone import Backbone
 from hornbook.tasks.common.classification import BASELINE_NAME, Classes, Decisions
+from hornbook.tasks.common.logits import classification_loss, loss_and_score, start_at_shares
+from hornbook.tasks.common.multi_label import MultiLabel
 from hornbook.tasks.common.network import NetworkTask
 from hornbook.tasks.common.outcomes import Outcomes, classifier_outcomes
 from hornbook.tasks.common.outputs import Predictions
 from hornbook.tasks.common.task import AnyTask
-from hornbook.tasks.images.drawing import draw_class
+from hornbook.tasks.images.checks import check_model, say_unseen_classes, say_what_is_learnt
+from hornbook.tasks.images.drawing import draw_classes
 from hornbook.tasks.images.encoder import PictureEncoder, augmented
 from hornbook.tasks.images.fine_tuning import FineTuning
-from hornbook.tasks.images.frozen import check_echo
 from hornbook.tasks.images.inference import ClassifierInference, batch_size
-from hornbook.tasks.images.own_model import accepted_arguments, check_output_shape
+from hornbook.tasks.images.own_model import accepted_arguments
 from hornbook.tasks.images.probe_sample import of_pictures
-from hornbook.tasks.images.reader import require_a_known_class, require_two_classes
+from hornbook.tasks.images.reader import classes_of, fit_classes, require_a_known_class, require_two_classes
 from hornbook.tasks.images.settings import ClassifierFacts, ClassifierSettings, StagedSettings
 from hornbook.tasks.images.sizing import MOST_VALIDATED
 from hornbook.tasks.images.timm_models import build_classifier, input_sides, require_classes
@@ -55,6 +56,8 @@ class ImageClassification(NetworkTask[Pictures, ClassifierSettings, PictureEncod
     baseline_name = BASELINE_NAME
     _logits: Tensor
     """Those of the last `evaluate`, for the report."""
+    _held_out: Decoded
+    """What the learner validates on."""
     _kept_inference: ClassifierInference | None = None
     _fine_tuning: FineTuning | None = None
     """It is kept from `learner` until the first `evaluate`."""
@@ -62,11 +65,19 @@ class ImageClassification(NetworkTask[Pictures, ClassifierSettings, PictureEncod
     @property
     def classes(self) -> Classes:
         """What the model can answer."""
-        return Classes(self.schema)
+        return classes_of(self.setup)
 
     @property
     def ranking(self) -> str:
         return self.classes.ranking
+
+    @property
+    def chooses_thresholds(self) -> bool:
+        return self.classes.chooses_thresholds
+
+    @property
+    def monitor(self) -> str | None:
+        return self.ranking if self.stops_early and self.classes.is_multi_label else super().monitor
 
     @property
     def frame(self) -> Frame:
@@ -82,10 +93,10 @@ class ImageClassification(NetworkTask[Pictures, ClassifierSettings, PictureEncod
         fix_architecture(self, origin)
 
     def prepare(self, train: Pictures) -> ClassifierFacts:
-        require_two_classes(train, train.labels)
-        self.schema["classes"] = sorted(set(train.labels))
-        self.classes.count(self._targets(train.labels))
+        fit_classes(self.setup, train)
         facts = self.encoder.fit(train.survey())
+        if self.classes.is_multi_label:  # a label may be of a small thing, anywhere in the picture
+            self.settings.fill(crop=0.0, zoom=1.0, erase=0.0)
         origin = self.setup.origin
         same_classes = origin is not None and origin.schema["classes"] == self.classes.values
         sides = input_sides(origin and origin.model)
@@ -119,32 +130,18 @@ class ImageClassification(NetworkTask[Pictures, ClassifierSettings, PictureEncod
     # Training
 
     def initialise(self, train: Pictures, val: Pictures) -> None:
-        self._check_the_model()
+        check_model(self.model, self.example()[0].to(self.hardware.device), self.classes, self.settings)
         frame = self.frame
         labels = self._readable_labels(train)
         self._readable_labels(val)
         require_two_classes(train, labels)
-        train.notes.say(
-            tr(
-                "Training on {count:,} pictures of {classes:,} classes, {colours}, at {width} x {height} pixels.",
-                count=len(labels),
-                classes=len(self.classes),
-                colours=tr("in colour") if frame.channels == 3 else tr("grey"),
-                width=frame.width,
-                height=frame.height,
-            )
-        )
-        if self.settings.timm:
-            train.notes.say(tr("The network is timm's {name}, and not the course's ResNet.", name=self.settings.timm))
-        self.encoder.check_augmentation(lambda: of_pictures(train.decoded(frame).pixels, labels), train.notes)
-        _, names = self.classes.targets(val.labels)
-        if unseen := names[len(self.classes) :]:
-            train.notes.say(
-                tr("Validation has classes that training lacks, which count as mistakes: {unseen}.", unseen=unseen[:10])
-            )
+        say_what_is_learnt(train.notes, len(labels), self.classes, frame, self.settings)
+        self.encoder.check_augmentation(lambda: of_pictures(train.decoded(frame).pixels, strata(labels)), train.notes)
+        say_unseen_classes(train.notes, val, self.classes)
         if isinstance(self.settings, StagedSettings):
             for weight in list(self.model.head.parameters())[-2:]:
                 nn.init.normal_(weight, std=1e-4)  # the gradients through a random last layer would be mere noise
+            start_at_shares(self.model.head, self.classes)
         if self.setup.origin:
             copy_origin(self, self.setup.origin)
 
@@ -155,26 +152,17 @@ class ImageClassification(NetworkTask[Pictures, ClassifierSettings, PictureEncod
         """The labels of the images that can be decoded, which lists the rest in the notes. An array needs no check."""
         return data.labels if isinstance(data.sources, np.ndarray) else data.decoded(self.frame).labels
 
-    def _check_the_model(self) -> None:
-        images = self.example()[0].repeat(2, 1, 1, 1).to(self.hardware.device)
-        check_output_shape(self.model, images, (2, len(self.classes)))
-        if isinstance(self.model, Backbone) and self.settings.frozen > len(self.model.stages):
-            count = len(self.model.stages)
-            raise HornbookError(tr("frozen must be at most {count}, the number of stages.", count=count))
-        if self.settings.views and not self.settings.frozen:
-            raise HornbookError(tr("views are kept only of frozen stages: set frozen too, or leave views out."))
-        check_echo(self.settings.echo, self.settings.frozen)
-
     def learner(self, train: Pictures, val: Pictures) -> Learner:
         settings = self.settings
         normalise = self.encoder.normalise
         data = train.decoded(self.frame)
         targets = torch.tensor(self._targets(data.labels), device=self.hardware.device)
-        decoded_val = val.decoded(self.frame)
+        decoded_val = self._held_out = val.decoded(self.frame)
         is_backbone = isinstance(self.model, Backbone)
         tuning = None
         if is_backbone and settings.frozen:
             fits = len(decoded_val.labels) <= self._most_validated(_MOST_PIXELS_VALIDATED)
+            fits &= not self.chooses_thresholds  # kept features would hide from the loop what the closing costs
             tuning = FineTuning(self.model, data, decoded_val if fits else None, normalise, settings, self.hardware)
         self._fine_tuning = tuning
         trainable = tuning.trainable if tuning else self.model
@@ -190,7 +178,7 @@ class ImageClassification(NetworkTask[Pictures, ClassifierSettings, PictureEncod
 
         def loss(batch: tuple[Tensor, Tensor]) -> Tensor:
             x, target = batch
-            return F.cross_entropy(trainable(x).float(), target, label_smoothing=settings.smoothing)
+            return classification_loss(trainable(x).float(), target, settings.smoothing)
 
         if tuning:
             batches = tuning.batches(make_batch, self.setup.seed)
@@ -203,16 +191,25 @@ class ImageClassification(NetworkTask[Pictures, ClassifierSettings, PictureEncod
         """A score on evenly spaced validation images, and its cost as a share of scoring them all."""
         targets = torch.from_numpy(self._targets(val.labels))
         if tuning and tuning.val:
-            return lambda: _loss_and_accuracy(tuning.val_logits(), targets), 1.0
+            return lambda: loss_and_score(tuning.val_logits(), targets), 1.0
         most_pixels = _MOST_PIXELS_VALIDATED
         if tuning and not self.stops_early:  # one validation image then costs as much as several of training
             most_pixels //= 4
         every = math.ceil(len(targets) / self._most_validated(most_pixels))
         pixels = val.pixels[::every]
-        return lambda: _loss_and_accuracy(self.logits(pixels), targets[::every]), len(pixels) / len(targets)
+        return lambda: loss_and_score(self.logits(pixels), targets[::every]), len(pixels) / len(targets)
 
     def _most_validated(self, most_pixels: int) -> int:
         return max(min(MOST_VALIDATED, most_pixels // self.frame.height**2), 1)
+
+    def calibrate(self, train: Pictures, val: Pictures) -> None:
+        classes = self.classes
+        if isinstance(classes, MultiLabel) and classes.chooses_thresholds:
+            probabilities = classes.probabilities(self.logits(self._held_out.pixels)).numpy()
+            classes.choose_thresholds(probabilities, self._targets(self._held_out.labels))
+
+    def findings(self) -> list[str]:
+        return self.classes.findings()
 
     # Use
 
@@ -223,12 +220,19 @@ class ImageClassification(NetworkTask[Pictures, ClassifierSettings, PictureEncod
 
         def of_batch(start: int) -> Tensor:
             batch = slice(start, start + size)
-            return inference(self.encoder.normalise.of(pixels[batch]), None if known is None else known[batch])
+            return inference(
+                self.encoder.normalise.of(pixels[batch]), None if known is None else known[batch], self._thresholds
+            )
 
         return torch.cat(self.setup.group.map(of_batch, range(0, len(pixels), size)))
 
     def _inference(self, count: int) -> ClassifierInference:
         return ClassifierInference(self.model, self.hardware, count, self.frame.height * self.frame.width)
+
+    @property
+    def _thresholds(self) -> Tensor | None:
+        classes = self.classes
+        return torch.from_numpy(classes.thresholds) if isinstance(classes, MultiLabel) else None
 
     def evaluate(self, data: Pictures) -> Metrics:
         """At the end of a fine-tuning, the validation images need not pass the frozen stages again."""
@@ -238,16 +242,16 @@ class ImageClassification(NetworkTask[Pictures, ClassifierSettings, PictureEncod
         tuning = self._fine_tuning
         self._fine_tuning = None
         self._logits = self.logits(decoded.pixels, tuning.val_logits() if tuning and tuning.val is decoded else None)
-        decisions = Decisions(self._logits.numpy(), are_probabilities=False)
-        return self.classes.metrics(self._targets(decoded.labels), decisions)
+        return self.classes.metrics(self._targets(decoded.labels), self.classes.decisions(self._logits))
 
     def baseline(self, train: Pictures, val: Pictures) -> Metrics:
+        self.baseline_name = self.classes.baseline_name
         trained_on = self._targets(train.decoded(self.frame).labels)
         return self.classes.baseline(trained_on, self._targets(val.decoded(self.frame).labels))
 
     def outcomes(self, train: Pictures, val: Pictures) -> Outcomes:
         decoded = val.decoded(self.frame)
-        decisions = Decisions(self._logits.double().softmax(1).numpy())
+        decisions = Decisions(self.classes.probabilities(self._logits.double()).numpy())
         return classifier_outcomes(self.classes, *self.classes.targets(decoded.labels), decisions, decoded.names)
 
     @contextmanager
@@ -262,39 +266,37 @@ class ImageClassification(NetworkTask[Pictures, ClassifierSettings, PictureEncod
     def predict(self, inputs: Sequence[Any], encoding: str | None) -> Predictions:
         require_classes(self.classes.values)
         found = Unlabelled.find(inputs, encoding)
-        inference = self._kept_inference or self._inference(len(found.sources))
         columns: dict[str, list[Any]] = {"input": [], "prediction": [], "probability": []}
-        for names, pixels in found.batches(self.frame, batch_size(self.frame.height, self.frame.width, self.hardware)):
-            probabilities = inference(self.encoder.normalise.of(pixels)).softmax(1)
-            batch = {"input": names} | self.classes.columns(Decisions(probabilities.numpy()))
+        for names, probabilities in self._probabilities(found):
+            batch = {"input": names} | self.classes.columns(Decisions(probabilities))
             for name, cells in batch.items():
                 columns.setdefault(name, []).extend(cells)
         return Predictions(columns, found.one_each, found.notes)
 
+    def _probabilities(self, found: Unlabelled) -> Iterator[tuple[list[str], NDArray[Any]]]:
+        inference = self._kept_inference or self._inference(len(found.sources))
+        for names, pixels in found.batches(self.frame, batch_size(self.frame.height, self.frame.width, self.hardware)):
+            logits = inference(self.encoder.normalise.of(pixels), thresholds=self._thresholds)
+            yield names, self.classes.probabilities(logits).numpy()
+
     def annotate(self, image: Image.Image, rows: Sequence[Mapping[str, Any]]) -> Image.Image:
         (row,) = rows
-        return draw_class(image, row["prediction"], row["probability"], self.classes.values)
+        answer = (row["prediction"], row["probability"])
+        answers = zip(*answer, strict=True) if self.classes.is_multi_label else [answer]
+        return draw_classes(image, answers, self.classes.values)
 
     def exporters(self) -> dict[str, Callable[[Path], None]]:
         from hornbook.tasks.images.export import export_onnx
 
-        def predict(images: Any) -> Predictions:
-            return self.predict([images], encoding=None)
+        def predict(images: Any) -> NDArray[Any]:
+            require_classes(self.classes.values)
+            return np.vstack([batch for _, batch in self._probabilities(Unlabelled.find([images], None))])
 
         normalise = self.encoder.normalise
-        return {"onnx": partial(export_onnx, self.model, self.frame, normalise, self.classes.values, predict)}
+        return {"onnx": partial(export_onnx, self.model, self.frame, normalise, self.classes, predict)}
 
     def sections(self, train: Pictures, val: Pictures) -> "list[Section]":
         from hornbook.tasks.images.report import sections
 
         decoded = val.decoded(self.frame)
-        targets, names = self.classes.targets(decoded.labels)
-        return sections(self.model, self.encoder.normalise, decoded, self._logits, torch.from_numpy(targets), names)
-
-
-def _loss_and_accuracy(logits: Tensor, targets: Tensor) -> Metrics:
-    """A class that training lacks counts as a mistake, but has no loss."""
-    is_known = targets < logits.size(1)
-    loss = F.cross_entropy(logits[is_known], targets[is_known], reduction="sum") / is_known.sum().clamp(min=1)
-    accuracy = (logits.argmax(1) == targets).float().mean()
-    return {"loss": loss.item(), "accuracy": accuracy.item()}
+        return sections(self.model, self.encoder.normalise, decoded, self._logits, self.classes)

@@ -6,24 +6,30 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from sklearn.base import clone
 
 from hornbook.data.text.splitting import split, usual_tokens
 from hornbook.data.text.texts import Texts
 from hornbook.engine.learner import Arrays, Learner, Metrics, OneStep
 from hornbook.i18n import tr
+from hornbook.models.text.one_vs_rest import OneVsRest
 from hornbook.tasks.common.classification import BASELINE_NAME, Decisions
 from hornbook.tasks.common.encoder import Encoder
 from hornbook.tasks.common.estimator_state import restore_state, state_of, warnings_into
+from hornbook.tasks.common.multi_label import MultiLabel
 from hornbook.tasks.common.outcomes import Outcomes
 from hornbook.tasks.common.outputs import Predictions
 from hornbook.tasks.common.setup import Setup
 from hornbook.tasks.common.task import Task
-from hornbook.tasks.text.classes import Array, TextClasses
+from hornbook.tasks.text.classes import Array, TextClasses, classes_of, fit_classes
 from hornbook.tasks.text.reader import LabelledTextReader
 from hornbook.tasks.text.settings import BagFacts, BagSettings
 
 if TYPE_CHECKING:
     from hornbook.report.page import Section
+
+_FOLDS = 5
+_ENOUGH_HELD_OUT = 1000  # texts, on which to choose thresholds
 
 
 class BagEncoder(Encoder[BagSettings]):
@@ -49,8 +55,12 @@ class BagClassification(Task[Texts, BagSettings, BagEncoder]):
 
     def __init__(self, setup: Setup[BagSettings], reader: LabelledTextReader, encoder: BagEncoder) -> None:
         super().__init__(setup, reader, encoder)
-        self.classes = TextClasses(setup)
         self._warnings: list[str] = []
+
+    @property
+    def classes(self) -> TextClasses:
+        """What the model can answer."""
+        return classes_of(self.setup)
 
     @property
     def ranking(self) -> str:
@@ -63,11 +73,14 @@ class BagClassification(Task[Texts, BagSettings, BagEncoder]):
 
     def prepare(self, train: Texts) -> BagFacts:
         self.encoder.fit(train)
-        self.classes.fit(train)
-        return BagFacts(len(self.classes), characters=sum(map(len, train.texts)))
+        fit_classes(self.setup, train)
+        return BagFacts(len(self.classes), sum(map(len, train.texts)), self.classes.is_multi_label)
 
     def build(self) -> None:
         self.model = self.construct()
+        if self.classes.is_multi_label:
+            step, classifier = self.model.steps[-1]
+            self.model.steps[-1] = (step, OneVsRest(classifier))
 
     def initialise(self, train: Texts, val: Texts) -> None:
         self.classes.targets_of(val)
@@ -78,6 +91,22 @@ class BagClassification(Task[Texts, BagSettings, BagEncoder]):
                 self.model.fit(self.encoder.tokenize(train.texts), self.classes.targets_of(train))
 
         return OneStep(fit)
+
+    def calibrate(self, train: Texts, val: Texts) -> None:
+        """Thresholds are chosen by cross-validation, since a fit is quick. So the model learns from every text."""
+        classes = self.classes
+        if not (isinstance(classes, MultiLabel) and classes.chooses_thresholds):
+            return
+        probabilities = []
+        true = []
+        for learnt, held_out in self.folds(train.take(range(len(train))), _FOLDS):
+            with warnings_into([]):
+                model = clone(self.model).fit(self.encoder.tokenize(learnt.texts), classes.targets_of(learnt))
+            probabilities.append(model.predict_proba(self.encoder.tokenize(held_out.texts)))
+            true.append(classes.targets_of(held_out))
+            if sum(map(len, true)) >= _ENOUGH_HELD_OUT:
+                break
+        classes.choose_thresholds(np.vstack(probabilities), np.vstack(true))
 
     def describe(self) -> str:
         return tr(
@@ -92,7 +121,7 @@ class BagClassification(Task[Texts, BagSettings, BagEncoder]):
         remark = tr("The bag holds {size:,} features.", size=size)
         if size == self.settings.max_vocab:
             remark += tr(" That is max_vocab, so any rarer ones are left out.")
-        return [remark, *self._warnings]
+        return [remark, *self._warnings, *self.classes.findings()]
 
     # Use
 
@@ -105,6 +134,7 @@ class BagClassification(Task[Texts, BagSettings, BagEncoder]):
         return self.classes.metrics(self.classes.targets_of(data), Decisions(self._probabilities))
 
     def baseline(self, train: Texts, val: Texts) -> Metrics:
+        self.baseline_name = self.classes.baseline_name
         return self.classes.baseline(self.classes.targets_of(train), self.classes.targets_of(val))
 
     def outcomes(self, train: Texts, val: Texts) -> Outcomes:
@@ -168,7 +198,9 @@ class NaiveBayesClassification(BagClassification):
     """Multinomial naive Bayes is linear too: a feature's weight is its log likelihood under the class."""
 
     def feature_weights(self) -> Array:
-        return self.model[1].feature_log_prob_
+        return self.linear_model()[0]
 
     def linear_model(self) -> tuple[Array, Array]:
+        if self.classes.is_multi_label:
+            return super().linear_model()
         return self.model[1].feature_log_prob_, self.model[1].class_log_prior_

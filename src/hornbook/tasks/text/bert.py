@@ -25,7 +25,7 @@ from hornbook.tasks.common.network import NetworkTask
 from hornbook.tasks.common.task import AnyTask
 from hornbook.tasks.language import fine_tuning
 from hornbook.tasks.text.bert_encoder import BERTSentenceEncoder, BERTTextEncoder, WordPieceEncoder
-from hornbook.tasks.text.classes import Array
+from hornbook.tasks.text.classes import Array, read_problem_type, write_problem_type
 from hornbook.tasks.text.classification import TextClassification
 from hornbook.tasks.text.evaluator import TransformerEvaluator, as_tensors
 from hornbook.tasks.text.frozen import CachedFeatures
@@ -118,22 +118,28 @@ class BERTClassification(TextClassification[BERTClassifySettings, BERTTextEncode
 
     def findings(self) -> list[str]:
         if self._features is None or self._features.share_read == 1:
-            return []
+            return super().findings()
         remark = tr(
             "The budget was enough to read only {share:.0%} of the training texts. A longer one would read more.",
             share=self._features.share_read,
         )
-        return [remark]
+        return [remark, *super().findings()]
 
     def open_published(self, path: Path) -> None:
         _open_with_head(self, path)
+        read_problem_type(path, self.schema)
 
     def exporters(self) -> dict[str, Callable[[Path], None]]:
         if self.settings.is_probe:
             from hornbook.tasks.text.probe_export import export_probe
 
             return {"onnx": partial(export_probe, self, self._segments), "hf": _refuse_probe}
-        return bert_exporters(self, "BertForSequenceClassification")
+
+        def export(folder: Path) -> None:
+            bert_exporters(self, "BertForSequenceClassification")["hf"](folder)
+            write_problem_type(folder, self.classes)
+
+        return {"hf": export}
 
 
 class BERTTagging(Tagging[BERTTagSettings, BERTSentenceEncoder]):

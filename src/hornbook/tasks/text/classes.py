@@ -1,26 +1,32 @@
 """The classes of a text classifier, and its predictions, whatever the model. This module needs no torch."""
 
+import json
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from hornbook.data.hub import read_config, reading_published
 from hornbook.data.notes import Notes
 from hornbook.data.text.texts import Texts
 from hornbook.data.text.unlabelled import is_one_text, read_unlabelled
 from hornbook.errors import HornbookError
+from hornbook.files import write
 from hornbook.i18n import tr
-from hornbook.tasks.common.classification import Classes, Decisions, class_values
+from hornbook.tasks.common.classification import Classes, Decisions, class_values, require_one_label
+from hornbook.tasks.common.multi_label import USUAL_THRESHOLD, MultiLabel, is_multi_label, note_multi_label
 from hornbook.tasks.common.outcomes import Outcomes, classifier_outcomes
 from hornbook.tasks.common.outputs import Predictions
-from hornbook.tasks.common.setup import Setup
+from hornbook.tasks.common.setup import Schema, Setup
 from hornbook.tasks.text.reader import layout_of
 from hornbook.tasks.text.settings import LabelledTextSettings
 
 Array = NDArray[Any]
 
+_MULTI_LABEL = "multi_label_classification"
 _SURELY_CLASSES = 20  # up to so many different labels are accepted, however few the texts are
 
 
@@ -33,13 +39,17 @@ class TextClasses(Classes):
 
     def fit(self, train: Texts) -> None:
         """Find the classes of the training set, or refuse labels that cannot be classes."""
+        _require_column(train, "text", self.setup.settings.text, train.layout.text)
+        _require_column(train, "target", self.setup.settings.target, train.layout.target)
+        self.schema["layout"] = asdict(train.layout)
+        self._fit_classes(train)
+
+    def _fit_classes(self, train: Texts) -> None:
         import polars as pl  # it is slow to load, and `predict` does without it
 
         from hornbook.data.tables.categories import distinct_values
         from hornbook.data.tables.table import IN_MEMORY
 
-        _require_column(train, "text", self.setup.settings.text, train.layout.text)
-        _require_column(train, "target", self.setup.settings.target, train.layout.target)
         names = distinct_values(pl.Series(train.labels))
         if len(names) < 2:
             raise HornbookError(
@@ -64,7 +74,6 @@ class TextClasses(Classes):
                 tr("These labels are taken for other spellings of a class: {variants}.", variants=variants[:10])
             )
         self.schema["classes"] = class_values(names, in_memory=train.name == IN_MEMORY)
-        self.schema["layout"] = asdict(train.layout)
         self.count(self.targets_of(train))
 
     def targets(self, labels: Sequence[object]) -> tuple[NDArray[np.int64], list[str]]:
@@ -72,13 +81,14 @@ class TextClasses(Classes):
 
         from hornbook.data.tables.categories import distinct_values, indices_among
 
+        require_one_label(labels)
         cells = pl.Series(labels)
         is_new = indices_among(cells, self.names) < 0
         names = self.names + distinct_values(cells.filter(pl.Series(is_new)))
         return indices_among(cells, names).copy(), names
 
     def targets_of(self, data: Texts) -> Array:
-        """The index of each text's class. The data's notes tell of any class that training never saw."""
+        """Each text's class as an index, or its multi-hot row. The notes tell of any class that training never saw."""
         targets, names = self.targets(data.labels)
         if unseen := names[len(self) :]:
             say_once(
@@ -109,6 +119,41 @@ class TextClasses(Classes):
         probabilities = classify(texts, notes) if texts else np.empty((0, len(self)))
         columns = {"input": names} | self.columns(Decisions(probabilities))
         return Predictions(columns, all(map(is_one_text, inputs)), notes)
+
+
+class TextLabels(MultiLabel, TextClasses):
+    """For texts that may each have several labels."""
+
+    def _fit_classes(self, train: Texts) -> None:
+        self.fit_labels(train.labels, train.name, train.notes)
+
+
+def classes_of(setup: Setup[LabelledTextSettings]) -> TextClasses:
+    """What the model can answer: one class, or several labels."""
+    return TextLabels(setup) if is_multi_label(setup) else TextClasses(setup)
+
+
+def fit_classes(setup: Setup[LabelledTextSettings], train: Texts) -> None:
+    """Record in the schema the classes or the labels of the training set."""
+    note_multi_label(setup, train.labels)
+    classes_of(setup).fit(train)
+
+
+def read_problem_type(folder: Path, schema: Schema) -> None:
+    """Note in the schema whether a published classifier gives several labels, and from which probabilities."""
+    config = read_config(folder)
+    if config.get("problem_type") == _MULTI_LABEL:
+        schema["multi_label"] = True
+        with reading_published(folder, tr("a classifier")):
+            thresholds = np.array(config.get("label_thresholds", USUAL_THRESHOLD), np.float64)
+            schema["thresholds"] = np.full(len(schema["classes"]), thresholds).tolist()
+
+
+def write_problem_type(folder: Path, classes: Classes) -> None:
+    """Tell transformers that the classifier in this folder gives several labels, if it does."""
+    if isinstance(classes, MultiLabel):
+        config = read_config(folder) | {"problem_type": _MULTI_LABEL, "label_thresholds": classes.thresholds.tolist()}
+        write(folder / "config.json", json.dumps(config, indent=2))
 
 
 def say_once(notes: Notes, remark: str) -> None:

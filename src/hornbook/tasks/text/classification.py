@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional as F
 
 from hornbook.data.buckets import Buckets
 from hornbook.data.notes import Notes
@@ -15,13 +14,15 @@ from hornbook.data.text.windows import MOST_WINDOWS, Windows
 from hornbook.engine.descent import Batches, Items, Objective
 from hornbook.engine.learner import Learner, Metrics
 from hornbook.tasks.common.classification import BASELINE_NAME, Decisions
+from hornbook.tasks.common.logits import classification_loss, start_at_shares
+from hornbook.tasks.common.multi_label import MultiLabel
 from hornbook.tasks.common.network import NetworkTask
 from hornbook.tasks.common.outcomes import Outcomes
 from hornbook.tasks.common.outputs import Predictions
 from hornbook.tasks.language.settings import TextFacts
 from hornbook.tasks.language.sizing import LARGE_MODEL
 from hornbook.tasks.text.bert_encoder import BERTTextEncoder
-from hornbook.tasks.text.classes import Array, TextClasses
+from hornbook.tasks.text.classes import Array, TextClasses, classes_of, fit_classes
 from hornbook.tasks.text.evaluator import Evaluator, as_tensors, log_softmax, share_of
 from hornbook.tasks.text.gpt_encoder import GPTTextEncoder
 from hornbook.tasks.text.lexicon_encoder import LexiconTextEncoder
@@ -38,7 +39,8 @@ class TextClassification(NetworkTask[Texts, S, E]):
     """A long text is read in windows, and its logit for a class is the log-sum-exp of theirs.
 
     That is a soft maximum, so a window that decides the class is not drowned by those that say nothing. The loss is on
-    the whole text, and so the network learns which windows count. A subclass builds the model.
+    the whole text, and so the network learns which windows count. For several labels it is the log-mean-exp, or every
+    label would grow likelier with the length. A subclass builds the model.
     """
 
     headline = "accuracy"
@@ -46,15 +48,25 @@ class TextClassification(NetworkTask[Texts, S, E]):
     evaluator_class: ClassVar[type[Evaluator]] = Evaluator
     _probabilities: Array
     """Those of the last `evaluate`, for the report."""
+    _held_out: Texts
+    """What the learner validates on."""
 
     @property
     def classes(self) -> TextClasses:
         """What the model can answer."""
-        return TextClasses(self.setup)
+        return classes_of(self.setup)
 
     @property
     def ranking(self) -> str:
         return self.classes.ranking
+
+    @property
+    def chooses_thresholds(self) -> bool:
+        return self.classes.chooses_thresholds
+
+    @property
+    def monitor(self) -> str | None:
+        return self.ranking if self.stops_early and self.classes.is_multi_label else super().monitor
 
     def logits(self, ids: Tensor, lengths: Tensor) -> Tensor:
         """The model's forward pass."""
@@ -72,11 +84,12 @@ class TextClassification(NetworkTask[Texts, S, E]):
 
     def prepare(self, train: Texts) -> TextFacts:
         self.schema["windows"] = True
-        self.classes.fit(train)
+        fit_classes(self.setup, train)
         return self.encoder.fit(train)
 
     def initialise(self, train: Texts, val: Texts) -> None:
         self.classes.targets_of(val)
+        start_at_shares(self.model.head, self.classes)
         self.encoder.note_limits(train.texts, train.notes)
         self.encoder.note_limits(val.texts, val.notes)
 
@@ -104,21 +117,35 @@ class TextClassification(NetworkTask[Texts, S, E]):
         """Of a batch whose rows (windows x texts, classes) are windows or padding, as `is_window` says."""
         window_logits = row_logits.float().unflatten(0, is_window.shape)  # (windows, texts, classes)
         text_logits = window_logits.masked_fill(is_window[..., None] == 0, -torch.inf).logsumexp(0)
-        return F.cross_entropy(text_logits, target)
+        if self.classes.is_multi_label:
+            text_logits = text_logits - is_window.sum(0).log()[:, None]
+        return classification_loss(text_logits, target)
 
     def validation(self, val: Texts) -> tuple[Callable[[], Metrics], float]:
         """The score of a sample of the validation set, and its cost as a share of the final evaluation."""
+        self._held_out = val
         sample = val.take(self._evaluator.sample(val.texts))
         encoded = self.encoder.encode(sample.texts)
         return self._evaluator.validation(
             lambda: self._log_probs(encoded), self.classes.targets_of(sample), share_of(sample.texts, val.texts)
         )
 
+    def calibrate(self, train: Texts, val: Texts) -> None:
+        classes = self.classes
+        if isinstance(classes, MultiLabel) and classes.chooses_thresholds:
+            classes.choose_thresholds(self.probabilities(self._held_out.texts), classes.targets_of(self._held_out))
+
+    def findings(self) -> list[str]:
+        return self.classes.findings()
+
     # Use
 
     def _log_probs(self, windows: Windows) -> Array:
         window_logits = self._evaluator.row_logits(windows.rows)
-        return log_softmax(np.logaddexp.reduceat(window_logits, windows.starts))
+        text_logits = np.logaddexp.reduceat(window_logits, windows.starts)
+        if self.classes.is_multi_label:
+            return -np.logaddexp(0, np.log(windows.counts)[:, None] - text_logits)  # the logarithm of the sigmoid
+        return log_softmax(text_logits)
 
     def probabilities(self, texts: Sequence[str]) -> Array:
         """The probability of each class, (texts, classes)."""
@@ -133,6 +160,7 @@ class TextClassification(NetworkTask[Texts, S, E]):
         return self.classes.metrics(self.classes.targets_of(data), Decisions(self._probabilities))
 
     def baseline(self, train: Texts, val: Texts) -> Metrics:
+        self.baseline_name = self.classes.baseline_name
         return self.classes.baseline(self.classes.targets_of(train), self.classes.targets_of(val))
 
     def outcomes(self, train: Texts, val: Texts) -> Outcomes:

@@ -10,6 +10,7 @@ from torch import Tensor
 
 from hornbook.data.buckets import Items, Ragged, by_length
 from hornbook.engine.learner import Metrics
+from hornbook.tasks.common.multi_label import validation_metrics
 from hornbook.tasks.common.network import NetworkTask
 from hornbook.tasks.text.classes import Array
 
@@ -73,12 +74,14 @@ class Evaluator:
 
         Args:
             log_probs: Computes the sample's log-probabilities (items, classes) with the current weights.
-            targets: The true class of each item. The loss leaves out classes that training never saw.
+            targets: Each item's class or multi-hot row. The loss leaves out classes that training never saw.
             share: The sample's share of the validation set.
         """
 
         def validate() -> Metrics:
             scores = log_probs()
+            if targets.ndim == 2:
+                return validation_metrics(targets, np.exp(scores))
             known = np.flatnonzero(targets < scores.shape[1])
             loss = -float(scores[known, targets[known]].sum(dtype=np.float64)) / max(len(known), 1)
             return {"loss": loss, "accuracy": float((scores.argmax(1) == targets).mean())}

@@ -10,6 +10,7 @@ from hornbook.data.tokens.chinese import segmented
 from hornbook.engine.onnx_graph import Graph, Session, Value, save_checked
 from hornbook.files import normalised
 from hornbook.tasks.common.classification import Classes
+from hornbook.tasks.common.multi_label import MultiLabel
 from hornbook.tasks.text.classes import Array
 from hornbook.tasks.text.string_graph import concatenated, padded, shifted, split
 
@@ -62,8 +63,13 @@ def generated_texts(vocabulary: Sequence[str]) -> list[str]:
 
 
 def add_outputs(logits: Value, classes: Classes, axis: str) -> None:
-    """The `prediction` and the `probabilities`."""
+    """The `prediction` and the `probabilities`. Of several labels, the prediction is multi-hot."""
     graph = logits.graph
+    if isinstance(classes, MultiLabel):
+        sigmoids = graph.op("Sigmoid", logits)
+        graph.output("prediction", sigmoids >= classes.thresholds, np.bool_, [axis, len(classes)])
+        graph.output("probabilities", sigmoids, np.float64, [axis, len(classes)])
+        return
     probabilities = graph.op("Softmax", logits, axis=-1)
     values = np.array(classes.values)
     graph.output("prediction", graph.constant(values).take(logits.argmax(-1), 0), values.dtype, [axis])
@@ -72,7 +78,8 @@ def add_outputs(logits: Value, classes: Classes, axis: str) -> None:
 
 def metadata_of(classes: Classes) -> dict[str, Any]:
     """What the columns of the outputs mean."""
-    return {"classes": classes.values}
+    thresholds = {"thresholds": classes.thresholds.tolist()} if isinstance(classes, MultiLabel) else {}
+    return {"classes": classes.values} | thresholds
 
 
 def at_most(x: Value, axis: int, most: int) -> Value:

@@ -12,6 +12,7 @@ from hornbook.models.language.gpt import GPTForClassification
 from hornbook.tasks.common.task import AnyTask
 from hornbook.tasks.language import fine_tuning
 from hornbook.tasks.language.published import become, export_gpt
+from hornbook.tasks.text.classes import read_problem_type, write_problem_type
 from hornbook.tasks.text.classification import TextClassification
 from hornbook.tasks.text.evaluator import TransformerEvaluator
 from hornbook.tasks.text.gpt_encoder import GPTTextEncoder
@@ -41,7 +42,12 @@ class GPTClassification(TextClassification[GPTClassifySettings, GPTTextEncoder])
                 tr("{path} is called a classifier in its config.json, but its weights have no head.", path=path)
             )
         self.schema.update(windows=True, classes=read_classes(path, len(published.weights["head.weight"])))
+        read_problem_type(path, self.schema)
         become(self, published)
 
     def exporters(self) -> dict[str, Callable[[Path], None]]:
-        return {"hf": lambda folder: export_gpt(self, folder, labels=self.classes.names)}
+        def export(folder: Path) -> None:
+            export_gpt(self, folder, labels=self.classes.names)
+            write_problem_type(folder, self.classes)
+
+        return {"hf": export}

@@ -26,7 +26,7 @@ class LabelledTextReader(Reader[Texts, LabelledTextSettings]):
 
     @classmethod
     def accepts(cls, source: object, given: Mapping[str, Any]) -> bool:
-        return holds_texts(source, _given_layout(given.get("text"), given.get("target")), given.get("encoding"))
+        return holds_texts(source, Layout.given(given), given.get("encoding"))
 
     def sample(self) -> Texts:
         return sample_texts()
@@ -49,7 +49,7 @@ class NaiveBayesTextReader(LabelledTextReader):
 
     @classmethod
     def accepts(cls, source: object, given: Mapping[str, Any]) -> bool:
-        layout = _given_layout(given.get("text"), given.get("target"))
+        layout = Layout.given(given)
         text_must_be_alone = _BAG_SETTINGS.isdisjoint(given)
         return holds_texts(source, layout, given.get("encoding"), text_must_be_alone)
 
@@ -66,11 +66,7 @@ def layout_of(setup: Setup[LabelledTextSettings]) -> Layout:
     """Where the texts and the labels stand: as in the training data, or before that is read, as the user says."""
     if "layout" in setup.schema:
         return Layout(**setup.schema["layout"])
-    return _given_layout(setup.settings.text, setup.settings.target)
-
-
-def _given_layout(text: object, target: object) -> Layout:
-    return Layout(() if text is None else [str(text)], None if target is None else str(target))
+    return Layout.given(setup.settings.to_dict())
 
 
 class TaggedTextReader(Reader[Tagged, TaggedTextSettings]):

@@ -41,7 +41,8 @@ def export_classifier(task: TextClassification[Any, Any], path: Path) -> None:
         count = words.size(0).clip_below(1)  # an empty text is read as one empty word
         positions = (_overlapping if has_windows(task.schema) else _both_ends)(count, settings.max_length)
         ids = _feature_ids(padded(words, 1), task.encoder.lexicon).take(positions, 0)
-        return graph.op("ReduceLogSumExp", _logits(task, ids), [0], keepdims=0)
+        logits = graph.op("ReduceLogSumExp", _logits(task, ids), [0], keepdims=0)
+        return logits - graph.op("Log", ids.size(1).astype(np.float64)) if task.classes.is_multi_label else logits
 
     vocabulary = _words_of(task.encoder.lexicon)
     export.export_classifier(path, task.classes, settings.tokens, vocabulary, logits_of, task.probabilities)

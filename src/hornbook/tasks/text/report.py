@@ -10,6 +10,7 @@ from hornbook.data.text.texts import Texts
 from hornbook.i18n import tr
 from hornbook.report.page import Section, Shaded, Table
 from hornbook.tasks.common.classification import classification_sections
+from hornbook.tasks.common.multi_label import Mistake, MultiLabel
 from hornbook.tasks.text.classes import Array, TextClasses
 
 _MISTAKES = 10
@@ -23,11 +24,14 @@ _WORDS = 60  # of each sentence
 def classifier_sections(classes: TextClasses, val: Texts, probabilities: Array) -> list[Section]:
     """The confusion matrix, the scores of each class, and the most confident mistakes."""
     targets, names = classes.targets(val.labels)
+    if isinstance(classes, MultiLabel):
+        mistakes = classes.mistakes(targets, probabilities, names, _MISTAKES)
+        return [classes.table(targets, probabilities, names), *_wrongly_labelled(val, mistakes)]
     predicted = probabilities.argmax(1)
     confidence = probabilities.max(1)
     sections = classification_sections(targets, predicted, names)
-    mistakes = np.flatnonzero(targets != predicted)
-    worst = mistakes[np.argsort(-confidence[mistakes], kind="stable")[:_MISTAKES]]
+    wrong = np.flatnonzero(targets != predicted)
+    worst = wrong[np.argsort(-confidence[wrong], kind="stable")[:_MISTAKES]]
     rows = [
         [_shortened(val.texts[i]), val.places[i], names[targets[i]], names[predicted[i]], float(confidence[i])]
         for i in worst
@@ -38,6 +42,16 @@ def classifier_sections(classes: TextClasses, val: Texts, probabilities: Array) 
             Table(tr("Worst mistakes"), columns, rows, caption=tr("A confident mistake is often a wrong label."))
         )
     return sections
+
+
+def _wrongly_labelled(val: Texts, mistakes: Sequence[Mistake]) -> list[Section]:
+    rows = [
+        [_shortened(val.texts[item]), val.places[item], "; ".join(missed), "; ".join(wrong)]
+        for item, missed, wrong in mistakes
+    ]
+    columns = [tr("text"), tr("where"), tr("missed labels"), tr("wrong labels")]
+    caption = tr("A confident mistake is often a wrong label.")
+    return [Table(tr("Worst mistakes"), columns, rows, caption=caption)] if rows else []
 
 
 def _shortened(text: str) -> str:

@@ -6,7 +6,12 @@ from typing import Literal
 
 from hornbook.engine.settings import DescentSettings
 from hornbook.settings import same_as, setting
-from hornbook.tasks.common.settings import ColumnSplitSettings, CorpusSplitSettings, ItemSplitSettings
+from hornbook.tasks.common.settings import (
+    ColumnSplitSettings,
+    CorpusSplitSettings,
+    ItemSplitSettings,
+    MultiLabelSettings,
+)
 from hornbook.tasks.language.settings import (
     FineTuningSettings,
     Gate,
@@ -22,11 +27,11 @@ Weighting = Literal["one-hot", "count", "tfidf", "ratio"]
 # The data
 
 
-class LabelledTextSettings(ColumnSplitSettings):
+class LabelledTextSettings(MultiLabelSettings, ColumnSplitSettings):
     """What a `LabelledTextReader` goes by."""
 
     text: str | None = setting("a table's column of texts, or several, written a+b; left out, the one with most words")
-    target: str | None = setting("a table's column of labels")
+    target: str | None = setting("a table's column of labels, or several yes/no columns, written a+b")
 
 
 class TaggedTextSettings(ItemSplitSettings):
@@ -52,7 +57,6 @@ class BagSettings(WordSettings):
     )
     weighting: Weighting = setting(
         "of a feature: whether it occurs, how often, TF-IDF, or the log-count ratio between the classes",
-        default="ratio",
         architecture=True,
     )
     min_count: int = setting("an n-gram that occurs less often than this is left out", least=1, architecture=True)
@@ -62,7 +66,7 @@ class BagSettings(WordSettings):
 class LinearBagSettings(BagSettings):
     """For `bow`."""
 
-    C: float = setting("the inverse of the strength of the L2 regularization", default=5.0, architecture=True)
+    C: float = setting("the inverse of the strength of the L2 regularization", architecture=True)
     class_weight: Literal["balanced"] | None = setting(
         "`balanced` makes rare classes count for as much", architecture=True
     )
@@ -77,10 +81,11 @@ class NaiveBayesBagSettings(BagSettings):
 
 @dataclass(frozen=True)
 class BagFacts:
-    """The number of `classes`, and of `characters` in all the training texts."""
+    """The number of `classes`, and of `characters` in all the training texts, and whether a text has several labels."""
 
     classes: int
     characters: int
+    is_multi_label: bool = False
 
 
 # Recurrent networks

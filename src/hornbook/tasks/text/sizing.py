@@ -24,6 +24,7 @@ from hornbook.tasks.text.settings import (
     BERTClassifySettings,
     BERTFacts,
     BERTSettings,
+    LinearBagSettings,
     RecurrentSettings,
 )
 
@@ -32,6 +33,10 @@ def tune_bag(settings: BagSettings, scale: Scale[BagFacts]) -> Budget:
     """The vocabulary is limited, since the solver keeps dozens of arrays of one number for each class and feature."""
     settings.fill(min_count=2 if scale.facts.characters > 5e6 else 1)
     settings.fill(max_vocab=min(500_000, 4_000_000 // scale.facts.classes))
+    if isinstance(settings, LinearBagSettings) and scale.facts.is_multi_label:  # a rare label's ratios are mostly noise
+        settings.fill(weighting="tfidf", C=20.0)
+    elif isinstance(settings, LinearBagSettings):
+        settings.fill(weighting="ratio", C=5.0)
     return scale.budget
 
 

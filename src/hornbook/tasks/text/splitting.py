@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hornbook.data import duplicates
+from hornbook.data.label_sets import strata
 from hornbook.data.notes import Notes
 from hornbook.data.splits import Indices
 from hornbook.data.text.duplicates import equal_texts, similar_texts
@@ -32,7 +33,7 @@ class TextSplitter(TextItemSplitter[Texts]):
         return data.texts
 
     def labels(self, data: Texts) -> list[str]:
-        return data.labels
+        return strata(data.labels)
 
     def table(self, data: Texts) -> "Table | None":
         return data.other_columns
