@@ -34,6 +34,12 @@ def test_a_run_of_format_1_finds_its_data_in_the_order_of_its_own_system(order, 
         hornbook.load(run.path).evaluate()
 
 
+def test_a_built_in_sample_that_another_processor_computed_has_not_changed():
+    run = hornbook.load(Path(__file__).with_name("format-1") / "ar")
+    run.record.data["fingerprints"] = ["0" * 64] * 2
+    assert run.evaluate()["rmse"] == pytest.approx(run.metrics["rmse"], rel=1e-3)
+
+
 def test_a_slow_start_is_not_taken_from_the_time(capsys):
     run = hornbook.train("q-learning", steps=20, time=300, started=time.perf_counter() - 400)
     assert RunFolder(run.path).read_checkpoint()[1]["step"] == 20

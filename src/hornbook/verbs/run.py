@@ -340,6 +340,8 @@ def _unchanged_parts(task: AnyTask, saved: dict[str, Any], data: object, val: ob
     if given is not None and [train.fingerprint, given.fingerprint] == saved["fingerprints"]:
         return train, given  # nothing was left out of them, so there are no repeats to look for
     parts = task.reader.splitter.split(train, given)
+    if data is None and val is None:  # a built-in sample is computed, and its last bits differ between processors
+        return parts
     return parts if [part.fingerprint for part in parts] == saved["fingerprints"] else None
 
 

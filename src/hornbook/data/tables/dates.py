@@ -190,7 +190,7 @@ def midnight(year: Floats, month: Floats, day: Floats) -> Floats:
     """When each day begins, in seconds since 1970. It is NaN where the calendar has no such day."""
     months = np.nan_to_num((year - 1970) * 12 + month - 1).astype(np.int64).astype("datetime64[M]")
     start = months.astype("datetime64[D]").astype(np.int64)
-    end = (months + 1).astype("datetime64[D]").astype(np.int64)
+    end = (months + np.timedelta64(1, "M")).astype("datetime64[D]").astype(np.int64)
     exists = ~np.isnan(year) & (month >= 1) & (month <= 12) & (day >= 1) & (day <= end - start)
     return np.where(exists, (start + day - 1) * DAY, np.nan)
 
