@@ -1,8 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 DEMO := runs/demo-$(shell date +%Y%m%d-%H%M%S)
+ALSO_ON_WINDOWS := tests/cli/test_wildcards.py tests/data/faces/test_cascade.py tests/engine/test_held_files.py \
+	tests/verbs/test_other_systems.py
 
-.PHONY: demo studio test test-slow test-cuda lint docs notebooks catalogue messages
+.PHONY: demo studio test test-slow test-cuda test-windows test-wheels lint docs notebooks catalogue messages
 
 demo: .venv/installed
 	$(BIN)/hornbook train gpt --time 30s --out $(DEMO)
@@ -22,6 +24,12 @@ test-slow: .venv/installed-dev
 
 test-cuda: .venv/installed-dev
 	HORNBOOK_TEST_CUDA=1 $(BIN)/pytest -q -m "" tests/contract tests/slow/test_cuda.py
+
+test-windows:
+	tests/windows/wine.sh -q tests/windows $(ALSO_ON_WINDOWS)
+
+test-wheels: .venv/installed-dev
+	$(BIN)/pytest -q tests/slow/test_wheels.py
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

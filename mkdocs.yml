@@ -39,6 +39,7 @@ plugins:
 nav:
   - README.md
   - 中文: README.zh.md
+  - installing.md
   - The course:
       - course/first-steps.md
       - course/first-steps.zh.md

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hornbook import shell
-from hornbook.verbs.sources import command_line
+from hornbook.verbs.sources import command_line, without_folders
 
 WORDS = st.lists(st.sampled_from([*"ab \\\"'%$`“”{}\n-", "{U+0024}", "{U+}", "花"])).map("".join)
 
@@ -51,3 +51,13 @@ def test_a_variable_is_set_as_each_shell_does_it(monkeypatch):
     assert shell.setting_of("A", "b c") == "export A='b c'"
     monkeypatch.setattr(shell, "WINDOWS", True)
     assert shell.setting_of("A", "b c") == '$env:A="b c" (in PowerShell) or set "A=b c" (in cmd)'
+
+
+@pytest.mark.parametrize("windows", [False, True])
+def test_a_saved_command_does_not_tell_a_folder_whose_name_it_escapes(windows, tmp_path_factory, monkeypatch):
+    monkeypatch.setattr(shell, "WINDOWS", windows)
+    data = tmp_path_factory.mktemp("home") / "O'Brien $" / "book.txt"
+    data.parent.mkdir()
+    data.touch()
+    command = without_folders(command_line(["train", "gpt", data], {}, {}), [data])
+    assert shell.split(command) == ["hornbook", "train", "gpt", "book.txt"]

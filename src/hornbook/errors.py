@@ -2,7 +2,6 @@
 
 import difflib
 import importlib
-import re
 import sys
 from collections.abc import Iterable
 from types import ModuleType
@@ -93,8 +92,13 @@ def _packages(extra: str) -> list[str]:
     """An extra's own requirements, in quotes. To name them is right wherever Hornbook was installed from."""
     from importlib.metadata import requires
 
-    marked = (requirement.partition(";") for requirement in requires("hornbook") or ())
-    packages = [package.strip() for package, _, marker in marked if re.search(f"extra == .{extra}.$", marker)]
+    from packaging.requirements import Requirement
+
+    packages = [
+        f"{each.name}{each.specifier}"
+        for each in map(Requirement, requires("hornbook") or ())
+        if each.marker and each.marker.evaluate({"extra": extra}) and not each.marker.evaluate({"extra": ""})
+    ]
     return [f'"{package}"' for package in packages or [f".[{extra}]"]]  # a checkout may be newer than its metadata
 
 

@@ -39,6 +39,14 @@ def test_every_exported_model_imports():
     assert all(getattr(models, name) for name in models.__all__)
 
 
+def test_every_command_means_the_same_in_bash_cmd_and_powershell():
+    """cmd would drop the caret of 2^20, and knows no single quotes."""
+    for line in COMMANDS:
+        command = line.partition(" #")[0]
+        assert not re.search("[$%`“”]", command), line
+        assert not re.search(r"['^&|<>;(){}@\\]", re.sub('"[^"]*"', "", command)), line
+
+
 @pytest.mark.parametrize("line", COMMANDS)
 def test_a_command_has_only_options_and_settings_that_exist(cli, line):
     cli("--help")  # which gathers the commands

@@ -18,7 +18,7 @@ from hornbook.data.named.store import dataset_of, without_cache
 from hornbook.engine.folder import Record
 from hornbook.files import as_path
 from hornbook.i18n import tr
-from hornbook.shell import joined
+from hornbook.shell import joined, quoted
 
 ROLES = ("train", "val", "weights")
 """The keys of `Record.data` that name a source."""
@@ -135,9 +135,17 @@ def without_folders(text: str, sources: Iterable[object]) -> str:
     for folder in sorted(folders, key=lambda folder: -len(folder.parts)):
         if folder.is_absolute() and folder != folder.parent:
             is_below = here in folder.parents and here != here.parent
-            pattern = "".join(re.escape(name) + _SLASH for name in re.split(_SLASH, str(folder)))
-            text = (f"{folder.relative_to(here)}{os.sep}" if is_below else "").join(re.split(pattern, text))
+            shorter = folder.relative_to(here) if is_below else None
+            for spelt in (str, _inside_quotes):
+                pattern = "".join(re.escape(name) + _SLASH for name in re.split(_SLASH, spelt(folder)))
+                text = (spelt(shorter) + os.sep if shorter else "").join(re.split(pattern, text))
     return text
+
+
+def _inside_quotes(path: object) -> str:
+    """As a command spells it."""
+    word = quoted(path)
+    return word if word == str(path) else word[1:-1]
 
 
 def command_line(words: list[object], options: Mapping[str, object], settings: Mapping[str, object]) -> str:

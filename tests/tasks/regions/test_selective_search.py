@@ -69,5 +69,5 @@ def test_a_run_with_svms_resumes_to_the_weights_of_an_unbroken_one(monkeypatch):
 
 def test_only_selective_search_needs_opencv(cli, monkeypatch):
     monkeypatch.setitem(sys.modules, "cv2", None)
-    assert '"opencv-contrib-python-headless>=' in cli("train", "fast-rcnn").error
+    assert '"opencv-contrib-python-headless' in cli("train", "fast-rcnn").error
     assert hornbook.train("faster-rcnn", sample_shapes(5), steps=1, **QUICK).record.status == "finished"

@@ -25,7 +25,7 @@ def life(
     pattern: Annotated[
         str, Argument(metavar="PATTERN", help="An .rle or .cells file, or gun, glider or r-pentomino.")
     ] = "gun",
-    steps: Annotated[str, Option(metavar="N", help="The number of generations, such as 500, 1e9 or 2^40.")] = "120",
+    steps: Annotated[str, Option(metavar="N", help='The number of generations, such as 500, 1e9 or "2^40".')] = "120",
     rule: Annotated[str | None, Option(help="A rule such as B36/S23. By default the file's, or else B3/S23.")] = None,
     animate: Annotated[bool, Option("--animate", help="Play it in the terminal.")] = False,
     out: Annotated[str | None, Option(metavar="FILE", help="An .rle file for the result, or a .gif animation.")] = None,
@@ -77,7 +77,7 @@ def _parse_steps(text: str) -> int:
     match = re.fullmatch(r"([0-9]{1,200})(?:(e|\^)([0-9]{1,3}))?", without_separators)
     if not match:
         raise HornbookError(
-            tr("--steps takes a whole number from 0, such as 500, 1e9 or 2^40, not {text!r}.", text=text[:40])
+            tr('--steps takes a whole number from 0, such as 500, 1e9 or "2^40", not {text!r}.', text=text[:40])
         )
     number = int(match[1])
     exponent = int(match[3] or 0)
