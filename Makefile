@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 DEMO := runs/demo-$(shell date +%Y%m%d-%H%M%S)
 ALSO_ON_WINDOWS := tests/cli/test_wildcards.py tests/data/faces/test_cascade.py tests/engine/test_held_files.py \
-	tests/verbs/test_other_systems.py
+	tests/verbs/test_other_systems.py tests/verbs/test_predict_video.py
 
 .PHONY: demo studio test test-slow test-cuda test-windows test-wheels lint docs notebooks catalogue messages
 

@@ -258,3 +258,12 @@ def test_enrolled_faces_are_named_in_a_video():
     assert [row["frame"] for row in rows] == [0, 1, 2]
     assert rows[1]["similarity"] == pytest.approx(1, abs=1e-3)
     assert len(frames_of("named.mp4")) == 3
+
+
+def test_a_tag_in_gbk_does_not_stop_the_reading():
+    film("tagged.mp4", prepare=lambda stream: stream.container.metadata.update(title="TITLE!"))
+    content = Path("tagged.mp4").read_bytes()
+    assert content.count(b"TITLE!") == 1
+    Path("tagged.mp4").write_bytes(content.replace(b"TITLE!", "我的猫".encode("gbk")))
+    with open_container(Path("tagged.mp4")) as container:
+        assert len(list(container.decode(video=0))) == 3

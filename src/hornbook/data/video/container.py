@@ -8,6 +8,7 @@ only the formats that hold their own frames. MP4 can refer to tracks in other fi
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import av
 from av.container import InputContainer
@@ -21,6 +22,8 @@ _OPTIONS = {
     "protocol_whitelist": "file",
     "enable_drefs": "0",
 }
+# PyAV 19 reads tags in any encoding unasked, and has lost this option.
+_ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.partition(".")[0]) < 19 else {}
 
 
 def url_of(path: Path) -> str:
@@ -32,7 +35,7 @@ def url_of(path: Path) -> str:
 def open_container(path: Path) -> Iterator[InputContainer]:
     """Open a file to read its streams. Its tags may be in any encoding."""
     try:
-        container = av.open(url_of(path), "r", container_options=_OPTIONS, metadata_errors="replace")
+        container = av.open(url_of(path), "r", container_options=_OPTIONS, **_ANY_TAGS)
     except (PermissionError, IsADirectoryError) as error:
         raise HornbookError(tr("Cannot read {path}: {strerror}.", path=path, strerror=error.strerror)) from error
     except av.FFmpegError as error:
