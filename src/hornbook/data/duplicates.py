@@ -19,6 +19,7 @@ _NEIGHBOURS = 32  # from which the density round a point is judged
 _BY_CHANCE = 0.002  # a neighbour is a near copy if chance would put one so near for only this share of the points
 _RARE = 0.02  # a smaller share of near copies could not change a score
 _PROBED_DISTANCES = 4_000_000
+_DISTANCES_AT_ONCE = 250_000  # so that they stay in the processor's cache
 _FEWEST_PROBES = 128
 _DIMENSIONS = 48
 _BLOCK = 512  # points that are compared at once
@@ -89,7 +90,7 @@ def _projected(vectors: Vectors) -> Vectors:
 
 
 def _squared_distances(some: Vectors, others: Vectors) -> Vectors:
-    squares = some @ (-2 * others.T)
+    squares = (-2 * some) @ others.T
     squares += np.einsum("ij,ij->i", others, others)
     squares += np.einsum("ij,ij->i", some, some)[:, None]
     return np.maximum(squares, 0, out=squares)
@@ -106,9 +107,13 @@ def _radius_of_copies(points: Vectors, reach: float) -> float | None:
         return None
     count = max(_FEWEST_PROBES, _PROBED_DISTANCES // len(points))
     probes = points[np.random.default_rng(0).permutation(len(points))[:count]]
-    blocks = np.array_split(probes, math.ceil(len(probes) * len(points) / _PROBED_DISTANCES))
-    nearest = [np.partition(_squared_distances(block, points), k)[:, : k + 1] for block in blocks if len(block)]
-    distances = np.sqrt(np.sort(np.concatenate(nearest)))[:, 1:]  # without each probe's distance from itself
+    nearest = np.empty((len(probes), 0))
+    size = max(_DISTANCES_AT_ONCE // len(probes), _BLOCK)
+    for first in range(0, len(points), size):
+        nearest = np.hstack([nearest, _squared_distances(probes, points[first : first + size])])
+        nearest.partition(k)
+        nearest = nearest[:, : k + 1]
+    distances = np.sqrt(np.sort(nearest))[:, 1:]  # without each probe's distance from itself
     furthest = distances[:, -1]
     growth = np.median(furthest / np.maximum(distances[:, 3 * k // 4 - 1], 1e-12))
     dimensions = math.log(k / (3 * k // 4)) / math.log(max(growth, 1.001))

@@ -22,6 +22,7 @@ from hornbook.files import opening, reading_saved, replacing, write
 from hornbook.i18n import tr
 
 _SECONDS_FOR_LOCK = 0.2  # a command that lists the runs holds each lock for an instant
+_LONGEST_INDENTED = 1_000_000  # characters of a record. Indenting is slow, and nobody reads a longer one
 
 
 @dataclass
@@ -178,7 +179,9 @@ class RunFolder:
                 path.unlink()
 
     def write_record(self, record: Record) -> None:
-        text = json.dumps(vars(record), indent=2, ensure_ascii=False)
+        text = json.dumps(vars(record), ensure_ascii=False)
+        if len(text) < _LONGEST_INDENTED:
+            text = json.dumps(vars(record), indent=2, ensure_ascii=False)
         when_free(lambda: write(self.path / "run.json", text, will_retry=True))
 
     def read_record(self) -> Record:

@@ -8,6 +8,7 @@ from typing import Any
 
 from hornbook.activity import doing
 from hornbook.data.named.store import credits_for, fetched, without_cache
+from hornbook.data.tables.parsed import forget_parsed, parsing_once
 from hornbook.engine.budget import Budget
 from hornbook.engine.folder import Record, RunFolder
 from hornbook.engine.group import Group
@@ -31,6 +32,7 @@ SEED = Setting(int, "", most=2**32 - 1)
 
 
 @sharing()
+@parsing_once()
 def train(
     model: object,
     data: object = None,
@@ -184,6 +186,7 @@ def read(task: AnyTask, data: object, val: object, encoding: str | None, limit: 
     """Read the data and split it. Under a time `limit`, data that cannot be read in time is cut down."""
     with doing(tr("Reading the data")):
         whole, given_val = task.reader.read_parts(data, val, encoding)
+        forget_parsed()
         used = readable_share(task, limit, whole, given_val) if limit else 1.0
         whole, given_val = read_sample(task, used, whole, given_val)
         parts = task.reader.splitter.split(whole, given_val)

@@ -12,6 +12,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from hornbook.data.folders import existing, files_under, find_parts, unwrapped
 from hornbook.data.language.turns import (
     MESSAGE_LISTS,
@@ -155,13 +157,22 @@ def holds_dialogues(source: object, encoding: str | None = None) -> bool:
         files: list[Any] = files_under(existing(Path(source))) if isinstance(source, str | os.PathLike) else [source]
         if sum(map(is_table, files)) < len(files) / 2:
             return False
-        _, record = next(iter(read_records(source, encoding, Notes())))
+        is_csv = len(files) == 1 and isinstance(files[0], Path) and files[0].suffix.lower() == ".csv"
+        _, record = next(iter(read_records(_top_of(files[0], encoding) if is_csv else source, encoding, Notes())))
     except (HornbookError, StopIteration):
         return False
     if not isinstance(record, Mapping):
         return False
     lists = (name for name, value in record.items() if isinstance(value, list | tuple))
     return names_a_pair(record) or any_named(lists, MESSAGE_LISTS)
+
+
+def _top_of(path: Path, encoding: str | None) -> object:
+    """The first rows of a table. To make records of all would take seconds."""
+    from hornbook.data.tables.reading import read_table
+
+    table = read_table(path, encoding)
+    return table.take(np.arange(min(len(table), 2 * _MOST_TITLE_ROWS)))
 
 
 def read_records(source: object, encoding: str | None, notes: Notes) -> Records:

@@ -83,14 +83,24 @@ class Number(Column):
 
     @classmethod
     def fit(cls, name: str, values: Floats, number_format: NumberFormat) -> "Number":
-        known = values[~np.isnan(values)]
-        median = float(np.median(known))
-        filled = np.where(np.isnan(values), median, values)
-        size = float(np.abs(known).max()) or 1.0  # squares of the values themselves might overflow
-        mean = float((filled / size).mean() * size)
-        std = float((filled / size).std() * size)
-        has_indicator = len(values) - len(known) >= max(5, 0.02 * len(values))
-        return cls(name, median, mean, std or 1.0, has_indicator, number_format)
+        return cls.fit_all({name: number_format}, values[None])[0]
+
+    @classmethod
+    def fit_all(cls, formats: Mapping[str, NumberFormat], values: Floats) -> list["Number"]:
+        """The columns that have these names and `formats`, from their values (columns, rows)."""
+        rows = values.shape[1]
+        is_missing = np.isnan(values)
+        known = rows - is_missing.sum(1, keepdims=True)
+        medians = np.take_along_axis(np.sort(values), np.hstack([(known - 1) // 2, known // 2]), 1) @ [0.5, 0.5]
+        filled = np.where(is_missing, medians[:, None], values)
+        sizes = np.abs(filled).max(1)  # squares of the values themselves might overflow
+        filled /= np.where(sizes > 0, sizes, 1.0)[:, None]
+        statistics = np.column_stack([medians, filled.mean(1) * sizes, filled.std(1) * sizes]).tolist()
+        indicators = (rows - known[:, 0] >= max(5, 0.02 * rows)).tolist()
+        return [
+            cls(name, median, mean, std or 1.0, has_indicator, formats[name])
+            for name, (median, mean, std), has_indicator in zip(formats, statistics, indicators, strict=True)
+        ]
 
     @property
     def features(self) -> list[str]:

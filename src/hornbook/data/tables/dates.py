@@ -14,6 +14,7 @@ import numpy as np
 import polars as pl
 
 from hornbook.data.tables.centuries import full_years
+from hornbook.data.tables.iso_dates import iso_format, iso_seconds
 from hornbook.data.tables.numerals import Floats, ParsedColumn, are_plain_numbers, is_missing, parse_numbers
 from hornbook.data.tables.periods import MONTH_ENDING, MONTHS, arabic_numerals, period_start, read_period
 from hornbook.data.tables.time_units import DAY, HOUR, MINUTE
@@ -84,7 +85,7 @@ def day_order(cells: pl.Series, place: str, fixed: str | None = None) -> str | N
         place: Where the column is, for messages.
         fixed: The order that the user or the training set has fixed. It is refused if the dates contradict it.
     """
-    if cells.dtype != pl.String or fixed == "year-first":
+    if cells.dtype != pl.String or fixed == "year-first" or iso_format(cells):
         return fixed
     parts = _split_dates(cells)
     needs_an_order = ~parts["year_first"] & parts["c"].is_not_null()
@@ -134,6 +135,8 @@ def parse_dates(cells: pl.Series, order: str | None = None, last_year: int | Non
     """
     if cells.dtype.is_temporal():
         return ParsedColumn(cells.dt.epoch("us").cast(pl.Float64).to_numpy() / 1e6)
+    if (seconds := iso_seconds(cells)) is not None:
+        return ParsedColumn(seconds)
     from_numbers = _dates_from_numbers(cells)
     if from_numbers:
         return from_numbers
@@ -147,9 +150,14 @@ def parse_dates(cells: pl.Series, order: str | None = None, last_year: int | Non
     return dates
 
 
+def is_called_a_date(name: str) -> bool:
+    """Whether a column's name makes bare numbers such as 20240131 dates."""
+    return bool(_CALLED_A_DATE.search(name) or _CALLED_A_MONTH.search(name))
+
+
 def looks_like_dates(cells: pl.Series) -> bool:
     """Whether these cells are dates or periods. Years alone, such as 2023 or 2023年, are numbers."""
-    called_a_date = _CALLED_A_DATE.search(cells.name) or _CALLED_A_MONTH.search(cells.name)
+    called_a_date = is_called_a_date(cells.name)
     if not called_a_date and (cells.dtype.is_numeric() or are_plain_numbers(cells)):
         return False
     if cells.dtype == pl.String and not called_a_date and not cells.str.contains(_HINT).any():

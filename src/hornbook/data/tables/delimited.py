@@ -10,8 +10,9 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from hornbook.data.tables.grid import CellGrid
+from hornbook.data.tables.grid import MOST_COLUMNS, CellGrid
 from hornbook.data.tables.headers import VALUE
+from hornbook.data.tables.table import PADDING
 from hornbook.errors import HornbookError
 from hornbook.i18n import tr
 
@@ -36,7 +37,7 @@ def split_text(text: str, name: str) -> CellGrid:
         text = re.sub(r"(?m)^[ \t]+|[ \t]+$", "", text)
         text = re.sub(r"[ \t]+", _SPACES, text)
     if '"' not in text:
-        return split_lines(text, separator, name)
+        return _split_rectangle(text, separator, name) or split_lines(text, separator, name)
     records = _records(text, separator, name)
     blocks = iter(lambda: list(itertools.islice(records, _ROWS_AT_ONCE)), [])
     schema = {"line": pl.Int64(), "cells": pl.List(pl.String)}
@@ -48,6 +49,24 @@ def split_lines(text: str, separator: str, name: str) -> CellGrid:
     """Split text in which nothing is quoted. A line is then a row, and polars is many times faster than `csv`."""
     rows = pl.Series(text.split("\n")).str.split(separator)
     return CellGrid.of_rows(rows, np.arange(1, len(rows) + 1), name, _SEPARATORS.get(separator, "spaces"))
+
+
+def _split_rectangle(text: str, separator: str, name: str) -> CellGrid | None:
+    """As `split_lines` and sooner still, if every line has as many cells as the first. If not, None."""
+    width = text.partition("\n")[0].count(separator) + 1
+    if not (1 < width <= MOST_COLUMNS and separator.isascii()) or "\ufeff" in text:
+        return None
+    schema = {str(index): pl.String for index in range(width)}
+    try:
+        cells = pl.read_csv(text.encode(), has_header=False, separator=separator, quote_char=None, schema=schema)
+    except (pl.exceptions.PolarsError, OSError, UnicodeEncodeError):  # as where a line has more cells
+        return None
+    count = text.count("\n") + 1
+    if len(cells) != count or text.count(separator) != count * (width - 1):
+        return None
+    is_tidy = not any(character in text for character in PADDING if character not in ("\n", separator))
+    lines = np.arange(1, count + 1)
+    return CellGrid(cells, lines, name, _SEPARATORS.get(separator, "spaces"), np.full(count, width), is_tidy)
 
 
 def _block_as_frame(block: list[tuple[int, list[str]]]) -> pl.DataFrame:

@@ -8,7 +8,7 @@ import polars as pl
 from hornbook.data import duplicates
 from hornbook.data.splits import Indices, renumbered
 from hornbook.data.tables.identifiers import is_identifier_name, numbers_the_rows
-from hornbook.data.tables.numerals import parse_numbers
+from hornbook.data.tables.numerals import Floats, parse_numbers
 from hornbook.data.tables.table import Table, spaced_sample
 
 _MOST_COLUMNS = 48  # that are looked at one by one
@@ -49,11 +49,16 @@ def similar_rows(table: Table, names: Sequence[str], exact: Indices) -> Indices:
     for name in _some_of(names):
         sample = spaced_sample(table.frame[name], _SAMPLE_SIZE).drop_nulls()
         if sample.n_unique() >= _FEWEST_VALUES and parse_numbers(sample, table.decimal_comma).mostly_read:
-            values = pl.Series(parse_numbers(table.frame[name], table.decimal_comma).values)
-            ranks.append(values.rank().to_numpy() / len(table))  # ranks spread evenly, however skewed the values are
+            ranks.append(_ranks(parse_numbers(table.frame[name], table.decimal_comma).values))
     if len(ranks) < _FEWEST_MEASUREMENTS:
         return exact
-    return duplicates.near_vectors(exact, np.column_stack(ranks), reach=0.35)
+    return duplicates.near_vectors(exact, np.array(ranks).T, reach=0.35)
+
+
+def _ranks(values: Floats) -> Floats:
+    """From 0 to 1, and the mean for equal values. They spread evenly, however skewed the values are."""
+    _, places, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return ((counts.cumsum() - (counts - 1) / 2) / len(values))[places]
 
 
 def _some_of(names: Sequence[str]) -> list[str]:
@@ -63,7 +68,7 @@ def _some_of(names: Sequence[str]) -> list[str]:
 def _is_serial(table: Table, name: str) -> bool:
     """Whether a column is a row number, or has a different code or name in each row."""
     cells = table.frame[name]
-    if cells.dtype.is_nested() or cells.n_unique() < len(cells):
+    if cells.dtype.is_nested() or any(some.n_unique() < len(some) for some in (cells[:_SAMPLE_SIZE], cells)):
         return False
     parsed = parse_numbers(cells, table.decimal_comma)
     if parsed.mostly_read:

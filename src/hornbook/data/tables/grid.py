@@ -24,6 +24,7 @@ class CellGrid:
         name: The source, for messages.
         separator: The delimiter of a text file in words, such as "commas".
         widths: The number of cells in each row of a text file. The rows of a sheet all have the same.
+        is_tidy: Whether no cell has padding, and an empty one is null.
     """
 
     cells: pl.DataFrame
@@ -31,6 +32,7 @@ class CellGrid:
     name: str
     separator: str | None = None
     widths: NDArray[np.int64] | None = None
+    is_tidy: bool = False
 
     @classmethod
     def of_rows(cls, rows: pl.Series, lines: NDArray[np.int64], name: str, separator: str) -> "CellGrid":

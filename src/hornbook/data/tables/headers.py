@@ -112,8 +112,9 @@ class HeaderFinder:
         return min(1, len(rows) - 1)
 
     def _is_full_header_after_a_blank(self, index: int) -> bool:
-        has_words = self._values_minus_words(self.rows[index]) < 0
-        return self.follows_a_blank[index] and has_words and self._count_names(index) >= self.width
+        if not self.follows_a_blank[index]:
+            return False
+        return self._values_minus_words(self.rows[index]) < 0 and self._count_names(index) >= self.width
 
     def _is_surely_data(self, row: Row) -> bool:
         is_full_enough = 2 * count_filled(row) > min(self.width, 4)

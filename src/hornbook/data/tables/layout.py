@@ -16,10 +16,12 @@ from hornbook.data.tables.grid import SAMPLED_ROWS, CellGrid
 from hornbook.data.tables.headers import HeaderFinder, Row, holds_names
 from hornbook.data.tables.numerals import uses_decimal_comma
 from hornbook.data.tables.table import Table, tidy, unique_names
-from hornbook.data.tables.totals import A_TOTAL, total_rows
+from hornbook.data.tables.totals import A_TOTAL, COMPARED_COLUMNS, total_rows
 from hornbook.errors import HornbookError
 from hornbook.i18n import tr, tr_noop
 
+_WIDE = 1000  # columns
+_SAMPLED_IF_WIDE = 70  # rows
 _MOST_FOOTERS = 30  # rows
 _ABOVE_THE_ROWS = tr_noop("a title, a remark or units above the rows")
 
@@ -36,7 +38,7 @@ class LayoutHints:
 
 def find_table(grid: CellGrid, notes: Notes, hints: LayoutHints) -> Table:
     """Find the header and the rows of data. Every other row that is not blank is listed in `notes`."""
-    cells = grid.cells.select(tidy(pl.all()).name.keep())
+    cells = grid.cells if grid.is_tidy else grid.cells.select(tidy(pl.all()).name.keep())
     filled = np.flatnonzero(_is_filled(cells) if cells.width else [])
     if not len(filled):
         raise HornbookError(tr("{name} is empty.", name=grid.name))
@@ -45,8 +47,9 @@ def find_table(grid: CellGrid, notes: Notes, hints: LayoutHints) -> Table:
     rows = filled
     if _is_a_line_number(given_header):
         rows = _rows_from_line(given_header, filled, grid, notes)
-    sample = cells[rows[:SAMPLED_ROWS]].rows()
-    follows_a_blank = np.diff(rows[:SAMPLED_ROWS], prepend=rows[0]) > 1
+    sampled = rows[: SAMPLED_ROWS if cells.width < _WIDE else _SAMPLED_IF_WIDE]
+    sample = cells[sampled].rows()
+    follows_a_blank = np.diff(sampled, prepend=rows[0]) > 1
     finder = HeaderFinder(sample, follows_a_blank.tolist())
     header, start = finder.find_known(hints.known) if given_header is None else finder.find_given(given_header)
     if hints.every_line:
@@ -99,6 +102,8 @@ def find_table(grid: CellGrid, notes: Notes, hints: LayoutHints) -> Table:
 
 def _is_filled(cells: pl.DataFrame) -> NDArray[np.bool_]:
     """Whether each row has any cell that is not empty."""
+    if not cells.to_series().has_nulls():
+        return np.ones(len(cells), bool)
     return cells.select(pl.any_horizontal(pl.all().is_not_null())).to_series().to_numpy()
 
 
@@ -152,10 +157,11 @@ def _without_repeated_headers(
     """Where several files were joined, the header comes again."""
     if names is None:
         return rows
-    tests = [pl.col(column).eq_missing(name) for column, name in zip(cells.columns, names, strict=True) if name]
+    named = [(column, name) for column, name in zip(cells.columns, names, strict=True) if name]
+    tests = [pl.col(column).eq_missing(name) for column, name in named[:20]]
     if len(tests) < 2:
         return rows
-    is_header = cells.select(pl.all_horizontal(tests[:20])).to_series().to_numpy()[rows]
+    is_header = cells.select(pl.all_horizontal(tests)).to_series().to_numpy()[rows]
     for line in grid.lines[rows[is_header]]:
         notes.skip(tr("line {line}", line=line), tr("the header again"))
     return rows[~is_header]
@@ -175,7 +181,7 @@ def _without_totals(
 ) -> Indices:
     if not len(rows):
         return rows
-    is_total = total_rows(cells[rows], decimal_comma)
+    is_total = total_rows(cells[:, :COMPARED_COLUMNS][rows], decimal_comma)
     for line in grid.lines[rows[is_total]]:
         notes.skip(tr("line {line}", line=line), A_TOTAL)
     return rows[~is_total]

@@ -5,6 +5,7 @@ score is too good. So a table is split by the column that names such an entity, 
 """
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,7 +14,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from hornbook.data.splits import Indices
-from hornbook.data.tables.dates import day_order, looks_like_dates, parse_dates
+from hornbook.data.tables.dates import day_order, is_called_a_date, looks_like_dates, parse_dates
 from hornbook.data.tables.identifiers import is_identifier_name, words_of_name
 from hornbook.data.tables.numerals import Floats, is_missing, parse_numbers
 from hornbook.data.tables.table import Table, filled, spaced_sample
@@ -28,6 +29,7 @@ _INDIVIDUAL = re.compile(
 )
 _FEWEST_INDIVIDUALS = 5
 _FEWEST_OTHERS = 20
+_FRACTION = re.compile(r"-?\d{1,3}\.\d{3,}")
 _NOT_WHEN_IT_HAPPENED = re.compile(r"birth|\bdob\b|born|built|expir|生日|出生|建成|到期")
 _CALENDAR = ("year|yr|年|年份|年度", "month|mnth|月|月份", "day|日", "hour|hr|时|小时", "minute|分")
 _COUNTS_TIME = re.compile(r"t|time|timestamp|time step|period|hour|day|week|month|year|时间|年|年份|年度")
@@ -187,7 +189,9 @@ def _candidates(table: Table, order: str | None) -> list[OrderingColumn]:
     """The columns that could give the time: dates with the finest first, a year with its parts, and counters."""
     names = {name: words_of_name(name) for name in table.columns}
     names = {name: words for name, words in names.items() if not _NOT_WHEN_IT_HAPPENED.search(words)}
-    dates = [_times(table, [name], order) for name in names if looks_like_dates(_sample(table, name))]
+    dates = [
+        _times(table, [name], order) for name in _not_numbers(table, names) if looks_like_dates(_sample(table, name))
+    ]
     calendar: list[str] = []
     for pattern in _CALENDAR:
         matches = [name for name, words in names.items() if re.fullmatch(pattern, words)]
@@ -197,6 +201,12 @@ def _candidates(table: Table, order: str | None) -> list[OrderingColumn]:
     counted = [calendar] if len(calendar) > 1 else []
     counted += [[name] for name, words in names.items() if _COUNTS_TIME.fullmatch(words)]
     return [*sorted(dates, key=_count_times, reverse=True), *(_times(table, columns, order) for columns in counted)]
+
+
+def _not_numbers(table: Table, names: Iterable[str]) -> list[str]:
+    """A wide table is spared a look at each column: one is left out if its first cell is a number with a fraction."""
+    first = dict(zip(table.columns, table.frame.row(0), strict=True))
+    return [name for name in names if is_called_a_date(name) or not _FRACTION.fullmatch(str(first[name]))]
 
 
 def _times(table: Table, names: list[str], order: str | None) -> OrderingColumn:

@@ -7,6 +7,7 @@ of numbers, and saves the `usual_range` of the training values, by which later d
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -36,7 +37,7 @@ def find_codes(values: Floats, usual: Sequence[float] | None = None) -> list[flo
         return []
     low, high = usual
     outside = np.unique(values[(values < low) | (values > high)])
-    return [value for value in outside.tolist() if _has_the_form_of_a_code(value) and _is_far(value, low, high)]
+    return [value for value in outside.tolist() if has_the_form_of_a_code(value) and _is_far(value, low, high)]
 
 
 def usual_range(values: Floats) -> list[float]:
@@ -45,15 +46,15 @@ def usual_range(values: Floats) -> list[float]:
     if not len(known):
         return []
     ends = [float(known.min()), float(known.max())]
-    if not any(map(_has_the_form_of_a_code, ends)):
+    if not any(map(has_the_form_of_a_code, ends)):
         return ends
     distinct = np.unique(known).tolist()
     # Set aside the values at each end that have the form of a code. Then take back those that are near the rest.
     first = 0
     last = len(distinct) - 1
-    while first < last and _has_the_form_of_a_code(distinct[first]):
+    while first < last and has_the_form_of_a_code(distinct[first]):
         first += 1
-    while first < last and _has_the_form_of_a_code(distinct[last]):
+    while first < last and has_the_form_of_a_code(distinct[last]):
         last -= 1
     if first == last or _all_end_in_nine(distinct[first : last + 1]):
         return ends
@@ -128,7 +129,8 @@ def _blanked(cells: pl.Series, code: str, decimal_comma: bool | None) -> pl.Seri
     return cells.clone().scatter(np.flatnonzero(coded), None)
 
 
-def _has_the_form_of_a_code(value: float) -> bool:
+def has_the_form_of_a_code(value: float) -> bool:
+    """Whether it is a number such as -9999, -200 or 65535."""
     if value == _ROUND_CODE or value in _LIMITS_OF_INTEGERS or f"{abs(value):.3g}" in FILL_VALUES:
         return True
     digits = f"{value:.0f}" if value % 1 == 0 else f"{value:.7g}"  # float32 holds -999.9 to seven digits
@@ -140,7 +142,7 @@ def usual_codes() -> list[float]:
     runs = [digit * count for digit in "789" for count in range(1, 15)]
     texts = [run + end for run in runs for end in ("", "7", "8", ".9", ".99", ".999", ".9999") if len(run + end) < 15]
     numbers = {*map(float, texts), *(-float(text) for text in texts), _ROUND_CODE, *_LIMITS_OF_INTEGERS}
-    return sorted(filter(_has_the_form_of_a_code, numbers))
+    return sorted(filter(has_the_form_of_a_code, numbers))
 
 
 def code_limits(low: float, high: float) -> tuple[float, float]:
@@ -148,10 +150,15 @@ def code_limits(low: float, high: float) -> tuple[float, float]:
     return low - _FAR_BELOW * (high - low), high + _FAR_ABOVE * (high - low)
 
 
-def _is_far(value: float, low: float, high: float) -> bool:
+def could_be_far(least: Any, greatest: Any, low: Any, high: Any) -> Any:
+    """Whether a value from `least` to `greatest` can be far from those between `low` and `high`. Also of arrays."""
     below, above = code_limits(low, high)
-    cannot_be_negative = low >= 0 and value <= FIRST_UNSIGNED_CODE
-    return cannot_be_negative or not below <= value <= above
+    cannot_be_negative = (low >= 0) & (least <= FIRST_UNSIGNED_CODE)
+    return cannot_be_negative | (least < below) | (greatest > above)
+
+
+def _is_far(value: float, low: float, high: float) -> bool:
+    return bool(could_be_far(value, value, low, high))
 
 
 def _is_a_code_beside(value: float, known: Floats, others: Sequence[float]) -> bool:

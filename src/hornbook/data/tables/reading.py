@@ -5,8 +5,6 @@ import json
 import os
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from contextvars import ContextVar
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -21,24 +19,13 @@ from hornbook.data.tables.delimited import split_text
 from hornbook.data.tables.frames import from_memory
 from hornbook.data.tables.headers import parse_header
 from hornbook.data.tables.layout import LayoutHints, find_table
+from hornbook.data.tables.parsed import PARSED
 from hornbook.data.tables.table import Table
 from hornbook.data.tables.totals import A_TOTAL, total_rows
 from hornbook.data.tables.workbook import read_sheet
 from hornbook.errors import HornbookError
 from hornbook.files import opening, read_text
 from hornbook.i18n import tr
-
-_PARSED: ContextVar[dict[str, Table] | None] = ContextVar("parsed", default=None)
-
-
-@contextmanager
-def parsing_once() -> Iterator[None]:
-    """Inside this a file is parsed only once, however many readers sniff it."""
-    token = _PARSED.set({})
-    try:
-        yield
-    finally:
-        _PARSED.reset(token)
 
 
 def read_table(
@@ -67,7 +54,7 @@ def read_table(
     if not isinstance(source, str | os.PathLike):
         return _without_totals(from_memory(source), hints)
     path = only_table(existing(Path(source)))
-    parsed = _PARSED.get()
+    parsed = PARSED.get()
     if parsed is None:
         return _read_file(path, encoding, hints)
     key = repr([path, encoding, hints.header, list(known), every_row, every_line])

@@ -1,6 +1,6 @@
 """What training fixes about a table: which columns are used, and how each is encoded as features."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -17,6 +17,7 @@ from hornbook.data.tables.identifiers import is_identifier_name
 from hornbook.data.tables.number_format import NumberFormat
 from hornbook.data.tables.numerals import MISSING, parse_numbers
 from hornbook.data.tables.pixels import PictureTable, Pixels
+from hornbook.data.tables.plain_numbers import encode_plain, fit_plain
 from hornbook.data.tables.table import Table
 from hornbook.data.tables.tags import Tags
 from hornbook.errors import HornbookError
@@ -67,7 +68,7 @@ class Schema:
             raise HornbookError(
                 tr("{target} is the target, so it cannot be among the columns that predict it.", target=options.target)
             )
-        found = _fit_columns(table, options)
+        found, plain = _fit_columns(table, options)
         row_numbers = [name for name, column in found.items() if column == ROW_NUMBERS]
         if len(row_numbers) == 1 and not any(isinstance(column, Column) for column in found.values()):
             return cls.fit(table, replace(options, only=row_numbers))  # as in a curve of one quantity against 1, 2, 3
@@ -77,7 +78,7 @@ class Schema:
             asked = {*options.only, *options.categorical}
             found = {name: _if_number(column, name in asked) for name, column in found.items()}
         columns = [column for column in found.values() if isinstance(column, Column)]
-        _note_decisions(table, found)
+        _note_decisions(table, found, plain)
         if not columns:
             raise HornbookError(
                 tr(
@@ -217,11 +218,13 @@ class Schema:
         if len(self.columns) == 1:
             return self.columns[0].encode(table)
         features = np.empty((len(self.features), len(table)), np.float32 if self.scale == "shared" else np.float64)
+        done = encode_plain(table, self.columns, features)
         start = 0
         for column in self.columns:
-            block = column.encode(table).T
-            features[start : start + len(block)] = block
-            start += len(block)
+            end = start + len(column.features)
+            if column.name not in done:
+                features[start:end] = column.encode(table).T
+            start = end
         return features.T
 
     def to_json(self) -> dict[str, Any]:
@@ -246,14 +249,18 @@ def _pixel_column(table: PictureTable, options: SchemaOptions) -> Pixels:
     return replace(pixels, mean=0.0) if options.scale == "none" else pixels
 
 
-def _fit_columns(table: Table, options: SchemaOptions) -> dict[str, Column | str]:
-    """Each column, or the reason why it is left out. Those with too many 0/1 features are fitted again with fewer."""
+def _fit_columns(table: Table, options: SchemaOptions) -> tuple[dict[str, Column | str], Container[str]]:
+    """Each column or the reason why it is left out, and the names of the plain ones.
+
+    Those with too many 0/1 features are fitted again with fewer.
+    """
     names = [name for name in options.only or table.columns if name != options.target and name not in options.ignored]
     room = min(_MOST_INDICATORS, _MOST_INDICATOR_CELLS // len(table))
-    found = {name: fit_column(table, name, options, room) for name in names}
+    plain = fit_plain(table, [name for name in names if name not in options.categorical], options.finds_codes)
+    found = {name: plain.get(name) or fit_column(table, name, options, room) for name in names}
     for name, share in _shares_of_room(found, room).items():
         found[name] = fit_column(table, name, options, share)
-    return found
+    return found, plain
 
 
 def _shares_of_room(found: dict[str, Column | str], room: int) -> dict[str, int]:
@@ -296,7 +303,8 @@ def _rescaled(columns: Sequence[Column], scale: str) -> list[Column]:
     return [replace(column, **changes) if isinstance(column, Number) else column for column in columns]
 
 
-def _note_decisions(table: Table, found: dict[str, Column | str]) -> None:
+def _note_decisions(table: Table, found: dict[str, Column | str], plain: Container[str]) -> None:
+    """The `plain` columns are known to have no missing number."""
     by_role: dict[str, list[str]] = {}
     left_out: dict[str, list[str]] = {}
     for name, column in found.items():
@@ -319,7 +327,7 @@ def _note_decisions(table: Table, found: dict[str, Column | str]) -> None:
                     left_out=column.left_out,
                 )
             )
-    numbers = [name for name, column in found.items() if isinstance(column, Number)]
+    numbers = [name for name, column in found.items() if isinstance(column, Number) and name not in plain]
     gaps = [name for name in numbers if np.isnan(parse_numbers(table.frame[name], table.decimal_comma).values).any()]
     if gaps:
         table.say(tr("Missing numbers become the training median in: {gaps}.", gaps=_listed(gaps)))

@@ -16,6 +16,7 @@ from hornbook.errors import HornbookError, unknown
 from hornbook.i18n import tr
 
 IN_MEMORY = "the data"
+PADDING = " \t\n\0\u00a0\u3000\u200b\ufeff"
 
 
 @dataclass(eq=False)
@@ -156,7 +157,7 @@ class Table:
 
 def tidy(cells: pl.Expr) -> pl.Expr:
     """Strip the invisible padding from text. A cell with nothing left becomes null."""
-    trimmed = cells.str.strip_chars(" \t\n\0\u00a0\u3000\u200b\ufeff")
+    trimmed = cells.str.strip_chars(PADDING)
     return pl.when(trimmed != "").then(trimmed)
 
 

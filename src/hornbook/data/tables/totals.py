@@ -18,7 +18,8 @@ A_TOTAL = tr_noop("a total of other rows")
 _TOTAL_OF_A_GROUP = r"(?i) (sub)?total$|^(sub)?total[ :]|([合总總小][计計]|汇总|彙總)$"  # as Excel writes `East Total`
 _ALSO_A_CATEGORY = r"(?i)^(all|overall|world|全部|全体|所有|总体|全[国省市县校])\s*[:：]?$"
 _LABEL_COLUMNS = 3
-_COMPARED_COLUMNS = 50
+COMPARED_COLUMNS = 50
+"""No later column is looked at."""
 
 
 def total_rows(cells: pl.DataFrame, decimal_comma: bool | None = None) -> NDArray[np.bool_]:
@@ -37,7 +38,7 @@ def total_rows(cells: pl.DataFrame, decimal_comma: bool | None = None) -> NDArra
         return is_total
 
     columns = [
-        column for column in cells[:, :_COMPARED_COLUMNS] if column.dtype == pl.String or column.dtype.is_numeric()
+        column for column in cells[:, :COMPARED_COLUMNS] if column.dtype == pl.String or column.dtype.is_numeric()
     ]
     if not columns:
         return is_total

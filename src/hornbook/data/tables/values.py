@@ -11,7 +11,7 @@ from hornbook.data.tables.times_of_day import parse_durations
 from hornbook.errors import HornbookError
 from hornbook.i18n import tr, tr_noop
 
-_LARGEST = 1e18  # times a column's usual size; beyond this, a square overflows float32
+LARGEST = 1e18  # times a column's usual size; beyond this, a square overflows float32
 
 
 def numbers_of(table: Table, name: str, trained: NumberFormat | None = None) -> Floats:
@@ -44,7 +44,7 @@ def durations_of(table: Table, name: str) -> Floats:
 
 def refuse_too_large(table: Table, name: str, values: Floats, sizes: Floats, usual: float) -> None:
     """Refuse the first of the `values` whose size is so far above the `usual` one that it would overflow."""
-    is_too_large = sizes > _LARGEST * usual
+    is_too_large = sizes > LARGEST * usual
     if is_too_large.any():
         row = int(is_too_large.argmax())
         raise HornbookError(
