@@ -91,3 +91,14 @@ def test_a_hollow_marker_has_a_place_in_the_legend():
         axes.legend()
 
     assert '<b style="color: #ff0000">○</b>unlabelled' in drawn(draw)
+
+
+def test_a_time_plot_breaks_at_a_gap_and_has_a_band_only_where_there_are_margins():
+    from hornbook.report.charts import time_plot
+
+    nan = float("nan")
+    lines = {"seen": [1, 2, nan, 3, 4], "forecast": [nan, nan, nan, 3, 5]}
+    plain = time_plot(lines, [nan] * 5, {0: "<2020>"}, "y", "band")
+    assert (plain.count("<polyline"), "band" in plain, "&lt;2020&gt;" in plain) == (3, False, True)
+    banded = time_plot(lines, [nan, nan, nan, 1, 6], {}, "y", "band")
+    assert (banded.count("<polyline"), "band" in banded, ">10<" in banded, ",nan" in banded) == (4, True, True, False)

@@ -16,7 +16,7 @@ COVARIATES = {"past_covariates": "visits", "future_covariates": "price+promotion
 
 @pytest.fixture(autouse=True)
 def _without_plots(monkeypatch):
-    monkeypatch.setattr("hornbook.tasks.series.report.drawn", lambda *_, **__: "")
+    monkeypatch.setattr("hornbook.tasks.series.report.time_plot", lambda *_, **__: "")
     monkeypatch.setattr("hornbook.report.plots.drawn", lambda *_, **__: "")
 
 

@@ -107,3 +107,11 @@ def test_a_misplaced_decimal_point_is_found_and_a_long_tail_is_not():
     assert likely_wrong_labels(Answers(true, predicted, range(2000))) == []
     true[[7, 9]] *= [10, 0.1]
     assert [suspect.place for suspect in likely_wrong_labels(Answers(true, predicted, range(2000)))] == [7, 9]
+
+
+def test_the_listed_quantiles_are_students():
+    from scipy.stats import t
+
+    from hornbook.tasks.common.intervals import _student
+
+    assert list(map(_student, range(1, 25))) == pytest.approx(t.ppf(0.975, range(1, 25)), abs=1e-7)

@@ -1,8 +1,9 @@
-"""The matrix factorisations behind least squares and PCA. Each stays accurate whatever the columns' units are."""
+"""The matrix factorisations behind least squares and PCA. Each stays accurate whatever the columns' units are.
+
+SciPy is imported late, since a forecast needs none of it and would start a fifth slower.
+"""
 
 import numpy as np
-from scipy import linalg
-from scipy.linalg import lapack
 
 from hornbook.kernels.blocks import Array, block_rows, map_blocks
 from hornbook.kernels.moments import centred_block, safe_sqrt
@@ -15,6 +16,8 @@ _WIDEST_RANGE_OF_SCALES = 1e5
 
 def cholesky(scatter: Array) -> Array | None:
     """The upper triangular R with R^T R = scatter, or None if the matrix is too ill-conditioned to be trusted."""
+    from scipy.linalg import lapack
+
     scale = safe_sqrt(scatter.diagonal())
     correlations = scatter / np.outer(scale, scale)
     np.fill_diagonal(correlations, 1.0)  # a constant column is then independent of the rest, and gets a weight of zero
@@ -51,9 +54,11 @@ def have_similar_scales(scale: Array) -> bool:
 
 def svd(matrix: Array) -> tuple[Array, Array, Array]:
     """U, the singular values and V^T. If columns differ widely in size, the Jacobi method keeps small values."""
+    from scipy import linalg
+
     if have_similar_scales(np.linalg.norm(matrix, axis=0)):
         return linalg.svd(matrix, full_matrices=False, check_finite=False)
     is_wide = matrix.shape[0] < matrix.shape[1]
-    values, left, right, work, _, _ = lapack.dgejsv(matrix.T if is_wide else matrix, joba=2, jobr=0, jobp=0)
+    values, left, right, work, _, _ = linalg.lapack.dgejsv(matrix.T if is_wide else matrix, joba=2, jobr=0, jobp=0)
     values = values * (work[0] / work[1])  # LAPACK scales them to avoid overflow
     return (right, values, left.T) if is_wide else (left, values, right.T)

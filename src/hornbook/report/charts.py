@@ -1,4 +1,4 @@
-"""Curves, bars and heat maps, written straight as SVG.
+"""Curves, scatter plots, bars and heat maps, written straight as SVG.
 
 These are in nearly every report, and importing matplotlib would take a tenth of a short run. `plots.py` draws the rest.
 Lengths are in points, 72 to the inch.
@@ -60,6 +60,50 @@ def curves(
         axes.draw_line([(x, level) for x in x_limits], f"stroke: {_GREY}; stroke-dasharray: 4 2")
         entries.append(("╍", _GREY, name))
     return axes.html() + key(entries)
+
+
+def time_plot(
+    lines: Mapping[str, Sequence[float]], margins: Sequence[float], ticks: Mapping[int, str], y_label: str, band: str
+) -> str:
+    """The HTML of values at the steps 0, 1, 2, with a gap for NaN. The `band` reaches `margins` round the last line."""
+    *_, last = lines.values()
+    lower = [value - margin for value, margin in zip(last, margins, strict=True)]
+    upper = [value + margin for value, margin in zip(last, margins, strict=True)]
+    y_limits = _limits([y for line in (*lines.values(), lower, upper) for y in line if math.isfinite(y)])
+    axes = _Axes(_limits([0, len(last) - 1]), y_limits, ticks, _ticks(*y_limits, most=6), USUAL_WIDTH * _INCH, 170)
+    axes.draw_labels("", y_label)
+    entries = []
+    for (name, line), colour in zip(lines.items(), _COLOURS, strict=False):
+        stretches = _stretches(line)
+        for stretch in stretches:
+            axes.draw_line(stretch, f"stroke: {colour}; stroke-width: 1.2")
+        is_short = sum(map(len, stretches)) < _MOST_MARKED
+        axes.draw_dots([point for each in stretches if is_short or len(each) == 1 for point in each], colour)
+        entries.append(("━", colour, name))
+    for bottom, top in zip(_stretches(lower), _stretches(upper), strict=True):
+        axes.draw_line(bottom + top[::-1], f"fill: {colour}; stroke: {colour}; opacity: 0.2")
+    if _stretches(lower):
+        entries.append(("■", f"{colour}55", band))
+    return axes.html() + key(entries)
+
+
+def _stretches(values: Sequence[float]) -> list[list[tuple[float, float]]]:
+    """The runs of finite values, each with its step."""
+    runs = itertools.groupby(enumerate(values), key=lambda point: math.isfinite(point[1]))
+    return [list(points) for is_finite, points in runs if is_finite]
+
+
+def scatter(xs: Sequence[float], ys: Sequence[float], x_label: str, y_label: str, level: float) -> str:
+    """The HTML of points, with a horizontal line at the `level`."""
+    points = [(x, y) for x, y in zip(xs, ys, strict=True) if math.isfinite(x + y)]
+    x_limits = _limits([x for x, _ in points])
+    y_limits = _limits([level, *(y for _, y in points)])
+    ticks = _ticks(*x_limits, most=5), _ticks(*y_limits, most=7)
+    axes = _Axes(x_limits, y_limits, *ticks, USUAL_WIDTH * _INCH, 3 * _INCH)
+    axes.draw_labels(x_label, y_label)
+    axes.draw_line([(x, level) for x in x_limits], f"stroke: {_GREY}")
+    axes.draw_dots(points, _COLOURS[0])
+    return axes.html()
 
 
 def bars(labels: Sequence[str], shares: Sequence[float], colours: Sequence[str], x_label: str) -> str:
@@ -142,6 +186,11 @@ class _Axes:
     def draw_line(self, points: Iterable[tuple[float, float]], style: str) -> None:
         places = " ".join(f"{self.x(x):.1f},{self.y(y):.1f}" for x, y in points)
         _add(self.svg, "polyline", points=places, style=f"fill: none; stroke-linejoin: round; {style}")
+
+    def draw_dots(self, points: Sequence[tuple[float, float]], colour: str) -> None:
+        if points:
+            path = "".join(f"M{self.x(x):.1f} {self.y(y):.1f}h0" for x, y in points)
+            _add(self.svg, "path", d=path, style=f"stroke: {colour}; stroke-width: 3; stroke-linecap: round")
 
     def draw_box(self, x0: float, y0: float, x1: float, y1: float, colour: str) -> None:
         left = self.x(x0)

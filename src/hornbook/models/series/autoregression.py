@@ -12,10 +12,14 @@ Departures: each step of the horizon has its own output, so errors are not fed b
 penalty; and the function may be a multilayer perceptron.
 """
 
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
+
+from hornbook.kernels.ridge import ALPHAS, StandardisedRidgeSolver
+
+_ENOUGH_SCORED = 8000  # windows, to choose the penalty
 
 Bound = int | NDArray[np.int64]
 """One step for all origins, or a column with one step for each origin, where several series lie end to end."""
@@ -45,8 +49,26 @@ def ahead(series: NDArray[Any], origins: NDArray[np.int64], horizon: int, end: B
     return np.where(steps < end, series.take(steps, mode="clip"), np.nan)
 
 
+class LinearAutoregression:
+    """`RidgeCV` for standardised windows, without scikit-learn, whose import takes longer than most forecasts do."""
+
+    def fit(self, X: NDArray[np.float64], y: NDArray[np.float64]) -> Self:
+        """Learn from the windows X (origins, features) and y, which is (origins,) or (origins, horizon)."""
+        solver = StandardisedRidgeSolver(X, y.reshape(len(y), -1), intercept=True)
+        errors = solver.leave_one_out_errors(np.array(ALPHAS), every=max(len(X) // _ENOUGH_SCORED, 1))
+        self.alpha_ = ALPHAS[errors.argmin()]
+        weights, intercepts = solver.solve(self.alpha_)
+        self.coef_ = weights.T if y.ndim > 1 else weights[:, 0]
+        self.intercept_ = intercepts if y.ndim > 1 else float(intercepts[0])
+        return self
+
+    def predict(self, X: NDArray[np.float64]) -> NDArray[np.float64]:
+        """The forecasts for the windows X, in the shape that y had."""
+        return X @ self.coef_.T + self.intercept_
+
+
 def regressor(layers: int = 0, width: int = 128, alpha: float | None = None, **options: Any) -> Any:
-    """Make a scikit-learn estimator that maps the rows of `lagged` to those of `ahead`.
+    """Make a model, with `fit` and `predict`, that maps the rows of `lagged` to those of `ahead`.
 
     Args:
         layers: The number of hidden layers. With none, the model is ridge regression.
@@ -58,6 +80,8 @@ def regressor(layers: int = 0, width: int = 128, alpha: float | None = None, **o
         from hornbook.models.tables.estimators.mlp import MLPRegressor
 
         return MLPRegressor((width,) * layers, alpha=1e-4 if alpha is None else alpha, **options)
-    from hornbook.models.tables.estimators.ridge import Ridge, RidgeCV
+    if alpha is None:
+        return LinearAutoregression()
+    from hornbook.models.tables.estimators.ridge import Ridge
 
-    return RidgeCV() if alpha is None else Ridge(alpha)
+    return Ridge(alpha)

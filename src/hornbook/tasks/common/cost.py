@@ -25,7 +25,15 @@ INFERENCE_FLOPS_A_SECOND = 6.5e11
 """The same for the forward pass of a convolutional network whose batch normalisation is folded in."""
 
 _LEAST_CLOSING = 1.0  # seconds
-_REPORT_SECONDS = {"language": 0.3, "images": 0.3, "text": 0.3, "segmentation": 0.6, "detection": 0.6}
+_REPORT_SECONDS = {
+    "language": 0.3,
+    "images": 0.3,
+    "text": 0.3,
+    "series": 0.2,
+    "tables": 0.5,
+    "segmentation": 0.6,
+    "detection": 0.6,
+}
 
 
 def report_seconds(family: str) -> float:

@@ -16,6 +16,11 @@ from hornbook.tasks.common.splitting import Plan
 
 _BLOCKS = 20
 _BLOCKS_IN_TIME = 10  # longer ones, since their neighbours are not quite independent
+_STUDENT = (
+    *(12.7062047, 4.3026527, 3.1824463, 2.7764451, 2.5705818, 2.4469119, 2.3646243),
+    *(2.3060041, 2.2621572, 2.2281389, 2.2009852, 2.1788128, 2.1603687),
+    *(2.1447867, 2.1314495, 2.1199053, 2.1098156, 2.1009220, 2.0930241),
+)
 
 
 class Estimate(NamedTuple):
@@ -80,9 +85,16 @@ class Jackknife:
 
 
 def _estimate(whole: float, parts: np.ndarray) -> Estimate | None:
-    from scipy.special import stdtrit
-
     if len(parts) < 3 or not np.isfinite(parts).all():
         return None
     degrees = len(parts) - 1
-    return Estimate(whole, math.sqrt(degrees * parts.var()), float(stdtrit(degrees, 0.975)))
+    return Estimate(whole, math.sqrt(degrees * parts.var()), _student(degrees))
+
+
+def _student(degrees: int) -> float:
+    """The 97.5% quantile of Student's t. The usual ones are listed, since SciPy is slow to load."""
+    if degrees <= len(_STUDENT):
+        return _STUDENT[degrees - 1]
+    from scipy.special import stdtrit
+
+    return float(stdtrit(degrees, 0.975))

@@ -1,21 +1,17 @@
 """A forecaster's report: its error at each step ahead, its forecasts beside the observations, and what comes next."""
 
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from numpy.typing import NDArray
 
 from hornbook.data.series.clock import Floats, Indices
 from hornbook.data.series.series import Series
-from hornbook.data.tables.time_units import DAY
 from hornbook.i18n import tr
-from hornbook.report.charts import curves
+from hornbook.report.charts import curves, time_plot
 from hornbook.report.page import Figure, Section, Table
-from hornbook.report.plots import drawn
 from hornbook.tasks.series.backtest import Backtest
 from hornbook.tasks.series.prediction import Future, first_unknown, futures
 from hornbook.tasks.series.windows import spaced
@@ -24,8 +20,7 @@ _MOST_PLOTTED = 3  # series
 _MOST_LISTED = 30  # series
 _MOST_PERIODS = 5  # of origins
 _PLOTTED_STEPS = 168  # or a few horizons, if that is more
-_FORMATS = ["%Y", "%b", "%d %b", "%H:%M", "%H:%M", "%M:%S"]  # of ticks that are years apart, months apart and so on
-_ZERO_FORMATS = ["%Y", "%Y", "%d %b", "%d %b", "%H:%M", "%H:%M"]  # of the ticks that begin a larger unit
+_LETTERS_ALONG_THE_AXIS = 50
 
 
 def sections(model_name: str, backtest: Backtest) -> list[Section]:
@@ -170,37 +165,23 @@ def _title(title: str, series: Series) -> str:
 
 
 def _plot(series: Series, target: str, start: int, lines: Mapping[str, Floats], margins: Floats) -> str:
-    """Plot each line against the times of the series from the step `start` on, with `margins` around the last."""
-    is_dated = series.clock.seconds is not None
-
-    def points(values: Floats) -> tuple[Any, Floats]:
-        times = series.times(start + np.arange(len(values)))
-        if series.clock.closed and series.clock.step < DAY:
-            times, values = _with_breaks_at_night(times, values)
-        return (times * 1000).astype("datetime64[ms]") if is_dated else times, values
-
-    def draw(axes: Axes) -> None:
-        for name, values in lines.items():
-            marker = "." if np.isfinite(values).sum() < 40 else ""
-            (line,) = axes.plot(*points(values), label=name, linewidth=1.2, marker=marker)
-        if not np.isnan(margins).all():
-            times, lower = points(values - margins)
-            _, upper = points(values + margins)
-            axes.fill_between(times, lower, upper, color=line.get_color(), alpha=0.2, label=tr("prediction interval"))
-        if is_dated:
-            locator = AutoDateLocator(minticks=3, maxticks=7)
-            formatter = ConciseDateFormatter(locator, formats=_FORMATS, zero_formats=_ZERO_FORMATS, show_offset=False)
-            axes.xaxis.set_major_locator(locator)
-            axes.xaxis.set_major_formatter(formatter)
-        axes.set_ylabel(target)
-        axes.legend()
-
-    return drawn(draw, height=2.4)
+    """Plot each line against the steps of the series from `start` on, with `margins` around the last."""
+    padded = {name: [*values, *[np.nan] * (len(margins) - len(values))] for name, values in lines.items()}
+    ticks = _ticks(series, start + np.arange(len(margins)))
+    return time_plot(padded, margins.tolist(), ticks, target, tr("prediction interval"))
 
 
-def _with_breaks_at_night(times: Floats, values: Floats) -> tuple[Floats, Floats]:
-    """Insert NaN into each closure of six hours or more, unless that would leave too little of the line."""
-    breaks = np.flatnonzero(np.diff(times) >= DAY / 4) + 1
-    if len(breaks) >= len(times) / 3:
-        return times, values
-    return np.insert(times, breaks, times[breaks]), np.insert(values, breaks, np.nan)
+def _ticks(series: Series, steps: Indices) -> dict[int, str]:
+    """By their places among the `steps`: the beginnings of the longest unit of time that begins several times."""
+    places = np.arange(len(steps))
+    labels = [str(label) for label in series.labels(steps)]
+    if series.clock.seconds is not None:
+        for unit in ("Y", "M", "D", "m", "s"):
+            periods = np.floor(series.times(steps)).astype("datetime64[s]").astype(f"datetime64[{unit}]")
+            beginnings = np.flatnonzero(periods[1:] != periods[:-1]) + 1
+            if len(beginnings) > 1:
+                places = beginnings
+                labels = [str(period)[11:] if unit == "s" else str(period).replace("T", " ") for period in periods]
+                break
+    most = max(_LETTERS_ALONG_THE_AXIS // (max(map(len, labels)) + 3), 2)
+    return {int(place): labels[place] for place in places[:: math.ceil(len(places) / most)]}

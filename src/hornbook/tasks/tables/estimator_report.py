@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from matplotlib.axes import Axes
 
 from hornbook.data.tables.table import Table
 from hornbook.i18n import tr
@@ -12,8 +11,6 @@ from hornbook.kernels.moments import safe_sqrt
 from hornbook.models.tables.estimators.gaussian import Gaussian
 from hornbook.report import page
 from hornbook.report.charts import curves
-from hornbook.report.plots import drawn
-from hornbook.tasks.tables import plots
 from hornbook.tasks.tables.encoder import Array, NumberTableEncoder, RowLabels, TableEncoder
 
 _MOST_ROWS = 30
@@ -102,6 +99,7 @@ def _errors_by_k(model: Any, y_label: str) -> page.Figure:
 def regularization_path(model: Any, encoder: NumberTableEncoder, train: Table) -> page.Figure:
     """The lasso's coefficients as a function of alpha."""
     from hornbook.models.tables.estimators.lasso import lasso_path
+    from hornbook.report.plots import drawn
 
     if hasattr(model, "coef_path_"):  # cross-validation has already computed it
         alpha = model.alpha_
@@ -114,7 +112,7 @@ def regularization_path(model: Any, encoder: NumberTableEncoder, train: Table) -
     named = shown[:_MOST_NAMED_PATHS]
     names = encoder.feature_names
 
-    def draw(axes: Axes) -> None:
+    def draw(axes: Any) -> None:
         handles = axes.plot(alphas, path[named].T)
         for index in shown[_MOST_NAMED_PATHS:]:
             axes.plot(alphas, path[index], color="lightgrey", linewidth=1, zorder=1)
@@ -135,6 +133,8 @@ def regularization_path(model: Any, encoder: NumberTableEncoder, train: Table) -
 
 def of_clustering(model: Any, encoder: TableEncoder, train: Table) -> list[page.Section]:
     """A plot of the clusters, and a table of their centres."""
+    from hornbook.tasks.tables import plots
+
     centres = model.cluster_centers_
     clusters = RowLabels(model.labels_, [tr("cluster {number}", number=number) for number in range(len(centres))])
     return [
@@ -164,6 +164,8 @@ def _centres(encoder: TableEncoder, centres: Array, clusters: Array, labels: Row
 
 def of_components(model: Any, encoder: TableEncoder, train: Table) -> list[page.Section]:
     """The rows on the first two principal components, the explained variance, and the components themselves."""
+    from hornbook.tasks.tables import plots
+
     explained = [0, *np.cumsum(model.explained_variance_ratio_)]
     variance_curve = curves(
         {tr("training rows"): (range(len(explained)), explained)}, tr("components"), tr("share of the variance")
@@ -184,6 +186,8 @@ def of_components(model: Any, encoder: TableEncoder, train: Table) -> list[page.
 
 def of_density(model: Any, encoder: TableEncoder, val: Table, log_densities: Array) -> list[page.Section]:
     """A plot of the Gaussian, its means and standard deviations, and the least likely rows of `val`."""
+    from hornbook.tasks.tables import plots
+
     names = encoder.feature_names[:_MOST_ROWS]
     means = encoder.in_own_units(model.mean_).tolist()
     stds = (encoder.scales * np.sqrt(np.diag(model.covariance_))).tolist()

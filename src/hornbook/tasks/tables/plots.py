@@ -1,4 +1,4 @@
-"""The report's plots of rows: decision regions, residuals, clusters and densities, in the columns' own units."""
+"""The report's plots of rows: decision regions, clusters and densities. Import it late, since matplotlib is slow."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -39,21 +39,6 @@ def decision_regions(
         "The shade is the class that the model gives there. The points are validation rows, by their true class."
     )
     return Figure(tr("Decision regions"), drawn(draw, height=4), caption=caption)
-
-
-def residuals(true: Array, predicted: Array, target: str) -> Figure:
-    """Each row's error against its prediction."""
-
-    def draw(axes: Axes) -> None:
-        axes.axhline(0, color="grey", linewidth=1)
-        _scatter(
-            axes,
-            np.column_stack([predicted, true - predicted]),
-            [tr("predicted {target}", target=target), tr("true − predicted")],
-        )
-
-    caption = tr("Of the validation rows. A curve or a funnel is a pattern that the model has missed.")
-    return Figure(tr("Residuals"), drawn(draw), caption=caption)
 
 
 def fitted_curve(encoder: TableEncoder, rows: Array, true: Array, predict: Callable[[Array], Array]) -> Figure:

@@ -8,14 +8,14 @@ from hornbook.data.tables.table import Table
 from hornbook.engine.learner import Arrays
 from hornbook.i18n import tr
 from hornbook.report import page
-from hornbook.report.charts import bars
+from hornbook.report.charts import bars, scatter
 from hornbook.report.text import shown
 from hornbook.tasks.common.classification import Decisions, classification_sections
-from hornbook.tasks.tables import plots
 from hornbook.tasks.tables.encoder import Array, ClassTableEncoder, NumberTableEncoder, TableEncoder
 from hornbook.tasks.tables.importance import permutation_importance
 
 _MOST_MISTAKES = 10
+_MOST_POINTS = 1200
 _MOST_BARS = 15
 _FEWEST_SHUFFLED = 20  # rows
 _BLUE = "#1f77b4"
@@ -42,6 +42,8 @@ def of_classification(
     sections += encoder.decider.sections(own, true)
     sections += _importance(encoder, val, true, probabilities, weights, tr("the Brier score"))
     if len(encoder.feature_names) == 2:
+        from hornbook.tasks.tables import plots
+
         sections.append(plots.decision_regions(encoder, encoder.features(val), labels, decide))
     wrong = np.flatnonzero(true != predicted)
     if decisions.are_probabilities and len(wrong):
@@ -63,8 +65,10 @@ def of_regression(
     """
     true = encoder.targets(val)
     target = str(encoder.columns.target)
-    sections: list[page.Section] = [plots.residuals(true, predicted, target)]
+    sections: list[page.Section] = [_residuals(true, predicted, target)]
     if len(encoder.feature_names) == 1:
+        from hornbook.tasks.tables import plots
+
         sections.append(plots.fitted_curve(encoder, encoder.features(val), true, predict))
     sections += _importance(
         encoder, val, true[:, None], lambda features: predict(features)[:, None], weights, tr("the mean squared error")
@@ -72,6 +76,15 @@ def of_regression(
     worst = np.argsort(-np.abs(true - predicted), kind="stable")[:_MOST_MISTAKES]
     rows = [[val.where(row), float(true[row]), float(predicted[row])] for row in worst]
     return [*sections, page.Table(tr("Worst mistakes"), [tr("row"), target, tr("predicted")], rows)]
+
+
+def _residuals(true: Array, predicted: Array, target: str) -> page.Figure:
+    """Each row's error against its prediction."""
+    rows = np.linspace(0, len(true) - 1, min(len(true), _MOST_POINTS)).astype(int)
+    labels = tr("predicted {target}", target=target), tr("true − predicted")
+    plot = scatter(predicted[rows].tolist(), (true - predicted)[rows].tolist(), *labels, level=0)
+    caption = tr("Of the validation rows. A curve or a funnel is a pattern that the model has missed.")
+    return page.Figure(tr("Residuals"), plot, caption=caption)
 
 
 def _importance(

@@ -8,11 +8,9 @@ import numpy as np
 from hornbook.errors import EstimatorError
 from hornbook.i18n import tr
 from hornbook.kernels.least_squares import least_squares
-from hornbook.kernels.ridge import RidgeSolver
+from hornbook.kernels.ridge import ALPHAS, RidgeSolver
 from hornbook.models.tables.estimators.base import LinearRegressor
 from hornbook.models.tables.estimators.checks import check_number
-
-ALPHAS = tuple(10.0 ** (power / 2) for power in range(-6, 11))
 
 
 class Ridge(LinearRegressor):
