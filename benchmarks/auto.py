@@ -1,7 +1,8 @@
 """`hornbook auto` in a part of each peer's time. Usage: python benchmarks/auto.py [RACE...] [--fresh]
 
 Each tool learns from the same training set and is scored on the same validation set. The portfolios were chosen on
-Titanic, the penguins, red wine and generated data, which are therefore in no race.
+Titanic, the penguins, red wine, generated data, and the housing table with its price left out and income or age as the
+target. No race's own target chose anything.
 """
 
 import random

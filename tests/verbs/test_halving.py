@@ -17,7 +17,7 @@ def search(monkeypatch):
     """Gives the order, the folds that each member had, and the time. A member's error is its setting `rmse`."""
     clock = SimpleNamespace(now=0.0)
 
-    def pretend(entrant, train, val, budget):
+    def pretend(entrant, split, budget, most_seconds):
         entrant.trial.seconds = budget.seconds or entrant.member.cost
         clock.now += entrant.trial.seconds
         entrant.trial.ranking = "rmse"

@@ -31,6 +31,11 @@ def streamed_rows(width: int) -> int:
     return min(block_rows(width), max(4 * _CELLS_IN_A_BLOCK // max(width, 1), 8))
 
 
+def thread_count() -> int:
+    """One for each core, unless the user has held the numerical libraries to fewer."""
+    return min([usable_cores(), *(library.num_threads for library in _blas().lib_controllers)])
+
+
 def map_blocks(work: Callable[[slice], Result], count: int, size: int) -> Iterator[Result]:
     """Call `work` on each block of `size` rows among `count`, in threads, and yield the results in order.
 
@@ -40,7 +45,7 @@ def map_blocks(work: Callable[[slice], Result], count: int, size: int) -> Iterat
     if len(blocks) == 1:
         yield work(blocks[0])
         return
-    threads = min([usable_cores(), *(library.num_threads for library in _blas().lib_controllers)])
+    threads = thread_count()
     with _blas().limit(limits=1):
         pool = ThreadPoolExecutor(threads)
         try:

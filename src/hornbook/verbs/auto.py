@@ -6,7 +6,7 @@ from time import perf_counter
 
 from hornbook.activity import doing
 from hornbook.data.named.store import fetched
-from hornbook.data.tables.reading import parsing_once
+from hornbook.data.tables.parsed import parsing_once
 from hornbook.engine.budget import Budget, parse_seconds
 from hornbook.engine.folder import Record, RunFolder
 from hornbook.engine.group import Group

@@ -1,7 +1,8 @@
-"""Making one ensemble of the best entrants for a table, by their answers on the inner folds."""
+"""Making one ensemble of the best entrants for a table, by their answers on the inner folds or by default."""
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -39,6 +40,15 @@ def ensemble(portfolio: Portfolio, order: Sequence[Entrant], wishes: Wishes, sec
     return None
 
 
+def by_default(portfolio: Portfolio, entrants: Sequence[Entrant], wishes: Wishes, train: Any) -> list[Entrant]:
+    """The entrants in the order in which they are trained if none was tried. Several defaults count equally."""
+    plain = {entrant.member.model: entrant for entrant in entrants if not entrant.member.refines}
+    likeliest = [plain[model] for model in portfolio.default(train) if model in plain]
+    if len(likeliest) > 1:
+        likeliest.insert(0, _as_entrant(portfolio, dict.fromkeys(likeliest, 1), wishes, metric=""))
+    return list(dict.fromkeys([*likeliest, *entrants]))
+
+
 def _as_entrant(portfolio: Portfolio, weights: dict[Entrant, int], wishes: Wishes, metric: str) -> Entrant:
     candidate = ensemble_of(portfolio, [term_of(entrant, weight) for entrant, weight in weights.items()], wishes)
     trial = Trial(candidate.choice.name, seconds=sum(entrant.trial.seconds for entrant in weights), ranking=metric)
@@ -48,4 +58,7 @@ def _as_entrant(portfolio: Portfolio, weights: dict[Entrant, int], wishes: Wishe
         answers.append(replace(on_fold[0], outputs=outputs))
         squared_error = float(np.square(answers[-1].errors).sum(1).mean())
         trial.scores.append({metric: squared_error**0.5 if metric == "rmse" else squared_error})
-    return Entrant(Member(trial.name), candidate, trial, answers)
+    cost = sum(entrant.member.cost for entrant in weights)
+    haste = cost / sum(entrant.member.cost / entrant.member.haste for entrant in weights)
+    library = max(entrant.member.library for entrant in weights)  # the trees' comes last, and includes the others
+    return Entrant(Member(trial.name, cost=cost, haste=haste, library=library), candidate, trial, answers)

@@ -13,7 +13,7 @@ from hornbook.i18n import tr
 from hornbook.settings import canonical, require_known
 from hornbook.tasks.common.outcomes import Answers
 from hornbook.tasks.common.task import AnyTask
-from hornbook.tasks.tables.members import Term, written
+from hornbook.tasks.tables.members import ONLY_AS_MEMBERS, Term, written
 from hornbook.verbs.choosing import Choice
 from hornbook.verbs.portfolios import Member, Portfolio
 from hornbook.verbs.run import Run, load
@@ -148,7 +148,7 @@ def _entrants(
 
 
 def _entrant(portfolio: Portfolio, member: Member, wishes: Wishes, origin: Run | None) -> Entrant:
-    if (portfolio.family, member.model) == ("tables", "mlp"):  # that of an ensemble needs no torch
+    if portfolio.family == "tables" and member.model in ONLY_AS_MEMBERS:
         candidate = ensemble_of(portfolio, [Term(1, member.model, member.settings)], wishes)
         return Entrant(member, candidate, Trial(_name(member, {})))
     choice = _choice(portfolio, member.model)

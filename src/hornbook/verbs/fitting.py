@@ -60,6 +60,7 @@ def fit(run: Run, budget: Budget | None, quiet: bool, started: float, sources: I
         closing = Closing(closing_seconds(run.choice.listed.family, bool(record.auto)), least_scored(task, val))
         loop = Loop(learner, task, folder, group, display, started, closing)
         loop.plan(budget)
+        task.deadline = started + loop.deadline - closing.report_cost
         if not display.quiet:
             task.advise_on_hardware()
         notes = [note for note in record.notes if note not in record.findings]
@@ -92,11 +93,9 @@ def fit(run: Run, budget: Budget | None, quiet: bool, started: float, sources: I
         if record.auto and group.is_main:
             seconds = loop.earlier_seconds + perf_counter() - began
             budget_again = Budget(steps=None if learner.most_steps else state.step)
-            deadline = started + loop.deadline - closing.report_cost
             with doing(tr("Judging the model")):
-                record.auto["verdict"] = judge(
-                    Run(run.path, record, task, run.choice), (train, scored), Training(budget_again, seconds, deadline)
-                )
+                training = Training(budget_again, seconds, task.deadline)
+                record.auto["verdict"] = judge(Run(run.path, record, task, run.choice), (train, scored), training)
             display.say("\n".join(record.auto["verdict"]["lines"]))
         record.seconds = round(loop.earlier_seconds + perf_counter() - started, 2)
         if group.is_main:

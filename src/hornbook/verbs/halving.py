@@ -19,12 +19,15 @@ from hornbook.i18n import tr
 from hornbook.tasks.tables.encoder import ClassTableEncoder
 from hornbook.verbs.entrants import SHARE_FOR_NETWORKS, Entrant
 from hornbook.verbs.inner_folds import InnerFolds
-from hornbook.verbs.trials import Trial, ranked, train_unsaved
+from hornbook.verbs.trials import Split, Trial, ranked, train_unsaved
+
+SHARE_FOR_ONE = 0.15
+"""Of the time: a quick trial that would take longer is hurried."""
 
 _SHARE_FOR_CHOOSING = 0.55  # of the time, after which no quick trial ends
 _LATEST_NETWORK = 0.65  # likewise
 _NEGLIGIBLE = 0.05  # of the time
-_ALWAYS_TRIED = 2  # entrants, if they take a negligible time
+_ALWAYS_TRIED = 2  # entrants, if they take a negligible time or can hurry
 _FEWEST_KEPT = 2
 _FEWEST_TO_JUDGE = 100  # held-out items. On fewer, the better half is a matter of chance
 _ENOUGH = 6000  # held-out items, after which a further fold tells little
@@ -103,7 +106,8 @@ class Halving:
             models = list(dict.fromkeys(each.member.model for each in tried))
             if entrant.member.refines not in models[: math.ceil(len(models) / 2)]:
                 return False
-        if len(tried) < _ALWAYS_TRIED and self.folds.unit * entrant.member.cost < _NEGLIGIBLE * self.clock.limit:
+        is_brief = entrant.member.haste > 1 or self.folds.unit * entrant.member.cost < _NEGLIGIBLE * self.clock.limit
+        if len(tried) < _ALWAYS_TRIED and is_brief:
             return True
         return self._has_time([entrant], 0, tried)
 
@@ -137,18 +141,19 @@ class Halving:
             return
         try:
             with doing(tr("Trying {name}", name=trial.name)):
-                _train_and_score(entrant, *self.folds.splits[fold], Budget(seconds))
+                _train_and_score(entrant, self.folds.splits[fold], Budget(seconds), SHARE_FOR_ONE * self.clock.limit)
         except Exception as error:  # whatever goes wrong with one model, as in a library, the others may do
             drop(entrant, error)
         self.on_result(entrant)
 
 
-def _train_and_score(entrant: Entrant, train: object, val: object, budget: Budget) -> None:
+def _train_and_score(entrant: Entrant, split: Split, budget: Budget, most_seconds: float) -> None:
     """The trial keeps the time of its first fold, from which that of later work is estimated."""
     trial = entrant.trial
+    train, val = split
     importlib.import_module(entrant.member.library)
     began = perf_counter()
-    task, _ = train_unsaved(entrant.candidate, (train, val), budget)
+    task, _ = train_unsaved(entrant.candidate, split, budget, deadline=began + most_seconds)
     trained = perf_counter()
     scores = task.evaluate(val)
     outcomes = task.outcomes(train, val)

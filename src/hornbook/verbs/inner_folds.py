@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from hornbook.data.notes import Notes
+from hornbook.data.series.panel import Panel
 from hornbook.errors import HornbookError
 from hornbook.tasks.common.splitting import ItemSplitter
 from hornbook.tasks.common.task import AnyTask
@@ -23,6 +24,11 @@ TIME_EXPONENT = 0.7
 _SHARE_FOR_A_TRIAL = 0.04  # of the time, for a quick member whose cost is 1
 _SECONDS_A_CELL = 7e-6  # of boosting, for each tree of a round
 _SECONDS_A_CHARACTER = 1e-6  # of a bag of words
+_SECONDS_AN_OBSERVATION = 6e-6  # of linear autoregression
+_OVERHEAD = 3.0  # seconds, for starting and closing
+_FITS_IN_A_SEARCH = 15  # of a member whose cost is 1
+_SECONDS_FOR_SAMPLES = 8.0  # from here on, a search on samples chooses better than the default does
+_MOST_COUNTED = 300  # columns. A wider table is taken to have one feature for each
 _FEWEST_TRIED = 1000  # items
 _MOST_SCORED = 500  # items, in the one fold that a network has
 _FEWEST_SCORED = 50
@@ -35,7 +41,7 @@ class InnerFolds:
     """What the entrants are tried on.
 
     Attributes:
-        splits: The folds, the most telling first. There are none if the training set is too small to divide.
+        splits: The folds, the most telling first. There are none if the data or the time is too little for trials.
         sizes: The number of items that each scores, or 0 where the data is not a list of items.
         growth: How many times as much the final training has to learn from as a trial has.
         unit: The seconds that a trial is expected to take, for a member whose cost is 1. It is 0 if not known.
@@ -56,10 +62,13 @@ def inner_folds(task: AnyTask, train: Any, entrants: Sequence[Entrant], limit: f
     """They depend only on the arguments and not on the clock, so a resumed search has the same."""
     splitter = task.reader.splitter
     with _unnoted(train):
+        seconds = _seconds_to_fit(task, train)
+        if limit - _OVERHEAD < min(_FITS_IN_A_SEARCH * seconds, _SECONDS_FOR_SAMPLES):
+            growth = max(len(train) / _FEWEST_TRIED, 1) if isinstance(splitter, ItemSplitter) else 1
+            return InnerFolds(growth=growth, unit=seconds / growth)
         if not isinstance(splitter, ItemSplitter):
             splits = list(_backtests(task, train))
             return InnerFolds(splits, [0] * len(splits), growth=1.2)
-        seconds = _seconds_to_fit(task, train)
         share = min(max(_SHARE_FOR_A_TRIAL * limit / max(seconds, 1e-9), _FEWEST_TRIED / len(train)), 1.0)
         has_networks = any(entrant.member.is_network for entrant in entrants)
         tried = train if has_networks else learnt_sample(task, train, share)
@@ -94,11 +103,15 @@ def _backtests(task: AnyTask, train: Any) -> Iterator[Split]:
 def _seconds_to_fit(task: AnyTask, train: Any) -> float:
     """An estimate for a quick member whose cost is 1, on the whole training set."""
     splitter = task.reader.splitter
+    if isinstance(train, Panel):
+        return _SECONDS_AN_OBSERVATION * sum(series.count() for series in train.series)
     if isinstance(splitter, TextItemSplitter):
         return _SECONDS_A_CHARACTER * sum(map(len, splitter.texts(train)))
     if not (isinstance(task.encoder, TableEncoder) and isinstance(splitter, ItemSplitter)):
         return 0.0
-    features = task.encoder.choose_columns(learnt_sample(task, train, 2 * _FEWEST_TRIED / len(train))).features
+    features = train.columns
+    if len(features) <= _MOST_COUNTED:
+        features = task.encoder.choose_columns(learnt_sample(task, train, 2 * _FEWEST_TRIED / len(train))).features
     classes = len(np.unique(splitter.labels(train)))
     return _SECONDS_A_CELL * len(train) * len(features) * (classes if classes > 2 else 1)
 

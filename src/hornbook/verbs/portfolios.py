@@ -7,6 +7,10 @@ from typing import Any
 _LARGEST_ICON = 48  # pixels. Smaller pictures are unlike the photos that pretrained networks know
 _FOR_A_BACKBONE = 120  # seconds. In fewer, a detector on a large backbone gets pictures too small for its objects
 _MOST_NEIGHBOURS = 30_000  # rows, all of which each prediction goes through
+_MOST_FOR_A_FOREST = 30_000  # rows. On more, boosting is far ahead
+_SMALL_TABLE = 5000  # rows, up to which a forest is about as good as boosting
+_FEWEST_FOR_TREES = 50  # rows
+_ROWS_FOR_A_COLUMN = 4  # a table that has fewer is wide
 _FEWEST_FOR_A_NETWORK = 5000  # observations of a series
 _FOR_FINE_TUNING = 600  # seconds. In fewer, a frozen sentence encoder does as well as a fine-tuned BERT
 _ENGLISH_BERT = "google-bert/bert-base-uncased"
@@ -21,7 +25,7 @@ class Member:
         settings: The user's own go before these.
         cost: Its time to fit, beside that of the portfolio's other quick models.
         refines: An earlier model. If one is named, this member is tried only if that has done well.
-        hurried: Settings under which it takes about half as long, for a final training that is short of time.
+        haste: How many times sooner it can end, with a somewhat worse model, if it is short of time.
         library: What it imports as it is fitted. That is done beforehand, since it happens only once.
         is_network: Whether it needs torch, and trains for as long as it is given. The others are quick.
         is_pretrained: Whether it starts from the portfolio's pretrained weights.
@@ -33,7 +37,7 @@ class Member:
     settings: Mapping[str, object] = field(default_factory=dict)
     cost: float = 1.0
     refines: str = ""
-    hurried: Mapping[str, object] = field(default_factory=dict)
+    haste: float = 1.0
     library: str = "sklearn.base"
     is_network: bool = False
     is_pretrained: bool = False
@@ -52,6 +56,7 @@ class Portfolio:
         encoders: Gives the hub ids of small models that serve frozen. In a short time they go before the others.
         trial_seconds: The least time in which a network shows what it can do.
         pretrained: Gives the hub ids of the models that suit a training set, the best first.
+        default: Gives the models for a training set if there are no trials. Without any, the first member serves.
     """
 
     family: str
@@ -60,6 +65,7 @@ class Portfolio:
     encoders: Callable[[Any], tuple[str, ...]] = lambda train: ()
     trial_seconds: float = 40
     pretrained: Callable[[Any], tuple[str, ...]] = lambda train: ()
+    default: Callable[[Any], tuple[str, ...]] = lambda train: ()
 
     def weights_for(self, train: Any, seconds: float) -> tuple[str, ...]:
         """The hub ids of all the pretrained models that suit a training set and a time limit, the best first."""
@@ -103,14 +109,27 @@ def _is_long(train: Any) -> bool:
     return sum(series.count() for series in train.series) >= _FEWEST_FOR_A_NETWORK
 
 
+def _for_a_table(train: Any) -> tuple[str, ...]:
+    """A tiny or a wide table is left to the linear model, which is the first member."""
+    if len(train) < max(_FEWEST_FOR_TREES, _ROWS_FOR_A_COLUMN * len(train.columns)):
+        return ()
+    return ("extra-trees", "boosting") if len(train) <= _SMALL_TABLE else ("boosting",)
+
+
+def _boosting(cost: float, **settings: object) -> Member:
+    return Member("boosting", settings, cost, refines="boosting", haste=6 * cost)
+
+
 _NONLINEAR = (
-    Member("boosting", hurried={"lr": 0.3}, library="sklearn.ensemble"),
+    Member("boosting", haste=6, library="sklearn.ensemble"),
+    Member("extra-trees", haste=4, library="sklearn.ensemble", suits=lambda train: len(train) <= _MOST_FOR_A_FOREST),
+    Member("mlp", cost=1.5, haste=3),
+    _boosting(2, components=16, feature_share=0.3, lr=0.07),
     Member("knn", {"votes": "distance"}, suits=lambda train: len(train) <= _MOST_NEIGHBOURS),
-    Member("mlp", cost=1.5),
-    Member("boosting", {"leaves": 4, "lr": 0.2}, refines="boosting"),
-    Member("boosting", {"leaves": 64, "leaf_rows": 5, "feature_share": 0.3, "lr": 0.05}, cost=3, refines="boosting"),
-    Member("boosting", {"leaves": 24, "leaf_rows": 30, "feature_share": 0.25, "lr": 0.04}, cost=3, refines="boosting"),
-    Member("mlp", {"layers": 3, "width": 192}, cost=4, refines="mlp"),
+    _boosting(3, leaves=64, leaf_rows=5, feature_share=0.3, lr=0.05),
+    _boosting(1, leaves=4, lr=0.2),
+    _boosting(3, leaves=24, leaf_rows=30, feature_share=0.25, lr=0.04),
+    Member("mlp", {"layers": 3, "width": 192}, cost=4, refines="mlp", haste=3),
 )
 
 PORTFOLIOS = (
@@ -122,13 +141,19 @@ PORTFOLIOS = (
             *_NONLINEAR,
             *(Member("logistic", {"C": C}, cost=0.2, refines="logistic") for C in (0.05, 20)),
         ),
+        default=_for_a_table,
     ),
-    Portfolio("tables", "regress", (Member("ridge", cost=0.2), *_NONLINEAR, Member("lasso", refines="ridge"))),
+    Portfolio(
+        "tables",
+        "regress",
+        (Member("ridge", cost=0.2), *_NONLINEAR, Member("lasso", refines="ridge")),
+        default=_for_a_table,
+    ),
     Portfolio(
         "series",
         "forecast",
         (
-            Member("ar"),
+            Member("ar", library="numpy"),
             Member("ar", {"layers": 2}, cost=8),
             Member("lstm", library="torch", is_network=True, suits=_is_long),
         ),

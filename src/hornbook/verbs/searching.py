@@ -1,6 +1,7 @@
 """The course of an `auto` once its data is read: the trials, the choice, and the training of the model that won."""
 
 import copy
+import importlib
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from typing import Any
@@ -14,10 +15,11 @@ from hornbook.shell import quoted
 from hornbook.tasks.common.outcomes import Answers
 from hornbook.tasks.common.task import AnyTask
 from hornbook.tasks.common.wrong_labels import likely_wrong_labels
-from hornbook.verbs.ensembling import ensemble, weigh
+from hornbook.tasks.tables.estimator import LEAST_SECONDS
+from hornbook.verbs.ensembling import by_default, ensemble, weigh
 from hornbook.verbs.entrants import Entrant, Wishes, enter
 from hornbook.verbs.fitting import fit
-from hornbook.verbs.halving import Clock, Halving, drop
+from hornbook.verbs.halving import SHARE_FOR_ONE, Clock, Halving, drop
 from hornbook.verbs.inner_folds import TIME_EXPONENT, InnerFolds, inner_folds
 from hornbook.verbs.journal import Journal
 from hornbook.verbs.portfolios import Portfolio
@@ -27,7 +29,7 @@ from hornbook.verbs.train import Reading, begin_run, new_record
 from hornbook.verbs.trials import outcome
 from hornbook.verbs.verdict import MOST_SUSPECTS, closing_seconds
 
-_CALIBRATION = 1.5  # a classifier of a table takes so many times as long with it
+_CALIBRATION = 1.6  # a classifier of a table takes so many times as long with it
 _NEARLY_ALL = 0.75  # of the rows. To leave out fewer saves too little
 _TOLERANCE = 0.05  # of the time: a delay that is better than leaving rows out
 _SPLIT = ("split", "group", "date_column")
@@ -95,6 +97,9 @@ class Search:
 
     def _choose(self, journal: Journal, clock: Clock) -> list[Entrant]:
         """The finalists, the best first."""
+        if not self.folds.splits:
+            entrants = [entrant for entrant in self.entrants if not entrant.trial.failure]
+            return by_default(self.portfolio, entrants, self.wishes, self.reading.parts[0])
 
         def on_result(entrant: Entrant) -> None:
             journal.save(self.entrants, clock.spent)
@@ -115,26 +120,29 @@ class Search:
         is_calibrated = (self.portfolio.family, self.portfolio.task) == ("tables", "classify")
         return self.folds.slowdown * (_CALIBRATION if is_calibrated else 1)
 
-    def _within_the_time(self, entrant: Entrant, clock: Clock) -> tuple[dict[str, Any], float]:
-        """The settings of the final training, and the share of the training set that it learns from.
+    def _share_to_learn(self, entrant: Entrant, clock: Clock) -> float:
+        """The share of the training set that the final training learns from.
 
-        A fit in one step cannot be cut short. So it is hurried if it can be, and then gets only the rows that it has
-        time for, though no fewer than its trial had.
+        A model that cannot hurry enough gets only the rows that it has time for, though no fewer than a trial has.
         """
-        settings = self.asked.get(entrant, entrant.candidate.settings)
+        member = entrant.member
         seconds = self._slowdown * entrant.trial.seconds
-        left = max(clock.left, 0) + _TOLERANCE * clock.limit
-        if entrant.member.is_network or seconds <= left:
-            return settings, 1.0
-        if entrant.member.hurried and not entrant.member.hurried.keys() & settings.keys():
-            settings = settings | dict(entrant.member.hurried)
-            seconds /= 2
+        was_hurried = member.haste > 1 and entrant.trial.seconds > SHARE_FOR_ONE * clock.limit / 2
+        if was_hurried or not seconds:
+            seconds = max(seconds, self.folds.unit * self.folds.growth * member.cost)  # no trial shows its own pace
+        seconds /= member.haste
+        left = max(clock.left + _TOLERANCE * clock.limit, LEAST_SECONDS)
+        if member.is_network or seconds <= left:
+            return 1.0
         share = max((left / seconds) ** (1 / TIME_EXPONENT), 1 / self.folds.growth)
-        return settings, round(share, 4) if share < _NEARLY_ALL else 1.0
+        return round(share, 4) if share < _NEARLY_ALL else 1.0
 
     def _train(self, entrant: Entrant, order: Sequence[Entrant], journal: Journal, clock: Clock) -> Run:
         reading = self.reading
-        asked, share = self._within_the_time(entrant, clock)
+        asked = self.asked.get(entrant, entrant.candidate.settings)
+        with doing(tr("Preparing the model")):
+            importlib.import_module(entrant.member.library)
+        share = self._share_to_learn(entrant, clock)
         candidate = replace(entrant.candidate, settings=asked | self.split)
         task = candidate.new_task()
         task.schema.update(copy.deepcopy(self.schema))
@@ -146,7 +154,7 @@ class Search:
         record.commands[:0] = journal.record.commands
         tried = dict.fromkeys([*order, *self.entrants])
         record.search = [asdict(each.trial) for each in tried if each.trial.scores or each.trial.failure]
-        choice = self._explain(entrant, list(tried))
+        choice = self._explain(entrant, task, list(tried))
         self.display.say("\n".join(choice))
         record.auto = journal.record.auto | {"choice": [journal.record.auto["reason"], *choice], "advice": self.advice}
         record.auto |= _checked_labels(entrant)
@@ -160,22 +168,23 @@ class Search:
         run = Run(journal.folder.path, record, task, candidate.choice, reading.parts)
         return fit(run, completed, self.display.quiet, clock.started, sources.values())
 
-    def _explain(self, chosen: Entrant, entrants: Sequence[Entrant]) -> list[str]:
+    def _explain(self, chosen: Entrant, task: AnyTask, entrants: Sequence[Entrant]) -> list[str]:
         lines = [
             tr("{name} failed: {failure}", name=entrant.trial.name, failure=entrant.trial.failure)
             for entrant in entrants
             if entrant.trial.failure
         ]
         untried = sum(not (each.trial.scores or each.trial.failure) for each in entrants)
-        name = chosen.candidate.settings.get("members", chosen.trial.name)
+        name = chosen.trial.name if chosen in self.entrants else task.describe()
         if not chosen.trial.scores:
-            lines.append(tr("Chose {name}, with no trial, as the likeliest to do well.", name=name))
+            lines.append(tr("Chose {name} without a trial, since it usually does well on such data.", name=name))
         else:
             lines.append(tr("Chose {name}, which did best within the training set.", name=name))
             if untried:
                 lines.append(
                     tr(
-                        "For want of time or of promise, {count} of the {total} models were not tried.",
+                        "Models that were not tried, since time was short or their kind had done poorly: "
+                        "{count} of {total}.",
                         count=untried,
                         total=len(self.entrants),
                     )

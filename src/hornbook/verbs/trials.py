@@ -1,5 +1,6 @@
 """Cross-validation and grid search. A candidate is trained and scored on each split, and nothing is saved."""
 
+import math
 from collections.abc import Sequence, Sized
 from dataclasses import dataclass, field
 from statistics import fmean, mode, stdev
@@ -113,10 +114,13 @@ class Trial:
         return stdev(part[metric] for part in self.scores) if len(self.scores) > 1 else None
 
 
-def train_unsaved(candidate: Candidate, split: Split, budget: Budget) -> tuple[AnyTask, list[Metrics]]:
+def train_unsaved(
+    candidate: Candidate, split: Split, budget: Budget, deadline: float = math.inf
+) -> tuple[AnyTask, list[Metrics]]:
     """A task that is trained but not calibrated, and its learning curve. If it diverges, this raises."""
     started = perf_counter()
     task = candidate.new_task()
+    task.deadline = deadline
     completed = candidate.make_model(task, split, budget)
     learner = task.learner(*learning_parts(task, *split))
     loop = Loop(learner, task, None, task.setup.group, Display(quiet=True), started)

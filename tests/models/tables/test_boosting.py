@@ -1,10 +1,13 @@
 import numpy as np
 import pytest
+from sklearn import ensemble
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 
 from hornbook.kernels.trees import sum_trees
 from hornbook.models.tables.boosting import boosted_scores
+from hornbook.models.tables.estimators import boosting, stages
 from hornbook.models.tables.estimators.boosting import BoostingClassifier, BoostingRegressor
+from hornbook.models.tables.estimators.extra_trees import ExtraTreesClassifier, ExtraTreesRegressor
 
 SMALL = {"max_iter": 8, "max_leaf_nodes": 6, "min_samples_leaf": 5, "max_features": 0.5, "random_state": 3}
 
@@ -58,3 +61,48 @@ def test_a_large_category_is_learnt_from_its_mean_targets_and_noise_is_not():
     model = BoostingRegressor(max_iter=30, max_leaf_nodes=4, categories=[(0, 40), (40, 300)]).fit(X[:700], y[:700])
     assert np.mean((model.predict(X[700:]) - y[700:]) ** 2) < 1.5 * 0.5**2
     assert np.mean(model.feature_[model.feature_ >= 0] == 1) < 0.2
+
+
+def test_principal_components_let_a_split_be_oblique():
+    rng = np.random.default_rng(0)
+    along, across = rng.normal(size=(2, 600))
+    X = np.column_stack([along + across / 20, 100 * (along - across / 20)])
+    models = (BoostingRegressor(max_iter=8, learning_rate=0.5, max_leaf_nodes=4, n_components=n) for n in (0, 2))
+    plain, oblique = (model.fit(X[:400], across[:400]).score(X[400:], across[400:]) for model in models)
+    assert plain < 0.5 < 0.9 < oblique
+
+
+def test_ample_time_changes_nothing():
+    X, y = table()
+    free, limited = (BoostingRegressor(**SMALL, max_seconds=seconds).fit(X, y) for seconds in (None, 1e6))
+    assert not limited.is_hurried_
+    np.testing.assert_array_equal(limited.predict(X), free.predict(X))
+
+
+def test_short_time_is_kept_by_fewer_and_larger_steps(monkeypatch):
+    """The clock counts the trees that have been grown."""
+    from sklearn.ensemble._hist_gradient_boosting.grower import TreeGrower
+
+    trees = []
+    grow = TreeGrower.grow
+    monkeypatch.setattr(TreeGrower, "grow", lambda grower: trees.append(grow(grower)))
+    for module in (boosting, stages):
+        monkeypatch.setattr(module, "perf_counter", lambda: len(trees))
+    X, y = table(600)
+    model = BoostingRegressor(max_leaf_nodes=8, learning_rate=0.02, max_seconds=60).fit(X[:500], y[:500])
+    assert 45 <= len(trees) <= 60
+    assert model.is_hurried_
+    assert model.learning_rate_ > 0.1
+    assert model.score(X[500:], y[500:]) > 0.7
+
+
+def test_the_arrays_of_a_forest_predict_as_scikit_learns_trees_do():
+    X, y = table()
+    new = np.random.default_rng(1).normal(size=(1100, 4))
+    small = {"n_estimators": 7, "min_samples_leaf": 2, "max_features": 0.5, "random_state": 3}
+    labels = np.digitize(y, [0, 1])
+    found = ExtraTreesClassifier(**small, max_seconds=1e6).fit(X, labels).predict_proba(new)
+    np.testing.assert_allclose(found, ensemble.ExtraTreesClassifier(**small).fit(X, labels).predict_proba(new))
+    found = ExtraTreesRegressor(**small).fit(X, y * 1e-20).predict(new) * 1e20
+    assert np.corrcoef(found, ensemble.ExtraTreesRegressor(**small).fit(X, y).predict(new))[0, 1] > 0.999
+    assert ExtraTreesRegressor(**small, max_seconds=1e-9).fit(X, y).is_hurried_

@@ -109,3 +109,17 @@ def test_a_deadline_ends_training():
 def test_divergence_is_a_failure():
     with pytest.raises(TrainingFailed, match="learning rate"):
         MLPRegressor(solver="sgd", learning_rate_init=1e4, random_state=0).fit(*NOISY)
+
+
+def test_the_average_of_noisy_weights_is_nearer_to_the_minimum():
+    from hornbook.models.tables.estimators.averaged_mlp import AveragedMLPRegressor
+
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(600, 10))
+    y = X.sum(1) + rng.normal(0, 3, 600)
+    noisy = {"solver": "sgd", "learning_rate_init": 0.02, "batch_size": 20, "max_iter": 20, "n_iter_no_change": 20}
+    models = (kind((), **noisy, early_stopping=True, random_state=0) for kind in (MLPRegressor, AveragedMLPRegressor))
+    plain, averaged = (model.fit(X, y) for model in models)
+    np.testing.assert_array_equal(averaged.loss_curve_, plain.loss_curve_)
+    assert averaged.validation_curve_[10:].mean() < plain.validation_curve_[10:].mean()
+    assert averaged.validation_curve_[10:].std() < plain.validation_curve_[10:].std() / 2

@@ -44,6 +44,7 @@ def test_an_ensemble_is_the_weighted_mean_of_its_members_also_when_loaded_and_in
     loaded = hornbook.load(run.path)
     assert outputs(loaded) == pytest.approx(outputs(run))
     assert not loaded.disclosure
+    assert loaded.task.describe() == "an ensemble of mlp (67%) and boosting (33%)"
     pytest.importorskip("onnxruntime")
     assert loaded.export("onnx", "model.onnx").exists()  # the file is run and checked before it gets its name
 
@@ -53,6 +54,7 @@ def test_the_perceptron_of_a_tiny_table_is_not_stopped_before_it_has_learnt():
     run = hornbook.train("ensemble", data, members="mlp", calibrate=False, quiet=True)
     assert run.evaluate(data, quiet=True)["auc"] > 0.97
     assert not run.model.members_[0].early_stopping
+    assert run.task.describe() == "mlp on 5 features"
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ After the loop it calls `calibrate`, `evaluate`, `baseline` and `sections`. Load
 `build` and `load_weights`. What only some tasks can do is declared by the protocols at the end of this module.
 """
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
@@ -39,6 +40,8 @@ class Task(ABC, Generic[Data, S, E]):
     """The trivial model of `baseline`, in a few words. A task that takes the best of several sets it there."""
     model: Any
     """What `build` makes."""
+    deadline = math.inf
+    """By `time.perf_counter`: when training and evaluation should end. It is for a fit that the loop cannot stop."""
 
     def __init__(self, setup: Setup[S], reader: Reader[Data, Any], encoder: E) -> None:
         self.setup = setup

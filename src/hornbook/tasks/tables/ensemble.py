@@ -59,12 +59,20 @@ class _Members:
             estimators.append(builder(**known, **recipe.settings(**member["settings"]).architecture()))
         return self.setup.builder(estimators, [member["weight"] for member in self.listed])
 
-    def describe(self) -> str:
+    def describe(self, encoder: TableEncoder) -> str:
         weights = Counter[str]()
         for member in self.listed:
             weights[member["model"]] += member["weight"]
-        shares = (f"{weight / weights.total():.0%} {model}" for model, weight in weights.most_common())
-        return tr("an ensemble of {members}", members=tr(", ").join(shares))
+        first = self.listed[0]["model"]
+        if len(self.listed) == 1:
+            return tr("{model} on {count:,} features", model=first, count=len(encoder.feature_names))
+        if len(weights) == 1:
+            return tr("an ensemble of {count} {model} models", count=len(self.listed), model=first)
+        *others, last = (
+            tr("{model} ({share:.0%})", model=model, share=weight / weights.total())
+            for model, weight in weights.most_common()
+        )
+        return tr("an ensemble of {members} and {last}", members=tr(", ").join(others), last=last)
 
     def disclosure(self) -> str:
         return max(self.kinds[member["model"]].recipe.disclosure for member in self.listed)
@@ -112,7 +120,7 @@ class EnsembleClassification(EstimatorClassification[EnsembleClassSettings]):
         self.model = self.members.build(self.encoder)
 
     def describe(self) -> str:
-        return self.members.describe()
+        return self.members.describe(self.encoder)
 
     def weights(self) -> Arrays:
         return _weights(self.model)
@@ -145,7 +153,7 @@ class EnsembleRegression(EstimatorRegression):
         self.model = self.members.build(self.encoder)
 
     def describe(self) -> str:
-        return self.members.describe()
+        return self.members.describe(self.encoder)
 
     def weights(self) -> Arrays:
         return _weights(self.model)

@@ -1,13 +1,13 @@
-"""The settings of an ensemble, and of the one member that is no model of the catalogue."""
+"""The settings of an ensemble, and of the members that are no models of the catalogue."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 from hornbook.engine.budget import Budget
-from hornbook.settings import setting
+from hornbook.settings import same_as, setting
 from hornbook.tasks.common import settings as common
 from hornbook.tasks.common.cost import Scale
 from hornbook.tasks.common.settings import DecisionSettings
-from hornbook.tasks.tables.settings import EstimatorSettings, TableFacts
+from hornbook.tasks.tables.settings import BoostingSettings, EstimatorSettings, TableFacts
 
 _SMALL = 2000  # rows. A tenth of fewer would often stop the training by chance, before it has begun
 _STEPS = 400
@@ -28,6 +28,20 @@ class EnsembleSettings(EstimatorSettings):
 
 class EnsembleClassSettings(DecisionSettings, EnsembleSettings):
     """For an ensemble that classifies."""
+
+
+class ExtraTreesSettings(EstimatorSettings):
+    """For the forest within an ensemble."""
+
+    parameter_names: ClassVar = {
+        "trees": "n_estimators",
+        "leaf_rows": "min_samples_leaf",
+        "feature_share": "max_features",
+    }
+
+    trees: int = setting("trees in the forest", default=100, least=1, architecture=True)
+    leaf_rows: int = same_as(BoostingSettings, "leaf_rows", default=2)
+    feature_share: float = same_as(BoostingSettings, "feature_share", default=0.5)
 
 
 class NumPyMLPSettings(EstimatorSettings):

@@ -1,9 +1,11 @@
 """Classification and regression by the classical estimators, which are fitted in one step and need no torch."""
 
 import inspect
+import math
 from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from time import perf_counter
 from typing import TYPE_CHECKING, Any, TypeVar
 from weakref import WeakKeyDictionary
 
@@ -22,6 +24,7 @@ from hornbook.tasks.common.splitting import Plan
 from hornbook.tasks.common.task import Task
 from hornbook.tasks.tables import diagnosis
 from hornbook.tasks.tables.encoder import Array, ClassTableEncoder, NumberTableEncoder, TableEncoder
+from hornbook.tasks.tables.findings import findings_of
 from hornbook.tasks.tables.held_out import decisions_of, held_out_decisions
 from hornbook.tasks.tables.reader import TableReader
 from hornbook.tasks.tables.rows import Outputs, fold_rows, predict_rows
@@ -42,11 +45,16 @@ E = TypeVar("E", bound=TableEncoder, covariant=True)
 
 _FOLDS = 5
 
+LEAST_SECONDS = 0.5
+"""What a fit may always take, however late it is. In less, the model would be of no use."""
+
 
 class EstimatorTask(Task[Table, S, E]):
     """A task whose model is a scikit-learn estimator."""
 
     reader: TableReader
+    share_for_fitting = 0.9
+    """Of the time that is left before the `deadline`. The rest is for calibration and evaluation."""
 
     def __init__(self, setup: Setup[S], reader: TableReader, encoder: E) -> None:
         super().__init__(setup, reader, encoder)
@@ -73,6 +81,9 @@ class EstimatorTask(Task[Table, S, E]):
         def step() -> None:
             if self.settings.uses_cross_validation and len(train) > 1:
                 self._set_folds(train)
+            if self.deadline < math.inf and hasattr(self.model, "max_seconds"):
+                seconds = self.share_for_fitting * (self.deadline - perf_counter())
+                self.model.set_params(max_seconds=max(seconds, LEAST_SECONDS))
             with warnings_into(self._warnings):
                 self.fit(train)
 
@@ -104,7 +115,7 @@ class EstimatorTask(Task[Table, S, E]):
         return tr("{model} on {count:,} features", model=self.setup.model, count=len(self.encoder.feature_names))
 
     def findings(self) -> list[str]:
-        return [*_findings_of(self.model), *self._warnings]
+        return [*findings_of(self.model), *self._warnings]
 
     def weights(self) -> Arrays:
         return state_of(self.model)
@@ -139,36 +150,12 @@ def known_arguments(builder: Callable[..., Any], encoder: TableEncoder, seed: in
     return {name: value for name, value in known.items() if name in inspect.signature(builder).parameters}
 
 
-def _findings_of(model: Any) -> list[str]:
-    if hasattr(model, "alpha_"):
-        return [tr("Cross-validation chose alpha = {alpha:.4g}.", alpha=model.alpha_)]
-    if hasattr(model, "cv_errors_"):
-        return [
-            tr(
-                "Cross-validation chose k = {n_neighbors} and the {metric} distance.",
-                n_neighbors=model.n_neighbors_,
-                metric=model.metric_,
-            )
-        ]
-    if hasattr(model, "roots_") and model.max_iter == "auto":
-        return [tr("Early stopping chose {rounds:,} rounds of boosting.", rounds=model.n_iter_)]
-    if not hasattr(model, "separated_"):
-        return []
-    if model.separated_:
-        return [tr("The training rows are linearly separable: the perceptron ended with no mistakes on them.")]
-    return [
-        tr(
-            "The perceptron did not separate the training rows in {n_iter:,} epochs. Perhaps no line can.",
-            n_iter=model.n_iter_,
-        )
-    ]
-
-
 class EstimatorClassification(EstimatorTask[S, ClassTableEncoder]):
     """Naming the class of a row."""
 
     headline = "accuracy"
     baseline_name = classification.BASELINE_NAME
+    share_for_fitting = 0.65
     _own: Decisions
     """The model's own decisions in the last `evaluate`, for the report."""
     _findings: Sequence[str] = ()
@@ -194,7 +181,7 @@ class EstimatorClassification(EstimatorTask[S, ClassTableEncoder]):
             X = self.encoder.features(train)
             y = self.encoder.targets(train)
             folds = self._plan(train).folds(_FOLDS, self.setup.seed)
-            held_out = held_out_decisions(self.model, X, y, folds, wanted, quickly=not settings.wants_threshold)
+            held_out = held_out_decisions(self.model, X, y, folds, wanted, not settings.wants_threshold, self.deadline)
         is_weighted = getattr(self.model, "class_weight", None) is not None
         self._findings = decider.fit(settings, held_out, keeps_own_class=is_weighted)
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from hornbook.engine.onnx_graph import ML, Value
 from hornbook.kernels.moments import safe_sqrt
+from hornbook.models.tables.boosting import Trees
 from hornbook.models.tables.estimators.base import LinearClassifier
 from hornbook.models.tables.estimators.mixed_bayes import MixedNB
 from hornbook.models.tables.estimators.naive_bayes import GaussianNB, MultinomialNB, gaussian_terms
@@ -19,6 +20,8 @@ def class_scores(model: Any, x: Value) -> Value:
         indices, weights = _neighbours(model, x)
         votes = graph.constant(model.targets_).take(indices, 0).unsqueeze(2).equals(np.arange(len(model.classes_)))
         return (votes.astype(np.float64) * weights.unsqueeze(2)).sum(1) / weights.sum(1, keepdims=True)
+    if hasattr(model, "leaves_"):
+        return _forest(model, x)
     if hasattr(model, "coefs_"):
         return graph.op("Softmax", perceptron(model, x))
     if isinstance(model, GaussianNB | MultinomialNB):
@@ -35,6 +38,8 @@ def prediction(model: Any, x: Value) -> Value:
     if hasattr(model, "n_neighbors_"):
         indices, weights = _neighbours(model, x)
         return (x.graph.constant(model.targets_).take(indices, 0) * weights).sum(1) / weights.sum(1)
+    if hasattr(model, "leaves_"):
+        return _forest(model, x).take(0, 1)
     if hasattr(model, "coefs_"):
         return perceptron(model, x).take(0, 1)
     scores = _boosted(model, x) if hasattr(model, "roots_") else x @ model.coef_[:, None] + model.intercept_
@@ -124,32 +129,55 @@ def _neighbours(model: Any, x: Value) -> tuple[Value, Value]:
 
 
 def _boosted(model: Any, x: Value) -> Value:
-    """The scores (rows, outputs). The operator adds in float32, so the leaves are given to it in a unit near 1."""
-    if model.mean_targets_.size:
-        x = x.graph.op("Concat", x.take(model.kept_, 1), x @ model.mean_targets_, axis=1)
-    roots, feature, value, children = model.trees
-    outputs = roots.shape[1]
-    nodes = np.arange(len(feature))
-    tree = np.searchsorted(roots.ravel(), nodes, side="right") - 1
+    """The scores (rows, outputs). A tree adds to one of them."""
+    if model.projection_.size:
+        x = x.graph.op("Concat", x.take(model.kept_, 1), x @ model.projection_, axis=1)
+    trees = model.trees
+    leaves = np.flatnonzero(trees.feature < 0)
+    outputs = trees.roots.shape[1]
+    return _sum_of_trees(x, trees, leaves, _tree_of(trees)[leaves] % outputs, trees.value[leaves]) + model.start_
+
+
+def _forest(model: Any, x: Value) -> Value:
+    """The mean (rows, outputs) of the leaves. Those of a regressor are centred, so that float32 loses nothing."""
+    trees = model.trees
+    centre = model.leaves_.mean() if model.leaves_.shape[1] == 1 else 0.0
+    is_listed = model.leaves_ != centre
+    is_listed[0] = True  # so that every output is named
+    rows, outputs = np.nonzero(is_listed)
+    leaves = np.flatnonzero(trees.feature < 0)[rows]
+    return _sum_of_trees(x, trees, leaves, outputs, model.leaves_[is_listed] - centre) / len(trees.roots) + centre
+
+
+def _tree_of(trees: Trees) -> Array:
+    """The number of each node's tree."""
+    return np.searchsorted(trees.roots.ravel(), np.arange(len(trees.feature)), side="right") - 1
+
+
+def _sum_of_trees(x: Value, trees: Trees, leaves: Array, outputs: Array, amounts: Array) -> Value:
+    """Each of the `leaves` adds its amount to its output. The operator adds in float32, so it gets a unit near 1."""
+    roots, feature, value, children = trees
+    tree = _tree_of(trees)
     first = roots.ravel()[tree]
+    nodes = np.arange(len(feature)) - first
     is_leaf = feature < 0
     left, right = np.where(is_leaf, 0, children.T - first).tolist()
-    unit = np.abs(value[is_leaf]).max() or 1.0
+    unit = np.abs(amounts).max() or 1.0
     sums = x.graph.op(
         "TreeEnsembleRegressor",
         x,
         domain=ML,
-        n_targets=outputs,
+        n_targets=int(outputs.max()) + 1,
         nodes_treeids=tree.tolist(),
-        nodes_nodeids=(nodes - first).tolist(),
+        nodes_nodeids=nodes.tolist(),
         nodes_modes=np.where(is_leaf, "LEAF", "BRANCH_LEQ").tolist(),
         nodes_featureids=feature.clip(0).tolist(),
         nodes_values_as_tensor=np.where(is_leaf, 0, value),
         nodes_truenodeids=left,
         nodes_falsenodeids=right,
-        target_treeids=tree[is_leaf].tolist(),
-        target_nodeids=(nodes - first)[is_leaf].tolist(),
-        target_ids=(tree[is_leaf] % outputs).tolist(),
-        target_weights_as_tensor=value[is_leaf] / unit,
+        target_treeids=tree[leaves].tolist(),
+        target_nodeids=nodes[leaves].tolist(),
+        target_ids=outputs.tolist(),
+        target_weights_as_tensor=amounts / unit,
     )
-    return sums.astype(np.float64) * unit + model.start_
+    return sums.astype(np.float64) * unit

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from time import perf_counter
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from hornbook.tasks.common.estimator_state import warnings_into
 from hornbook.tasks.tables.encoder import Array
 
 _QUICK_RATE = 0.3
+_QUICK_TREES = 40
 _QUICK_WORK = 2_000_000  # cells times classes, summed over the folds
 _FEWEST_ROWS = 150
 
@@ -27,21 +29,27 @@ def decisions_of(model: Any, features: Array) -> Decisions:
 
 
 def held_out_decisions(
-    model: Any, X: Array, y: Array, folds: Sequence[Split], wanted: int, quickly: bool
+    model: Any, X: Array, y: Array, folds: Sequence[Split], wanted: int, quickly: bool, deadline: float = math.inf
 ) -> tuple[Decisions, Array] | None:
     """Fit copies of a fitted model on folds, until so many rows are scored. Give their decisions and their classes.
 
-    With `quickly`, a costly table gets fewer folds, and boosting gets as far in fewer and larger steps. None means that
-    no fold had two classes to learn.
+    With `quickly`, a costly table gets fewer folds, a forest fewer trees, and boosting gets as far in fewer and larger
+    steps. Then no further fold is begun that would end after the `deadline`.
+
+    None means that no fold had two classes to learn.
     """
     classes = len(model.classes_)
     if quickly:
         affordable_folds = max(_QUICK_WORK // (X.size * classes), 1)
         in_those = sum(len(val) for _, val in folds[-affordable_folds:])
         wanted = min(wanted, max(in_those, _FEWEST_ROWS))
+    began = perf_counter()
     scores = []
-    scored = []
+    scored: list[Array] = []
     for train, whole_val in reversed(folds):  # of folds in time, the last has most to learn from
+        now = perf_counter()
+        if quickly and sum(map(len, scored)) >= _FEWEST_ROWS and now + (now - began) / len(scored) > deadline:
+            break
         if wanted <= 0 or len(np.unique(y[train])) < 2:
             continue
         val = np.random.default_rng(0).permutation(whole_val)[:wanted]
@@ -62,9 +70,12 @@ def _unfitted_copy(model: Any, rows: int, quickly: bool) -> Any:
     if hasattr(model, "n_neighbors_"):
         parameters.update(n_neighbors=min(model.n_neighbors_, rows), metric=model.metric_, cv=None)
     if hasattr(model, "members_"):
-        parameters.update(members=[_unfitted_copy(member, rows, quickly) for member in model.members_], cv=None)
-    if hasattr(model, "roots_"):
-        distance = model.n_iter_ * model.learning_rate
+        parameters.update(members=[_unfitted_copy(member, rows, quickly) for member in model.members_])
+        parameters.update(cv=None, max_seconds=None)
+    if hasattr(model, "leaves_") and quickly:
+        parameters.update(n_estimators=min(len(model.roots_), _QUICK_TREES))
+    if hasattr(model, "learning_rate_"):
+        distance = model.n_iter_ * model.learning_rate_
         rounds = min(math.ceil(distance / _QUICK_RATE), model.n_iter_) if quickly else model.n_iter_
-        parameters.update(max_iter=rounds, learning_rate=distance / rounds)
+        parameters.update(max_iter=rounds, learning_rate=distance / rounds, max_seconds=None)
     return type(model)(**parameters)

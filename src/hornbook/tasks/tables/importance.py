@@ -15,6 +15,7 @@ from hornbook.tasks.tables.encoder import Array
 
 _WORK = 3e9  # in numbers of the model that are read: about half a second
 _WORK_FOR_A_FEATURE = 100  # copying and checking it
+_WORK_FOR_A_TREE = 400
 _FEWEST_ROWS = 100
 _MOST_ROWS = 2000
 _FEWEST_COLUMNS = 10
@@ -46,7 +47,7 @@ def permutation_importance(
         predict: From features to numbers (rows, 1), or to probabilities (rows, classes).
         weights: The model's, whose size tells what a prediction costs.
     """
-    work_for_a_row = _WORK_FOR_A_FEATURE * features.shape[1] + sum(array.size for array in weights.values())
+    work_for_a_row = _WORK_FOR_A_FEATURE * features.shape[1] + sum(map(_work_of, weights.items()))
     affordable = int(_WORK / work_for_a_row)
     tried = min(max(affordable // _FEWEST_ROWS, _FEWEST_COLUMNS), _MOST_COLUMNS, len(columns.columns))
     count = min(max(affordable // tried, _FEWEST_ROWS), _MOST_ROWS, len(features))
@@ -71,6 +72,14 @@ def permutation_importance(
         rises = np.square(shuffled - wanted).sum(2).mean(0) - losses
         found.append(Importance(columns.columns[index].name, float(rises.mean()), float(rises.std() / count**0.5)))
     return sorted(found, key=lambda each: -each.rise), count
+
+
+def _work_of(named: tuple[str, Array]) -> int:
+    """A prediction reads every number of a model, except that it follows only one path through a tree."""
+    name, array = named
+    if name.endswith(("feature_", "value_", "children_", "leaves_")):
+        return 0
+    return _WORK_FOR_A_TREE * array.size if name.endswith("roots_") else array.size
 
 
 def _likeliest(rows: Array, outputs: Array, starts: Array, count: int) -> Array:

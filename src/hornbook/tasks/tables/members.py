@@ -8,11 +8,15 @@ from hornbook.errors import HornbookError, unknown
 from hornbook.i18n import tr
 from hornbook.tasks.common.recipe import Recipe
 from hornbook.tasks.tables import recipe
-from hornbook.tasks.tables.ensemble_settings import NumPyMLPSettings, tune_numpy_mlp
+from hornbook.tasks.tables.ensemble_settings import ExtraTreesSettings, NumPyMLPSettings, tune_numpy_mlp
 
 _ESTIMATORS = "hornbook.models.tables.estimators"
 _TERM = re.compile(r"(?:(?P<weight>[1-9][0-9]{0,5}) +)?(?P<model>[\w-]+)(?P<settings>(?: +[\w-]+=\S+)*)")
 _MLP = Recipe(NumPyMLPSettings, task="", reader="", tune=tune_numpy_mlp)
+_EXTRA_TREES = Recipe(ExtraTreesSettings, task="", reader="")
+
+ONLY_AS_MEMBERS = ("mlp", "extra-trees")
+"""The catalogue has no model of such a name, or another one."""
 
 
 class Kind(NamedTuple):
@@ -26,14 +30,16 @@ CLASSIFIERS = {
     "logistic": Kind(recipe.LOGISTIC, f"{_ESTIMATORS}.logistic:LogisticRegression"),
     "knn": Kind(recipe.KNN_CLASSIFY, f"{_ESTIMATORS}.knn:KNNClassifier"),
     "boosting": Kind(recipe.BOOSTING_CLASSIFY, f"{_ESTIMATORS}.boosting:BoostingClassifier"),
-    "mlp": Kind(_MLP, f"{_ESTIMATORS}.mlp:MLPClassifier"),
+    "mlp": Kind(_MLP, f"{_ESTIMATORS}.averaged_mlp:AveragedMLPClassifier"),
+    "extra-trees": Kind(_EXTRA_TREES, f"{_ESTIMATORS}.extra_trees:ExtraTreesClassifier"),
 }
 REGRESSORS = {
     "ridge": Kind(recipe.RIDGE, "hornbook.tasks.tables.builders:ridge"),
     "lasso": Kind(recipe.LASSO, "hornbook.tasks.tables.builders:lasso"),
     "knn": Kind(recipe.KNN_REGRESS, f"{_ESTIMATORS}.knn:KNNRegressor"),
     "boosting": Kind(recipe.BOOSTING_REGRESS, f"{_ESTIMATORS}.boosting:BoostingRegressor"),
-    "mlp": Kind(_MLP, f"{_ESTIMATORS}.mlp:MLPRegressor"),
+    "mlp": Kind(_MLP, f"{_ESTIMATORS}.averaged_mlp:AveragedMLPRegressor"),
+    "extra-trees": Kind(_EXTRA_TREES, f"{_ESTIMATORS}.extra_trees:ExtraTreesRegressor"),
 }
 
 

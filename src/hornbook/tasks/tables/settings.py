@@ -188,6 +188,7 @@ class BoostingSettings(EstimatorSettings):
         "l2": "l2_regularization",
         "feature_share": "max_features",
         "bins": "max_bins",
+        "components": "n_components",
     }
 
     lr: float = setting(
@@ -201,6 +202,9 @@ class BoostingSettings(EstimatorSettings):
     l2: float = setting("the L2 penalty on the values of the leaves", default=1.0, architecture=True)
     feature_share: float = setting("the share of the features that each split chooses among", most=1, architecture=True)
     bins: int = setting("the most bins into which a feature is cut", least=2, most=255, architecture=True)
+    components: int = setting(
+        "principal components that are added to the features, for oblique splits", default=0, architecture=True
+    )
 
     @property
     def uses_cross_validation(self) -> bool:

@@ -2,17 +2,21 @@
 
 import math
 from collections.abc import Sequence
+from time import perf_counter
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import RegressorMixin, is_classifier
+from threadpoolctl import threadpool_limits
 
 from hornbook.kernels.blocks import Array
+from hornbook.kernels.moments import mean_and_scale
 from hornbook.kernels.trees import sum_trees
 from hornbook.models.arrays import softmax
 from hornbook.models.tables.boosting import Trees
 from hornbook.models.tables.estimators.base import Classifier, Estimator
 from hornbook.models.tables.estimators.checks import check_number
+from hornbook.models.tables.estimators.stages import stages
 
 _FOLDS = 5
 _MOST_ONE_HOT = 32  # values of a category
@@ -23,6 +27,10 @@ _TRIAL_ROUNDS = 200
 _TRIAL_PATIENCE = 6
 _NEGLIGIBLE = 1e-4  # of the loss with no tree
 _MARGIN = 1.4  # smaller steps and more rows both overfit later than the trial did
+_SHARE_FOR_THE_TRIAL = 0.4  # of a time limit
+_FEWEST_FOR_THREADS = 1_000_000  # cells. On fewer they gain little, and lose much if a core is busy
+_MOST_ROTATED = 100  # features
+_OUTLIER = 4  # standard deviations, beyond which a value does not turn the principal axes further
 
 
 class _Boosting(Estimator):
@@ -39,11 +47,16 @@ class _Boosting(Estimator):
         max_bins: The most bins into which a feature is cut.
         categories: The one-hot groups of features, each as its first feature and its size. A large group is replaced
             by the mean target of each value, since trees are slow to go through its features one by one.
+        n_components: So many principal components are added to the features, so that a split can be oblique.
+        max_seconds: The most time for training. If need be, there are fewer rounds at a higher learning rate.
         cv: The folds of the trial, as pairs of training and validation indices. Left out, they are drawn at random.
         random_state: The seed.
 
     Attributes:
         n_iter_: The number of rounds.
+        learning_rate_: The one that was used.
+        is_hurried_: Whether `max_seconds` has changed the model.
+        projection_: The trees test the features `kept_`, and then the columns of X @ projection_.
     """
 
     def __init__(
@@ -57,6 +70,8 @@ class _Boosting(Estimator):
         max_features: float = 1.0,
         max_bins: int = 255,
         categories: Sequence[tuple[int, int]] = (),
+        n_components: int = 0,
+        max_seconds: float | None = None,
         cv: Any = None,
         random_state: int = 0,
     ) -> None:
@@ -68,6 +83,8 @@ class _Boosting(Estimator):
         self.max_features = max_features
         self.max_bins = max_bins
         self.categories = categories
+        self.n_components = n_components
+        self.max_seconds = max_seconds
         self.cv = cv
         self.random_state = random_state
 
@@ -81,20 +98,61 @@ class _Boosting(Estimator):
 
         kind = HistGradientBoostingClassifier if is_classifier(self) else HistGradientBoostingRegressor
         parameters = self.get_params() | {"random_state": self.random_state % 2**32} | changes
-        del parameters["cv"], parameters["categories"]
+        for own in ("cv", "categories", "n_components", "max_seconds"):
+            del parameters[own]
         return kind(**parameters)
 
     def _grow(self, X: Array, y: Array) -> None:
         check_number("learning_rate", self.learning_rate, positive=True)
         check_number("max_features", self.max_features, positive=True)
-        X = self._fit_target_encoding(X, y)
-        self.n_iter_ = self._rounds_by_trial(X, y) if self.max_iter == "auto" else self.max_iter
-        grown = self._grower(max_iter=self.n_iter_, early_stopping=False).fit(X, y)
+        deadline = perf_counter() + (self.max_seconds or math.inf)
+        X = self._fit_projection(X, y)
+        self.is_hurried_ = False
+        self.learning_rate_ = self.learning_rate
+        rounds = self._rounds_by_trial(X, y, deadline) if self.max_iter == "auto" else int(self.max_iter)
+        grown = self._grower(learning_rate=self.learning_rate_, early_stopping=False)
+        self._fit_in_time(grown, rounds, deadline - perf_counter(), X, y)
+        self.n_iter_ = grown.n_iter_
         self.start_ = np.ravel(grown._baseline_prediction)
         self.roots_, self.feature_, self.value_, self.children_ = _trees_of(grown)
 
-    def _fit_target_encoding(self, X: Array, y: Array) -> Array:
-        """The features that the trees learn from. A row's own target is no part of its mean, or they would trust it."""
+    def _fit_in_time(self, grower: Any, rounds: int, seconds: float, X: Array, y: Array, **validation: Array) -> None:
+        with threadpool_limits(1 if X.size < _FEWEST_FOR_THREADS else None, "openmp"):
+            for number, count in enumerate(stages(rounds, None if seconds == math.inf else seconds)):
+                grower.set_params(max_iter=count, warm_start=number > 0).fit(X, y, **validation)
+                if grower.n_iter_ < count:  # it has stopped early
+                    return
+        self.is_hurried_ |= grower.n_iter_ < rounds
+
+    def _fit_projection(self, X: Array, y: Array) -> Array:
+        """The features that the trees learn from."""
+        encoded, mean_targets = self._fit_target_encoding(X, y)
+        axes = self._principal_axes(X)
+        self.projection_ = np.hstack([mean_targets, axes])
+        if not self.projection_.size:
+            return X
+        components = (X @ axes).round(6)  # or a tree could tell equal rows apart by their rounding errors
+        return np.hstack([X[:, self.kept_], encoded, components])
+
+    def _principal_axes(self, X: Array) -> Array:
+        """Those of the standardised features that are not categories, as (features, components)."""
+        is_number = np.ones(X.shape[1], bool)
+        for first, size in self.categories:
+            is_number[first : first + size] = False
+        numbers = np.flatnonzero(is_number)[:_MOST_ROTATED]
+        axes = np.zeros((X.shape[1], min(self.n_components, len(numbers))))
+        if axes.size:
+            mean, scale = mean_and_scale(X[:, numbers])
+            standardised = ((X[:, numbers] - mean) / scale).clip(-_OUTLIER, _OUTLIER)
+            directions = np.linalg.eigh(standardised.T @ standardised).eigenvectors
+            axes[numbers] = directions[:, -axes.shape[1] :] / scale[:, None]
+        return axes
+
+    def _fit_target_encoding(self, X: Array, y: Array) -> tuple[Array, Array]:
+        """The mean targets of the training rows, and the matrix that gives those of new rows.
+
+        A row's own target is no part of its mean, or the trees would trust it.
+        """
         Y = y[:, None] == np.arange(1, y.max() + 1) if is_classifier(self) else y[:, None]
         Y = Y - Y.mean(0)
         groups = [slice(first, first + size) for first, size in self.categories if size > _MOST_ONE_HOT + Y.shape[1]]
@@ -109,25 +167,36 @@ class _Boosting(Estimator):
                 of_the_others = _mean_targets(X[:, group], Y, fold_of != fold)
                 encoded[fold_of == fold, number] = (X[:, group] @ of_the_others)[fold_of == fold]
         self.kept_ = np.flatnonzero(is_kept)
-        self.mean_targets_ = means.reshape(len(means), -1)
-        return np.hstack([X[:, is_kept], encoded.reshape(len(y), -1)]) if groups else X
+        return encoded.reshape(len(y), -1), means.reshape(len(means), -1)
 
-    def _rounds_by_trial(self, X: Array, y: Array) -> int:
-        """The best number of rounds is nearly in inverse proportion to the learning rate."""
+    def _rounds_by_trial(self, X: Array, y: Array, deadline: float) -> int:
+        """The best number of rounds is nearly in inverse proportion to the learning rate.
+
+        So where the trial's pace shows that time is short, `learning_rate_` is raised to get as far in fewer rounds.
+        """
         rate = max(self.learning_rate, _TRIAL_RATE)
-        trial = self._grower(
-            learning_rate=rate, max_iter=_TRIAL_ROUNDS, early_stopping=True, n_iter_no_change=_TRIAL_PATIENCE
-        )
+        trial = self._grower(learning_rate=rate, early_stopping=True, n_iter_no_change=_TRIAL_PATIENCE)
+        began = perf_counter()
+        trial_deadline = began + _SHARE_FOR_THE_TRIAL * (deadline - began)
+        grown = 0
         best = []
         held_out = 0
         for train, val in reversed(self._folds(y)):  # of folds in time, the last has most to learn from
-            trial.fit(X[train], y[train], X_val=X[val], y_val=y[val])
+            seconds = trial_deadline - perf_counter()
+            self._fit_in_time(trial, _TRIAL_ROUNDS, seconds, X[train], y[train], X_val=X[val], y_val=y[val])
+            grown += trial.n_iter_
             losses = -trial.validation_score_
             best.append(max(int(np.argmax(losses <= losses.min() + _NEGLIGIBLE * losses[0])), 1))
             held_out += len(val)
-            if held_out >= _ENOUGH_HELD_OUT:
+            if held_out >= _ENOUGH_HELD_OUT or self.is_hurried_:
                 break
-        return math.ceil(_MARGIN * np.mean(best or [_TRIAL_PATIENCE]) * rate / self.learning_rate)
+        distance = _MARGIN * float(np.mean(best or [_TRIAL_PATIENCE])) * rate
+        now = perf_counter()
+        affordable = max(grown * (deadline - now) / (now - began), 1) if grown and self.max_seconds else math.inf
+        if distance / self.learning_rate > affordable:
+            self.learning_rate_ = min(distance / affordable, rate)
+            self.is_hurried_ = True
+        return math.ceil(distance / self.learning_rate_)
 
     def _folds(self, y: Array) -> list[tuple[Array, Array]]:
         """Those that can be scored: a fold must train on two classes, and cannot score any that it did not see."""
@@ -145,8 +214,8 @@ class _Boosting(Estimator):
 
     def _scores(self, X: Any) -> Array:
         X = self._validate_new(X)
-        if self.mean_targets_.size:
-            X = np.hstack([X[:, self.kept_], X @ self.mean_targets_])
+        if self.projection_.size:
+            X = np.hstack([X[:, self.kept_], X @ self.projection_])
         return sum_trees(X, *self.trees) + self.start_
 
 
