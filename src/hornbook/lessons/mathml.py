@@ -3,6 +3,7 @@
 import html
 import re
 import unicodedata
+from functools import lru_cache
 from itertools import pairwise
 from xml.etree.ElementTree import Element, tostring
 
@@ -19,6 +20,7 @@ _THIN_SPACE = "0.17em"
 _ONE_TERM = re.compile(r"[^\s/()]*(\([^()]*\))?[^\s/()]*")
 
 
+@lru_cache(1024)  # most formulas of a live lesson stay as they were
 def to_mathml(latex: str) -> str:
     """The markup of a formula. It is cut before each relation, so that a long one can wrap as a paragraph does."""
     pieces: list[list[Element]] = [[]]

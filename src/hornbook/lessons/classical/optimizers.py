@@ -124,9 +124,11 @@ def _loss_latex(coefficients: Array) -> str:
     return rf"L(w) = {num(coefficients[0])} w_1^2 + {num(coefficients[1])} w_2^2"
 
 
-def _optimizer(given: Inputs, name: str, learning_rate: float) -> NumPyOptimizer:
+def _optimizer(given: Inputs, name: str, learning_rate: float | Array) -> NumPyOptimizer:
+    """With a column of rates, it moves a row of weights for each."""
     rule = "sgd" if name == "momentum" else name
-    return NumPyOptimizer(rule, given.start.copy(), learning_rate, 0 if name == "sgd" else given.momentum)
+    start = given.start * np.ones_like(learning_rate)
+    return NumPyOptimizer(rule, start, learning_rate, 0 if name == "sgd" else given.momentum)
 
 
 def _path(given: Inputs, name: str, learning_rate: float) -> Array:
@@ -136,6 +138,16 @@ def _path(given: Inputs, name: str, learning_rate: float) -> Array:
         optimizer.step(_gradient(given, optimizer.parameters))
         path.append(optimizer.parameters.copy())
     return np.array(path)
+
+
+def _ends(given: Inputs, name: str, rates: Array) -> Array:
+    """The last point of the `_path` of each rate. They are worked side by side, which is several times as fast."""
+    optimizer = _optimizer(given, name, rates[:, None])
+    ends = optimizer.parameters.copy()
+    for _ in range(given.steps):
+        optimizer.step(_gradient(given, ends))
+        ends = np.where(np.abs(ends).max(1, keepdims=True) < _FARTHEST, optimizer.parameters, ends)
+    return ends
 
 
 def _rules(given: Inputs) -> Step:
@@ -234,7 +246,8 @@ def _race(given: Inputs, paths: dict[str, Array]) -> Step:
 def _comparison(given: Inputs, paths: dict[str, Array]) -> Step:
     rows = []
     for name, path in paths.items():
-        tuned = min((_loss(given, _path(given, name, rate)[-1]), rate) for rate in _OTHER_RATES)
+        ends = _ends(given, name, np.array(_OTHER_RATES))
+        tuned = min((_loss(given, end), rate) for end, rate in zip(ends, _OTHER_RATES, strict=True))
         rows.append([_title(name), *path[-1], _loss(given, path[-1]), *reversed(tuned)])
     parts: list[Part] = [
         tr(

@@ -1,8 +1,8 @@
 """How a gradient shrinks or grows on its way back through layers and through time, and how it is clipped."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -49,10 +49,10 @@ def solve(given: Inputs) -> Solution:
         "relu_with_gain": through_layers("relu", given.gain, given.depth, given.seed),
     }
     by_time = {
-        "rnn": Recurrent.rnn(1, given.length, given.seed).gradient_norms(),
-        "rnn_with_gain": Recurrent.rnn(given.gain, given.length, given.seed).gradient_norms(),
-        "lstm": Recurrent.lstm(0, given.length, given.seed).gradient_norms(),
-        "lstm_with_forget_bias": Recurrent.lstm(given.forget_bias, given.length, given.seed).gradient_norms(),
+        "rnn": _through_time(Recurrent.rnn, 1, given.length, given.seed),
+        "rnn_with_gain": _through_time(Recurrent.rnn, given.gain, given.length, given.seed),
+        "lstm": _through_time(Recurrent.lstm, 0, given.length, given.seed),
+        "lstm_with_forget_bias": _through_time(Recurrent.lstm, given.forget_bias, given.length, given.seed),
     }
     clipped = clip_by_norm(given.gradient, given.clip)
     steps = [
@@ -85,6 +85,16 @@ def _answers(result: Result) -> Result:
         "ReLU": result["chain"]["relu"],
         tr("clipped gradient"): result["clipped"],
     }
+
+
+def _through_time(network: Callable[[float, int, int], Recurrent], setting: float, length: int, seed: int) -> Array:
+    return _kept_norms(network, setting, length, seed).copy()
+
+
+@lru_cache(16)
+def _kept_norms(network: Callable[[float, int, int], Recurrent], setting: float, length: int, seed: int) -> Array:
+    """They take most of the lesson's time, and most of its inputs leave them as they were."""
+    return network(setting, length, seed).gradient_norms()
 
 
 def _chain(given: Inputs, derivatives: Mapping[str, float], chain: Mapping[str, float]) -> Step:

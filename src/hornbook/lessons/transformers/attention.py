@@ -128,7 +128,7 @@ def _queries_keys_and_values(given: Inputs) -> Step:
     if given.heads > 1:
         parts.append(tr("Each head takes its own share of the columns. The next steps work the first head."))
     elif not given.causal:
-        parts.append(tr("This is one head with no mask. For more, try --set heads=2 and --set causal=true."))
+        parts.append(tr("This is one head with no mask. For more, set heads to 2 and causal to true."))
     return Step(tr("Queries, keys and values"), parts)
 
 

@@ -25,11 +25,11 @@ class NumPyOptimizer:
     Args:
         name: A key of `DEFAULT_LEARNING_RATES`. "gd" has the rule of "sgd", and is given the gradient of all the rows.
         parameters: The array to update.
-        learning_rate: The size of a step.
+        learning_rate: The size of a step, or one for each parameter.
         momentum: The momentum of SGD, and Adam's beta1.
     """
 
-    def __init__(self, name: str, parameters: Array, learning_rate: float, momentum: float) -> None:
+    def __init__(self, name: str, parameters: Array, learning_rate: float | Array, momentum: float) -> None:
         self.name = name
         self.parameters = parameters
         self.learning_rate = learning_rate
