@@ -4,7 +4,8 @@ import hornbook
 from hornbook import models
 
 PUBLIC_NAMES = [
-    *(f"hornbook.{name}" for name in dir(hornbook)),
+    *(f"hornbook.{name}" for name in dir(hornbook) if name != "studio"),
+    "hornbook.studio.start",
     *(f"hornbook.models.{name}" for name in dir(models) if name != "LOSSES"),
     "hornbook.data.images.augment.Warp",
     "hornbook.models.regions.selective_search.selective_search",

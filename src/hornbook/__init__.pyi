@@ -1,3 +1,4 @@
+from . import studio as studio
 from .errors import HornbookError as HornbookError
 from .errors import TrainingFailed as TrainingFailed
 from .verbs.ask import ask as ask

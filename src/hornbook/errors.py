@@ -50,13 +50,15 @@ FAILURES = (HornbookError, OSError, MemoryError)
 
 
 def message_of(error: Exception) -> str:
-    """One of the `FAILURES`, in the words of the command line and of the studio."""
+    """One of the `FAILURES`, in the words of the command line and of the studio. A server also tells of a bug."""
     if isinstance(error, OSError):
         place = error.filename or tr("Cannot write")
         return tr("{place}: {reason}. Whatever was saved before is whole.", place=place, reason=error.strerror or error)
     if isinstance(error, MemoryError):
         return tr("Out of memory. Use less data or a smaller model.")
-    return str(error)
+    if isinstance(error, HornbookError):
+        return str(error)
+    return tr("Hornbook failed on this input ({error}). Please report it.", error=repr(error)[:200])
 
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> HornbookError:

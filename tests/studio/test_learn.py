@@ -4,6 +4,7 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 from playwright.sync_api import expect
 
+import hornbook
 from hornbook.errors import HornbookError
 from hornbook.lessons import course, inputs
 from hornbook.studio.learn.stops import stops_of
@@ -16,6 +17,14 @@ def step_in(page):
 
 def test_the_studio_needs_its_token(browser, studio):
     assert browser.new_context().request.get(studio.origin).status == 401
+
+
+@pytest.mark.parametrize("address", ["/nothing", "/train/jobs/first", "/runs/..%2Felsewhere"])
+def test_an_address_that_names_nothing_gets_a_page_in_the_users_language(address, page):
+    response = page.request.get(f"{address}?lang=zh")
+    assert response.status == 404
+    assert "<title>没有这个页面 · Hornbook</title>" in response.text()
+    assert "连接丢失" in response.text()
 
 
 def test_a_lesson_stays_on_its_step_and_keeps_its_state_in_an_address_with_no_token(page, studio):
@@ -55,6 +64,11 @@ def test_a_box_is_dragged_and_a_slider_follows_the_keyboard(page):
     expect(step_in(page)).to_contain_text("=0.25")
     page.get_by_role("slider", name="threshold").press("ArrowRight")
     page.wait_for_url(lambda url: parse_qs(urlsplit(url).query) == {"b": ["0 0 2 2"], "threshold": ["0.51"]})
+    slider = page.get_by_role("slider", name="threshold")
+    page.get_by_role("button", name="Reset the inputs").click()
+    expect(slider).to_have_attribute("aria-valuetext", "0.5")
+    slider.press("ArrowLeft")
+    expect(slider).to_have_attribute("aria-valuetext", "0.49")
 
 
 @pytest.mark.slow
@@ -83,6 +97,14 @@ def test_a_lesson_that_trains_waits_for_its_button(page):
     expect(step_in(page)).to_have_count(0)
     page.get_by_role("button", name="Train").click()
     expect(step_in(page)).to_have_count(1)
+
+
+def test_the_python_beside_a_lesson_runs(page):
+    page.goto("/learn/kmeans?seed=3")
+    expect(step_in(page)).to_be_visible()
+    first, call = page.locator(".equivalents .code").last.text_content().splitlines()
+    assert first == "import hornbook"
+    assert eval(call, {"hornbook": hornbook}).to_dict() == hornbook.show("kmeans", seed=3).to_dict()
 
 
 def test_the_timeline_leads_to_the_page_of_a_system(page):

@@ -11,6 +11,12 @@ from playwright.sync_api import expect
 import hornbook
 
 SAVED = Path(__file__).parent.parent / "verbs" / "format-1"
+PRYING_REPORT = """<h1>The ridge report</h1><p></p><script>
+const attempts = [() => parent.document.title, () => document.cookie, () => localStorage.length, () => fetch("/runs")];
+Promise.allSettled(attempts.map(async (attempt) => attempt())).then(
+  (outcomes) => (document.querySelector("p").textContent = outcomes.map((each) => each.status).join(" ")),
+);
+</script>"""
 
 
 @pytest.fixture(scope="module")
@@ -18,7 +24,7 @@ def saved(studio):
     folder = studio.folder / "已存 <b>#1"
     for name in ("ridge", "lasso", "ngram", "gpt-chat", "fcn"):
         shutil.copytree(SAVED / name, folder / name)
-    (folder / "ridge" / "report.html").write_text("<h1>The ridge report</h1>")
+    (folder / "ridge" / "report.html").write_text(PRYING_REPORT)
     (folder / "torn").mkdir()
     (folder / "torn" / "run.json").write_text("{")
     return folder
@@ -74,6 +80,7 @@ def test_a_form_predicts_inspects_and_downloads(page, saved):
     expect(page.get_by_role("alert").filter(has_text="'<i>', which is not a number")).to_be_visible()
     page.get_by_role("tab", name="Report").click()
     expect(page.frame_locator("iframe[title=Report]").locator("h1")).to_have_text("The ridge report")
+    expect(page.frame_locator("iframe[title=Report]").locator("p")).to_have_text(" ".join(["rejected"] * 4))
 
 
 @pytest.mark.slow
@@ -85,6 +92,15 @@ def test_a_language_model_generates_and_exports(page, saved):
     expect(page.locator(".run-text")).to_have_text(hornbook.generate(saved / "ngram", "the cat", n=200, seed=3))
     page.get_by_role("tab", name="Use it elsewhere").click()
     assert b"\\data\\" in downloaded(page, "Download as arpa")
+
+
+@pytest.mark.slow
+def test_generated_rows_hold_no_formula_for_a_spreadsheet(page, saved):
+    record = shutil.copytree(SAVED / "gan-simulate", saved / "rows") / "run.json"
+    record.write_text(record.read_text("utf-8").replace('"x"', '"=SUM(A2)"'), "utf-8")
+    open_run(page, "rows")
+    press(page, "Generate")
+    assert downloaded(page, "Download").startswith(b"'=SUM(A2)\r\n")
 
 
 @pytest.mark.slow

@@ -1,13 +1,34 @@
+import asyncio
 import io
 import json
 import random
+import threading
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 
 from playwright.sync_api import expect
+
+from hornbook.studio.train import plan
 
 
 def upload(page, name, content):
     page.locator("input[multiple]").set_input_files({"name": name, "mimeType": "text/plain", "buffer": content})
+
+
+def test_previews_that_wait_their_turn_leave_the_threads_to_other_pages(monkeypatch):
+    is_released = threading.Event()
+    monkeypatch.setattr(plan, "_previews", asyncio.Semaphore(2))
+    monkeypatch.setattr(plan, "_answer_to", lambda *arguments: is_released.wait(10) and None)
+
+    async def crowd():
+        asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(3))
+        previews = asyncio.gather(*(plan.Plan("a.csv", None).preview(threading.Event()) for _ in range(9)))
+        await asyncio.sleep(0)
+        await asyncio.wait_for(asyncio.to_thread(is_released.set), 5)
+        return await previews
+
+    with ThreadPoolExecutor(1) as thread:  # Playwright may have an event loop on this one
+        assert thread.submit(asyncio.run, crowd()).result() == [None] * 9
 
 
 def test_a_zipped_table_is_shown_and_trained_on_in_a_job_that_outlives_its_tab(page, studio):

@@ -1,12 +1,16 @@
 """tests/slow/test_serving_every_task.py takes every saved run through `check_served`."""
 
+import _thread
+import asyncio
 import base64
 import io
 import json
 import re
 import subprocess
 import sys
-from contextlib import contextmanager
+import threading
+import urllib.request
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -155,6 +159,11 @@ def test_a_row_gets_the_same_answer_whatever_shares_its_batch(table_run, rows):
         assert_same(answer.rows, predictor.answer([request])[0].rows)
 
 
+def test_the_example_of_a_category_is_no_mark_of_a_missing_value(blank_reports):
+    rows = [{"sex": ("NA", "female", "male")[n % 3], "x": n % 7, "y": n / 3} for n in range(30)]
+    assert example_of(hornbook.train("linear", rows, target="y", quiet=True))["sex"] == "female"
+
+
 def test_texts_and_pictures_in_one_batch_keep_their_own_rows():
     for name in ("bow", "resnet"):
         run = hornbook.load(SAVED / name)
@@ -239,6 +248,24 @@ def test_a_chatbot_replies_as_chat_does(name):
     with client_of(run) as client:
         reply = client.post("/v1/chat/completions", json={"messages": messages, "max_tokens": 12} | options).json()
     assert reply["choices"][0]["message"]["content"] == conversation.respond("Why?")
+
+
+def test_a_run_is_served_from_a_notebook_until_its_kernel_is_interrupted():
+    answers = []
+
+    def ask(url):
+        try:
+            with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(f"{url}/health") as response:
+                answers.append(json.load(response)["model"])
+        finally:
+            _thread.interrupt_main()
+
+    async def cell():
+        hornbook.serve(SAVED / "knn", port=0, on_ready=lambda url: threading.Thread(target=ask, args=[url]).start())
+
+    with closing(asyncio.new_event_loop()) as loop, pytest.raises(KeyboardInterrupt):
+        loop.run_until_complete(cell())
+    assert answers == ["knn"]
 
 
 def test_a_game_and_a_run_each_refuse_the_options_of_the_other(cli):

@@ -21,9 +21,9 @@ async def greet(websocket):
     await websocket.close()
 
 
-def client(host="127.0.0.1", token=None):
+def client(host="127.0.0.1", token=None, tickets=()):
     app = Starlette(routes=[Route("/", echo, methods=["GET", "POST"]), WebSocketRoute("/ws", greet)])
-    return TestClient(Guard(app, Access(host, 8000, token, most_bytes=100)), f"http://{OWN}")
+    return TestClient(Guard(app, Access(host, 8000, token, most_bytes=100, tickets=set(tickets))), f"http://{OWN}")
 
 
 @pytest.mark.parametrize("host", [OWN, "localhost:8000", "LOCALHOST", "[::1]:8000"])
@@ -62,6 +62,30 @@ def test_the_token_is_needed_and_a_browser_shows_it_only_once():
     assert browser.get("/").status_code == 200
     with browser.websocket_connect(f"ws://{OWN}/ws") as websocket:
         assert websocket.receive_text() == "hello"
+
+
+def test_a_ticket_opens_one_browser_once():
+    browser = client(token=TOKEN, tickets=["a-ticket"])
+    assert browser.get("/?token=a-ticket", headers={"origin": "http://example.test"}).status_code == 403
+    assert browser.get("/?token=a-ticket").status_code == 200
+    assert browser.get("/").status_code == 200
+    browser.cookies.clear()
+    assert browser.get("/?token=a-ticket").status_code == 401
+
+
+@pytest.mark.parametrize("site", ["same-site", "cross-site"])
+def test_another_site_may_link_to_a_page_but_may_not_load_it(site):
+    def status(destination):
+        return client().get("/", headers={"sec-fetch-site": site, "sec-fetch-dest": destination}).status_code
+
+    assert [status(each) for each in ("document", "image", "script", "iframe", "empty")] == [200, 403, 403, 403, 403]
+
+
+def test_a_tab_with_an_old_token_gets_a_page_in_both_languages():
+    response = client(token=TOKEN).get("/", headers={"accept": "text/html", "cookie": "hornbook-token-8000=old"})
+    assert (response.status_code, response.headers["content-type"]) == (401, "text/html; charset=utf-8")
+    assert "needs its token" in response.text
+    assert "令牌" in response.text
 
 
 def test_a_large_body_is_refused_whether_or_not_it_states_its_length():

@@ -128,3 +128,11 @@ def test_any_name_is_refused_or_saved_among_the_uploads(tmp_path_factory, name):
         assert not held(top)
     else:
         assert [path.startswith("working/uploads/") for path in held(top)] == [True]
+
+
+def test_a_zip_with_an_endless_list_of_entries_is_refused_before_they_are_read(tmp_path, monkeypatch):
+    archive = zipped({f"{number}.txt": b"" for number in range(100)})
+    monkeypatch.setattr(uploads, "_LONGEST_LIST", 1000)
+    monkeypatch.setattr(zipfile, "ZipInfo", None)
+    with pytest.raises(HornbookError, match="more than"):
+        send(tmp_path, {"a.zip": archive})

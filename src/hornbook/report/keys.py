@@ -19,6 +19,8 @@ _TERMS = {
     "interval_coverage": tr_noop("interval coverage"),
     "one_step_error": tr_noop("error one step ahead"),
     "scaled_error": tr_noop("scaled error"),
+    "lower": tr_noop("lower bound"),
+    "upper": tr_noop("upper bound"),
     "coverage": tr_noop("coverage"),
     "spearman": tr_noop("rank correlation"),
     "map": tr_noop("mean average precision"),

@@ -2,10 +2,14 @@
 
 import contextlib
 import importlib
+import secrets
+import signal
+import threading
 import webbrowser
 from collections.abc import Callable
 
 from fastapi import FastAPI
+from fastapi.exceptions import RequestValidationError
 from nicegui import app, ui
 from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection
@@ -14,7 +18,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from hornbook.errors import HornbookError
 from hornbook.files import StrPath, as_path
 from hornbook.i18n import LANGUAGES, current_language, language, tr
-from hornbook.studio.frame import SECTIONS
+from hornbook.studio.frame import SECTIONS, failure_page
 from hornbook.studio.work import pool
 from hornbook.web import server
 from hornbook.web.confinement import confined
@@ -24,34 +28,23 @@ _USUAL_PORT = 8642
 _LANGUAGE_COOKIE = "hornbook-language"
 
 
-def studio(
-    folder: StrPath = ".",
-    *,
-    host: str | None = None,
-    port: int | None = None,
-    browser: bool = True,
-    on_ready: Callable[[str], object] = print,
+def serve(
+    folder: StrPath, *, host: str | None, port: int | None, browser: bool, on_ready: Callable[[str], object]
 ) -> None:
-    """Serve the studio until Ctrl-C.
-
-    Args:
-        folder: The working folder. The studio reads data and keeps its runs there, and can reach no other.
-        host: The address to listen on, such as "0.0.0.0" for a classroom. By default only this machine can connect.
-        port: By default 8642, or any free port if that is taken.
-        browser: Whether to open the studio in the browser.
-        on_ready: It is called with the studio's address, which holds the token.
-    """
+    """Serve the studio in this process, which can do so once. The arguments are those of `start`."""
     path = as_path(folder).resolve()
     if not path.is_dir():
         raise HornbookError(tr("{path} is not a folder.", path=folder))
 
+    ticket = secrets.token_urlsafe(24)
+
     def announce(url: str, token: str | None) -> None:
         app.state.token = token
-        address = f"{url}/?token={token}"
-        on_ready(address)
-        if browser:
-            webbrowser.open(address)
+        on_ready(f"{url}/?token={token}")
+        if browser:  # `open` waits for some browsers to end, while they wait for the studio's first page
+            threading.Thread(target=webbrowser.open, args=[f"{url}/?token={ticket}"], daemon=True).start()
 
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it tidies up, as at Ctrl-C
     application = _InLanguage(_application(), current_language())
     with contextlib.chdir(path), confined(path):
         server.serve(
@@ -62,12 +55,15 @@ def studio(
             needs_token=True,
             most_bytes=MOST_BYTES,
             on_ready=announce,
+            tickets=[ticket] if browser else [],
         )
 
 
 def _application() -> FastAPI:
     for section in SECTIONS:
         importlib.import_module(f"hornbook.studio.{section.package}")  # this registers its pages
+    for failure in (404, RequestValidationError, Exception):
+        app.add_exception_handler(failure, failure_page)
     app.on_shutdown(pool.stop_all)
     application = FastAPI(openapi_url=None)
     ui.run_with(

@@ -6,10 +6,16 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlencode
 
-from nicegui import ui
+from fastapi import Request, Response
+from fastapi.exceptions import RequestValidationError
+from nicegui import Client, ui
+from nicegui.language import Language
+from starlette.exceptions import HTTPException
 
+from hornbook.errors import message_of
 from hornbook.i18n import current_language, tr, tr_noop
 from hornbook.studio.sharing import share_button
+from hornbook.studio.widgets import Problem
 
 
 class Section(NamedTuple):
@@ -29,6 +35,17 @@ SECTIONS = (
 
 _STYLES = Path(__file__).with_name("studio.css").read_text("utf-8")
 _SCRIPT = Path(__file__).with_name("frame.js").read_text("utf-8")
+_LONGEST_BUILDING = 30  # seconds
+
+
+class route(ui.page):
+    """`ui.page`, whose own words, such as "Connection lost", are in the language of each request."""
+
+    def __init__(self, path: str) -> None:
+        super().__init__(path, response_timeout=_LONGEST_BUILDING)
+
+    def resolve_language(self) -> Language:
+        return "zh-CN" if current_language() == "zh" else "en-US"
 
 
 @contextmanager
@@ -38,7 +55,7 @@ def page(section: str, title: str) -> Iterator[None]:
     ui.add_css(_STYLES)
     ui.add_head_html(f"<script>{_SCRIPT}</script>")
     ui.colors(primary="#0b5cad")
-    ui.query("html").props(f"lang={current_language()}")
+    ui.on_exception(lambda error: ui.notify(message_of(error), type="negative"))
     with ui.element("header").classes("top"):
         ui.link("Hornbook", "/").classes("brand")
         with ui.element("nav"):
@@ -53,6 +70,17 @@ def page(section: str, title: str) -> Iterator[None]:
     with ui.element("main"):
         heading(title, level=1)
         yield
+
+
+async def failure_page(request: Request, error: Exception) -> Response:
+    """For an address that names nothing, and for a page that could not be built."""
+    is_missing = isinstance(error, HTTPException | RequestValidationError)
+    title = tr("There is no such page") if is_missing else tr("This page could not be made")
+    with Client(route(""), request=request) as client, page("", title):
+        if not is_missing:
+            Problem().text = message_of(error)
+        ui.link(tr("Go to the lessons"), "/")
+    return client.build_response(request, 404 if is_missing else 500)
 
 
 def tabs(links: dict[str, str]) -> None:

@@ -23,6 +23,7 @@ from hornbook.i18n import tr
 from hornbook.tasks.common.outputs import Predictions
 from hornbook.tasks.common.task import Predicts
 from hornbook.verbs.run import Run
+from hornbook.web.unpacking import require_bearable
 
 Cell = str | bool | Annotated[int, Field(gt=-(2**63), lt=2**63)] | float | None
 Value = Cell | dict[str, Cell | list[Cell]] | list[Cell | list[Cell] | dict[str, Cell]]
@@ -122,6 +123,7 @@ class Saved:
             if isinstance(file, File):
                 self.inputs[number] = folder / f"{number}{_suffix(file.name, kind)}"
                 self.inputs[number].write_bytes(file.content)
+        require_bearable(each for each in self.inputs if isinstance(each, Path))
 
     @contextmanager
     def under_own_names(self) -> Iterator[None]:
@@ -164,9 +166,12 @@ def example_of(run: Run) -> Value:
 
 
 def _typical_cell(column: dict[str, Any]) -> Cell:
+    from hornbook.data.tables.numerals import MISSING
+
     if column["kind"] == "number":
         return float(f"{column['median']:.6g}")
     if column["kind"] in ("date", "time"):
         moment = datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=column["mean"])
         return moment.date().isoformat() if column["kind"] == "date" else moment.strftime("%H:%M:%S")
-    return next(filter(None, column.get("levels", ())), "")
+    levels = [level for level in column.get("levels", ()) if level]
+    return min(levels, key=lambda level: level.lower() in MISSING, default="")

@@ -1,11 +1,14 @@
 """Starting a server: its socket, its token and its address."""
 
 import asyncio
+import contextvars
 import os
 import re
 import secrets
 import socket
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
 from typing import Any
 
 import uvicorn
@@ -19,6 +22,7 @@ LOOPBACK = "127.0.0.1"
 
 _TOKEN = re.compile(r"[\w.~-]{16,}", re.ASCII)
 _SECONDS_TO_STOP = 3
+_SECONDS_BETWEEN_CHECKS = 0.2
 
 
 def serve(
@@ -30,6 +34,7 @@ def serve(
     needs_token: bool,
     most_bytes: int,
     on_ready: Callable[[str, str | None], object],
+    tickets: Iterable[str] = (),
 ) -> None:
     """Serve an application behind the guard, until Ctrl-C.
 
@@ -41,12 +46,13 @@ def serve(
         needs_token: Whether callers on the loopback address need a token too.
         most_bytes: The largest body of a request.
         on_ready: It is called with the address and the token, once requests are answered.
+        tickets: See `Access`.
     """
     token = _token() if needs_token or host is not None else None
     host = host or LOOPBACK
     with _listening(host, port, usual_port) as listener:
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # asyncio would leave a reply waiting for an ACK
-        access = Access(host, listener.getsockname()[1], token, most_bytes)
+        access = Access(host, listener.getsockname()[1], token, most_bytes, set(tickets))
         config = uvicorn.Config(
             Guard(app, access),
             log_level="warning",
@@ -54,7 +60,29 @@ def serve(
             proxy_headers=False,
             timeout_graceful_shutdown=_SECONDS_TO_STOP,
         )
-        _Server(config, lambda: on_ready(_url(access), token)).run([listener])
+        server = _Server(config, lambda: on_ready(_url(access), token))
+        if _has_event_loop():
+            _run_on_a_thread(server, listener)
+        else:
+            server.run([listener])
+
+
+def _has_event_loop() -> bool:
+    with suppress(RuntimeError):
+        return asyncio.get_running_loop().is_running()
+    return False
+
+
+def _run_on_a_thread(server: uvicorn.Server, listener: socket.socket) -> None:
+    """In a notebook, whose own thread has an event loop already. Interrupting the kernel stops the server."""
+    with ThreadPoolExecutor(1) as thread:
+        try:
+            running = thread.submit(contextvars.copy_context().run, server.run, [listener])
+            while not wait([running], _SECONDS_BETWEEN_CHECKS).done:  # on Windows, an endless wait hears no Ctrl-C
+                pass
+            running.result()
+        finally:
+            server.should_exit = True
 
 
 class _Server(uvicorn.Server):

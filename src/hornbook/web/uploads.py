@@ -4,6 +4,7 @@ An upload is one stream: a line of JSON that lists each file as [name, bytes], a
 So a folder of any number of files is one request, and its limits are known before its first file arrives.
 """
 
+import io
 import itertools
 import json
 import os
@@ -116,11 +117,20 @@ def _save(stream: IO[bytes], folder: Path, name: str, size: int) -> None:
             size -= file.write(chunk)
 
 
+class _Archive(io.FileIO):
+    """`ZipFile` reads a zip's list of entries in one piece, and makes an object of each before they can be counted."""
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        if size is not None and size > _LONGEST_LIST:
+            raise HornbookError(too_large(MOST_UNPACKED_BYTES))
+        return super().read(size)
+
+
 def _unpack(archive: Path, parent: Path) -> Path:
     """Unpack a zip into a folder of its name. No entry gives more bytes than it states, so their sum is a limit."""
     folder = inside(parent, archive.stem.strip(". ") or "files")
     try:
-        with zipfile.ZipFile(archive) as opened:
+        with _Archive(archive) as file, zipfile.ZipFile(file) as opened:
             members = [member for member in opened.infolist() if not member.filename.startswith("__MACOSX/")]
             _require_room(archive.parent, [member.file_size for member in members], MOST_UNPACKED_BYTES)
             for member, name in zip(members, _names(members), strict=True):

@@ -24,7 +24,7 @@ def studio(
 
     Example: hornbook studio
     """
-    from hornbook.studio.app import studio as serve
+    from hornbook.studio.app import serve
 
     def announce(url: str) -> None:
         if json:

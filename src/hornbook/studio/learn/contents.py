@@ -4,12 +4,12 @@ from nicegui import ui
 
 from hornbook.i18n import tr
 from hornbook.lessons import course
-from hornbook.studio.frame import card, heading
-from hornbook.studio.learn.frame import contents_tabs, learn_page, warm_up
+from hornbook.studio.frame import card, heading, route
+from hornbook.studio.learn.frame import contents_tabs, learn_page
 
 
-@ui.page("/")
-async def contents() -> None:
+@route("/")
+def contents() -> None:
     """A card for each lesson."""
     with learn_page(tr("The concepts of the course")):
         contents_tabs()
@@ -18,5 +18,3 @@ async def contents() -> None:
             with ui.element().classes("cards"):
                 for concept in chapter.CONCEPTS:
                     card(tr(concept.title), tr(concept.summary), f"/learn/{concept.name}")
-    await ui.context.client.connected()
-    warm_up()

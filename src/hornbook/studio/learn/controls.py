@@ -79,6 +79,7 @@ class Choice(Control):
 
     def _show(self) -> None:
         self._select.value = self.text or None
+        self._select.props["display-value"] = self.text or tr("automatic")
 
 
 class Switch(Control):

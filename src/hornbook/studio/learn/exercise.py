@@ -6,7 +6,7 @@ from nicegui import ui
 
 from hornbook.i18n import current_language, tr
 from hornbook.lessons.concept import Concept
-from hornbook.studio.frame import heading, remember_in_address
+from hornbook.studio.frame import heading, remember_in_address, route
 from hornbook.studio.learn.frame import find_concept, learn_page, lesson_tabs
 from hornbook.studio.learn.steps import Steps
 from hornbook.studio.widgets import Equivalents, Problem
@@ -16,7 +16,7 @@ from hornbook.verbs.sources import command_line
 _SEEDS = 1000
 
 
-@ui.page("/learn/{name}/exercise")
+@route("/learn/{name}/exercise")
 async def exercise(name: str, seed: str = "") -> None:
     """The address holds the seed, so a whole class can be given the same numbers."""
     if concept := find_concept(name):

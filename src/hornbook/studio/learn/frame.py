@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Iterator
 from pathlib import Path
 
-from nicegui import background_tasks, ui
+from nicegui import app, background_tasks, ui
 
 from hornbook.errors import HornbookError
 from hornbook.i18n import current_language, tr
@@ -58,10 +58,9 @@ def not_found(error: HornbookError) -> None:
         Problem().text = str(error)
 
 
-def warm_up() -> None:
+@app.on_startup
+def _warm_up() -> None:
     """Start the workers before they are needed, with the imports of a first lesson."""
     first = lessons.Request(course.concepts()[0].name, current_language())
-    if pool.TEXTS.is_cold:
-        background_tasks.create(pool.TEXTS.call(lessons.text_of, first))
-    if pool.PLOTS.is_cold:
-        background_tasks.create(pool.PLOTS.call(lessons.plot_of, first, 0))
+    background_tasks.create(pool.TEXTS.call(lessons.text_of, first))
+    background_tasks.create(pool.PLOTS.call(lessons.plot_of, first, 0))

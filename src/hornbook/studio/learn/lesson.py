@@ -9,9 +9,9 @@ from nicegui import background_tasks, ui
 from hornbook.i18n import current_language, tr
 from hornbook.lessons import course, inputs
 from hornbook.lessons.concept import Concept
-from hornbook.studio.frame import remember_in_address
+from hornbook.studio.frame import remember_in_address, route
 from hornbook.studio.learn.controls import Control, control_for
-from hornbook.studio.learn.frame import find_concept, learn_page, lesson_tabs, warm_up
+from hornbook.studio.learn.frame import find_concept, learn_page, lesson_tabs
 from hornbook.studio.learn.plane import Plane
 from hornbook.studio.learn.steps import Steps
 from hornbook.studio.widgets import Equivalents, Problem, Wait
@@ -21,7 +21,7 @@ from hornbook.verbs.sources import command_line
 _SECONDS_AT_REST = 0.3  # before the address changes, since browsers limit how often it may
 
 
-@ui.page("/learn/{name}")
+@route("/learn/{name}")
 async def lesson(name: str, request: Request) -> None:
     """The address holds the inputs that differ from their defaults, and the step."""
     if concept := find_concept(name):
@@ -30,7 +30,6 @@ async def lesson(name: str, request: Request) -> None:
             view = LessonView(concept, request.query_params)
         await ui.context.client.connected()
         await view.refresh()
-        warm_up()
 
 
 class LessonView:
@@ -43,7 +42,7 @@ class LessonView:
         self.remembering: asyncio.Task[None] | None = None
         with ui.element().classes("split lesson"):
             with ui.element().classes("controls"):
-                ui.label(tr(concept.summary))
+                ui.label(tr(concept.summary)).classes("summary")
                 self.controls = [
                     control_for(name, each, asked.get(name, each.default)) for name, each in self.declared.items()
                 ]
@@ -67,7 +66,7 @@ class LessonView:
     async def refresh(self) -> None:
         """Work the lesson again. Changes that arrive meanwhile are worked afterwards, and only the last of them."""
         name = self.concept.name
-        self.equivalents.show(command_line(["show", name], {}, self._given()), "show", name, **self._given())
+        self.equivalents.show(command_line(["show", name], {}, self._given()), "show", name, set=self._given() or None)
         self.training.visible = self._trains()
         self._remember_soon()
         if self._trains():

@@ -10,14 +10,14 @@ from hornbook.catalogue.entry import Entry
 from hornbook.errors import HornbookError
 from hornbook.explanations import facts
 from hornbook.i18n import tr
-from hornbook.studio.frame import card, heading
+from hornbook.studio.frame import card, heading, route
 from hornbook.studio.learn.frame import contents_tabs, learn_page, not_found
 from hornbook.studio.play.contents import address_of
 from hornbook.studio.widgets import Document, Equivalents, Problem, Wait
 from hornbook.studio.work import lessons, pool
 
 
-@ui.page("/systems")
+@route("/systems")
 def timeline() -> None:
     """A card for each system, beside its year."""
     with learn_page(tr("The systems, by year")):
@@ -30,7 +30,7 @@ def timeline() -> None:
                         card(entry.name, tr(entry.summary), f"/systems/{entry.name}")
 
 
-@ui.page("/systems/{name}")
+@route("/systems/{name}")
 async def system(name: str) -> None:
     """The page of `explain`, beside the ways to try the system and to read on."""
     try:

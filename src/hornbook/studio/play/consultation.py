@@ -12,7 +12,7 @@ from nicegui import ui
 from hornbook.errors import unknown
 from hornbook.i18n import tr, tr_noop
 from hornbook.lessons.steps import Table
-from hornbook.studio.frame import heading, remember_in_address, tabs
+from hornbook.studio.frame import heading, remember_in_address, route, tabs
 from hornbook.studio.play.frame import button, play_page, show_table
 from hornbook.studio.widgets import Equivalents, Problem
 from hornbook.symbolic.knowledge.built_in_texts import tr_built_in
@@ -24,7 +24,7 @@ _TITLES = {"bacteria": tr_noop("Which bacterium is it?"), "training": tr_noop("W
 _LONGEST_ANSWER = 200
 
 
-@ui.page("/play/consult/{name}")
+@route("/play/consult/{name}")
 async def consultation(name: str, request: Request) -> None:
     """The address holds the answers so far."""
     rule_bases = {path.stem: path for path in sorted(RULE_BASES.glob("*.txt"))}

@@ -7,14 +7,14 @@ from nicegui import ui
 
 from hornbook import catalogue
 from hornbook.i18n import tr
-from hornbook.studio.frame import card, heading
+from hornbook.studio.frame import card, heading, route
 from hornbook.studio.play.board import title_of
 from hornbook.studio.play.editors import EDITORS
 from hornbook.studio.play.frame import play_page
 from hornbook.symbolic.games.registry import NAMES
 
 
-@ui.page("/play")
+@route("/play")
 def contents() -> None:
     """A card for each game, system and editor."""
     talkers = {"SHRDLU": "/play/chat/shrdlu", "ELIZA": "/play/chat/eliza", "MYCIN": "/play/consult/bacteria"}

@@ -8,7 +8,7 @@ from nicegui import ui
 
 from hornbook.errors import unknown
 from hornbook.i18n import tr, tr_noop
-from hornbook.studio.frame import heading
+from hornbook.studio.frame import heading, route
 from hornbook.studio.play.frame import button, play_page
 from hornbook.studio.widgets import Equivalents, Problem, Wait
 from hornbook.studio.work import conversations, pool
@@ -32,7 +32,7 @@ _LONGEST_LINE = 300
 _MOST_LINES = 200
 
 
-@ui.page("/play/chat/{name}")
+@route("/play/chat/{name}")
 async def conversation(name: str) -> None:
     """What is said stays out of the address, since it may be personal."""
     if name not in _EXAMPLES:

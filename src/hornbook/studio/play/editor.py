@@ -9,7 +9,7 @@ from nicegui.elements.mixins.value_element import ValueElement
 
 from hornbook.errors import unknown
 from hornbook.i18n import tr
-from hornbook.studio.frame import heading
+from hornbook.studio.frame import heading, route
 from hornbook.studio.play.editors import EDITORS, Editor, Field, Option
 from hornbook.studio.play.frame import button, play_page
 from hornbook.studio.widgets import Equivalents, Problem, Wait
@@ -19,7 +19,7 @@ from hornbook.verbs.sources import command_line
 _LONGEST_TEXT = 100_000
 
 
-@ui.page("/play/edit/{name}")
+@route("/play/edit/{name}")
 def editor(name: str, example: str = "") -> None:
     """It opens on an example."""
     if name not in EDITORS:
@@ -66,7 +66,7 @@ class EditorView:
                 heading(tr(field.label), level=3)
                 save = ui.button(tr("Download {name}", name=field.file), on_click=partial(self._download, field))
                 save.props("flat dense no-caps")
-            text = ui.textarea().props("rows=12 wrap=off").on("keydown.ctrl.enter", self._run)
+            text = ui.textarea().props("rows=12").on("keydown.ctrl.enter", self._run)
             text.props["aria-label"] = tr(field.label)
         else:
             text = ui.input(tr(field.label))

@@ -9,7 +9,7 @@ from nicegui import ui
 
 from hornbook.errors import HornbookError
 from hornbook.i18n import tr
-from hornbook.studio.frame import heading, remember_in_address
+from hornbook.studio.frame import heading, remember_in_address, route
 from hornbook.studio.play.board import Board, side_of, title_of
 from hornbook.studio.play.frame import button, play_page, show_table
 from hornbook.studio.widgets import Equivalents, Problem, Wait
@@ -26,7 +26,7 @@ _SECONDS = ("0.2", "1", "5")
 _LONGEST_GAME = 8000  # characters
 
 
-@ui.page("/play/games/{name}", response_timeout=30)
+@route("/play/games/{name}")
 async def game(name: str, request: Request) -> None:
     """The address holds the moves, the players and the time."""
     try:

@@ -7,7 +7,8 @@ from nicegui import ui
 from nicegui.events import GenericEventArguments
 
 from hornbook.errors import HornbookError
-from hornbook.i18n import tr
+from hornbook.i18n import tr, tr_noop
+from hornbook.studio.frame import route
 from hornbook.studio.play.frame import button, play_page
 from hornbook.studio.widgets import Equivalents, Problem
 from hornbook.symbolic.life import rle
@@ -20,10 +21,11 @@ MOST_CELLS = 3000
 
 _SECONDS_A_GENERATION = 0.1
 _WIDTHS = (24, 48, 96, 192)  # cells in view
+_TITLES = {"glider": tr_noop("A glider"), "gun": tr_noop("A glider gun"), "r-pentomino": tr_noop("The R-pentomino")}
 _FILE = "pattern.rle"
 
 
-@ui.page("/play/life")
+@route("/play/life")
 def life() -> None:
     """It begins with the glider gun."""
     with play_page(tr("The Game of Life"), "life"):
@@ -56,7 +58,8 @@ class LifeView:
             button(tr("Next generation"), self._step, main=True)
             button(tr("Clear"), lambda: self._begin([]))
             for path in sorted(EXAMPLES.iterdir()):
-                ui.button(path.stem, on_click=partial(self.load, path.stem)).props("flat no-caps")
+                title = tr(_TITLES.get(path.stem, path.stem))
+                ui.button(title, on_click=partial(self.load, path.stem)).props("flat dense no-caps")
             self.rule = (
                 ui.input(tr("The rule"), value=str(LifeRule())).props("outlined dense maxlength=30").classes("move")
             )

@@ -100,7 +100,11 @@ class Generating:
             folder = self.loaded.new_folder() / "samples"
             return folder, results.pictures(run.generate(**options, out=folder))
         file = self.loaded.new_folder() / ("generated.txt" if self.writes else "generated.csv")
-        write(file, run.generate(**options, on_text=text.add))
+        if self.writes:
+            write(file, run.generate(**options, on_text=text.add))
+        else:  # only what `out` writes is safe to open in a spreadsheet
+            run.generate(**options, out=file)
+            text.add(file.read_text("utf-8-sig"))
         return file, []
 
     async def _download(self, out: Path) -> None:

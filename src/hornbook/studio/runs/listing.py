@@ -8,7 +8,7 @@ from nicegui import ui
 from hornbook.i18n import tr
 from hornbook.report.keys import with_term
 from hornbook.report.text import shown
-from hornbook.studio.frame import heading, remember_in_address
+from hornbook.studio.frame import heading, remember_in_address, route
 from hornbook.studio.runs.pieces import description, runs_page, score, table
 from hornbook.studio.widgets import Equivalents, Problem
 from hornbook.verbs.runs import Summary, runs, status_in_words, verdict_on_validation
@@ -17,7 +17,7 @@ from hornbook.verbs.sources import command_line
 _MOST_CARDS = 120
 
 
-@ui.page("/runs", response_timeout=30)
+@route("/runs")
 async def listing(first: str = "", second: str = "") -> None:
     """The two runs that are compared stand in the address."""
     with runs_page(tr("Your runs")):
@@ -100,14 +100,15 @@ class _Comparison:
 
 def _show_comparison(names: list[str], comparison: dict[str, Any]) -> None:
     def cells(name: str, pair: list[Any]) -> list[str]:
-        return [name, *("" if value is None else shown(value) for value in pair)]
+        return [name, *("–" if value is None else shown(value) for value in pair)]
 
     ui.label(verdict_on_validation(comparison))
     settings = comparison["settings"].items()
+    titles = [name.removeprefix("runs/") for name in names]
     with ui.element().classes("run-pair"):
-        table([tr("metric"), *names], [cells(with_term(name), pair) for name, pair in comparison["metrics"].items()])
+        table([tr("metric"), *titles], [cells(with_term(name), pair) for name, pair in comparison["metrics"].items()])
         table(
-            [tr("settings that differ"), *names], [cells(name, pair) for name, pair in settings if pair[0] != pair[1]]
+            [tr("settings that differ"), *titles], [cells(name, pair) for name, pair in settings if pair[0] != pair[1]]
         )
     same = ", ".join(f"{name}={shown(one)}" for name, (one, other) in settings if one == other)
     ui.label(tr("The same in both: {settings}", settings=same)).classes("muted")

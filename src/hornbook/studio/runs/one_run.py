@@ -10,7 +10,7 @@ from nicegui import ui
 from hornbook.engine.folder import RunFolder
 from hornbook.errors import HornbookError
 from hornbook.i18n import tr
-from hornbook.studio.frame import heading
+from hornbook.studio.frame import heading, route
 from hornbook.studio.runs.chatting import Chat
 from hornbook.studio.runs.generating import Generating
 from hornbook.studio.runs.loaded import Loaded, in_turn, load_recent
@@ -27,7 +27,7 @@ from hornbook.web.confinement import inside
 _SUFFIXES = {"onnx": ".onnx", "arpa": ".arpa", "word2vec": ".txt"}  # any other format is a folder
 
 
-@ui.page("/runs/{name:path}")
+@route("/runs/{name:path}")
 async def one_run(name: str) -> None:
     """The page shows at once, and its model is loaded afterwards."""
     try:
@@ -42,6 +42,8 @@ async def one_run(name: str) -> None:
         if summary["problem"]:
             problem.text = summary["problem"]
             return
+        if summary["status"] != "finished":
+            ui.label(tr("This run has not finished. It answers as it was at its last checkpoint.")).classes("notice")
         with ui.tabs().props("no-caps dense align=left active-color=primary").classes("run-tabs") as tabs:
             titles = {"try": tr("Try"), "report": tr("Report"), "export": tr("Use it elsewhere")}
             for key, title in titles.items():

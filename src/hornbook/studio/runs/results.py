@@ -97,12 +97,13 @@ def show_forecast(rows: Sequence[Row]) -> None:
     line = {"type": "line", "color": "#0b5cad", "showSymbol": False}
     bounds = [name for name in ("lower", "upper") if name in rows[0]]
     series = [
-        line | {"name": name, "data": [row[name] for row in rows], "lineStyle": {"type": style}}
+        line | {"name": with_term(name), "data": [row[name] for row in rows], "lineStyle": {"type": style}}
         for name, style in [("prediction", "solid"), *((bound, "dotted") for bound in bounds)]
     ]
     axes = {"xAxis": {"type": "category", "data": times}, "yAxis": {"scale": True}}
-    margins = {"left": 40, "right": 40, "top": 20, "bottom": 10, "containLabel": True}
-    ui.echart(axes | {"series": series, "grid": margins, "animation": False})
+    margins = {"left": 40, "right": 40, "top": 40, "bottom": 10, "containLabel": True}
+    legend = {"top": 0, "itemStyle": {"opacity": 0}, "selectedMode": False}
+    ui.echart(axes | {"series": series, "legend": legend, "grid": margins, "animation": False})
 
 
 def _text(cell: object) -> str:

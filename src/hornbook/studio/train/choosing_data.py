@@ -13,7 +13,7 @@ from hornbook.data.images import is_picture
 from hornbook.errors import HornbookError
 from hornbook.i18n import tr
 from hornbook.report.text import printable
-from hornbook.studio.frame import heading
+from hornbook.studio.frame import card, heading, route
 from hornbook.studio.train.frame import form_address, state_badge, train_page
 from hornbook.studio.upload import Upload
 from hornbook.tasks.common.kinds import KINDS
@@ -28,7 +28,7 @@ _MOST_IN_A_FOLDER = 30
 _DEEPEST = 3
 
 
-@ui.page("/train", response_timeout=30)
+@route("/train")
 async def choose_data() -> None:
     """Every choice leads to the form."""
     recent, paths, named = await asyncio.to_thread(lambda: (_recent_jobs(), _paths(), datasets()))
@@ -49,23 +49,17 @@ async def choose_data() -> None:
         ui.label(tr("Each is downloaded when it is first chosen.")).classes("muted")
         with ui.element().classes("cards compact"):
             for dataset in named:
-                _card(dataset["name"], dataset["about"], form_address(data=dataset["name"]))
+                card(dataset["name"], dataset["about"], form_address(data=dataset["name"]))
         heading(tr("Built-in samples"))
         ui.label(tr("These are small, and need no network.")).classes("muted")
         with ui.element().classes("cards compact"):
             for kind in KINDS:
-                _card(tr(kind.title), kind.model, form_address(model=kind.model, task=kind.task))
+                card(tr(kind.title), kind.model, form_address(model=kind.model, task=kind.task))
 
 
 def _open(path: str | None) -> None:
     if path:
         ui.navigate.to(form_address(data=path))
-
-
-def _card(title: str, remark: str, address: str) -> None:
-    with ui.link(target=address):
-        heading(title, level=3)
-        ui.label(remark).classes("muted")
 
 
 def _show_jobs(recent: list[tuple[Job, Order, State]]) -> None:

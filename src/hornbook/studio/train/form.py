@@ -11,6 +11,7 @@ from nicegui import ui
 from hornbook.errors import HornbookError
 from hornbook.i18n import tr, tr_noop
 from hornbook.settings import Setting
+from hornbook.studio.frame import route
 from hornbook.studio.train.fields import Fields
 from hornbook.studio.train.frame import Pane, train_page
 from hornbook.studio.train.plan import AUTO, OF_THE_DATA, OPTIONS, Plan, System, source_of
@@ -36,7 +37,7 @@ _OF_THE_FILE = ("target", "header")
 """The settings that are needed to tell what kind of data it is."""
 
 
-@ui.page("/train/new")
+@route("/train/new")
 async def new_training(data: str | None = None, model: str = "", task: str = "") -> None:
     """With no `data`, this is the built-in sample of a `model` at a `task`."""
     named = [each for each in System.every() if (each.model, each.task) == (model, task) and model != AUTO]
@@ -164,7 +165,7 @@ class Form:
         self.pane.wait(tr("Reading the data"))
         self.reading_problem.text = ""
         self.start.enabled = plan.system is not None
-        found = await self.reading_problem.attempt(lambda: plan.preview(is_unwanted))
+        found = await self.reading_problem.wait_for(plan.preview(is_unwanted))
         if is_unwanted.is_set():
             return
         self.pane.clear()

@@ -1,5 +1,6 @@
 """What the form has been told, and the commands that follow from it."""
 
+import asyncio
 import json
 import re
 import subprocess
@@ -24,7 +25,7 @@ from hornbook.web import jobs
 from hornbook.web.confinement import inside
 
 _LONGEST_PREVIEW = 180  # seconds, with the wait for a turn
-_previews = threading.Semaphore(2)
+_previews = asyncio.Semaphore(2)
 
 OPTIONS = {"epochs": float, "weights": str, "seed": int, "encoding": str}
 """The further options of `train` that the form has, with their types."""
@@ -130,23 +131,23 @@ class Plan:
             {"data": self.data} if self.data else {"model": model, "task": self.system.task},
         )
 
-    def preview(self, is_unwanted: threading.Event) -> dict[str, Any] | None:
+    async def preview(self, is_unwanted: threading.Event) -> dict[str, Any] | None:
         """What `hornbook preview` finds, with its `page`. It is None if it became unwanted meanwhile.
 
         It has a process of its own, so that no file can take up the studio's memory or its time.
+        Waiting for a turn takes no thread, of which the other pages have only a few.
         """
         deadline = time.monotonic() + _LONGEST_PREVIEW
-        while not _previews.acquire(timeout=0.1):
-            if not _is_worth_waiting(is_unwanted, deadline):
-                return None
-        try:
-            jobs.FOLDER.mkdir(parents=True, exist_ok=True)
-            with tempfile.TemporaryDirectory(prefix="preview-", dir=jobs.FOLDER.parent) as scratch:
-                page = Path(scratch, "page.html")
-                answer = _answer_to(self._preview_command(page), is_unwanted, deadline)
-                return answer and answer | {"page": page.read_text("utf-8")}
-        finally:
-            _previews.release()
+        async with _previews:
+            is_wanted = _is_worth_waiting(is_unwanted, deadline)
+            return await asyncio.to_thread(self._preview, is_unwanted, deadline) if is_wanted else None
+
+    def _preview(self, is_unwanted: threading.Event, deadline: float) -> dict[str, Any] | None:
+        jobs.FOLDER.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix="preview-", dir=jobs.FOLDER.parent) as scratch:
+            page = Path(scratch, "page.html")
+            answer = _answer_to(self._preview_command(page), is_unwanted, deadline)
+            return answer and answer | {"page": page.read_text("utf-8")}
 
     def _preview_command(self, page: Path) -> str:
         options = {name: self.options.get(name) for name in ("seed", "encoding")} | {"out": str(page)}

@@ -1,7 +1,6 @@
 """One job's page: what it is doing, its curves and samples, and stopping and resuming it."""
 
 import asyncio
-import threading
 from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
@@ -12,6 +11,7 @@ from nicegui import ui
 from hornbook.errors import HornbookError
 from hornbook.i18n import tr, tr_noop
 from hornbook.report.page import Section
+from hornbook.studio.frame import route
 from hornbook.studio.train.frame import Pane, form_address, state_badge, train_page
 from hornbook.studio.widgets import Equivalents, Problem
 from hornbook.web.jobs import Job, Order, State, failure_in
@@ -24,7 +24,7 @@ _REMARKS = {
     "failed": tr_noop("Its last checkpoint is kept in {run}."),
     "interrupted": tr_noop("Its last checkpoint is kept in {run}."),
 }
-_sampling = threading.Lock()
+_sampling = asyncio.Lock()
 """One model is sampled at a time, since that takes time from the trainings."""
 
 
@@ -56,7 +56,7 @@ class Status(NamedTuple):
         return cls(state, progress.get("text"), progress.get("done"), job.log(), run.exists, run.has_weights, checks)
 
 
-@ui.page("/train/jobs/{number}")
+@route("/train/jobs/{number}")
 def watch(number: int) -> None:
     """The page only reads the job's files, so any number of tabs may watch, before or after a restart."""
     job = Job(number)
@@ -177,13 +177,14 @@ class JobView:
         status = self.status
         if status and status.state != "finished" and status.checks > self.sampled_at:
             self.sampled_at = status.checks
-            self.samples = await asyncio.to_thread(self._new_samples)
+            async with _sampling:
+                self.samples = await asyncio.to_thread(self._new_samples)
             if self.samples and self.status:
                 await self._show_run(self.status)
 
     def _new_samples(self) -> list[Section]:
         from hornbook.verbs.watching import samples
 
-        with _sampling, suppress(HornbookError, OSError):  # the curves and the notes are shown all the same
+        with suppress(HornbookError, OSError):  # the curves and the notes are shown all the same
             return samples(self.job.run())
         return self.samples

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from hornbook.errors import FAILURES, HornbookError, message_of
-from hornbook.i18n import language, tr
+from hornbook.i18n import language
 from hornbook.studio.work.pool import framed
 from hornbook.web.confinement import confined
 
@@ -34,11 +34,10 @@ def main() -> None:
 def _outcome(work: Callable[[], object]) -> object:
     try:
         return work()
-    except FAILURES as error:
-        return HornbookError(message_of(error))
     except Exception as error:
-        traceback.print_exc()
-        return HornbookError(tr("Hornbook failed on this input ({error}). Please report it.", error=repr(error)[:200]))
+        if not isinstance(error, FAILURES):
+            traceback.print_exc()
+        return HornbookError(message_of(error))
 
 
 if __name__ == "__main__":

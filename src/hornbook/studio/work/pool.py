@@ -44,11 +44,6 @@ class Pool:
         self._idle: list[_Worker] = []
         self._calls = 0
 
-    @property
-    def is_cold(self) -> bool:
-        """Whether the next call would have to start the first worker."""
-        return not self._idle and not self._calls
-
     async def call(self, function: Callable[P, T], /, *arguments: P.args, **options: P.kwargs) -> T:
         """Call a module's function in the current language. Any failure comes back as a `HornbookError`."""
         if self._calls >= self._size + MOST_WAITING:

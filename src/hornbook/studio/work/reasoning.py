@@ -1,5 +1,6 @@
 """What the editors run. Each function takes texts, none of which can name a file, and gives the lines to show."""
 
+import re
 from collections.abc import Callable, Mapping
 
 from hornbook.files import normalised
@@ -11,6 +12,7 @@ LONGEST_RESULT = 50_000  # characters
 
 _LONGEST_PROOF = 200  # lines
 _MOST_STRUCTURES = 200
+_PADDING = re.compile(r"(?<=\S) {4,}")
 
 
 def result_of(function: Callable[..., str], values: Mapping[str, object]) -> str:
@@ -24,11 +26,12 @@ def result_of(function: Callable[..., str], values: Mapping[str, object]) -> str
 
 
 def prove(problem: str, method: str | None) -> str:
-    """A problem of logic or of geometry."""
+    """A problem of logic or of geometry. A page wraps long lines, so the reasons are not padded into a column."""
     from hornbook.symbolic.logic.wording import describe_verdict
     from hornbook.verbs.prove import prove_text
 
-    return describe_verdict(prove_text(normalised(problem), method, Deadline(SECONDS)), _LONGEST_PROOF)
+    verdict = prove_text(normalised(problem), method, Deadline(SECONDS))
+    return _PADDING.sub("   ", describe_verdict(verdict, _LONGEST_PROOF))
 
 
 def plan(domain: str, problem: str, optimal: bool) -> str:
