@@ -8,6 +8,8 @@ from sklearn.model_selection import PredefinedSplit, cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
 
 import hornbook
+from hornbook.lessons import inputs
+from hornbook.lessons.classical import optimizers
 from hornbook.lessons.classical.data import two_moons
 
 TORCH_OPTIMIZERS = {
@@ -166,3 +168,12 @@ def test_remedies_of_no_strength_change_nothing():
 def test_a_wrong_input_gets_a_message_that_teaches(name, values, message):
     with pytest.raises(hornbook.HornbookError, match=message):
         hornbook.show(name, **values)
+
+
+@pytest.mark.parametrize("coefficients", ["0.03 2", "1000 1e6"])
+def test_rates_that_are_worked_side_by_side_end_where_each_does_alone(coefficients):
+    given = inputs.parse(optimizers.Inputs, inputs.typed_values(optimizers.Inputs, {"coefficients": coefficients}))
+    rates = np.array([0.01, 0.3, 3])
+    for name in optimizers._RULES:
+        alone = [optimizers._path(given, name, rate)[-1] for rate in rates]
+        assert np.array_equal(optimizers._ends(given, name, rates), alone)
