@@ -185,6 +185,19 @@ def test_the_onnx_file_of_a_text_classifier_has_its_sigmoid_and_thresholds(model
 
 
 @pytest.mark.slow
+def test_a_server_answers_with_lists_of_labels(blank_reports):
+    from fastapi.testclient import TestClient
+
+    from hornbook.verbs.serve_app import application
+
+    run = hornbook.train("naive-bayes", texts(), threshold=0.5, quiet=True)
+    inputs = ["red blue", "green", "aa"]
+    with application(run) as app, TestClient(app) as client:
+        answer = client.post("/predict", json={"inputs": inputs}).json()
+    assert answer["predictions"] == run.predictions(inputs).rows()
+
+
+@pytest.mark.slow
 def test_auto_and_compare_rank_by_average_precision():
     run = hornbook.auto(texts(count=200), time="30s", quiet=True)
     verdict = run.record.auto["verdict"]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 import torch
@@ -154,7 +154,7 @@ class TextConditionEncoder(GenerativeEncoder):
         """The first caption of each of `count` images, and the position of each image in the data's `fixed_subset`."""
         _, image_numbers = fixed_subset(data.pictures, self.frame)
         positions = _evenly_spaced(range(len(image_numbers)), count)
-        return [data.captions[int(image_numbers[position])][0] for position in positions], positions
+        return [data.captions[cast(int, image_numbers[position])][0] for position in positions], positions
 
     def conditions_like(self, data: Captioned, count: int) -> tuple[Tensor, ...]:
         captions, _ = self.captions_like(data, count)

@@ -100,7 +100,7 @@ class ImageClassification(NetworkTask[Pictures, ClassifierSettings, PictureEncod
         origin = self.setup.origin
         same_classes = origin is not None and origin.schema["classes"] == self.classes.values
         sides = input_sides(origin and origin.model)
-        counts = {"images": len(train), "classes": len(self.classes)}
+        counts: dict[str, Any] = {"images": len(train), "classes": len(self.classes)}
         return ClassifierFacts(**vars(facts), **counts, same_classes=same_classes, **sides)
 
     def build(self) -> None:
