@@ -72,6 +72,7 @@ nav:
       - pictures/faces.md
       - pictures/pose.md
       - pictures/video.md
+      - pictures/onnx.md
       - pictures/generative.md
   - Text:
       - text/language-models.md

@@ -168,7 +168,6 @@ _WRITERS = {
     "google-bert/bert-base-uncased google-bert/bert-base-chinese": exported("hf", "bert", ENGLISH + CHINESE),
     "openai-community/gpt2": exported("hf", "gpt", ENGLISH, tokens="bpe"),
     "HuggingFaceTB/SmolLM2-135M-Instruct": exported("hf", "gpt", PAIRS, task="chat", **_LLAMA),
-    "detection.md:model.onnx": lambda path: hornbook.export("runs/yolov2-1", "onnx", path),
     "games.md:runs/alphago-zero-1": trained("alphago-zero", "go-7x7"),
     "generative.md:runs/vae-1": trained("vae"),
     "pose.md:runs/cpm-1": trained("cpm", "people/"),

@@ -54,6 +54,7 @@ SLOW = [ROOT / "docs" / "pictures" / f"{name}.md" for name in ("detection", "ima
 """Left to tests/slow/test_slow_pages.py, for their exports to ONNX and their race of seven detectors."""
 ELSEWHERE = [ROOT / "docs" / "course" / f"{name}.md" for name in ("guide", "guide.zh", "first-steps.zh")]
 """test_course.py runs the guide as notebooks, and checks that a translation has the commands of its original."""
+ELSEWHERE += [ROOT / "docs" / "pictures" / "onnx.md"]  # tests/slow/test_exports.py runs it where Hornbook is not
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if page not in SLOW + ELSEWHERE], ids=lambda page: page.name)

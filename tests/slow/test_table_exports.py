@@ -4,8 +4,6 @@ import json
 import os
 import runpy
 import subprocess
-import sys
-import venv
 from pathlib import Path
 
 import numpy as np
@@ -42,16 +40,6 @@ print(json.dumps({given.name: values.tolist() for given, values in zip(session.g
 class Own(nn.Sequential):
     def __init__(self, inputs, outputs):
         super().__init__(nn.Linear(inputs, 8), nn.LayerNorm(8), nn.SiLU(), nn.Linear(8, outputs))
-
-
-@pytest.fixture(scope="module")
-def python(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("consumer")
-    venv.create(folder, symlinks=True)
-    program = folder / "bin" / "python"
-    install = [sys.executable, "-m", "pip", "--python", program, "install", "--quiet", "--no-compile", "onnxruntime"]
-    subprocess.run(install, env=ENVIRONMENT, check=True)
-    return program
 
 
 @pytest.mark.xdist_group("table exports")

@@ -56,6 +56,7 @@ def traced(module: nn.Module, inputs: Sequence[Input], outputs: Sequence[str], o
                 output_names=list(outputs),
                 dynamic_shapes=tuple(dict(given.free) for given in inputs),
                 opset_version=opset,
+                custom_translation_table=_translations(),
                 dynamo=True,
                 verbose=False,
             )
@@ -64,6 +65,19 @@ def traced(module: nn.Module, inputs: Sequence[Input], outputs: Sequence[str], o
         raise HornbookError(tr("This model cannot be written as ONNX: {cause}", cause=cause[:300])) from error
     assert program is not None
     return program.model_proto
+
+
+def _translations() -> dict[Any, Any]:
+    """onnxscript's own translation of RoI pooling takes other arguments than torchvision's operator has."""
+    import torchvision  # noqa: F401  (it registers the operator)
+    from onnxscript import opset18
+
+    def roi_pool(maps: Any, rois: Any, scale: float, height: int, width: int) -> tuple[Any, Any]:
+        """The second output, the place of each maximum, serves only the gradient."""
+        pooled = opset18.MaxRoiPool(maps, rois, pooled_shape=(height, width), spatial_scale=scale)
+        return pooled, opset18.Constant(value_int=0)
+
+    return {torch.ops.torchvision.roi_pool.default: roi_pool}
 
 
 @contextmanager

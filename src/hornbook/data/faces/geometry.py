@@ -21,7 +21,7 @@ TEMPLATE = np.array([0.355 + 0.43j, 0.645 + 0.43j, 0.5 + 0.595j, 0.38 + 0.76j, 0
 """Where the landmarks of a centred face lie in the unit square, with room for the hair and the chin."""
 
 _CENTRE = 0.5 + 0.5j
-_MOST_SAMPLES = 16  # along each side of one pixel of a crop
+MOST_SAMPLES = 16  # along each side of one pixel of a crop
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ class FaceCrop:
 
         A large face is sampled more finely and then averaged down, to avoid aliasing.
         """
-        samples = min(max(math.ceil(abs(self.edge) / side - 0.25), 1), _MOST_SAMPLES)
+        samples = min(max(math.ceil(abs(self.edge) / side - 0.25), 1), MOST_SAMPLES)
         fine_side = side * samples
         step = self.edge / fine_side
         matrix = (step.real, -step.imag, self.corner.real, step.imag, step.real, self.corner.imag)

@@ -68,8 +68,8 @@ class ConvUnit(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         x = self.conv(x)
-        has_one_value = x.numel() == x.size(1) and not distributed()
-        if self.norm and self.norm.training and has_one_value:  # that has no variance, so the running one is used
+        if self.norm and self.norm.training and x.numel() == x.size(1) and not distributed():
+            # One value has no variance, so the running one is used.
             x = F.batch_norm(x, self.norm.running_mean, self.norm.running_var, self.norm.weight, self.norm.bias)
         elif self.norm:
             x = self.norm(x)

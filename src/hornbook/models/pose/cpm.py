@@ -74,4 +74,4 @@ class CPM(MultiStageNetwork):
     def decode(self, maps: Tensor) -> Tensor:
         """Return one person (1, joints, 3). Each joint is at the highest point of its heat map."""
         x, y, height = find_peaks(maps, 1)[:, 0].unbind(1)
-        return torch.stack([x * self.stride, y * self.stride, height.clamp(1e-3, 1)], 1)[None]
+        return torch.stack([x * self.stride, y * self.stride, height.clamp(1e-3, 1.0)], 1)[None]

@@ -61,6 +61,10 @@ class PoseNetwork(nn.Module):
         """Turn one image's maps into poses (people, joints, 3): x, y, and a confidence, or 0 for a missing joint."""
         raise NotImplementedError
 
+    def candidates(self, maps: Tensor) -> tuple[Tensor, Tensor]:
+        """The first step of a bottom-up `decode`: the candidates and the scores that `group_joints` takes."""
+        raise NotImplementedError
+
     def loss_mask(self, targets: PoseTargets, rows: int, columns: int) -> Tensor:
         """Return (batch, 1, rows, columns), which is false inside the boxes of people who have no labelled joint."""
         is_ignored = ~targets.is_labelled.any(2, keepdim=True)
@@ -71,6 +75,13 @@ class PoseNetwork(nn.Module):
         in_columns = (left < xs) & (xs < right)
         is_inside = in_rows[:, :, :, None] & in_columns[:, :, None, :]
         return ~is_inside.any(1, keepdim=True)
+
+
+def most_candidates(is_candidate: Tensor) -> int:
+    """The most candidates that any row of (joints, count) has, or 1. An exported graph keeps all the places."""
+    if torch.compiler.is_exporting():
+        return is_candidate.size(1)
+    return max(int(is_candidate.sum(1).max()), 1)
 
 
 class MapPredictor(nn.Module):

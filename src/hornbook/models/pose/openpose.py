@@ -21,7 +21,7 @@ from hornbook.models.images.backbone import Backbone
 from hornbook.models.pose.fields import AFFINITY_THRESHOLD, affinity_fields, affinity_scores
 from hornbook.models.pose.grouping import group_joints
 from hornbook.models.pose.heatmaps import PEAK_THRESHOLD, find_peaks, gaussian_heatmaps
-from hornbook.models.pose.network import Limbs, PoseTargets
+from hornbook.models.pose.network import Limbs, PoseTargets, most_candidates
 from hornbook.models.pose.stages import MultiStageNetwork, intermediate_supervision
 
 _CANDIDATES_PER_JOINT = 32
@@ -85,14 +85,17 @@ class OpenPose(MultiStageNetwork):
 
     def decode(self, maps: Tensor) -> Tensor:
         """Turn one image's maps into poses (people, joints, 3): find the peaks, score the limbs, and group them."""
+        return group_joints(*self.candidates(maps), self.limbs)
+
+    def candidates(self, maps: Tensor) -> tuple[Tensor, Tensor]:
+        """Return the peaks (joints, count, 3), and the score E (limbs, count, count) of each limb between two."""
         heatmaps = maps[: self.joints]
         fields = maps[self.joints :].unflatten(0, (len(self.limbs), 2))
         peaks = find_peaks(heatmaps, _CANDIDATES_PER_JOINT)
         is_candidate = peaks[..., 2] > PEAK_THRESHOLD
-        count = max(int(is_candidate.sum(1).max()), 1)
-        candidates = (peaks * is_candidate[..., None])[:, :count]
+        candidates = (peaks * is_candidate[..., None])[:, : most_candidates(is_candidate)]
 
         scores = affinity_scores(fields, candidates[self.limb_starts, :, :2], candidates[self.limb_ends, :, :2])
         scores = scores * (scores > AFFINITY_THRESHOLD)
-        x, y, height = group_joints(candidates, scores, self.limbs).unbind(2)
-        return torch.stack([x * self.stride, y * self.stride, height.clamp(max=1)], 2)
+        x, y, height = candidates.unbind(2)
+        return torch.stack([x * self.stride, y * self.stride, height.clamp(max=1)], 2), scores

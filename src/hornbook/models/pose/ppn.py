@@ -16,13 +16,13 @@ from collections import Counter
 import torch
 from torch import Tensor
 from torch.nn import functional as F
-from torchvision.ops import batched_nms
+from torchvision.ops import nms
 
 from hornbook.kernels import shard
 from hornbook.models.detection.boxes import box_centres, box_sizes, boxes_from, scale_sizes
 from hornbook.models.images.backbone import Backbone
 from hornbook.models.pose.grouping import group_joints
-from hornbook.models.pose.network import Limbs, MapPredictor, PoseNetwork, PoseTargets
+from hornbook.models.pose.network import Limbs, MapPredictor, PoseNetwork, PoseTargets, most_candidates
 
 _JOINT_BOX = 0.25  # The side of a joint's box, as a share of the geometric mean of the sides of its person's box.
 _BOX_WEIGHTS = (0, 2, 2, 0.5, 0.5)  # The weight of each of a part's five values in the box loss.
@@ -96,6 +96,11 @@ class PPN(PoseNetwork):
 
     def decode(self, maps: Tensor) -> Tensor:
         """Turn one image's grid into poses (people, joints, 3): propose the parts, score the limbs, and group them."""
+        people = group_joints(*self.candidates(maps), self.limbs)[:, : self.joints]
+        return people[people[..., 2].any(1)]
+
+    def candidates(self, maps: Tensor) -> tuple[Tensor, Tensor]:
+        """Return the proposals (parts, count, 3), and the score (limbs, count, count) of each limb between two."""
         parts, limbs = self._split(maps)
         candidates = self._propose(parts)
         cells = candidates[..., :2].long()
@@ -109,9 +114,7 @@ class PPN(PoseNetwork):
         linked = limbs[row, column, limb, offsets.clamp(0, self.span**2 - 1)]
         linked = linked * is_in_reach * (linked > _LIMB_THRESHOLD)
         scores = probabilities[self.limb_starts, :, None] * linked * probabilities[self.limb_ends, None]
-
-        people = group_joints(candidates, scores, self.limbs)[:, : self.joints, 2:]
-        return people[people[..., 2].any(1)]
+        return candidates[..., 2:], scores
 
     def target_maps(self, targets: PoseTargets, rows: int, columns: int) -> Tensor:
         """Return the grid (batch, values, rows, columns) that `forward` should predict."""
@@ -163,11 +166,12 @@ class PPN(PoseNetwork):
         boxes = boxes_from(centres, scale_sizes(centres.new_tensor(self.stride), values[..., 3:]))
 
         part, rank = (probabilities > _PART_THRESHOLD).nonzero(as_tuple=True)
-        kept = batched_nms(boxes[part, rank], probabilities[part, rank], part, _NMS_IOU)
+        apart = part[:, None] * (boxes.max() - boxes.min() + 1)  # The boxes of different parts then never overlap.
+        kept = nms(boxes[part, rank] + apart, probabilities[part, rank], _NMS_IOU)
         is_kept = torch.zeros_like(probabilities, dtype=torch.bool)
         is_kept[part[kept], rank[kept]] = True
 
-        count = min(max(int(is_kept.sum(1).max()), 1), _CANDIDATES_PER_PART)
+        count = min(most_candidates(is_kept), _CANDIDATES_PER_PART)
         probabilities, ranks = (probabilities * is_kept).topk(count)
         positions = torch.cat([cells, centres], 2).take_along_dim(ranks[..., None], 1)
         return torch.cat([positions, probabilities[..., None]], 2)

@@ -63,7 +63,7 @@ class RegionDetector(Detector):
         rois = boxes_to_rois(proposals)
         scores, offsets = self.classify(self.roi_features(shared, rois))
         boxes = decode_boxes(offsets.unflatten(1, (-1, 4)), self.pooled_boxes(rois[:, 1:])[:, None])
-        counts = [len(own) for own in proposals]
+        counts = [own.size(0) for own in proposals]
         return boxes.split(counts), scores.split(counts)
 
     def roi_features(self, shared: Tensor, rois: Tensor) -> Tensor:

@@ -101,9 +101,8 @@ class MaskRCNN(FasterRCNN):
 
         rois = boxes_to_rois([own.boxes for own in detections])
         labels = torch.cat([own.labels for own in detections])
-        batches = zip(rois.split(_MASKS_PER_BATCH), labels.split(_MASKS_PER_BATCH), strict=True)
-        logits = torch.cat([self.mask_logits(feature_maps, *batch) for batch in batches])
-        masks = logits.sigmoid().split([len(own.labels) for own in detections])
+        logits = torch.cat([self.mask_logits(feature_maps, *batch) for batch in _in_batches(rois, labels)])
+        masks = logits.sigmoid().split([own.labels.size(0) for own in detections])
         return [replace(own, masks=own_masks) for own, own_masks in zip(detections, masks, strict=True)]
 
     @torch.no_grad()
@@ -115,7 +114,7 @@ class MaskRCNN(FasterRCNN):
         """Return the logits (rois, mask_size, mask_size) of each RoI's mask, for the class that `labels` gives it."""
         pooled = self.mask_pooling(feature_maps, rois).contiguous(memory_format=torch.channels_last)
         logits = self.mask_head(self.mask_layers(pooled))  # (rois, classes, mask_size, mask_size)
-        return logits[torch.arange(len(labels)), labels].float()
+        return logits[torch.arange(labels.size(0)), labels].float()
 
     def roi_losses(self, shared: Tensor, sample: SampledRoIs, targets: list[Target]) -> dict[str, Tensor]:
         """Return the losses of Fast R-CNN, and the mask loss on some of the positive RoIs."""
@@ -150,3 +149,10 @@ class MaskRCNN(FasterRCNN):
             count = per_image if len(eligible) else 0
             chosen.append(eligible[np.resize(rng.permutation(len(eligible)), count)])
         return torch.cat(chosen)
+
+
+def _in_batches(rois: Tensor, labels: Tensor) -> list[tuple[Tensor, Tensor]]:
+    """An exported graph has one image, and cannot loop over a number of batches that it does not know."""
+    if torch.compiler.is_exporting():
+        return [(rois, labels)]
+    return list(zip(rois.split(_MASKS_PER_BATCH), labels.split(_MASKS_PER_BATCH), strict=True))

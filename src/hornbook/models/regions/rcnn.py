@@ -71,7 +71,7 @@ class RCNN(SvmDetector):
         boxes = rois[:, 1:]
         with_context = boxes_from(box_centres(boxes), box_sizes(boxes) * _CONTEXT)
         rois = torch.cat([rois[:, :1], with_context], 1)
-        if self.training:
+        if self.training or torch.compiler.is_exporting():
             return self._crop_features(shared, rois)
         # The convolutions are compiled again for each new batch size, so the last batch is padded.
         padded = F.pad(rois, (0, 0, 0, -len(rois) % _CROPS_PER_BATCH))

@@ -47,9 +47,7 @@ def selective_search(picture: NDArray[np.uint8], side: int = 160, most: int = 30
     """
     cv2 = require_opencv("ximgproc")
     height, width = picture.shape[:2]
-    scale = min(side / max(height, width), 1)
-    small_width = max(round(width * scale), 1)
-    small_height = max(round(height * scale), 1)
+    small_width, small_height = searched_size(height, width, side)
     rgb = np.broadcast_to(picture, (height, width, 3))
     small = cv2.resize(rgb, (small_width, small_height), interpolation=cv2.INTER_AREA)
 
@@ -58,6 +56,12 @@ def selective_search(picture: NDArray[np.uint8], side: int = 160, most: int = 30
     votes = (box_iou(boxes, boxes) > _DUPLICATE_IOU).sum(1).float()
     kept = nms(boxes, votes, _DUPLICATE_IOU)[:most]
     return boxes[kept] * torch.tensor([width / small_width, height / small_height] * 2)
+
+
+def searched_size(height: int, width: int, side: int) -> tuple[int, int]:
+    """The width and the height to which a picture is shrunk before the search."""
+    scale = min(side / max(height, width), 1)
+    return max(round(width * scale), 1), max(round(height * scale), 1)
 
 
 def _make_searcher(cv2: Any, picture: NDArray[np.uint8]) -> Any:

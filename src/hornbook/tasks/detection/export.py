@@ -1,22 +1,33 @@
-"""A one-stage detector as one ONNX file, which maps the bytes of an image of any size to its detections."""
+"""A detector as one ONNX file, which maps the bytes of an image of any size to its detections."""
 
 import copy
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
+from hornbook.data.images.decode import Pixels
 from hornbook.engine.onnx import Input, Session, write_onnx
 from hornbook.models.detection.detector import Detector
 from hornbook.models.detection.nms import NMS
 from hornbook.models.layers.convolution import folded
 from hornbook.tasks.detection.encoder import DetectionEncoder
-from hornbook.tasks.images.export import smooth_noise
-from hornbook.tasks.images.inputs import framed
+from hornbook.tasks.images.export import any_picture, smooth_noise
+from hornbook.tasks.images.inputs import framed, size_of
 
 _SCORE_TOLERANCE = 1e-3
 _BOX_TOLERANCE = 0.5  # This is in pixels.
+
+
+class Proposer(NamedTuple):
+    """What makes a detector's proposals, where that cannot be in a graph. The `metadata` tells the file's user how."""
+
+    propose: Callable[[Pixels], list[Tensor]]
+    metadata: Mapping[str, object]
 
 
 class StandaloneDetector(nn.Module):
@@ -24,38 +35,52 @@ class StandaloneDetector(nn.Module):
 
     def __init__(self, model: Detector, encoder: DetectionEncoder, nms: NMS) -> None:
         super().__init__()
-        self.model = folded(model)
+        self.model: Any = folded(model)
         self.normalise = copy.deepcopy(encoder.normalise)
         self.frame = encoder.input_frame
         self.nms = nms
 
-    def forward(self, pixels: Tensor, confidence: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """Map RGB bytes (height, width, 3) and a threshold to boxes in the image's own pixels, scores and labels."""
+    def forward(self, pixels: Tensor, confidence: Any, proposals: Tensor | None = None) -> list[Tensor]:
+        """Map RGB bytes (height, width, 3) and a threshold to boxes, scores, labels and any masks.
+
+        The boxes and the proposals are in the image's own pixels.
+        """
         frame = self.frame
-        boxes, scores = self.model(self.normalise(framed(pixels[None], frame)).contiguous())
-        detections = self.nms(boxes[0], scores[0] * (scores[0] > confidence), frame.height, frame.width)
-        height, width = (torch.full((), pixels.size(axis), dtype=torch.float32) for axis in (0, 1))
-        image_size = torch.stack([width, height, width, height])
-        input_size = torch.tensor([frame.width, frame.height] * 2)
-        return detections.boxes * image_size / input_size, detections.scores, detections.labels
+        images = self.normalise(framed(pixels[None], frame)).contiguous()
+        scale = (size_of(pixels) / torch.tensor([frame.width, frame.height])).repeat(2)
+        given = [] if proposals is None else [[proposals / scale]]
+        (found,) = self.model.detect(images, replace(self.nms, score_threshold=confidence), *given)
+        masks = [] if found.masks is None else [found.masks]
+        return [found.boxes * scale, found.scores, found.labels, *masks]
 
 
-def export_onnx(model: Detector, encoder: DetectionEncoder, nms: NMS, path: Path) -> None:
+def export_onnx(
+    model: Detector, encoder: DetectionEncoder, nms: NMS, path: Path, proposer: Proposer | None = None
+) -> None:
     """Write the file and check it against the model. The score threshold of `nms` must be 0, as the file takes one."""
     frame = encoder.input_frame
+    image = smooth_noise(1, frame.height, frame.width, frame)[0]
+    fitted = frame.fit(image)[None]
+    proposals = [proposer.propose(fitted)] if proposer else []
+    (expected,) = folded(model).detect(encoder.normalise.of(fitted), nms, *proposals)
 
     def agrees(session: Session) -> bool:
         """Compare only the best detection. Among weak ones, rounding may change the order, and so what NMS keeps."""
-        image = smooth_noise(1, frame.height, frame.width, frame)[0]
-        (expected,) = folded(model).detect(encoder.normalise.of(frame.fit(image)[None]), nms)
-        boxes, scores, _ = session(image, np.array(0, np.float32))
+        given = [own.numpy(force=True) for (own,) in proposals]
+        boxes, scores, _, *masks = session(image, np.array(0, np.float32), *given)
         if not len(expected.boxes):
             return not len(boxes)
-        is_same_box = np.abs(boxes - expected.boxes[0].numpy(force=True)).max(1) < _BOX_TOLERANCE
-        return bool((np.abs(scores[is_same_box] - expected.scores[0].item()) < _SCORE_TOLERANCE).any())
+        is_same = np.abs(boxes - expected.boxes[0].numpy(force=True)).max(1) < _BOX_TOLERANCE
+        is_same &= np.abs(scores - expected.scores[0].item()) < _SCORE_TOLERANCE
+        if expected.masks is not None:
+            is_same &= np.abs(masks[0] - expected.masks[0].numpy(force=True)).mean((1, 2)) < _SCORE_TOLERANCE
+        return bool(is_same.any())
 
     module = StandaloneDetector(model, encoder, nms).cpu().to(memory_format=torch.contiguous_format)
-    example = torch.tensor(smooth_noise(1, frame.height + 5, frame.width + 11, frame)[0])
-    inputs = [Input("pixels", example, {0: "height", 1: "width"}), Input("confidence", torch.tensor(0.0), {})]
+    inputs = [any_picture(frame), Input("confidence", torch.tensor(0.0), {})]
+    outputs = ["boxes", "scores", "labels"] + ([] if expected.masks is None else ["masks"])
     metadata = {"classes": encoder.classes, "ids": encoder.schema["ids"], "confidence": encoder.settings.confidence}
-    write_onnx(path, module, inputs, ["boxes", "scores", "labels"], metadata, agrees)
+    if proposer:
+        inputs.append(Input("proposals", torch.tensor([[0.0, 0, 8, 8]]).repeat(7, 1), {0: "proposals"}))
+        metadata |= proposer.metadata
+    write_onnx(path, module, inputs, outputs, metadata, agrees)

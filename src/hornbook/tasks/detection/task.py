@@ -331,8 +331,7 @@ class ObjectDetection(NetworkTask[AnnotatedDataset, DetectionSettings, Detection
     def exporters(self) -> dict[str, Callable[[Path], None]]:
         from hornbook.tasks.detection.export import export_onnx
 
-        is_one_stage = type(self.model).detect is Detector.detect
-        return {"onnx": partial(export_onnx, self.model, self.encoder, self.nms(0.0))} if is_one_stage else {}
+        return {"onnx": partial(export_onnx, self.model, self.encoder, self.nms(0.0))}
 
     def sections(self, train: AnnotatedDataset, val: AnnotatedDataset) -> "list[Section]":
         from hornbook.tasks.detection import report

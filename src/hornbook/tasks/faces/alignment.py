@@ -2,8 +2,9 @@
 
 import copy
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -155,6 +156,12 @@ class FaceAlignment(NetworkTask[LandmarkDataset, AlignmentSettings, LandmarkEnco
 
     def annotate(self, image: Image.Image, rows: Sequence[Mapping[str, Any]]) -> Image.Image:
         return draw_landmarks(image, rows)
+
+    def exporters(self) -> dict[str, Callable[[Path], None]]:
+        from hornbook.tasks.faces.export import export_aligner
+
+        frame = self.encoder.frame(self.settings.image_size, self.settings.image_size)
+        return {"onnx": partial(export_aligner, self._pipeline(), frame)}
 
     def sections(self, train: LandmarkDataset, val: LandmarkDataset) -> "list[Section]":
         from hornbook.tasks.faces.report import landmark_gallery

@@ -1,6 +1,8 @@
 """Closed-set identification: naming each face as one of the people who were trained on."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -62,6 +64,13 @@ class FaceClassification(FaceEmbedding):
         found.columns["prediction"] = [self.classes.values[best] for best in cosines.argmax(1)]
         found.columns["similarity"] = cosines.max(1).astype(float).round(4).tolist()
         return found
+
+    def exporters(self) -> dict[str, Callable[[Path], None]]:
+        from hornbook.tasks.faces.export import export_embedder
+
+        return {
+            "onnx": partial(export_embedder, self.model, self.encoder, self.embed, {"classes": self.classes.values})
+        }
 
     def sections(self, train: Pictures, val: Pictures) -> "list[Section]":
         targets, names = self.classes.targets(self.encoder.crops(val).labels)

@@ -21,8 +21,8 @@ from hornbook.tasks.images.inputs import Normalise
 T = TypeVar("T")
 FaceDetector = Callable[[Image.Image], list[Box]]
 
-_CROP_OVER_BOX = 1.3  # the side of a face's crop, over that of its box from brow to chin
-_CASCADE_LEVELS = 3
+CROP_OVER_BOX = 1.3  # the side of a face's crop, over that of its box from brow to chin
+CASCADE_LEVELS = 3
 _LARGEST_CROP = 256  # pixels
 
 
@@ -30,7 +30,7 @@ def whole_image(image: Image.Image) -> list[Box]:
     """The detector for images that are each one face already. It gives the box whose crop is the whole image."""
     x = image.width / 2
     y = image.height / 2
-    half_side = max(image.size) / _CROP_OVER_BOX / 2
+    half_side = max(image.size) / CROP_OVER_BOX / 2
     return [(x - half_side, y - half_side, x + half_side, y + half_side)]
 
 
@@ -48,7 +48,7 @@ class LandmarkCascade:
     @torch.no_grad()
     def landmarks(self, image: Image.Image, crop: FaceCrop) -> Points:
         """Find the five landmarks in the image's own pixels, starting from a rough `crop`."""
-        for _ in range(_CASCADE_LEVELS):
+        for _ in range(CASCADE_LEVELS):
             pixels = crop.pixels(image, self.image_size, self.normalise.channels)
             x, y = self.model(self.normalise.of(pixels[None]))[0].double().numpy().T
             landmarks = crop.to_image(x + 1j * y)
@@ -96,7 +96,7 @@ class FacePipeline:
 
     def align(self, image: Image.Image, box: Box) -> Face:
         """Centre the face in a box."""
-        crop = FaceCrop.from_box(box, _CROP_OVER_BOX)
+        crop = FaceCrop.from_box(box, CROP_OVER_BOX)
         if self.aligner is None:
             return Face(box, crop, np.empty(0, complex))
         landmarks = self.aligner.landmarks(image, crop)

@@ -1,6 +1,8 @@
 """Open-set face verification: telling apart people who were never trained on."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -124,6 +126,11 @@ class FaceVerification(FaceEmbedding):
         embeddings = found.columns.pop("embedding")
         found.columns["prediction"] = [embedding.astype(float).round(5).tolist() for embedding in embeddings]
         return found
+
+    def exporters(self) -> dict[str, Callable[[Path], None]]:
+        from hornbook.tasks.faces.export import export_embedder
+
+        return {"onnx": partial(export_embedder, self.model, self.encoder, self.embed, {"threshold": self.threshold()})}
 
     def sections(self, train: Pictures, val: Pictures) -> "list[Section]":
         from hornbook.tasks.faces.report import hardest_pairs, score_histogram

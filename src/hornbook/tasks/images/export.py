@@ -65,6 +65,12 @@ def export_onnx(
     write_onnx(path, module, [pixels], ["probabilities"], {"classes": classes, "image_size": side}, agrees)
 
 
+def any_picture(frame: Frame) -> Input:
+    """The input `pixels` of a file that takes one RGB image of any size."""
+    example = smooth_noise(1, frame.height + 5, frame.width + 11, frame)[0]
+    return Input("pixels", torch.tensor(example), {0: "height", 1: "width"})
+
+
 def smooth_noise(count: int, height: int, width: int, frame: Frame) -> NDArray[Any]:
     """Generate smooth random images to check an export with, since the run's own data may be gone.
 

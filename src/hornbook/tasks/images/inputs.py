@@ -43,18 +43,34 @@ def framed(pixels: Tensor, frame: Frame) -> Tensor:
             intensity.
         frame: Gives the shape of the result, (batch, frame.height, frame.width, frame.channels).
     """
-    images = pixels.permute(0, 3, 1, 2).float()
-    if isinstance(frame.intensity, tuple):
-        black, white = frame.intensity
-        images = ((images - black) / (white - black) * 255).nan_to_num(0).clamp(0, 255).round()
-    if frame.channels == 1:
-        images = (images * images.new_tensor(_LUMA)[:, None, None]).sum(1, keepdim=True).round()
+    images = with_channels(as_bytes(pixels, frame), frame)
     if frame.crop_mode:
         return resize_then_crop(images, frame).permute(0, 2, 3, 1)
     if frame.crop:
         images = _centre_crop(images, frame.crop)
     images = F.interpolate(images, (frame.height, frame.width), mode="bilinear", antialias=True).round()
     return images.permute(0, 2, 3, 1)
+
+
+def as_bytes(pixels: Tensor, frame: Frame) -> Tensor:
+    """Do what `Frame.open` does. The result is whole numbers from 0 to 255, as floats (batch, 3, height, width)."""
+    images = pixels.permute(0, 3, 1, 2).float()
+    if isinstance(frame.intensity, tuple):
+        black, white = frame.intensity
+        images = ((images - black) / (white - black) * 255).nan_to_num(0).clamp(0, 255).round()
+    return images
+
+
+def with_channels(images: Tensor, frame: Frame) -> Tensor:
+    """Make such images grey, if the frame is."""
+    if frame.channels == 1:
+        return (images * images.new_tensor(_LUMA)[:, None, None]).sum(1, keepdim=True).round()
+    return images
+
+
+def size_of(pixels: Tensor) -> Tensor:
+    """The width and the height of one image (height, width, ...), which an exported file measures as it runs."""
+    return torch.stack([torch.full((), pixels.size(axis), dtype=torch.float32) for axis in (1, 0)])
 
 
 def _centre_crop(images: Tensor, share: float) -> Tensor:

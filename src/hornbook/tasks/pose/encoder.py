@@ -16,7 +16,7 @@ from hornbook.i18n import tr
 from hornbook.tasks.images.encoder import PictureEncoder
 from hornbook.tasks.pose.settings import CPMSettings, PoseFacts, PoseSettings
 
-_MARGIN = 0.125  # A top-down window reaches beyond its person's box by this share of the box's longer side.
+MARGIN = 0.125  # A top-down window reaches beyond its person's box by this share of the box's longer side.
 
 
 class PoseExample(NamedTuple):
@@ -129,7 +129,7 @@ class TopDownPoseEncoder(PoseEncoder):
 
     def box_window(self, box: Box) -> Window:
         """Return the window around a person's box."""
-        return Window.around(box, _MARGIN)
+        return Window.around(box, MARGIN)
 
 
 def relative_poses(examples: list[PoseExample]) -> NDArray[np.float64]:

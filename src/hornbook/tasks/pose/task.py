@@ -1,8 +1,9 @@
 """Pose estimation. This is the bottom-up way, in which the network sees the whole image and finds everyone at once."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -240,6 +241,11 @@ class PoseEstimation(NetworkTask[AnnotatedDataset, PoseSettings, PoseEncoder]):
     def annotate(self, image: Image.Image, rows: Sequence[Mapping[str, Any]]) -> Image.Image:
         (row,) = rows
         return draw_poses(image, [result["keypoints"] for result in row["prediction"]], self.skeleton)
+
+    def exporters(self) -> dict[str, Callable[[Path], None]]:
+        from hornbook.tasks.pose.export import export_onnx
+
+        return {"onnx": partial(export_onnx, self.model, self.encoder)}
 
     def sections(self, train: AnnotatedDataset, val: AnnotatedDataset) -> "list[Section]":
         from hornbook.tasks.pose import report

@@ -1,7 +1,9 @@
 """Object detection with proposals from selective search: R-CNN, SPP-net and Fast R-CNN."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import chain, zip_longest
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -17,6 +19,7 @@ from hornbook.models.detection.boxes import is_at_least_a_pixel
 from hornbook.models.detection.nms import NMS, Detections
 from hornbook.models.layers.convolution import folded
 from hornbook.models.regions.detector import RegionDetector
+from hornbook.models.regions.selective_search import searched_size
 from hornbook.models.regions.svms import HeadExamples, SvmDetector
 from hornbook.tasks.detection.batches import DetectionBatch, DetectionLoader
 from hornbook.tasks.detection.task import ObjectDetection
@@ -57,6 +60,13 @@ class SelectiveSearchDetection(ObjectDetection):
 
     def detect(self, model: Any, pixels: Pixels, nms: NMS) -> list[Detections]:
         return model.detect(self.encoder.normalise.of(pixels), nms, self.proposals(pixels))
+
+    def exporters(self) -> dict[str, Callable[[Path], None]]:
+        from hornbook.tasks.detection.export import Proposer, export_onnx
+
+        size = searched_size(self.frame.height, self.frame.width, self.settings.search_size)
+        proposer = Proposer(self.proposals, {"searched_size": size, "proposals": self.settings.proposals})
+        return {"onnx": partial(export_onnx, self.model, self.encoder, self.nms(0.0), proposer=proposer)}
 
     def validation(self, val: AnnotatedDataset, loader: DetectionLoader) -> tuple[Callable[[], Metrics], float]:
         """SVMs suit only the features that they were fitted on, so each validation first fits them again.

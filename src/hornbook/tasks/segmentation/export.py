@@ -11,7 +11,7 @@ from torch.nn import functional as F
 from hornbook.data.images.decode import Pixels
 from hornbook.engine.onnx import Input, Session, write_onnx
 from hornbook.models.layers.convolution import folded
-from hornbook.tasks.images.export import smooth_noise
+from hornbook.tasks.images.export import any_picture, smooth_noise
 from hornbook.tasks.images.inputs import framed
 from hornbook.tasks.segmentation.encoder import MaskEncoder
 
@@ -49,9 +49,5 @@ def export_onnx(model: nn.Module, encoder: MaskEncoder, predict_mask: Callable[[
         return bool((mask == predict_mask(image)).mean() >= _LEAST_AGREEMENT)
 
     module = _ExportedSegmenter(model, encoder).cpu().to(memory_format=torch.contiguous_format)
-    if scale:
-        pixels = Input("pixels", torch.tensor(image), {})
-    else:
-        of_another_size = smooth_noise(1, height + 5, width + 11, frame)[0]
-        pixels = Input("pixels", torch.tensor(of_another_size), {0: "height", 1: "width"})
+    pixels = Input("pixels", torch.tensor(image), {}) if scale else any_picture(frame)
     write_onnx(path, module, [pixels], ["mask"], {"classes": encoder.schema["classes"]}, agrees)
