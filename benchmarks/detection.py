@@ -4,12 +4,14 @@ Every run starts with an empty cache of decoded pictures. Only the command that 
 """
 
 import time
+from pathlib import Path
 
 from images import RESNET_18, train
 from race import DATA, RESULTS, hornbook, main, peer
 
 BCCD, NUCLEI, COCO = (DATA / "vision" / name for name in ("bccd", "nuclei", "coco_mini"))
 PEER = RESULTS / "yolo11n"
+DETR_STEPS = 100
 
 
 def evaluated(run, data):
@@ -40,6 +42,36 @@ def blood():
         "s": ours.seconds,
         "pictures a second": _pictures_a_second(ours.output["run"], sorted(BCCD.rglob("*.jpg"))),
     }
+
+
+def blood_from_coco():
+    """against DETR, fine-tuned from COCO's weights, in a fifth of its time. Both are scored by the same code"""
+    theirs = peer("hf_detr.py", BCCD, DETR_STEPS)
+    detections = theirs.output["detections"]
+    seconds = theirs.seconds - theirs.output["predicting"]
+    test = _scored(detections)
+    speed = len(detections) / theirs.output["predicting"]
+    yield {
+        "tool": "DETR",
+        "test map50": test["map50"],
+        "test map": test["map"],
+        "s": seconds,
+        "pictures a second": speed,
+    }
+    ours = train("yolov2", BCCD, "--time", int(seconds / 5), "--set", "image_size=320")
+    test = evaluated(ours.output["run"], BCCD / "test")
+    speed = _pictures_a_second(ours.output["run"], sorted((BCCD / "test").rglob("*.jpg")))
+    row = {"tool": "yolov2", "test map50": test["map50"], "test map": test["map"], "s": ours.seconds}
+    yield row | {"pictures a second": speed}
+
+
+def _scored(detections):
+    from hornbook.data.annotations.reader import read_annotated
+    from hornbook.tasks.detection.metrics import score_detections
+    from hornbook.tasks.detection.predictions import ImageResults
+
+    images = read_annotated(BCCD / "test", None).images
+    return score_detections(images, [ImageResults(detections[Path(image.name).stem]) for image in images]).metrics
 
 
 def _pictures_a_second(folder, files):
@@ -76,4 +108,4 @@ def other_data():
 
 
 if __name__ == "__main__":
-    main(blood, blood_each, blood_long, blood_pretrained, other_data)
+    main(blood, blood_from_coco, blood_each, blood_long, blood_pretrained, other_data)
