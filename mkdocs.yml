@@ -39,6 +39,7 @@ plugins:
 nav:
   - README.md
   - 中文: README.zh.md
+  - installing.md
   - The course:
       - course/first-steps.md
       - course/first-steps.zh.md
@@ -58,6 +59,7 @@ nav:
   - auto.md
   - runs.md
   - serving.md
+  - troubleshooting.md
   - Tables and series:
       - tables/tables.md
       - tables/shipping.md
@@ -66,6 +68,7 @@ nav:
       - tables/forecasting.md
   - Pictures:
       - pictures/images.md
+      - multi-label.md
       - pictures/detection.md
       - pictures/regions.md
       - pictures/segmentation.md

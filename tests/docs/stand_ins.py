@@ -122,6 +122,7 @@ _WRITERS = {
     "corpus/": folder(**{"one.txt": lines(*ENGLISH), "two.txt": lines(*ENGLISH)}),
     "红楼梦.txt": lines(*CHINESE * 4),
     "questions-words.txt": lines(": family", "man woman king queen"),
+    "films.csv": lines("plot,genres", *(f"{text},{('war', 'drama', 'drama;war')[len(text) % 3]}" for text in ENGLISH)),
     "reviews.csv": labelled("text,label", ENGLISH),
     "waimai": labelled("review,label", CHINESE),
     "titanic": lines("age,sex,fare,label", *PASSENGERS),
@@ -166,6 +167,7 @@ _WRITERS = {
     # Hub ids, and what an earlier command of the reader's would have left
     "timm/resnet18.a1_in1k": resnet18,
     "google-bert/bert-base-uncased google-bert/bert-base-chinese": exported("hf", "bert", ENGLISH + CHINESE),
+    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2": exported("hf", "bert", ENGLISH + CHINESE),
     "openai-community/gpt2": exported("hf", "gpt", ENGLISH, tokens="bpe"),
     "HuggingFaceTB/SmolLM2-135M-Instruct": exported("hf", "gpt", PAIRS, task="chat", **_LLAMA),
     "games.md:runs/alphago-zero-1": trained("alphago-zero", "go-7x7"),

@@ -7,7 +7,7 @@ from typing import Any
 
 from hornbook import catalogue
 from hornbook.catalogue.ensemble import ENSEMBLE
-from hornbook.data.hub import is_cached
+from hornbook.data.hub_cache import is_cached
 from hornbook.errors import HornbookError
 from hornbook.i18n import tr
 from hornbook.settings import canonical, require_known
@@ -99,7 +99,7 @@ def _members_for(portfolio: Portfolio, origin: Run) -> list[Member]:
 
 def _with_cached_weights(portfolio: Portfolio, wishes: Wishes, train: Any) -> tuple[list[Entrant], list[str]]:
     members = [member for member in portfolio.members if member.suits(train)]
-    suitable = portfolio.pretrained(train)
+    suitable = portfolio.weights_for(train, wishes.seconds)
     for name in filter(is_cached, suitable):
         try:
             return _entrants(portfolio, members, wishes, name)

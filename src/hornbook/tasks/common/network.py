@@ -8,9 +8,10 @@ from typing import Any, TypeVar
 
 import torch
 from torch import Tensor, nn
+from torch.overrides import TorchFunctionMode
 
 from hornbook.engine.descent import Batches, Descent, Objective, to_arrays, to_tensors
-from hornbook.engine.hardware import Hardware, keep_freed_memory
+from hornbook.engine.hardware import Hardware, keep_freed_memory, tell_of_idle_card
 from hornbook.engine.learner import Arrays, Metrics, Validation
 from hornbook.engine.settings import DescentSettings
 from hornbook.engine.speed import measured
@@ -41,6 +42,10 @@ class NetworkTask(Task[Data, S, E]):
 
     def measure_hardware(self) -> None:
         self.hardware = measured(self.hardware)
+
+    def advise_on_hardware(self) -> None:
+        if self.setup.device != "cpu":
+            tell_of_idle_card()
 
     def hardware_choices(self) -> dict[str, object]:
         return self.hardware.choices()
@@ -108,6 +113,7 @@ class NetworkTask(Task[Data, S, E]):
         validate: Callable[[], Metrics],
         share: float = 1.0,
         memory: dict[str, Tensor] | None = None,
+        trained: nn.Module | None = None,
     ) -> Descent:
         """Gradient descent under the run's settings.
 
@@ -117,10 +123,11 @@ class NetworkTask(Task[Data, S, E]):
             validate: Gives a quick score on held-out data.
             share: The cost of `validate`, as a share of that of the final evaluation.
             memory: Tensors that the losses carry from step to step, such as a recurrent state.
+            trained: The part of the model that changes, if it is only a part. The checkpoint holds no more.
         """
         validation = Validation(validate, share, self.monitor, self.settings.checks, self.settings.patience)
         return Descent(
-            self.model,
+            self.model if trained is None else trained,
             objectives,
             batches,
             validation,
@@ -165,6 +172,17 @@ class NetworkTask(Task[Data, S, E]):
             "parameters": self.parameter_count(),
             "flops": sum(layer.flops for layer in layers),
         }
+
+
+class SkipInit(TorchFunctionMode):
+    """Inside this, layers get no random weights. For a network that is about to be loaded, that saves a second."""
+
+    def __torch_function__(
+        self, func: Callable[..., Any], types: Any, args: Sequence[Any] = (), kwargs: dict[str, Any] | None = None
+    ) -> Any:
+        if kwargs and getattr(func, "__module__", None) == nn.init.__name__:
+            return kwargs["tensor"]
+        return func(*args, **(kwargs or {}))
 
 
 def load_arrays(model: nn.Module, weights: Arrays) -> None:

@@ -1,7 +1,6 @@
 """What the tasks share that draw on images, for a report or for the files of `predict`."""
 
 import colorsys
-import contextlib
 import io
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -12,13 +11,13 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from hornbook.data.images.tiff import stem_of
+from hornbook.report.fonts import CHINESE_FONTS, installed_font
 
 Colour = tuple[int, ...]
 
 _HUE_STEP = 0.618  # Steps of the golden ratio around the colour wheel keep any number of hues apart.
 _LUMA = (0.299, 0.587, 0.114)
-# These fonts have Chinese on Linux, Windows and macOS. The last one is for the other scripts.
-_FONTS = ("NotoSansCJK-Regular.ttc", "wqy-microhei.ttc", "msyh.ttc", "Hiragino Sans GB.ttc", "DejaVuSans.ttf")
+_FONTS = (*CHINESE_FONTS, "DejaVuSans.ttf")  # The last one is for the other scripts.
 
 
 def class_colour(index: int) -> Colour:
@@ -54,10 +53,11 @@ def draw_legend(canvas: Image.Image, entries: Sequence[tuple[str, Colour]]) -> N
         draw_caption(canvas, text, (0, row * height), colour, line_width)
 
 
-def draw_class(image: Image.Image, label: object, probability: float, classes: Sequence[object]) -> Image.Image:
-    """Return a copy with a classifier's answer in its corner."""
+def draw_classes(image: Image.Image, answers: Iterable[tuple[object, float]], classes: Sequence[object]) -> Image.Image:
+    """Return a copy with a classifier's answers, each a label and its probability, in its corner."""
     canvas = image.convert("RGB")
-    draw_legend(canvas, [(f"{label} {probability:.2f}", class_colour(classes.index(label)))])
+    entries = [(f"{label} {probability:.2f}", class_colour(classes.index(label))) for label, probability in answers]
+    draw_legend(canvas, entries)
     return canvas
 
 
@@ -68,11 +68,8 @@ def _caption_height(line_width: int) -> int:
 @cache
 def _font(size: int, is_ascii: bool) -> Any:
     """Pillow's own font has only the Latin alphabet."""
-    if not is_ascii:
-        for name in _FONTS:
-            with contextlib.suppress(OSError):
-                return ImageFont.truetype(name, size)
-    return ImageFont.load_default(size)
+    font = None if is_ascii else installed_font(_FONTS, size)
+    return font or ImageFont.load_default(size)
 
 
 def as_jpeg(image: Image.Image) -> bytes:

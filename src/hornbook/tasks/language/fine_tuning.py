@@ -5,13 +5,12 @@ any task of the same model. The schema says whether it is `pretrained`, and keep
 texts of a published model.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import nullcontext
 from typing import Any
 
 import torch
 from torch import nn
-from torch.overrides import TorchFunctionMode
 
 from hornbook.data.notes import Notes
 from hornbook.errors import HornbookError
@@ -19,7 +18,7 @@ from hornbook.i18n import tr
 from hornbook.models.language.gpt import GPT
 from hornbook.models.layers.lora import add_lora, merged
 from hornbook.models.text.bert import BERT
-from hornbook.tasks.common.network import NetworkTask
+from hornbook.tasks.common.network import NetworkTask, SkipInit
 from hornbook.tasks.common.task import AnyTask
 from hornbook.tasks.common.transfer import copy_weights, fix_text_model
 from hornbook.tasks.language.settings import FineTuningSettings, LoRASettings
@@ -27,17 +26,6 @@ from hornbook.tasks.language.settings import FineTuningSettings, LoRASettings
 TransformerTask = NetworkTask[Any, FineTuningSettings, Any]
 
 _BYTES_A_FROZEN_PARAMETER = 14  # in float32: the weight, and two copies while the best is replaced; and 16 bits
-
-
-class SkipInit(TorchFunctionMode):
-    """Inside this, layers get no random weights. For a network that is about to be loaded, that saves a second."""
-
-    def __torch_function__(
-        self, func: Callable[..., Any], types: Any, args: Sequence[Any] = (), kwargs: dict[str, Any] | None = None
-    ) -> Any:
-        if kwargs and getattr(func, "__module__", None) == nn.init.__name__:
-            return kwargs["tensor"]
-        return func(*args, **(kwargs or {}))
 
 
 def start_from(task: TransformerTask, origin: AnyTask) -> None:
@@ -106,8 +94,11 @@ def _freeze(body: Any, layers: int) -> None:
         module.requires_grad_(False)
 
 
-def load_origin(task: TransformerTask, notes: Notes) -> None:
-    """Copy in the weights of --weights, if it was given. Its head is kept only if it has the same classes."""
+def load_origin(task: TransformerTask, notes: Notes, head_fits: bool = True) -> None:
+    """Copy in the weights of --weights, if it was given.
+
+    Its head is kept only if it has the same classes, and if it reads the same features, which `head_fits` says.
+    """
     origin = task.setup.origin
     if origin is None:
         if task.settings.frozen:
@@ -119,17 +110,18 @@ def load_origin(task: TransformerTask, notes: Notes) -> None:
     new_classes = [str(name) for name in task.schema.get("classes", ())]
     weights = merged(origin.weights())
     head = {name: weights.pop(name) for name in list(weights) if name.startswith("head.")}
-    if sorted(old_classes) == sorted(new_classes):
+    if head_fits and sorted(old_classes) == sorted(new_classes):
         order = [old_classes.index(name) for name in new_classes]
         weights |= {name: array[order] for name, array in head.items()}
-    elif old_classes and new_classes:
+    elif head_fits and old_classes and new_classes:
         notes.say(
             tr(
                 "The last layer starts anew, since --weights has other classes: {old_classes}.",
                 old_classes=old_classes[:10],
             )
         )
-    load_pretrained(task.model, weights, share_frozen=has_lora(task))
+    is_frozen = task.settings.frozen == task.settings.layers
+    load_pretrained(task.model, weights, share_frozen=has_lora(task) or is_frozen)
     task.setup.origin = None  # its memory is needed for training
 
 
