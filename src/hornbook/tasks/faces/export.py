@@ -163,5 +163,5 @@ def _write(
     def check(session: Session) -> bool:
         return any(agrees_on(session, pixels) for pixels in smooth_noise(_CHECKED_IMAGES, 150, 200, module.frame))
 
-    module.cpu().to(memory_format=torch.contiguous_format)  # type: ignore[call-overload]
+    module.cpu().to(memory_format=torch.contiguous_format)
     write_onnx(path, module, [any_picture(module.frame), Input("box", box, {})], outputs, metadata, check)
