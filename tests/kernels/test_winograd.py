@@ -9,6 +9,7 @@ from hornbook.engine.hardware import Hardware
 from hornbook.kernels import winograd
 from hornbook.kernels.convolution import WinogradConv2d, use_winograd, winograd_saving
 from hornbook.models.images.resnet import ResNet
+from hornbook.tasks.images.frozen import FrozenStages
 from hornbook.tasks.images.inference import InferenceCopy
 
 CPU = Hardware(torch.device("cpu"), bf16=False)
@@ -61,6 +62,7 @@ def test_a_copy_gives_the_networks_output_with_any_number_of_threads(threads, mo
     torch.set_num_threads(threads)
     torch.testing.assert_close(InferenceCopy(model.stages, CPU, MANY_PIXELS)(images), model.stages(images))
     assert sum(convolved) == (3 * len(images) if threads <= len(images) else 0)
+    torch.testing.assert_close(FrozenStages(model.stages, CPU, MANY_PIXELS, 2)(images), model.features(images)[1:])
     assert torch.get_num_threads() == threads
     assert not any(isinstance(layer, WinogradConv2d) for layer in model.modules())
 

@@ -19,7 +19,7 @@ from hornbook.engine.hardware import Hardware
 from hornbook.errors import HornbookError
 from hornbook.i18n import tr
 from hornbook.kernels.shard import Shard
-from hornbook.tasks.images.inference import InferenceCopy, batch_size
+from hornbook.tasks.images.inference import InferenceCopy, batch_size, map_side_by_side, thread_parts
 
 _CACHED = torch.bfloat16  # it halves the memory, and its rounding is far below the noise of a mini-batch
 _MOST_ECHOED = 1 << 29  # bytes of the latest views, from which echoes are drawn
@@ -40,16 +40,20 @@ class FrozenStages:
 
     @cached_property
     def _copies(self) -> list[InferenceCopy]:
-        """One for each feature map that is kept."""
-        first_kept = len(self.stages) - self.maps_kept
-        parts = [self.stages[: first_kept + 1], *([stage] for stage in self.stages[first_kept + 1 :])]
-        return [InferenceCopy(nn.Sequential(*part), self.hardware, self.pixels) for part in parts]
+        return [InferenceCopy(stage, self.hardware, self.pixels) for stage in self.stages]
 
     def __call__(self, images: Tensor) -> list[Tensor]:
+        """Where the threads each take a part of the batch, they take it through all the stages with no wait between."""
+        if not any(stage.uses_winograd for stage in self._copies):
+            return self._feature_maps(images)
+        parts = map_side_by_side(self._feature_maps, thread_parts(images))
+        return [torch.cat(maps) for maps in zip(*parts, strict=True)]
+
+    def _feature_maps(self, images: Tensor) -> list[Tensor]:
         feature_maps = [images]
-        for part in self._copies:
-            feature_maps.append(part(feature_maps[-1]))
-        return feature_maps[1:]
+        for stage in self._copies:
+            feature_maps = [*feature_maps, stage(feature_maps[-1])][-self.maps_kept :]
+        return feature_maps
 
 
 class CachedViews:

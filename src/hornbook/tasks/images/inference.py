@@ -45,6 +45,12 @@ def map_side_by_side(function: Callable[[Item], Result], items: Sequence[Item]) 
         torch.set_num_threads(threads)
 
 
+def thread_parts(images: Tensor) -> Sequence[Tensor]:
+    """A part of the batch for each of torch's threads, or the whole batch if it has too few images for that."""
+    threads = torch.get_num_threads()
+    return images.tensor_split(threads) if threads <= len(images) else [images]
+
+
 def gains_by_winograd(hardware: Hardware) -> bool:
     """Whether Winograd's algorithm is the faster route for convolutions. Instructions for bf16 are faster still."""
     return hardware.device.type == "cpu" and not hardware.bf16
@@ -64,10 +70,8 @@ class InferenceCopy:
         self.uses_winograd = is_worthwhile and use_winograd(self.module)
 
     def __call__(self, images: Tensor) -> Tensor:
-        threads = torch.get_num_threads()
-        if self.uses_winograd and 1 < threads <= len(images):
-            return torch.cat(map_side_by_side(self._forward, images.tensor_split(threads)))
-        return self._forward(images)
+        parts = thread_parts(images) if self.uses_winograd else [images]
+        return torch.cat(map_side_by_side(self._forward, parts)) if len(parts) > 1 else self._forward(images)
 
     @torch.no_grad()
     def _forward(self, images: Tensor) -> Tensor:
