@@ -66,3 +66,9 @@ def test_faster_frozen_stages_or_few_classes_leave_time_for_larger_images():
 
     assert side(stages=[stage._replace(saving=0.5) for stage in RESNET_18]) > side()
     assert side(classes=2) > side()
+
+
+def test_a_few_images_are_not_fine_tuned_in_the_time_of_a_few_steps():
+    few = replace(PHOTOS, images=200)
+    assert planned(classifiers.RESNET, few, Budget(25))[0].frozen == 5
+    assert planned(classifiers.RESNET, few, Budget())[0].frozen == 4

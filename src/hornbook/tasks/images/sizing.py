@@ -22,6 +22,7 @@ _IMAGENET = 224
 _MOST_CACHED = 2.1e9  # bytes of the frozen stages' output, at two a number
 _MOST_DECODED = 4e9  # bytes of pixels on disk
 _SIDE_TO_FINE_TUNE = 192  # with time only for smaller photos, it is better to train the head alone
+_FEWEST_TO_FINE_TUNE = 1000  # images. Fewer need as many steps, and so as much time
 _MOST_FOR_THE_HEAD = 5000  # images. With time to fine-tune on more, the head is never trained alone
 _HEAD_ECHO = 24.0  # the time may end before all the images are seen, and the head must be fitted by then
 _ENOUGH_A_CLASS = 200  # images, beyond which a head gains little
@@ -178,7 +179,8 @@ def _is_short(settings: StagedSettings, scale: Scale[ClassifierFacts]) -> bool:
     if settings.timm and len(facts.stages) == 1:  # its last stage is the whole network
         return True
     side = settings.image_size if settings.is_set("image_size") else min(_sides(facts)[-1], _SIDE_TO_FINE_TUNE)
-    needed = _PASSES_TO_FINE_TUNE * min(facts.images, _MOST_FOR_THE_HEAD) * sum(_stage_costs(facts, side))
+    images = min(max(facts.images, _FEWEST_TO_FINE_TUNE), _MOST_FOR_THE_HEAD)
+    needed = _PASSES_TO_FINE_TUNE * images * sum(_stage_costs(facts, side))
     return is_timed(scale) and seconds(scale) < needed
 
 
