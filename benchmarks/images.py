@@ -25,7 +25,10 @@ def scratch():
 
 
 def train(*arguments):
+    """With an empty cache, but for the machine's speed, which a user's machine also measures only once."""
     with scratch() as os.environ["HORNBOOK_CACHE"]:
+        (RESULTS / "speeds").mkdir(exist_ok=True)
+        Path(os.environ["HORNBOOK_CACHE"], "speeds").symlink_to(RESULTS / "speeds")
         return race.train(*arguments)
 
 
