@@ -10,7 +10,7 @@ from hornbook.kernels import winograd
 from hornbook.kernels.convolution import WinogradConv2d, use_winograd, winograd_saving
 from hornbook.models.images.resnet import ResNet
 from hornbook.tasks.images.frozen import FrozenStages
-from hornbook.tasks.images.inference import InferenceCopy
+from hornbook.tasks.images.inference import InferenceCopy, warm_up
 
 CPU = Hardware(torch.device("cpu"), bf16=False)
 MANY_PIXELS = 10**9
@@ -46,7 +46,8 @@ def test_any_other_convolution_is_left_to_torch(change):
     plain = {"in_channels": 32, "out_channels": 32, "kernel_size": 3, "padding": 1}
     other = nn.Sequential(nn.Conv2d(**plain | change))
     assert winograd_saving(other) == 0 < winograd_saving(nn.Conv2d(**plain))
-    assert not use_winograd(other)
+    use_winograd(other)
+    assert type(other[0]) is nn.Conv2d
 
 
 @pytest.mark.parametrize("threads", [1, 2, 6])
@@ -65,6 +66,15 @@ def test_a_copy_gives_the_networks_output_with_any_number_of_threads(threads, mo
     torch.testing.assert_close(FrozenStages(model.stages, CPU, MANY_PIXELS, 2)(images), model.features(images)[1:])
     assert torch.get_num_threads() == threads
     assert not any(isinstance(layer, WinogradConv2d) for layer in model.modules())
+
+
+def test_the_kernel_is_loaded_before_the_validations_that_will_use_it(monkeypatch):
+    loads = []
+    load_kernel = winograd.load_kernel
+    monkeypatch.setattr(winograd, "load_kernel", lambda: loads.append(load_kernel()))
+    for channels, pixels in ((32, MANY_PIXELS), (32, 100), (8, MANY_PIXELS)):
+        warm_up(nn.Conv2d(channels, channels, 3, padding=1), CPU, pixels)
+    assert len(loads) == len(winograd._convolve.signatures) == 1
 
 
 def test_few_pixels_do_not_repay_the_kernel_and_bf16_is_faster():

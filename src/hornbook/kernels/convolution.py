@@ -50,8 +50,8 @@ class WinogradConv2d(nn.Conv2d):
         return self.convolve(x, self.filters, self.offsets)
 
 
-def use_winograd(model: nn.Module) -> bool:
-    """Replace each convolution of a model that suits the algorithm, in place. Say whether there was one."""
+def use_winograd(model: nn.Module) -> None:
+    """Replace each convolution of a model that suits the algorithm, in place."""
     places = [
         (parent, name, layer)
         for parent in model.modules()
@@ -60,4 +60,3 @@ def use_winograd(model: nn.Module) -> bool:
     ]
     for parent, name, layer in places:
         setattr(parent, name, WinogradConv2d(layer))
-    return bool(places)

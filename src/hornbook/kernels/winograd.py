@@ -59,6 +59,11 @@ def convolve(images: Tensor, filters: Rows, bias: Rows) -> Tensor:
     return output.permute(0, 3, 1, 2)
 
 
+def load_kernel() -> None:
+    """Load the compiled code now, or compile it, by convolving a single pixel."""
+    convolve(torch.zeros(1, LANES, 1, 1), transformed(torch.zeros(LANES, LANES, 3, 3)), np.zeros(LANES, np.float32))
+
+
 @numba.njit(cache=True, nogil=True, error_model="numpy", _nrt=False)
 def _convolve(
     images: Rows, filters: Rows, bias: Rows, output: Rows, tiles: int, inputs: Rows, products: Rows, patch: Rows

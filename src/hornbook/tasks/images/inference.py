@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from hornbook.engine.hardware import Hardware
-from hornbook.kernels.convolution import use_winograd
+from hornbook.kernels.convolution import use_winograd, winograd_saving
 from hornbook.models.images.backbone import Backbone
 from hornbook.models.layers.convolution import folded
 
@@ -56,6 +56,18 @@ def gains_by_winograd(hardware: Hardware) -> bool:
     return hardware.device.type == "cpu" and not hardware.bf16
 
 
+def _is_winograd_worthwhile(module: nn.Module, hardware: Hardware, pixels: int) -> bool:
+    return pixels >= _FEWEST_FOR_WINOGRAD and gains_by_winograd(hardware) and winograd_saving(module) > 0
+
+
+def warm_up(module: nn.Module, hardware: Hardware, pixels: int) -> None:
+    """Load what an `InferenceCopy` will need, or the loop would take that cost for the cost of every validation."""
+    if _is_winograd_worthwhile(module, hardware, pixels):
+        from hornbook.kernels.winograd import load_kernel  # numba is slow to import
+
+        load_kernel()
+
+
 class InferenceCopy:
     """A copy of a module for inference, with batch normalisation folded in and in the hardware's precision.
 
@@ -66,8 +78,9 @@ class InferenceCopy:
     def __init__(self, module: nn.Module, hardware: Hardware, pixels: int = 0) -> None:
         self.dtype = torch.bfloat16 if hardware.bf16 else torch.float32
         self.module = folded(module).to(self.dtype, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        is_worthwhile = pixels >= _FEWEST_FOR_WINOGRAD and gains_by_winograd(hardware)
-        self.uses_winograd = is_worthwhile and use_winograd(self.module)
+        self.uses_winograd = _is_winograd_worthwhile(self.module, hardware, pixels)
+        if self.uses_winograd:
+            use_winograd(self.module)
 
     def __call__(self, images: Tensor) -> Tensor:
         parts = thread_parts(images) if self.uses_winograd else [images]

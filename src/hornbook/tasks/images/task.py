@@ -33,7 +33,7 @@ from hornbook.tasks.images.drawing import draw_class
 from hornbook.tasks.images.encoder import PictureEncoder, augmented
 from hornbook.tasks.images.fine_tuning import FineTuning
 from hornbook.tasks.images.frozen import check_echo
-from hornbook.tasks.images.inference import ClassifierInference, batch_size
+from hornbook.tasks.images.inference import ClassifierInference, batch_size, warm_up
 from hornbook.tasks.images.own_model import accepted_arguments, check_output_shape
 from hornbook.tasks.images.probe_sample import of_pictures
 from hornbook.tasks.images.reader import require_a_known_class, require_two_classes
@@ -209,6 +209,7 @@ class ImageClassification(NetworkTask[Pictures, ClassifierSettings, PictureEncod
             most_pixels //= 4
         every = math.ceil(len(targets) / self._most_validated(most_pixels))
         pixels = val.pixels[::every]
+        warm_up(self.model, self.hardware, math.prod(pixels.shape[:3]))
         return lambda: _loss_and_accuracy(self.logits(pixels), targets[::every]), len(pixels) / len(targets)
 
     def _most_validated(self, most_pixels: int) -> int:

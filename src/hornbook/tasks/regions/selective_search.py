@@ -1,6 +1,7 @@
 """Object detection with proposals from selective search: R-CNN, SPP-net and Fast R-CNN."""
 
 from collections.abc import Callable, Sequence
+from importlib import import_module
 from itertools import chain, zip_longest
 from typing import Any
 
@@ -69,6 +70,8 @@ class SelectiveSearchDetection(ObjectDetection):
             return validate, share
         assert isinstance(self.settings, SvmDetectorSettings)
         items = class_balanced_items(loader.data.images, self.settings.svm_pictures)
+        for name in ("ridge", "svm"):  # Now, or the loop would take their import for a cost of every validation.
+            import_module(f"hornbook.models.tables.estimators.{name}")
 
         def fit_and_validate() -> Metrics:
             model.fit_heads(self._head_examples(folded(model), loader, items))

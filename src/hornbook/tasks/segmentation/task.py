@@ -28,7 +28,7 @@ from hornbook.tasks.common.outputs import Predictions
 from hornbook.tasks.common.task import AnyTask
 from hornbook.tasks.images.backbones import build_on_backbone, fix_backbone, load_origin
 from hornbook.tasks.images.frozen import check_echo
-from hornbook.tasks.images.inference import InferenceCopy, map_side_by_side
+from hornbook.tasks.images.inference import InferenceCopy, map_side_by_side, warm_up
 from hornbook.tasks.images.own_model import accepted_arguments, check_output_shape
 from hornbook.tasks.images.probe_sample import of_regions
 from hornbook.tasks.segmentation.encoder import MaskEncoder
@@ -156,6 +156,7 @@ class Segmentation(NetworkTask[MaskDataset, SegmentationSettings, MaskEncoder]):
     def _validation(self, val: MaskDataset) -> tuple[Callable[[], Metrics], float]:
         """A score on evenly spaced validation images, and its cost as a share of scoring them all."""
         pixels = self._tiled_pixels(val)
+        warm_up(self.model, self.hardware, pixels)
         most_pixels = _MOST_PIXELS_VALIDATED
         if self._echo and not self.stops_early:  # one validation tile then costs as much as several of training
             most_pixels //= 2
