@@ -89,8 +89,8 @@ class ImageClassification(NetworkTask[Pictures, ClassifierSettings, PictureEncod
         origin = self.setup.origin
         same_classes = origin is not None and origin.schema["classes"] == self.classes.values
         sides = input_sides(origin and origin.model)
-        counts = {"images": len(train), "classes": len(self.classes)}
-        return ClassifierFacts(**vars(facts), **counts, same_classes=same_classes, **sides)
+        classes = len(self.classes)
+        return ClassifierFacts(**vars(facts), images=len(train), classes=classes, same_classes=same_classes, **sides)
 
     def build(self) -> None:
         """A user's class is given those of `classes`, `num_classes`, `channels` and `image_size` that it names."""
