@@ -34,7 +34,8 @@ _FOUR = np.float32(4)
 _FIVE = np.float32(5)
 _EIGHT = np.float32(8)
 
-_helper: Any = numba.njit(forceinline=True, error_model="numpy")
+_njit: Any = numba.njit  # its types lack the options that spare it half of its time to compile
+_helper = _njit(forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=False)
 
 
 def transformed(weight: Tensor) -> Rows:
@@ -64,7 +65,7 @@ def load_kernel() -> None:
     convolve(torch.zeros(1, LANES, 1, 1), transformed(torch.zeros(LANES, LANES, 3, 3)), np.zeros(LANES, np.float32))
 
 
-@numba.njit(cache=True, nogil=True, error_model="numpy")
+@_njit(cache=True, nogil=True, error_model="numpy", _nrt=False)
 def _convolve(
     images: Rows, filters: Rows, bias: Rows, output: Rows, tiles: int, inputs: Rows, products: Rows, patch: Rows
 ) -> None:

@@ -26,6 +26,8 @@ from hornbook.tasks.language.settings import NGramSettings, TokenFacts
 if TYPE_CHECKING:
     from hornbook.report.page import Section
 
+_COSTLY_VOCABULARY = 100_000  # tokens, each of which is scored for every token that is generated
+
 
 class NGramLanguageModelling(Task[Corpus, NGramSettings, CorpusEncoder]):
     """An n-gram model, which can also be read from and written as an ARPA file. This task needs no torch."""
@@ -91,7 +93,8 @@ class NGramLanguageModelling(Task[Corpus, NGramSettings, CorpusEncoder]):
     def sections(self, train: Corpus, val: Corpus) -> "list[Section]":
         from hornbook.tasks.language.report import sections
 
-        return sections(self.log_probs, self.generate, self.encoder, val)
+        is_brief = len(self.encoder.tokenizer) >= _COSTLY_VOCABULARY
+        return sections(self.log_probs, self.generate, self.encoder, val, is_brief)
 
     # Saving and loading
 
