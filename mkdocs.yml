@@ -39,6 +39,7 @@ plugins:
 nav:
   - README.md
   - 中文: README.zh.md
+  - installing.md
   - The course:
       - course/first-steps.md
       - course/first-steps.zh.md
@@ -67,6 +68,7 @@ nav:
       - tables/forecasting.md
   - Pictures:
       - pictures/images.md
+      - multi-label.md
       - pictures/detection.md
       - pictures/regions.md
       - pictures/segmentation.md
