@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from importlib import import_module
 from itertools import chain, zip_longest
 from pathlib import Path
 from typing import Any
@@ -79,6 +80,8 @@ class SelectiveSearchDetection(ObjectDetection):
             return validate, share
         assert isinstance(self.settings, SvmDetectorSettings)
         items = class_balanced_items(loader.data.images, self.settings.svm_pictures)
+        for name in ("ridge", "svm"):  # Now, or the loop would take their import for a cost of every validation.
+            import_module(f"hornbook.models.tables.estimators.{name}")
 
         def fit_and_validate() -> Metrics:
             model.fit_heads(self._head_examples(folded(model), loader, items))
