@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from hornbook.engine.hardware import Hardware
-from hornbook.kernels.convolution import use_winograd
+from hornbook.kernels.convolution import use_winograd, winograd_saving
 from hornbook.models.images.backbone import Backbone
 from hornbook.models.layers.convolution import folded
 
@@ -45,9 +45,27 @@ def map_side_by_side(function: Callable[[Item], Result], items: Sequence[Item]) 
         torch.set_num_threads(threads)
 
 
+def thread_parts(images: Tensor) -> Sequence[Tensor]:
+    """A part of the batch for each of torch's threads, or the whole batch if it has too few images for that."""
+    threads = torch.get_num_threads()
+    return images.tensor_split(threads) if threads <= len(images) else [images]
+
+
 def gains_by_winograd(hardware: Hardware) -> bool:
     """Whether Winograd's algorithm is the faster route for convolutions. Instructions for bf16 are faster still."""
     return hardware.device.type == "cpu" and not hardware.bf16
+
+
+def _is_winograd_worthwhile(module: nn.Module, hardware: Hardware, pixels: int) -> bool:
+    return pixels >= _FEWEST_FOR_WINOGRAD and gains_by_winograd(hardware) and winograd_saving(module) > 0
+
+
+def warm_up(module: nn.Module, hardware: Hardware, pixels: int) -> None:
+    """Load what an `InferenceCopy` will need, or the loop would take that cost for the cost of every validation."""
+    if _is_winograd_worthwhile(module, hardware, pixels):
+        from hornbook.kernels.winograd import load_kernel  # numba is slow to import
+
+        load_kernel()
 
 
 class InferenceCopy:
@@ -60,14 +78,13 @@ class InferenceCopy:
     def __init__(self, module: nn.Module, hardware: Hardware, pixels: int = 0) -> None:
         self.dtype = torch.bfloat16 if hardware.bf16 else torch.float32
         self.module = folded(module).to(self.dtype, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        is_worthwhile = pixels >= _FEWEST_FOR_WINOGRAD and gains_by_winograd(hardware)
-        self.uses_winograd = is_worthwhile and use_winograd(self.module)
+        self.uses_winograd = _is_winograd_worthwhile(self.module, hardware, pixels)
+        if self.uses_winograd:
+            use_winograd(self.module)
 
     def __call__(self, images: Tensor) -> Tensor:
-        threads = torch.get_num_threads()
-        if self.uses_winograd and 1 < threads <= len(images):
-            return torch.cat(map_side_by_side(self._forward, images.tensor_split(threads)))
-        return self._forward(images)
+        parts = thread_parts(images) if self.uses_winograd else [images]
+        return torch.cat(map_side_by_side(self._forward, parts)) if len(parts) > 1 else self._forward(images)
 
     @torch.no_grad()
     def _forward(self, images: Tensor) -> Tensor:
