@@ -136,6 +136,7 @@ def test_a_head_on_long_texts_resumes_exactly_and_reads_no_text_again(encoder, m
     np.testing.assert_equal(hornbook.resume("stopped", quiet=True).task.weights(), whole.task.weights())
 
 
+@pytest.mark.slow
 def test_a_learning_rate_asks_for_fine_tuning_which_transformers_loads(encoder):
     run = hornbook.train("bert", labelled(20), weights=encoder, lr=1e-3, steps=1, **QUIET)
     folder = run.export("hf", "exported")

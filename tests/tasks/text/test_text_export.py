@@ -66,8 +66,8 @@ def test_the_graph_finds_the_features_of_any_word():
     ("model", "settings"),
     [
         ("bow", {"weighting": "tfidf", "ngrams": 3, "tokens": "char"}),
-        ("naive-bayes", {"weighting": "count", "tokens": "word"}),
         ("lstm", TINY | {"max_length": 6, "layers": 2, "tokens": "word"}),
+        pytest.param("naive-bayes", {"weighting": "count", "tokens": "word"}, marks=pytest.mark.slow),
         pytest.param("bow", {"tokens": "word"}, marks=pytest.mark.slow),
         pytest.param("naive-bayes", {"tokens": "char"}, marks=pytest.mark.slow),
         pytest.param("lstm", TINY | {"max_length": 2, "gate": "hard-sigmoid"}, marks=pytest.mark.slow),
