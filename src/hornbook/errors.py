@@ -2,7 +2,6 @@
 
 import difflib
 import importlib
-import re
 import sys
 from collections.abc import Iterable
 from types import ModuleType
@@ -99,8 +98,13 @@ def packages_of(extra: str) -> list[str]:
     """An extra's own requirements."""
     from importlib.metadata import requires
 
-    marked = (requirement.partition(";") for requirement in requires("hornbook") or ())
-    return [package.strip() for package, _, marker in marked if re.search(f"extra == .{extra}.$", marker)]
+    from packaging.requirements import Requirement
+
+    return [
+        f"{each.name}{each.specifier}"
+        for each in map(Requirement, requires("hornbook") or ())
+        if each.marker and each.marker.evaluate({"extra": extra}) and not each.marker.evaluate({"extra": ""})
+    ]
 
 
 def require_opencv(part: str) -> ModuleType:
