@@ -121,6 +121,17 @@ def test_the_head_nears_logistic_regression_on_features_that_are_computed_once(e
         run.export("hf", "exported")
 
 
+@pytest.mark.slow
+def test_each_of_several_labels_is_learnt_as_well_as_it_would_be_alone(encoder):
+    texts = [text for text, _ in labelled(300)]
+    data = {"text": texts, "labels": [sorted(set(text.split())) for text in texts]}
+    run = hornbook.train("bert", data, text="text", target="labels", threshold=0.5, weights=encoder, **QUIET)
+    train = run.parts[0]
+    x = scale(Embedder(hornbook.load(encoder).task)(train.texts).astype(float)) / 4
+    expected = [LogisticRegression(C=8).fit(x, y).predict_proba(x)[:, 1] for y in run.task.classes.targets_of(train).T]
+    assert np.abs(run.task.probabilities(train.texts) - np.transpose(expected)).mean() < 0.05
+
+
 def test_a_head_on_long_texts_resumes_exactly_and_reads_no_text_again(encoder, monkeypatch):
     Path("long.txt").write_text("".join(f"__label__{label} {f'{text} ' * 7}\n" for text, label in labelled(80)))
     options = QUIET | {"weights": encoder, "steps": 6, "echo": 8, "batch_size": 16}

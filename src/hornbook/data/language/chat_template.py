@@ -52,7 +52,7 @@ class _Renderer:
 
     def _ask(self, request: bytes) -> bytes:
         if self._process is None:
-            command = [sys.executable, "-P", Path(__file__).with_name("template_process.py")]
+            command = [sys.executable, "-P", str(Path(__file__).with_name("template_process.py"))]
             pipe = subprocess.PIPE
             self._process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL)
         longest = 2 * len(request) + _MOST_ADDED
