@@ -170,6 +170,16 @@ def test_cyclegans_loss_has_its_three_terms():
     assert model.discriminator_loss(batch).item() == pytest.approx(((0 - 1) ** 2 + 0.8**2 + 0 + 0.5**2) / 2)
 
 
+@pytest.mark.parametrize("context", [False, True])
+def test_only_the_coarse_block_lets_a_far_pixel_matter(context, monkeypatch):
+    monkeypatch.setattr(nn, "GroupNorm", lambda *_: nn.Identity())  # its statistics would join all the pixels
+    images = (torch.rand(1, 1, 70, 70) / 2).requires_grad_()
+    translated = ResidualGenerator(1, 8, 1, context)(images)
+    translated[0, 0, 0, 0].backward()
+    assert translated.shape == images.shape
+    assert images.grad[..., 30:, 30:].any() == context
+
+
 def test_bigans_regressor_has_no_loss_when_its_encoder_inverts_the_generator():
     model = BiGAN(1, 8, code=4, width=2, encoder="regressor")
     batch = GenerativeBatch(torch.zeros(6, 4))

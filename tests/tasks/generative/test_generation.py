@@ -256,3 +256,18 @@ def test_gan_learns_a_table_in_its_own_units(cli):
     header, *rows = cli("generate", run.path, "-n", 500, "--seed", 0).out.split()
     drawn = np.array(rows, float)
     assert (header, drawn.mean(), drawn.std()) == ("height", pytest.approx(1700, abs=40), pytest.approx(80, abs=40))
+
+
+def test_cyclegans_discriminators_use_a_resnet_which_stays_frozen_and_in_the_run():
+    pictures = np.random.default_rng(0).integers(256, size=(12, 16, 16, 3), dtype=np.uint8)
+    resnet = hornbook.train("resnet", (pictures, ["a", "b"] * 6), steps=2, width=8, out="resnet", **QUICK)
+    first = hornbook.train("cyclegan", weights="resnet", steps=2, width=4, out="first", **QUICK)
+    shutil.rmtree("resnet")
+    hornbook.resume("first", steps=3, quiet=True)
+    second = hornbook.train("cyclegan", weights="first", steps=1, **QUICK)
+
+    theirs = resnet.model.stages.state_dict()
+    for name, weight in second.model.backbone.stages.state_dict().items():
+        torch.testing.assert_close(weight, theirs[name])
+    before, after = (run.model.discriminator_a.of_features[0][0].weight for run in (first, second))
+    assert not torch.equal(before, after)

@@ -13,11 +13,13 @@ from hornbook.data.images.decode import Pixels
 from hornbook.data.images.unlabelled import Unlabelled
 from hornbook.engine.learner import Learner, Metrics
 from hornbook.i18n import tr
+from hornbook.models.images.resnet import ResNet
 from hornbook.tasks.common.network import NetworkTask
 from hornbook.tasks.common.outputs import Predictions
 from hornbook.tasks.common.reader import Reader
 from hornbook.tasks.common.setup import Setup
 from hornbook.tasks.common.task import AnyTask
+from hornbook.tasks.common.transfer import copy_weights
 from hornbook.tasks.generative.common import copy_origin, fix_architecture, summarise_networks
 from hornbook.tasks.generative.encoder import DomainEncoder, fixed_subset
 from hornbook.tasks.generative.image_files import ImageCell, ImagePredictions
@@ -31,10 +33,15 @@ if TYPE_CHECKING:
 
 _SHOWN = 8  # images in one row of the report
 _PREDICTION_BATCH_SIZE = 8
+_SHAPE_OF_RESNET = ("width", "stride", "depth", "shortcuts")
+_MOST_STAGES = 4  # the fifth has too few cells to say where a change belongs
 
 
 class ImageTranslation(NetworkTask[Domains, CycleGANSettings, DomainEncoder]):
-    """The model's `to_a` and `to_b` map images (batch, channels, height, width) to images of that shape."""
+    """The model's `to_a` and `to_b` map images (batch, channels, height, width) to images of that shape.
+
+    If --weights is a ResNet, the discriminators use its first stages, whose shape the schema holds as `backbone`.
+    """
 
     scores_each_item = False
     headline = "frechet_distance"
@@ -49,14 +56,27 @@ class ImageTranslation(NetworkTask[Domains, CycleGANSettings, DomainEncoder]):
     # The model
 
     def start_from(self, origin: AnyTask) -> None:
-        fix_architecture(self, origin)
+        if isinstance(origin.model, ResNet) and origin.settings.channels == 3:
+            theirs = origin.settings.to_dict()
+            shape = {name: theirs[name] for name in _SHAPE_OF_RESNET if name in theirs}
+            self.schema["backbone"] = shape | {"stages": min(len(origin.model.stages), _MOST_STAGES)}
+        else:
+            fix_architecture(self, origin)
+            self.schema["backbone"] = origin.schema.get("backbone")
+        if self.schema["backbone"] and self.settings.to_dict().get("size") != "paper":
+            self.settings.fill(cycle=2.0, identity=0.2)  # the features keep a larger change in its place
 
     def prepare(self, train: Domains) -> GenerativeFacts:
         self._train = train
         return self.encoder.fit(train)
 
     def build(self) -> None:
-        self.model = self.construct(channels=self.settings.channels).eval().to(memory_format=torch.channels_last)
+        backbone = None
+        if shape := self.schema.get("backbone"):
+            with self.building():
+                backbone = ResNet(classes=1, **shape)
+        model = self.construct(channels=self.settings.channels, backbone=backbone)
+        self.model = model.eval().to(memory_format=torch.channels_last)
 
     def example(self) -> tuple[Tensor, ...]:
         return (torch.zeros(1, self.settings.channels, self.settings.image_size, self.settings.image_size),)
@@ -67,7 +87,11 @@ class ImageTranslation(NetworkTask[Domains, CycleGANSettings, DomainEncoder]):
     # Training
 
     def initialise(self, train: Domains, val: Domains) -> None:
-        copy_origin(self)
+        origin = self.setup.origin
+        if origin is not None and isinstance(origin.model, ResNet):
+            copy_weights(self.model.backbone, origin.model.state_dict())
+        else:
+            copy_origin(self)
         self.encoder.check(train, val)
 
     def learner(self, train: Domains, val: Domains) -> Learner:
