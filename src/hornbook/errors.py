@@ -2,7 +2,6 @@
 
 import difflib
 import importlib
-import re
 import sys
 from collections.abc import Iterable
 from types import ModuleType
@@ -50,13 +49,15 @@ FAILURES = (HornbookError, OSError, MemoryError)
 
 
 def message_of(error: Exception) -> str:
-    """One of the `FAILURES`, in the words of the command line and of the studio."""
+    """One of the `FAILURES`, in the words of the command line and of the studio. A server also tells of a bug."""
     if isinstance(error, OSError):
         place = error.filename or tr("Cannot write")
         return tr("{place}: {reason}. Whatever was saved before is whole.", place=place, reason=error.strerror or error)
     if isinstance(error, MemoryError):
         return tr("Out of memory. Use less data or a smaller model.")
-    return str(error)
+    if isinstance(error, HornbookError):
+        return str(error)
+    return tr("Hornbook failed on this input ({error}). Please report it.", error=repr(error)[:200])
 
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> HornbookError:
@@ -99,8 +100,13 @@ def packages_of(extra: str) -> list[str]:
     """An extra's own requirements."""
     from importlib.metadata import requires
 
-    marked = (requirement.partition(";") for requirement in requires("hornbook") or ())
-    return [package.strip() for package, _, marker in marked if re.search(f"extra == .{extra}.$", marker)]
+    from packaging.requirements import Requirement
+
+    return [
+        f"{each.name}{each.specifier}"
+        for each in map(Requirement, requires("hornbook") or ())
+        if each.marker and each.marker.evaluate({"extra": extra}) and not each.marker.evaluate({"extra": ""})
+    ]
 
 
 def require_opencv(part: str) -> ModuleType:
