@@ -34,7 +34,8 @@ _FOUR = np.float32(4)
 _FIVE = np.float32(5)
 _EIGHT = np.float32(8)
 
-_helper: Any = numba.njit(forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=False)
+_njit: Any = numba.njit  # its types lack the options that spare it half of its time to compile
+_helper = _njit(forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=False)
 
 
 def transformed(weight: Tensor) -> Rows:
@@ -59,7 +60,12 @@ def convolve(images: Tensor, filters: Rows, bias: Rows) -> Tensor:
     return output.permute(0, 3, 1, 2)
 
 
-@numba.njit(cache=True, nogil=True, error_model="numpy", _nrt=False)
+def load_kernel() -> None:
+    """Load the compiled code now, or compile it, by convolving a single pixel."""
+    convolve(torch.zeros(1, LANES, 1, 1), transformed(torch.zeros(LANES, LANES, 3, 3)), np.zeros(LANES, np.float32))
+
+
+@_njit(cache=True, nogil=True, error_model="numpy", _nrt=False)
 def _convolve(
     images: Rows, filters: Rows, bias: Rows, output: Rows, tiles: int, inputs: Rows, products: Rows, patch: Rows
 ) -> None:

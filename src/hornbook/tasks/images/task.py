@@ -34,7 +34,7 @@ from hornbook.tasks.images.checks import check_model, say_unseen_classes, say_wh
 from hornbook.tasks.images.drawing import draw_classes
 from hornbook.tasks.images.encoder import PictureEncoder, augmented
 from hornbook.tasks.images.fine_tuning import FineTuning
-from hornbook.tasks.images.inference import ClassifierInference, batch_size
+from hornbook.tasks.images.inference import ClassifierInference, batch_size, warm_up
 from hornbook.tasks.images.own_model import accepted_arguments
 from hornbook.tasks.images.probe_sample import of_pictures
 from hornbook.tasks.images.reader import classes_of, fit_classes, require_a_known_class, require_two_classes
@@ -100,8 +100,8 @@ class ImageClassification(NetworkTask[Pictures, ClassifierSettings, PictureEncod
         origin = self.setup.origin
         same_classes = origin is not None and origin.schema["classes"] == self.classes.values
         sides = input_sides(origin and origin.model)
-        counts = {"images": len(train), "classes": len(self.classes)}
-        return ClassifierFacts(**vars(facts), **counts, same_classes=same_classes, **sides)
+        classes = len(self.classes)
+        return ClassifierFacts(**vars(facts), images=len(train), classes=classes, same_classes=same_classes, **sides)
 
     def build(self) -> None:
         """A user's class is given those of `classes`, `num_classes`, `channels` and `image_size` that it names."""
@@ -197,6 +197,7 @@ class ImageClassification(NetworkTask[Pictures, ClassifierSettings, PictureEncod
             most_pixels //= 4
         every = math.ceil(len(targets) / self._most_validated(most_pixels))
         pixels = val.pixels[::every]
+        warm_up(self.model, self.hardware, math.prod(pixels.shape[:3]))
         return lambda: loss_and_score(self.logits(pixels), targets[::every]), len(pixels) / len(targets)
 
     def _most_validated(self, most_pixels: int) -> int:
