@@ -2,6 +2,7 @@
 
 import csv
 import json
+import os
 import shutil
 import weakref
 from fractions import Fraction
@@ -236,6 +237,7 @@ def test_a_playlist_cannot_lead_to_another_file(classifier, script):
         frames_of("list.m3u8")
 
 
+@pytest.mark.skipif(os.name == "nt", reason="Windows allows no colon in a name")
 def test_a_name_is_never_taken_for_a_protocol(classifier):
     film("a.mp4", [0])
     with pytest.raises(HornbookError, match="no such file"):

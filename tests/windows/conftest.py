@@ -6,8 +6,9 @@
 import os
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
+import psutil
 import pytest
 from PIL import Image
 
@@ -38,6 +39,9 @@ def started():
             try:
                 yield process
             finally:
+                with suppress(psutil.NoSuchProcess):
+                    for child in psutil.Process(process.pid).children(recursive=True):
+                        child.kill()
                 process.kill()
 
     return start

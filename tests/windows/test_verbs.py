@@ -6,6 +6,7 @@ import os
 import re
 import runpy
 import shlex
+from itertools import permutations
 from pathlib import Path
 
 import numpy as np
@@ -54,6 +55,11 @@ SESSIONS = {  # each command, and a piece of what it prints
         "predict 图 影片.mp4 --out 结果": "结果",
         "export 图 --format onnx --out 图.onnx": "图.onnx",
     },
+    "labels": {
+        "train bow 电影.csv --target 类型 --out 多": "report.html",
+        "predict 多 笑声和枪声 --out 类型.csv": "类型.csv",
+        "export 多 --format onnx --out 多.onnx": "多.onnx",
+    },
     "faces": {
         f"train face {TINY} --set image_size=32 --out 脸": "report.html",
         "face enrol 脸 张三 照*.jpg": "张三",
@@ -95,6 +101,11 @@ def files(portrait):
             sheet.write_row(number, 0, row)
     sentences = (f"{who}看见{what}{n}次。\n" for n in range(20) for who in ("宝玉", "姑娘") for what in "花月诗酒")
     Path("书.txt").write_text("".join(sentences), "utf-16")
+    genres = {"笑声": "喜剧", "枪声": "战争", "眼泪": "剧情"}
+    films = (
+        f"第{n}部电影里有很多{a}和{b},{genres[a]};{genres[b]}\n" for n in range(9) for a, b in permutations(genres, 2)
+    )
+    Path("电影.csv").write_text("简介,类型\n" + "".join(films), "gbk")
     Path("家谱.pl").write_text("父亲(老王, 小王).\n", "utf-8-sig")
     runpy.run_path(str(Path(__file__).parent.parent / "verbs" / "test_predict_video.py"))["film"](Path("影片.mp4"))
 

@@ -34,7 +34,7 @@ install_packages() {
   local extras=chess,onnx,opencv,video
   "$home/tools/bin/uv" pip install --quiet --target "$packages" --reinstall-package hornbook \
     --python-platform x86_64-pc-windows-msvc --python-version "$python_version" \
-    "hornbook[$extras] @ ." hypothesis pytest xlsxwriter
+    "hornbook[$extras] @ ." hypothesis pytest requests xlsxwriter
   cp pyproject.toml "$home/installed.toml"
 }
 

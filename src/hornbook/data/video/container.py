@@ -5,6 +5,7 @@ such as HLS playlists and concat scripts, and it would open those from C, unseen
 only the formats that hold their own frames. MP4 can refer to tracks in other files too, but `enable_drefs` is off.
 """
 
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -22,6 +23,8 @@ _OPTIONS = {
     "protocol_whitelist": "file",
     "enable_drefs": "0",
 }
+warnings.filterwarnings("ignore", "The demuxer did not use", module=__name__)  # only MP4 has enable_drefs
+
 # PyAV 19 reads tags in any encoding unasked, and has lost this option.
 _ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.partition(".")[0]) < 19 else {}
 

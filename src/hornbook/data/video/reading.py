@@ -43,7 +43,7 @@ class VideoReader:
         stream = container.streams.best("video")
         if not isinstance(stream, av.VideoStream) or stream.codec_context is None:
             raise HornbookError(tr("{path} has no frames that can be read. Save it as MP4.", path=path))
-        stream.thread_type = "AUTO"
+        stream.codec_context.thread_type = "AUTO"
         self.container = container
         self.stream = stream
         self.path = path

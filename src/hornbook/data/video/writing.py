@@ -74,8 +74,8 @@ class VideoWriter:
         """The first frame fixes the size. 4:2:0 needs even sides, so an odd one has its last line twice."""
         if self._size is None:
             self._size = image.size
-            self._stream.width = image.width + image.width % 2
-            self._stream.height = image.height + image.height % 2
+            self._stream.codec_context.width = image.width + image.width % 2
+            self._stream.codec_context.height = image.height + image.height % 2
         if image.size != self._size:
             image = ImageOps.pad(image, self._size)
         return np.pad(np.asarray(image), [(0, image.height % 2), (0, image.width % 2), (0, 0)], "edge")
@@ -89,7 +89,9 @@ class VideoWriter:
 
 def _sound_of(container: InputContainer) -> av.AudioStream | None:
     """The first track that FFmpeg knows. A phone may add one of spatial sound, which it does not."""
-    return next((stream for stream in container.streams.audio if stream.codec_context and stream.rate), None)
+    return next(
+        (stream for stream in container.streams.audio if stream.codec_context and stream.codec_context.rate), None
+    )
 
 
 class _Soundtrack:
