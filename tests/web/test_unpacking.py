@@ -8,10 +8,12 @@ from hornbook.web import unpacking
 
 
 def workbook(path, last_cell):
+    """It understates its dimension, and so passes the reader's own check."""
     with xlsxwriter.Workbook(path) as book:
         sheet = book.add_worksheet()
         sheet.write_column("A1", ["x", 1, 2])
         sheet.write(last_cell, 3)
+        sheet.dim_colmax = 0
     return File(path.name, path.read_bytes())
 
 

@@ -224,3 +224,14 @@ def test_day_and_month_are_never_guessed():
     with pytest.raises(HornbookError, match="'1/13/2024' is month-first"):
         day_order(pl.Series([f"1/{day}/2024" for day in range(1, 14)]), "", "day-first")
     assert parse_dates(pl.Series(["2023-02-29", "NA", "2024-02-29"])).unreadable.tolist() == [0]
+
+
+def test_a_stray_cell_in_the_far_corner_is_refused_unless_it_only_has_a_format(tmp_path):
+    for name, value in (("formatted.xlsx", None), ("filled.xlsx", 3)):
+        with xlsxwriter.Workbook(tmp_path / name) as book:
+            sheet = book.add_worksheet()
+            sheet.write_column("A1", ["x", 1, 2])
+            sheet.write("XFD1048576", value, book.add_format({"bold": True}))
+    assert read_table(tmp_path / "formatted.xlsx").frame.shape == (2, 1)
+    with pytest.raises(HornbookError, match="stray cells"):
+        read_table(tmp_path / "filled.xlsx")

@@ -1,5 +1,9 @@
 """A workbook's sheet as a grid of cells, each written as the user sees it."""
 
+import io
+import re
+import zipfile
+import zlib
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +19,10 @@ DAY_ZERO = "1899-12-31"
 """A workbook keeps a time of day as a moment of this day."""
 
 _DAY_ZERO_OF_OLD_MACS = "1904-01-01"
+_MOST_CELLS = 200_000_000
+_DIMENSION = re.compile(rb'<dimension ref="\w+:([A-Z]+)(\d+)"')
+_FILLED_CELL = re.compile(rb'<c r="([A-Z]+)(\d+)"[^<>]*(?<!/)>')
+_PIECE = 1 << 24  # bytes
 
 
 def read_sheet(path: Path, notes: Notes) -> CellGrid:
@@ -23,7 +31,10 @@ def read_sheet(path: Path, notes: Notes) -> CellGrid:
 
     options: dict[str, Any] = {"header_row": None, "skip_rows": 0}
     try:
-        book = fastexcel.read_excel(path.read_bytes())
+        content = path.read_bytes()
+        book = fastexcel.read_excel(content)
+        if path.suffix.lower() in (".xlsx", ".xlsm"):
+            _refuse_stray_cells(content, path)
         sheets = [book.load_sheet(name, dtypes="string", **options) for name in book.sheet_names]
         sheet = max(sheets, key=lambda sheet: (sheet.visible == "visible", sheet.height * sheet.width))
         text = sheet.to_polars()
@@ -31,7 +42,12 @@ def read_sheet(path: Path, notes: Notes) -> CellGrid:
         if path.suffix.lower() == ".ods":  # its times have a type of their own, which is never given as text
             times = book.load_sheet(sheet.name, dtypes="duration", **options).to_polars()
             text = pl.DataFrame([cells.fill_null(_as_clock_time(times[cells.name])) for cells in text])
-    except (fastexcel.FastExcelError, ValueError) as error:  # a damaged book may have no sheet
+    except (
+        fastexcel.FastExcelError,
+        ValueError,
+        zipfile.BadZipFile,
+        zlib.error,
+    ) as error:  # a damaged book may have no sheet
         raise HornbookError(
             tr("{path} cannot be opened as a workbook. Save it again, with no password.", path=path)
         ) from error
@@ -39,6 +55,38 @@ def read_sheet(path: Path, notes: Notes) -> CellGrid:
         notes.say(tr("Of {count} sheets, the largest was read: {name!r}.", count=len(sheets), name=sheet.name))
     cells = pl.DataFrame([_with_times(_unrounded(*pair)) for pair in zip(text, exact, strict=True)])
     return CellGrid(cells.select(pl.all().str.normalize("NFC")), np.arange(1, len(cells) + 1), str(path))
+
+
+def _refuse_stray_cells(content: bytes, path: Path) -> None:
+    """fastexcel makes room for every cell up to the last row and column in use, and ends the process if it cannot.
+
+    A sheet's stated dimension also counts cells that only have a format, so it just tells which sheets to look through.
+    """
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        for name in (name for name in archive.namelist() if name.startswith("xl/worksheets/")):
+            with archive.open(name) as sheet:
+                piece = sheet.read(1 << 12)
+                if _area(_DIMENSION.findall(piece)) <= _MOST_CELLS:
+                    continue
+                filled = []
+                while piece:
+                    filled += _FILLED_CELL.findall(piece)
+                    piece = sheet.read(_PIECE)
+            if _area(filled) > _MOST_CELLS:
+                message = tr(
+                    "{path}: a sheet spans over {count:,} cells. Delete any stray cells far from its rows.",
+                    path=path,
+                    count=_MOST_CELLS,
+                )
+                raise HornbookError(message)
+
+
+def _area(cells: list[tuple[bytes, bytes]]) -> int:
+    """The size of the rectangle from A1 that holds these cells, each of which is a column's letters and a row."""
+    columns = 0
+    for letter in max((letters for letters, _ in cells), key=lambda letters: (len(letters), letters), default=b""):
+        columns = 26 * columns + letter - ord("A") + 1
+    return columns * max((int(row) for _, row in cells), default=0)
 
 
 def _unrounded(text: pl.Series, exact: pl.Series) -> pl.Series:
