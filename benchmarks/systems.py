@@ -1,7 +1,7 @@
 """Every trainable system on real data, beside its baseline. Usage: python benchmarks/systems.py [RACE...]
 
 HORNBOOK_BENCHMARK_MODELS names some models, with commas, in place of all. HORNBOOK_BENCHMARK_JOBS says how many run at
-once, which suits a GPU. Each has a counted budget, so its score does not depend on what else runs.
+once: give each a core, and set OMP_NUM_THREADS=1. `generative.py` has cyclegan, and `games.py` the players.
 """
 
 import os
@@ -20,7 +20,10 @@ TITANIC = [TABLES / "titanic/train.csv", "--target", "Survived"]
 PENGUINS = [TABLES / "penguins/penguins.csv", "--target", "species"]
 SUNSPOTS = [TABLES / "monthly-sunspots/monthly-sunspots.csv", "--target", "Sunspots", "--set", "horizon=12"]
 RULES = Path(__file__).parent / "rules"
+SHAKESPEARE = TEXT / "shakespeare/input.txt"
 PRETRAINED = ["--weights", RESNET_18]
+SHORT = ["--time", "25s"]
+LONG = ["--time", "45s"]
 
 # Each row has the models, the name of the data, the metric, and the rest of the command.
 CLASSICAL = [
@@ -32,28 +35,28 @@ CLASSICAL = [
     ("pca", "Penguins", "rmse", PENGUINS),
     ("gaussian", "Penguins", "log_likelihood", PENGUINS),
     ("ar", "Sunspots", "rmse", SUNSPOTS),
-    ("ngram", "Shakespeare", "perplexity", [TEXT / "shakespeare/input.txt"]),
+    ("ngram", "Shakespeare", "perplexity", [SHAKESPEARE]),
     ("bow", "waimai", "accuracy", [TEXT / "waimai"]),
     ("skipgram cbow", "Penn Treebank", "accuracy", [TEXT / "ptb", "--epochs", 5]),
 ]
 NETWORKS = [
-    ("mlp", "California housing", "r2", HOUSES),
-    ("rnn lstm gpt", "Shakespeare", "perplexity", [TEXT / "shakespeare/input.txt", "--tokens", "char", "--epochs", 5]),
-    ("bert", "Shakespeare, masked", "accuracy", [TEXT / "shakespeare/input.txt", "--steps", 2000]),
-    ("rlhf", "`preferences`", "accuracy", [TEXT / "preferences", "--steps", 300]),
-    ("seq2seq transformer", "Multi30k", "bleu", [TEXT / "multi30k", "--target", "en", "--epochs", 4]),
-    ("captioner", "Flickr8k, pretrained", "bleu", [VISION / "flickr8k", *PRETRAINED, "--epochs", 8]),
-    ("alexnet vgg resnet squeezenet mobilenet shufflenet", "Fashion-MNIST", "accuracy", [FASHION, "--epochs", 3]),
-    ("yolo yolov2 ssd faster-rcnn", "BCCD", "map50", [VISION / "bccd", "--epochs", 30]),
-    ("rcnn sppnet fast-rcnn", "BCCD", "map50", [VISION / "bccd", "--epochs", 5]),
-    ("mask-rcnn", "Nuclei", "mask_map50", [VISION / "nuclei", "--epochs", 20]),
-    ("fcn segnet pspnet", "CamVid, pretrained", "miou", [VISION / "camvid", *PRETRAINED, "--epochs", 10]),
-    ("face", "ORL, pretrained", "auc", [VISION / "orl_faces/train", *PRETRAINED, "--epochs", 25]),
-    ("face-align", "MTFL", "landmark_error", [VISION / "mtfl_landmarks", "--epochs", 40]),
-    ("cpm openpose ppn", "LSP, pretrained", "pck", [VISION / "lspet_pose", *PRETRAINED, "--epochs", 15]),
-    ("vae gan dcgan cgan vae-gan bigan", "Fashion-MNIST", "frechet_distance", [FASHION, "--steps", 2000]),
-    ("cogan cyclegan", "horse2zebra", "frechet_distance", [VISION / "horse2zebra", "--steps", 2000]),
-    ("text-gan", "Flickr8k", "frechet_distance", [VISION / "flickr8k", "--steps", 2000]),
+    ("mlp", "California housing", "r2", [*HOUSES, *SHORT]),
+    ("rnn lstm gpt", "Shakespeare", "perplexity", [SHAKESPEARE, "--tokens", "char", *SHORT]),
+    ("bert", "Shakespeare, masked", "accuracy", [SHAKESPEARE, *SHORT]),
+    ("rlhf", "`preferences`", "accuracy", [TEXT / "preferences", *SHORT]),
+    ("seq2seq transformer", "Multi30k", "bleu", [TEXT / "multi30k", "--target", "en", *LONG]),
+    ("captioner", "Flickr8k, pretrained", "bleu", [VISION / "flickr8k", *PRETRAINED, *LONG]),
+    ("alexnet vgg resnet squeezenet mobilenet shufflenet", "Fashion-MNIST", "accuracy", [FASHION, *SHORT]),
+    ("yolo yolov2 ssd", "BCCD", "map50", [VISION / "bccd", *SHORT]),
+    ("rcnn sppnet fast-rcnn faster-rcnn", "BCCD", "map50", [VISION / "bccd", *LONG]),
+    ("mask-rcnn", "Nuclei", "mask_map50", [VISION / "nuclei", *LONG]),
+    ("fcn segnet pspnet", "CamVid", "miou", [VISION / "camvid", *SHORT]),
+    ("face", "ORL", "auc", [VISION / "orl_faces", "--set", "detector=none", *SHORT]),
+    ("face-align", "MTFL", "landmark_error", [VISION / "mtfl_landmarks", *SHORT]),
+    ("cpm openpose ppn", "LSP, pretrained", "pck", [VISION / "lspet_pose", *PRETRAINED, *LONG]),
+    ("vae gan dcgan cgan vae-gan bigan", "Fashion-MNIST", "frechet_distance", [FASHION, *SHORT]),
+    ("cogan", "horse2zebra", "frechet_distance", [VISION / "horse2zebra", "--set", "image_size=32", *SHORT]),
+    ("text-gan", "Flickr8k", "frechet_distance", [VISION / "flickr8k", "--set", "image_size=32", *SHORT]),
 ]
 
 
