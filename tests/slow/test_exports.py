@@ -141,6 +141,18 @@ def test_a_forecaster(consume, name):
     np.testing.assert_allclose(found[0][0], run.predict([{"time": hours.astype(str), "demand": demand}]), rtol=1e-4)
 
 
+@pytest.mark.parametrize("name", ["bow", "naive-bayes-classify-text", "lstm-classify", "lstm-tag"])
+def test_a_classifier_or_a_tagger_of_text(consume, name):
+    run = hornbook.load(SAVED / name)
+    run.export("onnx", "model.onnx")
+    tags = run.record.task == "tag"
+    inputs = {"words": TEXTS[0].split()} if tags else {"text": TEXTS}
+    found = consume("import onnxruntime", value=f"onnxruntime.InferenceSession('model.onnx').run(None, {inputs})")
+    assert found[0] == run.predict(TEXTS[0] if tags else TEXTS)
+    if not tags:
+        np.testing.assert_allclose(np.max(found[1], 1), run.predictions(TEXTS).columns["probability"], atol=1e-5)
+
+
 def test_an_arpa_file_in_kenlm(consume, book):
     run = hornbook.train("ngram", book, tokens="word", order=3, quiet=True)
     run.export("arpa", "model.arpa")
