@@ -31,7 +31,7 @@ SESSIONS = {  # each command, and a piece of what it prints
         "preview 房*.csv --target 价格 --out 预览.html": "预览.html",
         "preview 房价.xlsx --target 价格": "价格",
         "train ridge 房价.csv --target 价格 --out 岭": "report.html",
-        "predict 岭 *.csv": "prediction",
+        "predict 岭 房*.csv": "prediction",
         "inspect 岭 面积=50,区=北 --out 内部.html": "内部.html",
         "export 岭 --format onnx --out 模型.onnx": "模型.onnx",
         "compare 房价.csv ridge knn --target 价格 --set alpha=0,10 --folds 2": "alpha=10",
