@@ -153,6 +153,30 @@ def test_a_classifier_or_a_tagger_of_text(consume, name):
         np.testing.assert_allclose(np.max(found[1], 1), run.predictions(TEXTS).columns["probability"], atol=1e-5)
 
 
+@pytest.mark.parametrize("name", ["bow", "lstm-classify", "naive-bayes-classify-text", "rnn-classify"])
+def test_a_classifier_of_texts(consume, name):
+    run = hornbook.load(SAVED / name)
+    run.export("onnx", "model.onnx")
+    texts = [*TEXTS, "", "Not BAD, not bad at all!", "a dull film. " * 200]
+    session = "onnxruntime.InferenceSession('model.onnx')"
+    classes, probabilities = consume("import onnxruntime", value=f"{session}.run(None, dict(text={texts}))")
+    expected = run.predictions(texts).columns
+    assert classes == expected["prediction"]
+    np.testing.assert_allclose(np.max(probabilities, 1), expected["probability"], atol=1e-5)
+
+
+def test_a_tagger(consume):
+    run = hornbook.load(SAVED / "lstm-tag")
+    run.export("onnx", "model.onnx")
+    sentence = "They didn't see Ada's 3.5 fish."
+    code = f"""
+import onnxruntime, re
+session = onnxruntime.InferenceSession("model.onnx")
+words = re.findall(json.loads(session.get_modelmeta().custom_metadata_map["token_pattern"]), {sentence!r})
+"""
+    assert consume(code, value="session.run(None, dict(words=words))[0]") == run.predict(sentence)
+
+
 def test_an_arpa_file_in_kenlm(consume, book):
     run = hornbook.train("ngram", book, tokens="word", order=3, quiet=True)
     run.export("arpa", "model.arpa")
