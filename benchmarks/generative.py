@@ -154,10 +154,10 @@ def text_gan():
 
 
 def cyclegan():
-    """horse2zebra at 64 pixels in ten minutes: the 50 test pictures of each, before ImageNet's ResNet-18"""
-    judge = Judge.named("timm/resnet18.a1_in1k", 128, Hardware.choose())
+    """horse2zebra at 64 pixels, aided by ResNet-18: the 50 test pictures of each, before ImageNet's ResNet-50"""
+    judge = Judge.named("timm/resnet50.a1_in1k", 128, Hardware.choose())
     for seed in SEEDS:
-        run, seconds = train("cyclegan", HORSES, seconds=600, seed=seed)
+        run, seconds = counted("cyclegan", HORSES, 1500, seed, size="tiny", weights="timm/resnet18.a1_in1k")
         encoder = run.task.encoder
         horses, zebras = (each.decoded(encoder.frame).pixels for each in encoder.domains(run.read(HORSES)))
         turned, plain = run.task.translate(horses, "B"), run.task.translate(zebras, "A")
