@@ -94,7 +94,7 @@ def _lstm(state):
 
 def _resnet(state):
     trial = _training("accuracy", "resnet", images.FLOWERS, "--weights", images.RESNET_18)
-    return _race(state, "accuracy", ("timm_resnet.py", "train", images.FLOWERS), 1 / 5, trial)
+    return _race(state, "accuracy", ("timm_resnet.py", "train", images.FLOWERS), 1 / 8, trial)
 
 
 def _pspnet(state):

@@ -117,7 +117,9 @@ def test_every_path_for_a_library_in_c_is_announced():
     ]
     assert len(found) > 5
     assert not [
-        call for call, argument in found if not re.search(r"opening\(|bytes|BytesIO|encode\(|\bfile\b", argument)
+        call
+        for call, argument in found
+        if not re.search(r"opening\(|url_of\(|bytes|BytesIO|encode\(|\bfile\b", argument)
     ]
 
 

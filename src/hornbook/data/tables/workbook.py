@@ -1,6 +1,5 @@
 """A workbook's sheet as a grid of cells, each written as the user sees it."""
 
-import io
 import re
 import zipfile
 import zlib
@@ -31,10 +30,9 @@ def read_sheet(path: Path, notes: Notes) -> CellGrid:
 
     options: dict[str, Any] = {"header_row": None, "skip_rows": 0}
     try:
-        content = path.read_bytes()
-        book = fastexcel.read_excel(content)
+        book = fastexcel.read_excel(path.read_bytes())
         if path.suffix.lower() in (".xlsx", ".xlsm"):
-            _refuse_stray_cells(content, path)
+            _refuse_stray_cells(path)
         sheets = [book.load_sheet(name, dtypes="string", **options) for name in book.sheet_names]
         sheet = max(sheets, key=lambda sheet: (sheet.visible == "visible", sheet.height * sheet.width))
         text = sheet.to_polars()
@@ -57,12 +55,12 @@ def read_sheet(path: Path, notes: Notes) -> CellGrid:
     return CellGrid(cells.select(pl.all().str.normalize("NFC")), np.arange(1, len(cells) + 1), str(path))
 
 
-def _refuse_stray_cells(content: bytes, path: Path) -> None:
+def _refuse_stray_cells(path: Path) -> None:
     """fastexcel makes room for every cell up to the last row and column in use, and ends the process if it cannot.
 
     A sheet's stated dimension also counts cells that only have a format, so it just tells which sheets to look through.
     """
-    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+    with zipfile.ZipFile(path) as archive:
         for name in (name for name in archive.namelist() if name.startswith("xl/worksheets/")):
             with archive.open(name) as sheet:
                 piece = sheet.read(1 << 12)
