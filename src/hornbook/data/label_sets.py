@@ -5,6 +5,7 @@ The `separator` is the user's setting, or what the training data showed: the cha
 """
 
 import ast
+import itertools
 import json
 import re
 from collections import Counter
@@ -115,7 +116,7 @@ def listed(cell: str) -> list[str] | None:
 def from_indicators(rows: Sequence[Any], names: Sequence[str] | None, separator: str | None) -> Labelling:
     """The labels of rows of 0 and 1, which by default are called by their numbers. One-hot rows are classes."""
     names = names or list(map(str, range(max(len(row) for row in rows if row is not None))))
-    sets = [None if row is None else LabelSet(names[at] for at in np.flatnonzero(np.array(row, float))) for row in rows]
+    sets = [None if row is None else LabelSet(itertools.compress(names, np.array(row, float))) for row in rows]
     return _of_sets(sets, separator)
 
 

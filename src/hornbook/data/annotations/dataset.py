@@ -212,7 +212,7 @@ class AnnotatedDataset:
     def decoded(self, frame: Frame) -> DecodedDataset:
         """Decode and resize the images. Those that cannot be read are left out, and listed in `notes`."""
         decoded = self.pictures.decoded(frame)
-        return DecodedDataset([self.images[int(index)] for index in decoded.labels], decoded.pixels)
+        return DecodedDataset([self.images[index] for index in np.array(decoded.labels, int)], decoded.pixels)
 
     def subset(self, items: Iterable[int], notes: Notes | None = None) -> "AnnotatedDataset":
         """Return the images that have these indices."""

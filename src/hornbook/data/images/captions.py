@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from hornbook.data.folders import entries, existing, files_under, find_parts, in_order, part_of, unwrapped
 from hornbook.data.images import is_picture
 from hornbook.data.images.cache import Stored
@@ -55,7 +57,7 @@ class Captioned:
     def decoded(self, frame: Frame) -> tuple[Pixels | Stored, list[list[str]]]:
         """The pixels of the pictures that can be read, and their captions."""
         decoded = self.pictures.decoded(frame)
-        return decoded.pixels, [self.captions[int(number)] for number in decoded.labels]
+        return decoded.pixels, [self.captions[number] for number in np.array(decoded.labels, int)]
 
     def subset(self, items: Indices, notes: Notes) -> "Captioned":
         """Some of the pictures with their captions."""

@@ -36,7 +36,7 @@ def read_pooling(folder: Path) -> Pooling | None:
     mode = modes[0] if isinstance(modes, list) and len(modes) == 1 else modes
     if mode not in _MODES.values() or _limits(folder).get("do_lower_case"):
         return None
-    return Pooling(pooling=mode, normalize="Normalize" in kinds)
+    return Pooling(pooling=str(mode), normalize="Normalize" in kinds)
 
 
 def read_window(folder: Path, context: int) -> int:
