@@ -45,6 +45,14 @@ def _with_one_command_line_parser():
         yield
 
 
+@pytest.fixture(autouse=True, scope="session")
+def _without_waiting_for_the_disk():
+    """No test cuts the power, and thousands of them save a run."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(os, "fsync", lambda descriptor: None)
+        yield
+
+
 @dataclass
 class Outcome:
     status: int

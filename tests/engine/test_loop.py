@@ -186,7 +186,7 @@ def test_ctrl_c_then_resume_equals_an_unbroken_run(book, small, monkeypatch, mod
     assert losses[0] == losses[1]
 
 
-@pytest.mark.parametrize("model", ["lstm", "ngram"])
+@pytest.mark.parametrize("model", ["lstm", pytest.param("ngram", marks=pytest.mark.slow)])
 def test_a_disk_that_fills_at_any_write_loses_nothing(book, small, monkeypatch, model):
     options = {"quiet": True} if model == "ngram" else {"steps": 4, **small}
     unbroken, fsync = hornbook.train(model, book, **options), files.os.fsync

@@ -56,6 +56,7 @@ def test_a_drawn_blinker_turns(page):
     expect(page.locator(".life path").last).to_have_attribute("d", re.compile(r"^(M1 -?[01]h1v1h-1z){3}$"))
 
 
+@pytest.mark.slow
 def test_shrdlu_answers_while_another_page_runs_a_program_without_end(page):
     other = page.context.new_page()
     other.goto("/play/edit/query")

@@ -138,7 +138,9 @@ def test_training_goes_on_from_an_earlier_run(run, photos):
         hornbook.train("vgg", photos, weights=run)
 
 
-@pytest.mark.parametrize(("architecture", "side"), [("resnet18", 96), ("resnet50", 64), ("vgg11", 224)])
+@pytest.mark.parametrize(
+    ("architecture", "side"), [("resnet18", 96), ("resnet50", 64), pytest.param("vgg11", 224, marks=pytest.mark.slow)]
+)
 def test_a_timm_model_gives_timms_answer(architecture, side):
     torch.manual_seed(0)
     theirs = quick_vgg(architecture) if "vgg" in architecture else timm.create_model(architecture, zero_init_last=False)
@@ -211,7 +213,7 @@ def test_bf16_changes_no_answer():
     assert torch.equal(chosen, model(images).argmax(1))
 
 
-@pytest.mark.parametrize("options", [{}, {"crop": 0.9, "channels": 1}])
+@pytest.mark.parametrize("options", [pytest.param({}, marks=pytest.mark.slow), {"crop": 0.9, "channels": 1}])
 def test_an_onnx_file_stands_alone(photos, cli, options):
     run = hornbook.train("resnet", photos, steps=25, **options, **QUICK)
     shutil.rmtree(photos)

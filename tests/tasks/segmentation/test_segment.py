@@ -163,7 +163,10 @@ def test_your_own_module_learns_from_arrays():
         hornbook.train("fcn", (data[0], np.zeros((20, 64, 64), int)), steps=1, quiet=True)
 
 
-@pytest.mark.parametrize(("model", "scale"), [("fcn", 0), ("segnet", 1), ("pspnet", 0)])
+@pytest.mark.parametrize(
+    ("model", "scale"),
+    [("fcn", 0), pytest.param("segnet", 1, marks=pytest.mark.slow), pytest.param("pspnet", 0, marks=pytest.mark.slow)],
+)
 def test_onnx_gives_the_same_masks(model, scale, run, shapes):
     runtime = pytest.importorskip("onnxruntime")
     if model != "fcn":
