@@ -1,4 +1,5 @@
 import functools
+import gc
 import html
 import json
 import os
@@ -23,6 +24,12 @@ if not os.environ.get("HORNBOOK_TEST_CUDA"):  # most tests hand tensors on the C
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    """The libraries and the collected tests last to the end, and the garbage collector would keep visiting them."""
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 @pytest.fixture(autouse=True)

@@ -51,8 +51,9 @@ def steps(page):
 
 PAGES = [page for page in sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")]) if any(steps(page))]
 SLOW = [ROOT / "docs" / "pictures" / f"{name}.md" for name in ("detection", "images", "regions", "segmentation")]
-SLOW += [ROOT / "docs" / f"{name}.md" for name in ("pictures/generative", "pictures/faces", "text/rlhf")]
-"""Left to tests/slow/test_slow_pages.py, for their exports to ONNX and the many networks that they train."""
+SLOW += [ROOT / "docs" / f"{name}.md" for name in ("pictures/generative", "pictures/faces", "text/rlhf", "text/chat")]
+SLOW += [ROOT / "docs" / f"{name}.md" for name in ("auto", "reasoning/proving", "games/games")]
+"""Left to tests/slow/test_slow_pages.py, for their exports to ONNX and their many trainings and searches."""
 ELSEWHERE = [ROOT / "docs" / "course" / f"{name}.md" for name in ("guide", "guide.zh", "first-steps.zh")]
 """test_course.py runs the guide as notebooks, and checks that a translation has the commands of its original."""
 ELSEWHERE += [ROOT / "docs" / "pictures" / "onnx.md"]  # tests/slow/test_exports.py runs it where Hornbook is not

@@ -55,7 +55,9 @@ COLUMNS = {"classes": ["kind"], "captions": ["caption"], "landmarks": [f"{xy}{n}
 
 
 def jobs(names=JOBS):
-    return pytest.mark.parametrize("job", names, indirect=True)
+    slow = ["encode", "draw a class", "draw pairs", "illustrate", "name"]  # another job has the same layout of data
+    cases = [pytest.param(name, marks=pytest.mark.slow) if name in slow else name for name in names]
+    return pytest.mark.parametrize("job", cases, indirect=True)
 
 
 def save(number, stem, plain):

@@ -32,7 +32,10 @@ MODELS = {
     "openpose": {"tolerance": 1.0, "confidence": 0.0, "stages": 2, "hidden": 16},
 }
 POSE_MODELS = ["cpm", "openpose"]
-every_model = pytest.mark.parametrize("model", MODELS)
+SLOW = ["sppnet", "fast-rcnn"]  # they read their data as faster-rcnn does
+every_model = pytest.mark.parametrize(
+    "model", [pytest.param(name, marks=pytest.mark.slow) if name in SLOW else name for name in MODELS]
+)
 
 HEIGHT, WIDTH = 37, 53
 NAMES, IDS = ["=1+1 <script>[red]$x$", "我家的小猫", "只有一个"], [90, 0, 7]
