@@ -117,6 +117,7 @@ def test_a_seed_repeats_the_run_even_if_it_is_stopped_and_resumed(case, monkeypa
 
 
 @pytest.mark.parametrize("entry", catalogue.entries(), ids=lambda entry: entry.name)
+@pytest.mark.slow
 def test_explains_itself(entry, cli, monkeypatch):
     facts = cli("explain", entry.name, "--json").json
     assert Path(facts["source"]).is_file()

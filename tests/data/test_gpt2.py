@@ -86,6 +86,7 @@ def test_a_setting_that_is_not_obeyed_is_refused_by_name(theirs, file, change):
         hornbook.load("gpt2")
 
 
+@pytest.mark.slow
 def test_a_large_gpt_decodes_from_16_bit_weights_unless_float32_is_asked_for(theirs, monkeypatch):
     monkeypatch.setattr("hornbook.tasks.language.inference.LARGE_MODEL", 0)
     expected = theirs(torch.tensor([[5, 6, 7]])).logits[0, -1].detach().numpy()

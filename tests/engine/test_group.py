@@ -38,6 +38,7 @@ def test_two_processes_train_and_resume_as_one_does(book, model, batch_size):
         np.testing.assert_allclose(weight, alone.task.weights()[name], atol=1e-4)
 
 
+@pytest.mark.slow
 def test_batch_normalisation_and_random_views_span_the_processes():
     settings = {"size": "tiny", "batch_size": 7, "optimizer": "sgd", "lr": 0.003, "checks": 1}
     alone = hornbook.train("resnet", steps=3, device="cpu", precision="fp32", quiet=True, **settings)

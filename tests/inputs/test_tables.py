@@ -252,6 +252,7 @@ def test_a_class_that_training_never_saw_is_a_mistake(trained, job):
 
 
 @each(ALL)
+@pytest.mark.slow
 def test_nine_rows_train_and_one_or_none_is_predicted(job):
     run = train(job, frame()[:9], **{"batch_size": 8} if "steps" in JOBS[job][1] else {})
     assert np.isfinite([*run.metrics.values(), *run.record.baseline.values()]).all()

@@ -72,6 +72,7 @@ def test_exercises_are_fresh_and_repeat_with_their_seed(name):
 @pytest.mark.parametrize("name", BY_HAND)
 @settings(max_examples=25)
 @given(data=st.data())
+@pytest.mark.slow
 def test_odd_inputs_get_a_lesson_or_a_message(name, data):
     accepted = sorted(inputs.declared(course.module_of(course.find(name)).Inputs))
     values = data.draw(st.dictionaries(st.sampled_from(accepted), st.sampled_from(ODD_VALUES), min_size=1, max_size=2))

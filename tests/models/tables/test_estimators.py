@@ -61,6 +61,7 @@ def wine(model):
 
 @every
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
+@pytest.mark.slow
 def test_passes_scikit_learns_checks(model):
     results = check_estimator(model, on_fail=None)
     assert [(one["check_name"], one["exception"]) for one in results if one["status"] == "failed"] == []
