@@ -62,6 +62,37 @@ def test_accumulation_gives_the_same_update(tmp_path):
     torch.testing.assert_close(pieces.state_dict(), whole.state_dict())
 
 
+def failing_above(most, error, monkeypatch):
+    mse_loss = F.mse_loss
+
+    def loss(output, target):
+        if most < len(output) < 64:
+            raise error
+        return mse_loss(output, target)
+
+    monkeypatch.setattr(F, "mse_loss", loss)
+
+
+@pytest.mark.parametrize(
+    "error",
+    [
+        torch.OutOfMemoryError("CUDA out of memory."),
+        RuntimeError("MPS backend out of memory (MPS allocated: 5.56 GB, other allocations: 1.10 GB)."),
+        RuntimeError("Invalid buffer size: 19.38 GiB"),
+    ],
+)
+def test_a_step_that_runs_out_of_memory_is_taken_in_smaller_parts(error, tmp_path, monkeypatch):
+    whole = regress(tmp_path / "whole", 3, optimizer="sgd")[0]
+    failing_above(8, error, monkeypatch)
+    torch.testing.assert_close(regress(tmp_path / "parts", 3, optimizer="sgd")[0].state_dict(), whole.state_dict())
+
+
+def test_any_other_error_of_a_step_is_not_taken_for_a_lack_of_memory(tmp_path, monkeypatch):
+    failing_above(8, RuntimeError("shapes cannot be multiplied"), monkeypatch)
+    with pytest.raises(RuntimeError, match="shapes"):
+        regress(tmp_path, 3)
+
+
 def test_clipping_bounds_the_update(tmp_path):
     options = {"optimizer": "sgd", "schedule": "constant", "clip": 0.01}
     still, moved = (regress(tmp_path / str(lr), 1, lr=lr, **options)[0] for lr in (0, 1))

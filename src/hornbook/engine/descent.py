@@ -14,7 +14,7 @@ from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 
 from hornbook.engine.group import Group
-from hornbook.engine.hardware import Hardware
+from hornbook.engine.hardware import Hardware, is_out_of_memory
 from hornbook.engine.learner import Arrays, Learner, Losses, Validation
 from hornbook.engine.norms import SyncedBatchNorms
 from hornbook.engine.optimizers import SCHEDULES, add_l1_gradient, make_optimizers
@@ -212,7 +212,9 @@ class Descent(Learner):
             while updater.name not in losses:
                 try:
                     losses[updater.name] = updater.backpropagate(micro_batches)
-                except torch.OutOfMemoryError:
+                except RuntimeError as error:
+                    if not is_out_of_memory(error):
+                        raise
                     updater.forget()
                     micro_batches = self._smaller_micro_batches(number)
             updater.update(progress)

@@ -20,6 +20,7 @@ _PRECISIONS = {"fp32": False, "float32": False, "bf16": True, "bfloat16": True}
 _M_TRIM_THRESHOLD = -1
 _M_MMAP_THRESHOLD = -3
 _LARGEST_KEPT = 1 << 30
+_NO_ROOM_ON_MPS = ("MPS backend out of memory", "Invalid buffer size")
 
 
 @dataclass(frozen=True)
@@ -116,6 +117,11 @@ def keep_freed_memory() -> None:
     if platform.libc_ver()[0] == "glibc":
         for option in (_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD):
             ctypes.CDLL(None).mallopt(option, _LARGEST_KEPT)
+
+
+def is_out_of_memory(error: RuntimeError) -> bool:
+    """Whether an accelerator had no room for a tensor. CUDA has a class for that, and MPS only its messages."""
+    return isinstance(error, torch.OutOfMemoryError) or str(error).startswith(_NO_ROOM_ON_MPS)
 
 
 def fastest_device() -> torch.device:
