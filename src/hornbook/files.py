@@ -17,6 +17,8 @@ from hornbook.i18n import tr
 
 StrPath = str | os.PathLike[str]
 
+FILE_MANAGERS_FILES = {".DS_Store", "Icon\r", "Thumbs.db", "desktop.ini"}
+
 _PAUSES_FOR_READERS = (0.01, 0.1, 0.5, 1, 2) if os.name == "nt" else ()  # seconds
 _FORBIDDEN_ON_WINDOWS = re.compile(r'[<>:"|?*\x00-\x1f]|[. ]\Z')
 _DEVICE_ON_WINDOWS = re.compile(r"(?i)(con|conin\$|conout\$|prn|aux|nul|com[1-9]|lpt[1-9]) *(\.|\Z)")
@@ -185,9 +187,14 @@ def _rename_or_keep_beside(partial: Path, path: Path) -> None:
     raise InUse(tr("{path} is open in another program, so the new file is saved as {other}.", path=path, other=other))
 
 
+def is_empty(folder: Path) -> bool:
+    """Whether a folder looks empty. Finder and Explorer leave hidden files in one that they have shown."""
+    return all(path.name in FILE_MANAGERS_FILES for path in folder.iterdir())
+
+
 def require_empty(folder: Path) -> None:
     """Before writing many files into a folder, so that none of the user's is overwritten."""
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+    if folder.exists() and not (folder.is_dir() and is_empty(folder)):
         raise HornbookError(tr("{folder} is taken. Name a new or empty folder with --out.", folder=folder))
 
 

@@ -2,17 +2,24 @@
 
 import io
 import json
+import os
+import socket
 import sys
 import time
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
+from starlette.applications import Starlette
 
 import hornbook
 from hornbook import errors
 from hornbook.cli.output import prepare_streams
-from hornbook.data.folders import sorting_names_by
+from hornbook.data.folders import entries, sorting_names_by
 from hornbook.engine.folder import RunFolder
+from hornbook.files import require_empty
+from hornbook.verbs.destinations import output_folder
+from hornbook.web import server
 
 pytestmark = pytest.mark.usefixtures("blank_plots")
 
@@ -38,6 +45,56 @@ def test_a_built_in_sample_that_another_processor_computed_has_not_changed():
     run = hornbook.load(Path(__file__).with_name("format-1") / "ar")
     run.record.data["fingerprints"] = ["0" * 64] * 2
     assert run.evaluate()["rmse"] == pytest.approx(run.metrics["rmse"], rel=1e-3)
+
+
+def test_a_folder_that_finder_has_shown_is_still_empty():
+    Path("out").mkdir()
+    Path("out/.DS_Store").touch()
+    Path("out/Icon\r" if os.name != "nt" else "out/desktop.ini").touch()
+    require_empty(Path("out"))
+    assert entries(Path("out")) == []
+    assert RunFolder.create(Path("out"), "gpt").path == Path("out")
+    with pytest.raises(hornbook.HornbookError, match="is taken"):
+        require_empty(Path("out"))
+    RunFolder(Path("out")).discard(keep_folder=True)
+    assert len(list(Path("out").iterdir())) == 2
+
+
+def test_a_run_is_kept_out_of_its_data_on_a_disk_that_does_not_tell_capitals_apart(monkeypatch):
+    Path("photos").mkdir()
+    stat = os.stat
+    monkeypatch.setattr(os, "stat", lambda path, **options: stat(str(path).replace("Photos", "photos"), **options))
+    with pytest.raises(hornbook.HornbookError, match="inside the data"):
+        output_folder("Photos/runs/first", ["photos"])
+    assert output_folder("Photos-2", ["photos"]) == Path("Photos-2")
+
+
+def test_the_studio_reaches_its_files_when_the_disk_spells_its_folder_otherwise(monkeypatch):
+    from hornbook.studio import app
+
+    for name in ("Desktop", "desktop"):
+        Path(name).mkdir(exist_ok=True)
+    chdir = os.chdir
+    monkeypatch.setattr(os, "chdir", lambda path: chdir(str(path).replace("desktop", "Desktop")))
+    monkeypatch.setattr("signal.signal", lambda *_: None)
+    monkeypatch.setattr(app, "_application", Starlette)
+    monkeypatch.setattr(server, "serve", lambda *_, **__: Path("notes.txt").write_text("reached", "utf-8"))
+    app.serve("desktop", host=None, port=0, browser=False, on_ready=print)
+    assert Path("Desktop/notes.txt").read_text("utf-8") == "reached"
+
+
+def test_a_server_takes_more_connections_than_a_mac_allows_by_default(request):
+    resource = pytest.importorskip("resource")
+    before = resource.getrlimit(resource.RLIMIT_NOFILE)
+    request.addfinalizer(lambda: resource.setrlimit(resource.RLIMIT_NOFILE, before))
+    resource.setrlimit(resource.RLIMIT_NOFILE, (256, before[1]))
+
+    def open_many(url, token):
+        with ExitStack() as files:
+            sys.exit(len([files.enter_context(socket.socket()) for _ in range(500)]))
+
+    with pytest.raises(SystemExit, match="500"):
+        server.serve(Starlette(), host=None, port=0, usual_port=0, needs_token=False, most_bytes=1, on_ready=open_many)
 
 
 def test_a_slow_start_is_not_taken_from_the_time(capsys):

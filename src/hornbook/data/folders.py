@@ -10,10 +10,10 @@ from typing import Any
 
 from hornbook.data.images import is_picture
 from hornbook.errors import HornbookError
-from hornbook.files import Verbatim, as_path, is_misread, normalised
+from hornbook.files import FILE_MANAGERS_FILES, Verbatim, as_path, is_misread, normalised
 from hornbook.i18n import tr
 
-_CLUTTER = {"__MACOSX", "__pycache__", "Thumbs.db", "desktop.ini"}
+_CLUTTER = {"__MACOSX", "__pycache__", *FILE_MANAGERS_FILES}
 _PARTS = {"train": "train", "training": "train", "test": "test", "testing": "test"}
 _PARTS |= dict.fromkeys(("val", "valid", "validation", "dev"), "val")
 _PART = re.compile(rf"(?<![a-z])({'|'.join(_PARTS)})(?![a-z])")

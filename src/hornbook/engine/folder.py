@@ -18,7 +18,7 @@ from hornbook.engine.held_files import when_free
 from hornbook.engine.learner import Arrays, Metrics
 from hornbook.engine.migration import FORMAT, arrays_from_format_1, migrate_record
 from hornbook.errors import HornbookError
-from hornbook.files import opening, reading_saved, replacing, write
+from hornbook.files import FILE_MANAGERS_FILES, is_empty, opening, reading_saved, replacing, write
 from hornbook.i18n import tr
 
 _SECONDS_FOR_LOCK = 0.2  # a command that lists the runs holds each lock for an instant
@@ -89,7 +89,7 @@ class RunFolder:
         for path in itertools.chain([out] if out else [], numbered):
             try:
                 path.mkdir(parents=True, exist_ok=True)
-                if not any(path.iterdir()):
+                if is_empty(path):
                     (path / ".lock").touch(exist_ok=False)  # of two commands started together, one gets it
                     return cls(path)
             except FileExistsError:
@@ -107,7 +107,8 @@ class RunFolder:
     def discard(self, keep_folder: bool) -> None:
         """Undo `create`, for a run that was refused before it learnt anything."""
         for path in self.path.iterdir():
-            path.unlink()
+            if not (keep_folder and path.name in FILE_MANAGERS_FILES):
+                path.unlink()
         if not keep_folder:
             self.path.rmdir()
 

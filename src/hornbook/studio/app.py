@@ -7,6 +7,7 @@ import signal
 import threading
 import webbrowser
 from collections.abc import Callable
+from pathlib import Path
 
 from fastapi import FastAPI
 from fastapi.exceptions import RequestValidationError
@@ -46,7 +47,7 @@ def serve(
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it tidies up, as at Ctrl-C
     application = _InLanguage(_application(), current_language())
-    with contextlib.chdir(path), confined(path):
+    with contextlib.chdir(path), confined(Path.cwd()):  # a Mac's disk may spell it with other capitals than were typed
         server.serve(
             application,
             host=host,

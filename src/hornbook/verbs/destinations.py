@@ -6,7 +6,7 @@ from pathlib import Path
 
 from hornbook.data.folders import files_under, is_on_disk
 from hornbook.errors import HornbookError
-from hornbook.files import as_path
+from hornbook.files import as_path, normalised
 from hornbook.i18n import tr
 
 _RECORDS = ("run.json", ".lock")  # a folder that holds one of these is a run or a comparison
@@ -39,7 +39,7 @@ def output_folder(out: str | os.PathLike[str] | None, inputs: Iterable[object]) 
     """The folder for a new run. Neither it nor the default, `runs`, may lie inside the data."""
     path = None if out is None else as_path(out)
     for source in _paths(inputs):
-        if (path or Path("runs")).resolve().is_relative_to(source.resolve()):
+        if _is_inside((path or Path("runs")).resolve(), source.resolve()):
             raise HornbookError(
                 tr(
                     "The run would be written inside the data, {source}. Choose a place outside it with --out.",
@@ -47,6 +47,13 @@ def output_folder(out: str | os.PathLike[str] | None, inputs: Iterable[object]) 
                 )
             )
     return path
+
+
+def _is_inside(path: Path, folder: Path) -> bool:
+    """Only the disk knows whether names that differ in their capitals or in the form of their accents are the same."""
+    start = Path(*path.parts[: len(folder.parts)])
+    is_spelt_alike = normalised(str(start)).casefold() == normalised(str(folder)).casefold()
+    return is_spelt_alike and is_on_disk(start) and start.samefile(folder)
 
 
 def _paths(inputs: Iterable[object]) -> list[Path]:

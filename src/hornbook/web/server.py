@@ -21,6 +21,7 @@ from hornbook.web.guard import Access, Guard
 LOOPBACK = "127.0.0.1"
 
 _TOKEN = re.compile(r"[\w.~-]{16,}", re.ASCII)
+_OPEN_FILES = 4096
 _SECONDS_TO_STOP = 3
 _SECONDS_BETWEEN_CHECKS = 0.2
 
@@ -50,6 +51,7 @@ def serve(
     """
     token = _token() if needs_token or host is not None else None
     host = host or LOOPBACK
+    _allow_many_connections()
     with _listening(host, port, usual_port) as listener:
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # asyncio would leave a reply waiting for an ACK
         access = Access(host, listener.getsockname()[1], token, most_bytes, set(tickets))
@@ -65,6 +67,15 @@ def serve(
             _run_on_a_thread(server, listener)
         else:
             server.run([listener])
+
+
+def _allow_many_connections() -> None:
+    """Each is an open file, of which macOS allows 256 unless it is asked. A browser opens up to seven."""
+    with suppress(ImportError):  # Windows has no such limit
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (min(max(soft, _OPEN_FILES), hard), hard))
 
 
 def _has_event_loop() -> bool:
