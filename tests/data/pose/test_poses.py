@@ -35,6 +35,18 @@ def test_the_extended_lsp_leaves_invisible_joints_unmarked():
     assert (len(skeleton.limbs), skeleton.torsos, skeleton.sigmas[2]) == (13, [(9, 2), (8, 3)], 0.107)
 
 
+@pytest.mark.parametrize(
+    "names",
+    [
+        "left_shoulder right_shoulder left_hip right_hip",
+        "LShoulder RShoulder LHip RHip",
+        "shoulder_l shoulder_r hip_l hip_r",
+    ],
+)
+def test_the_torso_is_found_however_the_sides_are_written(names):
+    assert Skeleton("person", ["nose", *names.split()], [], None).torsos == [(1, 4), (2, 3)]
+
+
 def test_the_first_lsp_has_its_axes_turned_and_flags_hidden_joints():
     joints = np.array(lsp(POSES.T).images[0].annotations[0].keypoints)
     np.testing.assert_allclose(joints, np.column_stack([POSES[0, :, :2], [2] + [1] * 13]))

@@ -125,6 +125,8 @@ def test_what_cannot_be_done_is_refused_plainly(monkeypatch):
         origin.predict(pictures()[0][0])
     with pytest.raises(HornbookError, match="train resnet"):
         hornbook.train("vgg", pictures(), weights=origin)
+    with pytest.raises(HornbookError, match="cannot start from this run of test_vit"):
+        hornbook.train("cyclegan", weights=origin)
     with pytest.raises(HornbookError, match="fixes depth"):
         hornbook.train("resnet", pictures(), weights=origin, depth=50)
     with pytest.raises(HornbookError, match="chosen by --weights"):

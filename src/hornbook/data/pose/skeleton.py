@@ -88,13 +88,13 @@ class Skeleton:
         """
         is_coco = len(self.joints) == len(_COCO_JOINTS) and not _are_names(self.joints)
         joints = _COCO_JOINTS if is_coco else self.joints
-        return [_COCO_SIGMAS.get(plain_name(_SIDE.sub("", joint)), _MEAN_SIGMA) for joint in joints]
+        return [_COCO_SIGMAS.get(part, _MEAN_SIGMA) for _, part in map(_side_and_part, joints)]
 
     @property
     def torsos(self) -> list[tuple[int, int]]:
         """Each shoulder with the opposite hip, if the joints have such names."""
-        index = {plain_name(joint): number for number, joint in enumerate(self.joints)}
-        diagonals = [("leftshoulder", "righthip"), ("rightshoulder", "lefthip")]
+        index = {_side_and_part(joint): number for number, joint in enumerate(self.joints)}
+        diagonals = [(("left", "shoulder"), ("right", "hip")), (("right", "shoulder"), ("left", "hip"))]
         return [(index[shoulder], index[hip]) for shoulder, hip in diagonals if shoulder in index and hip in index]
 
     def align(self, data: AnnotatedDataset) -> list[AnnotatedImage]:
@@ -131,6 +131,15 @@ class Skeleton:
         if is_subset or (ours != theirs and _are_names(ours) and _are_names(theirs)):
             return [theirs.index(name) if name in theirs else None for name in ours], len(theirs)
         return list(range(len(ours))), len(ours)
+
+
+def _side_and_part(joint: str) -> tuple[str | None, str]:
+    """Return ("left", "hip") for `left_hip`, `LHip` or `hip_l`. A joint such as the nose has no side."""
+    part = plain_name(_SIDE.sub("", joint))
+    side = _SIDE.search(joint)
+    if side is None:
+        return None, part
+    return "left" if side[0].lower() in ("left", "l", "左") else "right", part
 
 
 def _are_names(joints: list[str]) -> bool:

@@ -16,7 +16,7 @@ MIN_IMAGE_SIZE = 128
 _MAX_IMAGE_SIZE = 640
 _SMALL_OBJECT_PIXELS = 16  # Objects are detected well if the small ones and the median one are this many pixels across.
 _MEDIAN_OBJECT_PIXELS = 20
-_EMPTY_IMAGES_PER_OBJECT = 0.04  # More than this lowers the average precision.
+_MOST_EMPTY_SHARE = 0.04  # More than this lowers the average precision.
 _MIN_BACKGROUND = 0.01
 _LARGE_OBJECT = 0.1  # This is a share of the image's longer side.
 # If it has the time, a run with no budget trains for these epochs or on these images, whichever is more.
@@ -132,13 +132,13 @@ def usual_aspect(facts: DetectionFacts) -> float:
 
 
 def usual_background(facts: DetectionFacts) -> float:
-    """The share of images to paint over, so that there is one empty image for every 25 objects.
+    """The share of images to paint over, so that one in 25 is empty, or fewer where images hold several objects.
 
     Small objects and crowded images need none. No model learns from them that there is always an object in the middle.
     """
     if facts.median_object < _LARGE_OBJECT:
         return 0.0
-    wanted = _EMPTY_IMAGES_PER_OBJECT * min(facts.images / facts.objects, 1)
+    wanted = _MOST_EMPTY_SHARE * min(facts.images / facts.objects, 1)
     share = round(wanted - facts.empty_images / facts.images, 3)
     return share if share >= _MIN_BACKGROUND else 0.0
 

@@ -36,13 +36,12 @@ def random_codes(model: GenerativeModel, count: int, seed: int | None = 0) -> Te
 
 def fix_architecture(task: AnyTask, origin: AnyTask) -> None:
     """For `start_from`: take the shape of the networks from the run of --weights, which must be of the same model."""
+    theirs = origin.settings.to_dict()
     is_same = type(origin) is type(task) and origin.setup.model == task.setup.model
     has_same_generator = (origin.setup.model, task.setup.model) == ("dcgan", "bigan")
     if not (is_same or has_same_generator):
-        raise HornbookError(
-            tr("{model} cannot start from this run of {given}.", model=task.setup.model, given=origin.setup.model)
-        )
-    theirs = origin.settings.to_dict()
+        given = theirs.get("timm") or origin.setup.model
+        raise HornbookError(tr("{model} cannot start from this run of {given}.", model=task.setup.model, given=given))
     fix_shape(task.settings, theirs, [name for name in _FIXED_BY_WEIGHTS if name in theirs])
 
 
