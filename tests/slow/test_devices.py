@@ -1,4 +1,4 @@
-"""Every network on a simulated accelerator, which finds code that assumes a CPU. It cannot find a missing kernel."""
+"""Every network on a simulated accelerator, which finds code that assumes a CPU. It lacks what MPS is known to."""
 
 import pytest
 import torch
@@ -54,6 +54,10 @@ class Accelerator(TorchFunctionMode):
             raise TypeError("a tensor on an accelerator is no array")
         if name == "grid_sample" and far:
             raise RuntimeError("MPS has only a part of grid_sample")
+        if name.startswith("scatter_reduce") and far and not args[0].is_floating_point():
+            raise RuntimeError("MPS reduces only floats in scatter_reduce")
+        if name.startswith("adaptive_") and far and args[1] not in (1, (1, 1)):
+            raise RuntimeError("MPS pools only by a grid that divides the map")
         if name in ("to", "cpu"):
             return self.moved(name, *args, **kwargs)
         if kwargs.get("device") is not None:
@@ -86,10 +90,12 @@ class Accelerator(TorchFunctionMode):
         lambda x: (2 * x)[:1].numpy(),
         lambda x: x.double(),
         lambda x: torch.nn.Linear(2, 2)(x),
+        lambda x: x.long().scatter_reduce(0, x.long(), x.long(), "amax"),
+        lambda x: torch.nn.functional.adaptive_max_pool2d(x.view(1, 1, 2), 3),
     ],
 )
 def test_the_simulation_refuses_what_an_accelerator_does(mistake):
-    with Accelerator(), pytest.raises((TypeError, RuntimeError), match=r"two devices|no array|no float64"):
+    with Accelerator(), pytest.raises((TypeError, RuntimeError), match=r"two devices|no array|no float64|MPS .* only"):
         mistake(torch.ones(2).to(FAR))
 
 

@@ -32,10 +32,10 @@ def match(boxes: Tensor, target: Target, low: float, high: float, *, match_every
     unmatched = unmatched.masked_fill(best_iou >= low, IGNORED)
     matches = torch.where(best_iou >= high, best_object, unmatched)
     if match_every_object:
-        objects = torch.arange(len(ious), device=boxes.device)
+        objects = torch.arange(len(ious), dtype=torch.float32, device=boxes.device)  # MPS cannot reduce integers
         best_box = ious.argmax(1)
         # This is `matches[best_box] = objects`, made repeatable where two objects have the same best box.
-        matches.scatter_reduce_(0, best_box, objects, "amax", include_self=False)
+        matches = matches.float().scatter_reduce(0, best_box, objects, "amax", include_self=False).long()
     return matches
 
 

@@ -47,7 +47,9 @@ class SpatialPyramidPooling(nn.Module):
     def forward(self, maps: Tensor, regions: Tensor | None = None) -> Tensor:
         """Pool whole feature maps to (batch, channels * bins), or the RoIs `regions` to (rois, channels * bins)."""
         if regions is None:
-            return torch.cat([F.adaptive_max_pool2d(maps, level).flatten(1) for level in self.levels], 1)
+            source = maps.cpu() if maps.is_mps else maps  # MPS takes the wrong bins where a grid does not divide a map
+            pooled = [F.adaptive_max_pool2d(source, level).flatten(1) for level in self.levels]
+            return torch.cat(pooled, 1).to(maps.device)
         image_indices = regions[:, :1]
         cells = self.quantize(regions[:, 1:]) / self.stride
         first_cells = cells[:, :2]
