@@ -273,6 +273,8 @@ def test_a_game_and_a_run_each_refuse_the_options_of_the_other(cli):
     assert "takes only" in cli("serve", "go", "--json").error
     assert "for a game" in cli("serve", SAVED / "knn", "--komi", 1).error
     assert "does not predict" in cli("serve", SAVED / "dcgan").error
+    assert "no such run" in cli("serve", "logistic-1").error
+    assert "no protocol" in cli("serve", "gomoku").error
     Path("go").mkdir()
     answers = []
     hornbook.serve("go", "random", lines=["1 name"], send=answers.append)

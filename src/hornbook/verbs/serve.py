@@ -1,6 +1,5 @@
 """The verb `serve`: a run behind HTTP, or a game's engine behind UCI or GTP."""
 
-import os
 import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
@@ -65,8 +64,8 @@ def serve(
 def names_a_game(name: object) -> bool:
     """A folder that is called as a game is, such as `go`, is served as `./go`."""
     from hornbook.symbolic.games.game import Game
+    from hornbook.symbolic.games.registry import NAMES
 
     if not isinstance(name, str):
         return isinstance(name, Game)
-    is_a_path = is_on_disk(as_path(name)) or bool({"/", os.sep} & set(name))
-    return bool(_WITH_A_PROTOCOL.fullmatch(name)) or not is_a_path
+    return bool(_WITH_A_PROTOCOL.fullmatch(name)) or (name in NAMES and not is_on_disk(as_path(name)))

@@ -27,6 +27,7 @@ ORDERS = ("day-first", "month-first", "year-first")
 _MONTH = rf"(?<m>{'|'.join(MONTHS)}){MONTH_ENDING}"
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?:星期|周|週)[一二三四五六日天1-6])"
 _PLAIN = r"^\d{1,4}[-/]\d\d?[-/]\d{1,4}(?:[ t]\d\d?:[\d:.]+)?$"  # these need no rewriting
+_DOTTED = r"^(?:\d\d\.[01]\d|[01]\d\.[0-3]\d)\.\d\d(?: |$)"  # 31.01.24 and 01.31.24 are no versions
 _REWRITES = (  # to the year first, where the order is beyond doubt
     (rf"^{_WEEKDAY},? |[ ,]*\(?{_WEEKDAY}\)?", ""),
     (r"^(?<start>\d{4}\D\d\d?\D\d\d?日?) ?(?:[-–—/~至]|to) ?\d{4}\D\d.*", "${start}"),  # a range of days
@@ -246,7 +247,7 @@ def _rewritten(text: pl.Series, called_a_date: bool) -> pl.Series:
         text = pl.Series([cell and arabic_numerals(cell) for cell in text], dtype=pl.String)
     for pattern, rewritten in _REWRITES:
         text = text.str.replace(pattern, rewritten)
-    if called_a_date or text.str.contains(r"^\d\d\.[01]\d\.\d\d(?: |$)").all():  # 31.01.24 is no version
+    if called_a_date or text.str.contains(_DOTTED).all():
         text = text.str.replace(r"^(\d\d?)\.(\d\d?)\.(\d\d)\b", "${1}/${2}/${3}")
     return text.str.replace_many(_MONTH_NUMBERS)
 

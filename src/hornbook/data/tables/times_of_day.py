@@ -14,18 +14,24 @@ TIME_OF_DAY = (
 """The pattern of a time in lower case. `seconds_of_day` reads its groups."""
 
 _SPELT_AS_A_TIME = r"\d:\d\d|\d[时時点點]|\dh\d\d|\d ?[ap]\.?m|^\d\d?\.[0-5]\d\.[0-5]\d$"
+_DAY = r"(?:0?[1-9]|[12]\d|3[01])"
+_MONTH = r"(?:0?[1-9]|1[0-2])"
+_ALSO_A_DATE = rf"^(?:{_DAY}\.{_MONTH}|{_MONTH}\.{_DAY})\.(?:00|{_DAY})$"  # a later year is more likely a second
 _END_OF_A_RANGE = r" ?(?:[-–—~至]|to) ?\d[\d:.]*(?:[时時点點][\d分]*)? ?(?:[ap]\.?m\.?)?$"
 _DURATION = r"^(?<hours>\d+):(?<minutes>[0-5]\d)(?::(?<seconds>[0-5]\d(?:\.\d+)?))?$"
 _SLOTS = (48, 96, 144, 288)  # in a day that is cut into numbered half hours, quarter hours and so on
 
 
 def looks_like_times_of_day(cells: pl.Series) -> bool:
-    """Whether these are times of day by their spelling alone, which plain numbers are not."""
+    """Whether these are times of day by their spelling alone, which plain numbers are not.
+
+    `18.01.24` may be a time or a date. Where nearly all the cells may be dates, they are.
+    """
     if cells.dtype != pl.String or not cells.str.contains(r"[:：时時点點hHmM]|\.\d\d\.").any():
         return False
     present = cells.filter(~is_missing(cells))
     spelt = _lower(present).str.contains(_SPELT_AS_A_TIME).sum()
-    if spelt < max(0.8 * len(present), 1):
+    if spelt < max(0.8 * len(present), 1) or present.str.contains(_ALSO_A_DATE).sum() >= 0.8 * len(present):
         return False
     parsed = parse_times_of_day(present)
     too_late = present.gather(parsed.unreadable).str.contains(r"^\d+:\d\d").any()  # 45:30 is a duration
