@@ -15,13 +15,13 @@ from hornbook.data.folders import files_under
 from hornbook.data.tables import SHEETS, SUFFIXES
 from hornbook.errors import HornbookError
 from hornbook.i18n import tr
+from hornbook.processes import SECONDS_BETWEEN_CHECKS, Child, Limits
 
 MOST_MEGABYTES = 1500
 MOST_SECONDS = 30
 
 _PACKED = (".parquet", *SHEETS)
 _LARGE = 32 << 20  # bytes
-_SECONDS_BETWEEN_CHECKS = 0.05
 
 
 def require_bearable(paths: Iterable[Path]) -> None:
@@ -44,21 +44,15 @@ def _is_doubtful(file: Path) -> bool:
 
 
 def _can_be_read(tables: list[Path]) -> bool:
-    """On Windows, the process that is started is only a launcher, and its child does the reading."""
-    import psutil
-
     command = [sys.executable, "-P", "-m", __name__, *(str(table.absolute()) for table in tables)]
-    end = time.monotonic() + MOST_SECONDS
-    with psutil.Popen(command, stdin=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as reader:
+    with subprocess.Popen(command, stdin=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as reader:
+        child = Child(reader.pid)
+        limits = Limits(child, MOST_MEGABYTES, MOST_SECONDS)
         while reader.poll() is None:
-            with suppress(psutil.NoSuchProcess):
-                family = [*reader.children(), reader]
-                megabytes = sum(each.memory_info().rss for each in family) >> 20
-                if megabytes > MOST_MEGABYTES or time.monotonic() > end:
-                    for each in family:
-                        each.kill()
-            time.sleep(_SECONDS_BETWEEN_CHECKS)
-        return bool(reader.returncode == 0)
+            if limits.exceeded():
+                child.kill()
+            time.sleep(SECONDS_BETWEEN_CHECKS)
+        return reader.returncode == 0
 
 
 def _read_all(names: list[str]) -> None:

@@ -15,10 +15,9 @@ from contextlib import suppress
 from itertools import cycle
 from pathlib import Path
 
-import psutil
-
 from hornbook.errors import HornbookError
 from hornbook.i18n import tr
+from hornbook.processes import SECONDS_BETWEEN_CHECKS, Child, Limits
 
 MOST_SECONDS = 3.0
 MOST_BYTES = 1 << 28
@@ -26,7 +25,6 @@ MOST_BYTES = 1 << 28
 
 _REPLY = "\ue000"  # a character of private use, which stands for a reply while the template runs
 _MOST_ADDED = 1 << 20  # bytes that a template may write beyond twice what it was given
-_POLL_SECONDS = 0.02
 
 
 class _Renderer:
@@ -57,8 +55,10 @@ class _Renderer:
             self._process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL)
         longest = 2 * len(request) + _MOST_ADDED
         reply = self._thread.submit(_exchange, self._process, request, longest)
-        while wait([reply], _POLL_SECONDS).not_done:
-            if self._memory() > MOST_BYTES + 10 * len(request):
+        megabytes = (MOST_BYTES + 10 * len(request)) / 2**20
+        limits = Limits(Child(self._process.pid), megabytes)  # it keeps its own time, which leaves out its start
+        while wait([reply], SECONDS_BETWEEN_CHECKS).not_done:
+            if limits.exceeded():
                 raise _failure(tr("it took more than {size} MB of memory", size=MOST_BYTES >> 20))
         line = reply.result()
         if len(line) == longest:
@@ -67,26 +67,13 @@ class _Renderer:
             raise _failure(tr("it did not finish within {seconds:g} seconds", seconds=MOST_SECONDS))
         return line
 
-    def _family(self) -> list[psutil.Process]:
-        """In a virtual environment on Windows, `python` is a launcher, and its child does the work."""
-        if self._process is not None and self._process.poll() is None:
-            with suppress(psutil.NoSuchProcess):
-                process = psutil.Process(self._process.pid)
-                return [*process.children(recursive=True), process]
-        return []
-
-    def _memory(self) -> int:
-        with suppress(psutil.NoSuchProcess):
-            return sum(process.memory_info().rss for process in self._family())
-        return 0
-
     def _stop(self) -> None:
-        for process in self._family():
-            with suppress(psutil.NoSuchProcess):
-                process.kill()
-        if self._process is not None:
-            with suppress(OSError), self._process:  # this closes its pipes, and waits for it
-                self._process = None
+        if self._process is None:
+            return
+        if self._process.poll() is None:
+            Child(self._process.pid).kill()
+        with suppress(OSError), self._process:  # this closes its pipes, and waits for it
+            self._process = None
 
 
 def _exchange(process: subprocess.Popen[bytes], request: bytes, longest: int) -> bytes:

@@ -5,19 +5,16 @@ matplotlib's settings and torch's random generator with the others. `multiproces
 """
 
 import asyncio
-import contextlib
 import os
 import pickle
 import sys
-import time
 from collections.abc import Callable
 from functools import partial
 from typing import Any, ParamSpec, Self, TypeVar
 
-import psutil
-
 from hornbook.errors import HornbookError
 from hornbook.i18n import current_language, tr
+from hornbook.processes import SECONDS_BETWEEN_CHECKS, Child, Limits
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -27,7 +24,6 @@ MOST_MEGABYTES = 1500
 MOST_WAITING = 60
 """Calls of one pool."""
 
-_SECONDS_BETWEEN_CHECKS = 0.05
 _LENGTH_BYTES = 8
 
 _workers: set["_Worker"] = set()
@@ -52,7 +48,7 @@ class Pool:
         try:
             async with self._places:
                 outcome = await self._run(partial(function, *arguments, **options))
-        except (EOFError, ConnectionError, psutil.NoSuchProcess):
+        except (EOFError, ConnectionError):
             raise HornbookError(tr("The process that did this work has ended. Try again.")) from None
         finally:
             self._calls -= 1
@@ -64,7 +60,7 @@ class Pool:
         worker = self._idle.pop() if self._idle else await _Worker.start()
         try:
             outcome = await self._watch(worker, asyncio.create_task(worker.do(work)))
-            is_bloated = worker.megabytes() > self.megabytes / 2  # it would leave the next call too little
+            is_bloated = worker.child.megabytes() > self.megabytes / 2  # it would leave the next call too little
         except BaseException:
             await worker.stop()
             raise
@@ -75,15 +71,16 @@ class Pool:
         return outcome
 
     async def _watch(self, worker: "_Worker", reply: asyncio.Task[T]) -> T:
-        end = time.monotonic() + self.seconds
+        limits = Limits(worker.child, self.megabytes, self.seconds)
         try:
             while True:
-                await asyncio.wait([reply], timeout=_SECONDS_BETWEEN_CHECKS)
+                await asyncio.wait([reply], timeout=SECONDS_BETWEEN_CHECKS)
                 if reply.done():
                     return reply.result()
-                if time.monotonic() > end:
+                exceeded = limits.exceeded()
+                if exceeded == "time":
                     raise HornbookError(tr("This was stopped at the limit of {seconds:g} s.", seconds=self.seconds))
-                if worker.megabytes() > self.megabytes:
+                if exceeded == "memory":
                     message = tr("This was stopped at the limit of {megabytes:,} MB.", megabytes=self.megabytes)
                     raise HornbookError(message)
         finally:
@@ -93,9 +90,9 @@ class Pool:
 class _Worker:
     """The studio's end of one process, whose program is `__main__.py`."""
 
-    def __init__(self, child: asyncio.subprocess.Process) -> None:
-        self._child = child
-        self._process = psutil.Process(child.pid)
+    def __init__(self, process: asyncio.subprocess.Process) -> None:
+        self._process = process
+        self.child = Child(process.pid)
 
     @classmethod
     async def start(cls) -> Self:
@@ -105,31 +102,27 @@ class _Worker:
         worker = cls(await asyncio.create_subprocess_exec(*command, stdin=pipe, stdout=pipe))
         _workers.add(worker)
         try:
-            worker._process = psutil.Process(await worker._reply())
+            worker.child = Child(await worker._reply(), may_be_launcher=False)
         except BaseException:
             await worker.stop()
             raise
         return worker
 
     async def do(self, work: Callable[[], T]) -> T | HornbookError:
-        assert self._child.stdin
-        self._child.stdin.write(pickle.dumps((current_language(), work)))
+        assert self._process.stdin
+        self._process.stdin.write(pickle.dumps((current_language(), work)))
         outcome: T | HornbookError = await self._reply()
         return outcome
 
-    def megabytes(self) -> float:
-        return self._process.memory_info().rss / 2**20
-
     async def stop(self) -> None:
         _workers.discard(self)
-        with contextlib.suppress(psutil.NoSuchProcess):
-            self._process.kill()
-        await self._child.wait()
+        self.child.kill()
+        await self._process.wait()
 
     async def _reply(self) -> Any:
-        assert self._child.stdout
-        length = int.from_bytes(await self._child.stdout.readexactly(_LENGTH_BYTES))
-        return pickle.loads(await self._child.stdout.readexactly(length))
+        assert self._process.stdout
+        length = int.from_bytes(await self._process.stdout.readexactly(_LENGTH_BYTES))
+        return pickle.loads(await self._process.stdout.readexactly(length))
 
 
 def framed(reply: object) -> bytes:
