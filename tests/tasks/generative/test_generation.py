@@ -21,6 +21,7 @@ from hornbook.errors import HornbookError
 from hornbook.models.generative.dcgan import DCGAN
 from hornbook.tasks.common.cost import Scale
 from hornbook.tasks.generative import recipe
+from hornbook.tasks.generative.judge import Judge
 from hornbook.tasks.generative.learner import AveragedDescent
 from hornbook.tasks.generative.settings import GenerativeFacts
 from hornbook.verbs.latent import latent
@@ -235,6 +236,16 @@ def test_a_named_judge_travels_with_the_run(trained):
     with pytest.raises(HornbookError, match="judge must be a run of resnet"):
         hornbook.train("vae", steps=1, judge=trained("vae").path, out="refused", **QUICK)
     assert not Path("refused").exists()
+
+
+@pytest.mark.parametrize("shape", [{"shortcuts": False}, {"skip_to_head": True}])
+def test_a_named_judge_is_the_very_network_of_its_run(shape):
+    pictures = np.random.default_rng(0).integers(256, size=(12, 16, 16, 3), dtype=np.uint8)
+    shape = shape | {"width": 4, "stages": 2, "stride": 2, "depth": 18}
+    run = train_unreported("resnet", (pictures, ["a", "b"] * 6), steps=1, **shape, **QUICK)
+    judge = Judge.named(str(run.path), 16, Hardware.choose("cpu"))
+    images = torch.randn(3, 3, 16, 16, generator=torch.Generator().manual_seed(0))
+    torch.testing.assert_close(judge.network(images), run.model.eval()(images), rtol=1e-4, atol=1e-4)
 
 
 def test_an_encoder_is_fitted_to_a_finished_gan_which_stays_as_it_is(trained):

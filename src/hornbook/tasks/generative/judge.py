@@ -33,12 +33,12 @@ from hornbook.files import opening, reading_saved
 from hornbook.i18n import tr
 from hornbook.models.images.resnet import ResNet
 from hornbook.models.layers.convolution import folded
+from hornbook.tasks.images.backbones import backbone_shape
 from hornbook.tasks.images.inference import batch_size
 from hornbook.tasks.images.inputs import Normalise
 
 _CONFIG_FILE = "judge.json"
 _WEIGHTS_FILE = "judge.safetensors"
-_ARCHITECTURE = ("channels", "width", "stages", "stride", "depth")
 _SMALLEST_NAMED_SIZE = 64  # pixels on a side, since a classifier of photos shrinks its input 32 times
 
 _DESCENT = DescentSettings(optimizer="adamw", lr=0.01, momentum=0.9, weight_decay=0.05, clip=0.0)
@@ -124,8 +124,8 @@ class Judge:
     def named(cls, reference: str, image_size: int, hardware: Hardware) -> "Judge":
         """Load a run of `resnet`, or one of timm's ResNets, as the judge of images of this size."""
         settings, schema, weights = _read_resnet(reference)
-        shape = {name: settings[name] for name in _ARCHITECTURE if name in settings}
-        shape["classes"] = len(schema["classes"])
+        head = {"classes": len(schema["classes"]), "skip_to_head": bool(settings.get("skip_to_head"))}
+        shape = backbone_shape(settings) | head
         side = min(settings["image_size"], max(image_size, _SMALLEST_NAMED_SIZE))
         name = tr("{reference}, at {side} pixels", reference=reference, side=side)
         return cls(JudgeConfig(name, shape, schema["classes"], side, schema["mean"], schema["std"]), weights, hardware)

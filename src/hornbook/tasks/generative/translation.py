@@ -27,13 +27,13 @@ from hornbook.tasks.generative.learner import AveragedDescent
 from hornbook.tasks.generative.metrics import rmse
 from hornbook.tasks.generative.scorer import SampleScorer
 from hornbook.tasks.generative.settings import CycleGANSettings, GenerativeFacts
+from hornbook.tasks.images.backbones import backbone_shape
 
 if TYPE_CHECKING:
     from hornbook.report.page import Section
 
 _SHOWN = 8  # images in one row of the report
 _PREDICTION_BATCH_SIZE = 8
-_SHAPE_OF_RESNET = ("width", "stride", "depth", "shortcuts")
 _MOST_STAGES = 4  # the fifth has too few cells to say where a change belongs
 
 
@@ -57,8 +57,7 @@ class ImageTranslation(NetworkTask[Domains, CycleGANSettings, DomainEncoder]):
 
     def start_from(self, origin: AnyTask) -> None:
         if isinstance(origin.model, ResNet) and origin.settings.channels == 3:
-            theirs = origin.settings.to_dict()
-            shape = {name: theirs[name] for name in _SHAPE_OF_RESNET if name in theirs}
+            shape = backbone_shape(origin.settings.to_dict())
             self.schema["backbone"] = shape | {"stages": min(len(origin.model.stages), _MOST_STAGES)}
         else:
             fix_architecture(self, origin)

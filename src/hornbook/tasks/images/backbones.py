@@ -7,6 +7,7 @@ none.
 
 import inspect
 import pkgutil
+from collections.abc import Mapping
 from typing import Any
 
 import torch
@@ -68,6 +69,11 @@ def build_on_backbone(task: NetworkTask[Any, Any, Any], **arguments: object) -> 
         return model.to(task.hardware.device, memory_format=torch.channels_last)
 
 
+def backbone_shape(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of a run's settings that shape its backbone's stages, as arguments of that backbone's class."""
+    return {name: settings[name] for name in (*_SHAPE_SETTINGS, "stages") if name in settings}
+
+
 def new_backbone(settings: BackboneSettings) -> Backbone:
     """Make the backbone that the settings describe, with random weights and no head."""
     if settings.timm:
@@ -75,7 +81,7 @@ def new_backbone(settings: BackboneSettings) -> Backbone:
         return TimmBackbone(network, settings.channels, stages=settings.stages).freeze(settings.frozen)
     kind = pkgutil.resolve_name(_CLASSES[settings.backbone])
     parameters = inspect.signature(kind).parameters
-    shape = {name: getattr(settings, name) for name in (*_SHAPE_SETTINGS, "stages") if settings.is_set(name)}
+    shape = backbone_shape(settings.to_dict())
     for name in shape:
         if name not in parameters:
             raise ValueError(tr("a {backbone} backbone has no {name}", backbone=settings.backbone, name=name))
