@@ -282,3 +282,15 @@ def test_cyclegans_discriminators_use_a_resnet_which_stays_frozen_and_in_the_run
         torch.testing.assert_close(weight, theirs[name])
     before, after = (run.model.discriminator_a.of_features[0][0].weight for run in (first, second))
     assert not torch.equal(before, after)
+    assert first.settings["cycle"] == second.settings["cycle"] == 2
+
+
+@pytest.mark.parametrize(
+    ("given", "has_backbone", "expected"),
+    [({}, False, (4, 1)), ({}, True, (2, 0.2)), ({"cycle": 7.0}, True, (7, 0.2)), ({"size": "paper"}, True, (10, 5))],
+)
+def test_a_backbone_lightens_only_those_of_cyclegans_losses_that_are_left_open(given, has_backbone, expected):
+    settings = recipe.CYCLEGAN.settings(channels=3, **given)
+    facts = GenerativeFacts(images=1000, image_size=64, has_backbone=has_backbone)
+    recipe.CYCLEGAN.tune(settings, Scale(facts, Budget(), 1.0, pretrained=has_backbone))
+    assert (settings.cycle, settings.identity) == expected

@@ -86,6 +86,7 @@ CYCLEGAN = _recipe(
     GenerativeSizes(
         paper={"width": 128, "blocks": 6, "batch_size": 1, "image_size": 128, "cycle": 10.0, "identity": 5.0},
         usual={"blocks": 3, "cycle": 4.0, "identity": 1.0},
+        with_backbone={"cycle": 2.0, "identity": 0.2},  # the features keep a larger change in its place
         batch_size=4,
         cost=4.2,
     ),

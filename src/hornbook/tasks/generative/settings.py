@@ -26,10 +26,12 @@ class GenerativeFacts:
     Attributes:
         images: Their number. Where there are two domains, it is that of the larger.
         image_size: The shorter side of a typical image, kept between 8 and 64 pixels.
+        has_backbone: Whether --weights has given the discriminators a trained network's features.
     """
 
     images: int
     image_size: int
+    has_backbone: bool = False
 
 
 class GenerativeSettings(DescentSettings):

@@ -39,6 +39,7 @@ class GenerativeSizes:
     Attributes:
         paper: The published settings.
         usual: The settings at every other size.
+        with_backbone: Those that take the place of `usual` ones where the discriminators have a backbone.
         widths: The `width` of each size.
         batch_size: The usual batch size.
         cost: The cost of a step, with DCGAN's at the same width as 1.
@@ -48,6 +49,7 @@ class GenerativeSizes:
 
     paper: Mapping[str, Any]
     usual: Mapping[str, Any] = field(default_factory=dict)
+    with_backbone: Mapping[str, Any] = field(default_factory=dict)
     widths: Mapping[str, int] = field(default_factory=lambda: {"tiny": 16, "small": 32, "base": 64})
     batch_size: int = 32
     cost: float = 1.0
@@ -58,6 +60,8 @@ class GenerativeSizes:
         """The recipe's `tune`."""
         if settings.size == "paper":
             settings.fill(**self.paper, optimizer="adam", lr=2e-4, average=0.0, schedule="constant", mirror=False)
+        if scale.facts.has_backbone:
+            settings.fill(**self.with_backbone)
         settings.fill(**self.usual, image_size=scale.facts.image_size, batch_size=self.batch_size)
         settings.fill(average=0.05, schedule="trapezoid")
         settings.fill(mirror=self.may_mirror and settings.channels == 3 and scale.facts.images < _FEW_IMAGES)

@@ -1,6 +1,7 @@
 """Image-to-image translation: turning an image of one domain into an image of the other."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
@@ -62,12 +63,10 @@ class ImageTranslation(NetworkTask[Domains, CycleGANSettings, DomainEncoder]):
         else:
             fix_architecture(self, origin)
             self.schema["backbone"] = origin.schema.get("backbone")
-        if self.schema["backbone"] and self.settings.to_dict().get("size") != "paper":
-            self.settings.fill(cycle=2.0, identity=0.2)  # the features keep a larger change in its place
 
     def prepare(self, train: Domains) -> GenerativeFacts:
         self._train = train
-        return self.encoder.fit(train)
+        return replace(self.encoder.fit(train), has_backbone=bool(self.schema.get("backbone")))
 
     def build(self) -> None:
         backbone = None
