@@ -96,6 +96,15 @@ def test_a_faulty_device_gives_way_to_the_cpu_unless_it_was_named(outcomes, outc
     assert Hardware.choose("mps").device == MPS
 
 
+def test_the_cache_shows_a_check_and_clearing_it_has_the_device_checked_again(outcomes):
+    outcomes += [False, True]
+    assert Hardware.choose().device == CPU
+    assert [kind["name"] for kind in hornbook.cache()["kinds"] if kind["files"]] == ["speeds"]
+    assert hornbook.cache(clear=True)["files"] == 0
+    forget()
+    assert Hardware.choose().device == MPS
+
+
 def test_a_full_memory_or_a_damaged_record_is_not_held_against_a_device(outcomes):
     outcomes += [torch.OutOfMemoryError("out of memory"), True, True]
     assert Hardware.choose().device == CPU

@@ -4,6 +4,7 @@ HORNBOOK_CACHE may name a folder that also holds the user's own files. So a file
 changed, only if it has a name that Hornbook gives, in the place where Hornbook puts it.
 """
 
+import hashlib
 import os
 import re
 import shutil
@@ -30,12 +31,12 @@ KINDS = {
 """Each folder of the cache, and what it holds."""
 
 _HASH = "[0-9a-f]{64}"
+_SUFFIXES = {"sources": ("hornbook",), "speeds": ("speed", "check"), "indexes": ("index", "weights", "vectors")}
+"""Of the files that `path_for` names."""
 _ENTRIES = {
     "images": rf"{_HASH}(-\d+){{4}}-[\w.-]+\.(pixels|json)",
     "proposals": _HASH,
-    "sources": rf"{_HASH}\.hornbook",
-    "speeds": rf"{_HASH}\.(speed|check)",
-    "indexes": rf"{_HASH}\.(index|weights|vectors)",
+    **{kind: rf"{_HASH}\.({'|'.join(suffixes)})" for kind, suffixes in _SUFFIXES.items()},
 }
 _PINNED = r"[0-9a-f]{40}\.hornbook"  # a folder of the data sets from one commit of their owner
 _SCRATCH = r"hornbook-[0-9a-f]{32}"
@@ -62,6 +63,12 @@ def folder_for(kind: str) -> Path:
     """One of the `KINDS` of folder, which may not exist yet. The first call in a process tidies the whole cache."""
     _tidy_once(cache_folder().absolute())
     return cache_folder() / kind
+
+
+def path_for(kind: str, key: object, suffix: str) -> Path:
+    """The file that holds the result for a `key` of plain values. It has a name that `entries` knows."""
+    assert suffix in _SUFFIXES[kind]
+    return folder_for(kind) / f"{hashlib.sha256(repr(key).encode()).hexdigest()}.{suffix}"
 
 
 def receipt(dataset: str) -> Path:
@@ -112,10 +119,10 @@ def keep(written: Path, path: Path) -> None:
             raise
 
 
-def remember(path: Path, text: str) -> None:
-    """Keep a small result that can be found again, so that a cache that cannot be written is no failure."""
+def store(path: Path, content: bytes) -> None:
+    """Keep a result that can be found again, so that a cache that cannot be written is no failure."""
     with suppress(OSError), scratch(path.parent) as folder:
-        (folder / path.name).write_text(text, "utf-8")
+        (folder / path.name).write_bytes(content)
         keep(folder / path.name, path)
 
 

@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 from safetensors.numpy import load, save
 
-from hornbook.data.cache import folder_for, keep, scratch
+from hornbook.data.cache import path_for, store
 
 State = dict[str, Any]
 """Arrays, and values that JSON can hold, by name."""
@@ -36,7 +36,7 @@ def digest(*contents: object, files: Iterable[Path] = ()) -> str:
 
 def cached(source: str, kind: str, key: str, make: Callable[[], State]) -> State:
     """Return the "index", "vectors" or "weights" kept for a source under this key, or else make and keep them."""
-    path = folder_for("indexes") / f"{hashlib.sha256(ascii(source).encode()).hexdigest()}.{kind}"
+    path = path_for("indexes", source, kind)
     with suppress(OSError):
         content = path.read_bytes()
         body = content[32:]
@@ -47,9 +47,7 @@ def cached(source: str, kind: str, key: str, make: Callable[[], State]) -> State
     arrays = {name: value for name, value in state.items() if isinstance(value, np.ndarray)}
     text = json.dumps({name: value for name, value in state.items() if name not in arrays})
     body = save({**arrays, "json": np.frombuffer(text.encode(), np.uint8)})
-    with suppress(OSError), scratch(path.parent) as folder:  # A full disk costs only time.
-        (folder / path.name).write_bytes(_checksum(key, body) + body)
-        keep(folder / path.name, path)
+    store(path, _checksum(key, body) + body)
     return state
 
 

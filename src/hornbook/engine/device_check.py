@@ -1,6 +1,5 @@
 """Whether an accelerator computes what the CPU does. The answer is kept by device, driver and version of torch."""
 
-import hashlib
 import json
 import platform
 from contextlib import suppress
@@ -12,7 +11,7 @@ import torch
 
 from hornbook.activity import doing
 from hornbook.cores import processor_name
-from hornbook.data import cache as stored
+from hornbook.data.cache import path_for, store
 from hornbook.engine import nvidia
 from hornbook.i18n import tr
 
@@ -50,7 +49,7 @@ def check(device: torch.device) -> Faults:
                 faults[layers] = f"{type(error).__name__}: {error}".splitlines()[0][:200]
                 is_lasting &= not _may_pass(error, device)
     if is_lasting:
-        stored.remember(_cache_path(device), json.dumps(faults))
+        store(_cache_path(device), json.dumps(faults).encode())
     return faults
 
 
@@ -82,4 +81,4 @@ def _may_pass(error: Exception, device: torch.device) -> bool:
 def _cache_path(device: torch.device) -> Path:
     driver = [card.driver for card in nvidia.cards()] if device.type == "cuda" else platform.mac_ver()[0]
     key = [str(device), name_of(device), driver, torch.__version__, version("torchvision"), version("hornbook")]
-    return stored.folder_for("speeds") / f"{hashlib.sha256(repr(key).encode()).hexdigest()}.check"
+    return path_for("speeds", key, "check")

@@ -3,7 +3,6 @@
 The measurement takes under a second. It is kept in the cache, by machine, threads, precision and version of torch.
 """
 
-import hashlib
 import json
 import math
 import time
@@ -45,7 +44,7 @@ def measured(hardware: Hardware) -> Hardware:
     result = {"measured_speed": _speed(hardware), "convolves": _is_convolution_faster(hardware)}
     threads_used = (time.process_time() - processor_time) / (time.perf_counter() - clock)
     if hardware.device.type != "cpu" or threads_used >= _IDLE * torch.get_num_threads():
-        cache.remember(path, json.dumps(result))
+        cache.store(path, json.dumps(result).encode())
     return replace(hardware, **result)  # type: ignore[arg-type]
 
 
@@ -59,7 +58,7 @@ def _cache_path(hardware: Hardware) -> Path:
         hardware.bf16,
         torch.__version__,
     ]
-    return cache.folder_for("speeds") / f"{hashlib.sha256(repr(machine).encode()).hexdigest()}.speed"
+    return cache.path_for("speeds", machine, "speed")
 
 
 def _speed(hardware: Hardware) -> float:

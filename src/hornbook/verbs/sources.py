@@ -5,14 +5,13 @@ holds only a relative path or a bare name. The absolute path is kept apart from 
 """
 
 import contextlib
-import hashlib
 import os
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from hornbook.data.cache import folder_for, keep, scratch
+from hornbook.data.cache import path_for, store
 from hornbook.data.folders import is_on_disk
 from hornbook.data.named.store import dataset_of, without_cache
 from hornbook.engine.folder import Record
@@ -70,10 +69,7 @@ def remember(record: Record, folder: Path, **sources: object) -> None:
             record.data[role] = None if source is None or is_in_memory(source) else str(source)
             continue
         record.data[role] = _seen_from(folder.resolve(), path)
-        note = _private_note(record, role)
-        with contextlib.suppress(OSError), scratch(note.parent) as own:
-            (own / note.name).write_bytes(os.fsencode(path))
-            keep(own / note.name, note)
+        store(_private_note(record, role), os.fsencode(path))
 
 
 def recall(record: Record, folder: Path, role: str) -> str | None:
@@ -104,8 +100,7 @@ def _seen_from(folder: Path, path: Path) -> str:
 
 
 def _private_note(record: Record, role: str) -> Path:
-    key = repr([record.data["fingerprints"], role, record.data[role]])
-    return folder_for("sources") / f"{hashlib.sha256(key.encode()).hexdigest()}.hornbook"
+    return path_for("sources", [record.data["fingerprints"], role, record.data[role]], "hornbook")
 
 
 def shareable(record: Record, sources: Iterable[object]) -> Record:

@@ -12,7 +12,7 @@ from pathlib import Path
 from PIL import Image
 from PIL.JpegImagePlugin import JpegImageFile
 
-from hornbook.data.cache import folder_for, keep, scratch
+from hornbook.data.cache import folder_for, store
 
 _FEWEST_PIXELS = 1 << 16  # of an eighth, which is that of a photo of four megapixels
 
@@ -34,10 +34,7 @@ def drafted(image: Image.Image, least: tuple[int, int], keeps: bool) -> Image.Im
         os.utime(path)
         return kept
     if keeps:
-        pixels = image.tobytes()
-        with suppress(OSError), scratch(path.parent) as folder:  # a full disk costs only time
-            (folder / path.name).write_bytes(pixels)
-            keep(folder / path.name, path)
+        store(path, image.tobytes())
     return image
 
 

@@ -10,7 +10,7 @@ from safetensors.torch import load, save
 from torch import Tensor
 
 from hornbook.cores import usable_cores
-from hornbook.data.cache import folder_for, keep, scratch
+from hornbook.data.cache import folder_for, store
 from hornbook.data.images.decode import Pixels
 from hornbook.errors import require_opencv
 from hornbook.models.regions.selective_search import selective_search
@@ -40,8 +40,5 @@ class ProposalSearch:
         with contextlib.suppress(OSError, SafetensorError):
             return load(path.read_bytes())["boxes"]
         boxes = self._search(image)
-        with contextlib.suppress(OSError), scratch(path.parent) as folder:  # A full disk costs only time.
-            temporary = folder / path.name
-            temporary.write_bytes(save({"boxes": boxes.contiguous()}))
-            keep(temporary, path)
+        store(path, save({"boxes": boxes.contiguous()}))
         return boxes
