@@ -18,7 +18,7 @@ from hornbook.models.faces.embedder import arcface_loss
 from hornbook.tasks.faces.augment import random_lighting, random_warp
 from hornbook.tasks.faces.encoder import CONTEXT
 from hornbook.tasks.images.backbones import load_origin
-from hornbook.verbs.run import reread
+from hornbook.verbs.rereading import reread
 
 run = hornbook.load(sys.argv[1])
 epochs = int(sys.argv[2])

@@ -21,7 +21,7 @@ import hornbook
 from hornbook.data.images.augment import Warp, tint
 from hornbook.models.pose.network import PoseTargets
 from hornbook.tasks.images.backbones import load_origin
-from hornbook.verbs.run import reread
+from hornbook.verbs.rereading import reread
 
 LEARNING_RATE = 5e-3  # This is the peak of the schedule.
 SCHEDULE_STEPS = 1000

@@ -23,7 +23,8 @@ from hornbook.verbs.destinations import output_folder
 from hornbook.verbs.entrants import Wishes, reading_task
 from hornbook.verbs.journal import Journal
 from hornbook.verbs.portfolios import PORTFOLIOS, Portfolio, portfolio_of
-from hornbook.verbs.run import Run, load, reread
+from hornbook.verbs.rereading import reread
+from hornbook.verbs.run import Run, load
 from hornbook.verbs.searching import Search
 from hornbook.verbs.sources import command_line, recall, title_of, with_usual_target
 from hornbook.verbs.time_limit import start_of_clock

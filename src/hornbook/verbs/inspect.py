@@ -10,7 +10,8 @@ from hornbook.inspection.case import Case
 from hornbook.inspection.inspection import Inspection
 from hornbook.inspection.views import view_of
 from hornbook.verbs.pages import check_page_name, in_language
-from hornbook.verbs.run import Run, load, reread
+from hornbook.verbs.rereading import reread
+from hornbook.verbs.run import Run, load
 
 
 def inspect(

@@ -14,7 +14,8 @@ from hornbook.errors import HornbookError
 from hornbook.files import StrPath
 from hornbook.i18n import tr
 from hornbook.verbs.fitting import fit
-from hornbook.verbs.run import Run, load, reopen, reread
+from hornbook.verbs.rereading import reread
+from hornbook.verbs.run import Run, load, reopen
 from hornbook.verbs.sources import ROLES, command_line, is_in_memory, recall, remember
 from hornbook.verbs.time_limit import start_of_clock
 

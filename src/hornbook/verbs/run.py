@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from hornbook import catalogue
-from hornbook.data.folders import SortKey, sorting_names_by
 from hornbook.data.hub import format_of, is_from_timm
 from hornbook.data.hub_cache import locate
 from hornbook.data.named.store import credits_for, fetched
@@ -17,7 +16,7 @@ from hornbook.engine.learner import Metrics
 from hornbook.engine.progress import Display
 from hornbook.engine.threads import sharing
 from hornbook.errors import HornbookError, unknown
-from hornbook.files import StrPath, normalised, reading_saved
+from hornbook.files import StrPath, reading_saved
 from hornbook.i18n import tr
 from hornbook.settings import canonical
 from hornbook.shell import quoted
@@ -25,11 +24,9 @@ from hornbook.tasks.common.outputs import Predictions, Request
 from hornbook.tasks.common.task import Annotates, AnyTask, Generates, OpensPublished, Predicts, Quantises, TakesDetector
 from hornbook.verbs.choosing import Choice, choose_recipe
 from hornbook.verbs.destinations import output_file
-from hornbook.verbs.sources import places, recall, title_of
-from hornbook.verbs.time_limit import read_sample
+from hornbook.verbs.rereading import reread
+from hornbook.verbs.sources import places
 from hornbook.verbs.unknown_words import unknown_words_warning
-
-_SORT_KEYS_OF_PATHLIB: list[SortKey] = [str, str.lower]  # on Linux or a Mac, and on Windows
 
 
 class Run:
@@ -312,37 +309,6 @@ def reopen(folder: RunFolder, own: object, **options: Any) -> Run:
         task.encoder.restore(folder.path)
         task.build()
     return Run(folder.path, record, task, choice)
-
-
-def reread(record: Record, folder: Path, task: AnyTask, data: object = None, val: object = None) -> tuple[Any, Any]:
-    """Read a run's training and validation sets again, from their old place or a new one. They must be unchanged."""
-    saved = record.data
-    if not saved or (saved["in_memory"] and data is None):
-        raise HornbookError(tr("This model's data was not read from a file, so it must be given again."))
-    data = recall(record, folder, "train") if data is None else data
-    val = recall(record, folder, "val") if val is None else val
-    for key in _SORT_KEYS_OF_PATHLIB if saved.get("sorted_by_pathlib") else [normalised]:
-        with sorting_names_by(key):
-            if parts := _unchanged_parts(task, saved, data, val):
-                return parts
-    raise HornbookError(
-        tr(
-            "The data ({data}) has changed since this run was trained. "
-            "Name the data to evaluate on, or train a new run from this one with --weights.",
-            data=title_of(data),
-        )
-    )
-
-
-def _unchanged_parts(task: AnyTask, saved: dict[str, Any], data: object, val: object) -> tuple[Any, Any] | None:
-    train, given = task.reader.read_parts(fetched(data), fetched(val), saved["encoding"])
-    train, given = read_sample(task, saved.get("used", 1.0), train, given)
-    if given is not None and [train.fingerprint, given.fingerprint] == saved["fingerprints"]:
-        return train, given  # nothing was left out of them, so there are no repeats to look for
-    parts = task.reader.splitter.split(train, given)
-    if data is None and val is None:  # a built-in sample is computed, and its last bits differ between processors
-        return parts
-    return parts if [part.fingerprint for part in parts] == saved["fingerprints"] else None
 
 
 def _open_published(path: Path, **options: Any) -> Run:
