@@ -80,7 +80,7 @@ def opened(folder):
 def test_a_saved_run_answers_and_scores_as_it_did_and_a_network_trains_on(folder, story):
     run = opened(folder)
     data = [story] if run.record.data["in_memory"] else None
-    scores = run.evaluate(run.task.reader.read_split(data, None, None)[1], quiet=True)
+    scores = run.evaluate(run.read() if data is None else run.task.reader.read_split(data, None, None)[1], quiet=True)
     assert {name: scores[name] for name in run.metrics} == pytest.approx(run.metrics, rel=0.02, abs=0.01)
     assert_close(answers(run), json.loads((folder.parent / "answers.json").read_bytes())[folder.name])
     if run.record.model in ("gpt", "lstm") and data:

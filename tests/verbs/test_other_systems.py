@@ -40,6 +40,15 @@ def test_a_built_in_sample_that_another_processor_computed_has_not_changed():
     assert run.evaluate()["rmse"] == pytest.approx(run.metrics["rmse"], rel=1e-3)
 
 
+def test_the_built_in_text_of_another_python_is_not_taken_for_that_of_the_run(story, monkeypatch):
+    monkeypatch.setattr("pydoc_data.topics.topics", {"first": story[:2000], "last": story[2000:3000]})
+    run = hornbook.train("ngram", quiet=True)
+    assert hornbook.evaluate(run.path) == run.metrics
+    monkeypatch.setattr("pydoc_data.topics.topics", {"last": story[2000:3000], "first": story[:2000]})
+    with pytest.raises(hornbook.HornbookError, match=r"built-in sample.*has changed"):
+        hornbook.evaluate(run.path)
+
+
 def test_a_slow_start_is_not_taken_from_the_time(capsys):
     run = hornbook.train("q-learning", steps=20, time=300, started=time.perf_counter() - 400)
     assert RunFolder(run.path).read_checkpoint()[1]["step"] == 20

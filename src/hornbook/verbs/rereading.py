@@ -42,6 +42,14 @@ def _unchanged_parts(task: AnyTask, saved: dict[str, Any], data: object, val: ob
     if given is not None and [train.fingerprint, given.fingerprint] == saved["fingerprints"]:
         return train, given  # nothing was left out of them, so there are no repeats to look for
     parts = task.reader.splitter.split(train, given)
-    if data is None and val is None:  # a built-in sample is computed, and its last bits differ between processors
+    if [part.fingerprint for part in parts] == saved["fingerprints"]:
         return parts
-    return parts if [part.fingerprint for part in parts] == saved["fingerprints"] else None
+    return parts if data is None and val is None and _sample_may_round_differently(task) else None
+
+
+def _sample_may_round_differently(task: AnyTask) -> bool:
+    """Built-in numbers and pictures are computed, so their last bits differ between processors.
+
+    A text has no such bits, and can really change: the sample of running text comes with each version of Python.
+    """
+    return not task.reader.sample_text()
