@@ -19,6 +19,7 @@ def test_a_test_fails_without_the_idea(removal, tmp_path):
     module = package / removal["file"]
     module.write_text(module.read_text("utf-8").replace(removal["old"], removal["new"]), "utf-8")
     command = [sys.executable, "-m", "pytest", "-x", "--tb=line", "-p", "no:cacheprovider", removal["test"]]
+    command += ["-m", ""]  # the test may be marked as slow
     environment = os.environ | {"PYTHONPATH": str(tmp_path), "COLUMNS": "500"}
     finished = subprocess.run(command, cwd=ROOT, env=environment, capture_output=True, text=True)
     assert finished.returncode == pytest.ExitCode.TESTS_FAILED, finished.stdout
