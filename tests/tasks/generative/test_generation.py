@@ -21,6 +21,7 @@ from hornbook.errors import HornbookError
 from hornbook.models.generative.dcgan import DCGAN
 from hornbook.tasks.common.cost import Scale
 from hornbook.tasks.generative import recipe
+from hornbook.tasks.generative.judge import Judge
 from hornbook.tasks.generative.learner import AveragedDescent
 from hornbook.tasks.generative.settings import GenerativeFacts
 from hornbook.verbs.latent import latent
@@ -237,6 +238,16 @@ def test_a_named_judge_travels_with_the_run(trained):
     assert not Path("refused").exists()
 
 
+@pytest.mark.parametrize("shape", [{"shortcuts": False}, {"skip_to_head": True}])
+def test_a_named_judge_is_the_very_network_of_its_run(shape):
+    pictures = np.random.default_rng(0).integers(256, size=(12, 16, 16, 3), dtype=np.uint8)
+    shape = shape | {"width": 4, "stages": 2, "stride": 2, "depth": 18}
+    run = train_unreported("resnet", (pictures, ["a", "b"] * 6), steps=1, **shape, **QUICK)
+    judge = Judge.named(str(run.path), 16, Hardware.choose("cpu"))
+    images = torch.randn(3, 3, 16, 16, generator=torch.Generator().manual_seed(0))
+    torch.testing.assert_close(judge.network(images), run.model.eval()(images), rtol=1e-4, atol=1e-4)
+
+
 def test_an_encoder_is_fitted_to_a_finished_gan_which_stays_as_it_is(trained):
     options = {"encoder": "regressor", "steps": 3, "checks": 1, "quiet": True}
     run = train_unreported("bigan", weights=trained("dcgan"), **options)
@@ -271,3 +282,15 @@ def test_cyclegans_discriminators_use_a_resnet_which_stays_frozen_and_in_the_run
         torch.testing.assert_close(weight, theirs[name])
     before, after = (run.model.discriminator_a.of_features[0][0].weight for run in (first, second))
     assert not torch.equal(before, after)
+    assert first.settings["cycle"] == second.settings["cycle"] == 2
+
+
+@pytest.mark.parametrize(
+    ("given", "has_backbone", "expected"),
+    [({}, False, (4, 1)), ({}, True, (2, 0.2)), ({"cycle": 7.0}, True, (7, 0.2)), ({"size": "paper"}, True, (10, 5))],
+)
+def test_a_backbone_lightens_only_those_of_cyclegans_losses_that_are_left_open(given, has_backbone, expected):
+    settings = recipe.CYCLEGAN.settings(channels=3, **given)
+    facts = GenerativeFacts(images=1000, image_size=64, has_backbone=has_backbone)
+    recipe.CYCLEGAN.tune(settings, Scale(facts, Budget(), 1.0, pretrained=has_backbone))
+    assert (settings.cycle, settings.identity) == expected
