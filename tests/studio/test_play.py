@@ -46,7 +46,7 @@ def test_mycin_says_why_and_how(page):
     page.wait_for_url("**/training?loss=nan")
 
 
-def test_a_drawn_blinker_turns(page):
+def test_a_drawn_blinker_turns_and_is_downloaded_with_its_rule(page):
     page.goto("/play/life")
     page.get_by_role("button", name="Clear").click()
     for key in ("Space", "ArrowRight", "Space", "ArrowRight", "Space"):
@@ -54,6 +54,12 @@ def test_a_drawn_blinker_turns(page):
     page.get_by_role("button", name="Next generation").click()
     expect(page.get_by_text("Generation 1. Live cells: 3.")).to_be_visible()
     expect(page.locator(".life path").last).to_have_attribute("d", re.compile(r"^(M1 -?[01]h1v1h-1z){3}$"))
+
+    page.get_by_label("The rule").fill("B36/S23")
+    expect(page.get_by_text("Generation 0. Live cells: 3.")).to_be_visible()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download pattern.rle").click()
+    assert "x = 1, y = 3, rule = B36/S23" in download.value.path().read_text("utf-8")
 
 
 @pytest.mark.slow

@@ -108,7 +108,8 @@ class LifeView:
             self._show()
 
     def _download(self) -> None:
-        ui.download.content(rle.to_rle(Pattern.of(self.first)), _FILE)
+        pattern = Pattern.of(self.first, LifeRule.parse(self.rule.value or ""))
+        ui.download.content(rle.to_rle(pattern), _FILE)
 
     def _show(self) -> None:
         width = self.width.value
