@@ -52,7 +52,7 @@ def play(
         games: The number of games.
         move_time: The time for each move of a player that has no limit of its own, in seconds or written like "2s".
         start: A position to start from, or a file of positions or games, which are used in turn.
-        opening: The number of random moves to add to the start. By default there are one or two in a match of more
+        opening: The number of random moves to add to the start. By default there are up to three in a match of more
             than two games between engines, and otherwise none.
         komi: In Go, the points that White is given. By default 7.5.
         out: A new file for the games: .pgn, .fen or .epd for chess, .sgf for Go, and otherwise .txt.

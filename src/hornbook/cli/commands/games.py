@@ -39,7 +39,7 @@ def play(
         str | None, Option(metavar="POSITION", help="Moves, a FEN, or a file of positions or of games to go on from.")
     ] = None,
     opening: Annotated[
-        int | None, Option(help="Random moves to begin with. By default one or two in a match between engines.")
+        int | None, Option(help="Random moves to begin with. By default up to three in a match between engines.")
     ] = None,
     komi: Komi = None,
     out: Annotated[
