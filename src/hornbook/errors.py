@@ -2,8 +2,11 @@
 
 import difflib
 import importlib
+import shutil
 import sys
+import sysconfig
 from collections.abc import Iterable
+from pathlib import Path
 from types import ModuleType
 
 from hornbook.i18n import tr
@@ -13,6 +16,14 @@ class HornbookError(Exception):
     """A mistake in what the user gave. The message names the place and the cure."""
 
     exit_status = 2
+
+
+class NotFound(HornbookError):
+    """The `name` that the user gave is that of no file, folder or run."""
+
+    def __init__(self, message: str, name: object = "") -> None:
+        super().__init__(message)
+        self.name = str(name)
 
 
 class EstimatorError(HornbookError, ValueError):
@@ -86,8 +97,17 @@ def install_command(*arguments: str) -> str:
     from importlib.metadata import distribution
 
     is_from_uv = (distribution("hornbook").read_text("INSTALLER") or "").strip() == "uv"
-    start = f'uv pip install --python "{sys.executable}"' if is_from_uv else "pip install"
+    start = f'uv pip install --python "{sys.executable}"' if is_from_uv else f"{_pip()} install"
     return " ".join([start, *arguments])
+
+
+def _pip() -> str:
+    """In an environment that is not activated, a plain `pip` would install into another Python."""
+    pip = shutil.which("pip")
+    if pip and Path(pip).parent == Path(sysconfig.get_path("scripts")):
+        return "pip"
+    python = f'"{sys.executable}"' if " " in sys.executable else sys.executable  # PowerShell runs no quoted word
+    return f"{python} -m pip"
 
 
 def extra_command(extra: str) -> str:

@@ -9,6 +9,8 @@ point, as in `{U+0024}` for `$`, and the `hornbook` program puts it back.
 import os
 import re
 import shlex
+import shutil
+import threading
 from collections.abc import Iterable
 
 from hornbook.i18n import tr
@@ -20,6 +22,8 @@ _UNSAFE_IN_QUOTES = re.compile(r'[%$`"“”„\x01-\x1f]|\\\Z|\{(?=U\+)')
 _CODE_POINT = re.compile(r"\{U\+([0-9A-F]{4})\}")
 _EMPTY = "{U+}"
 _WORD_ON_WINDOWS = re.compile(r'"([^"]*)"|([^ ]+)')
+_COMMAND = re.compile(r"(?<![\w/\\-])hornbook [a-z-]", re.ASCII)
+_has_shown_a_command = threading.Event()
 
 
 def quoted(word: object) -> str:
@@ -58,3 +62,21 @@ def setting_of(variable: str, value: str) -> str:
         return f"export {variable}={shlex.quote(value)}"
     forms = {"powershell": f'$env:{variable}="{value}"', "cmd": f'set "{variable}={value}"'}
     return tr("{powershell} (in PowerShell) or {cmd} (in cmd)", **forms)
+
+
+def notice_commands(printed: str) -> None:
+    """Remember whether the user has been shown a `hornbook` command."""
+    if _COMMAND.search(printed):
+        _has_shown_a_command.set()
+
+
+def advice_on_commands() -> str | None:
+    """How to run the commands that were shown since the last call, if the user's shell may not find `hornbook`."""
+    if not _has_shown_a_command.is_set():
+        return None
+    _has_shown_a_command.clear()
+    if "UV_RUN_RECURSION_DEPTH" in os.environ:  # uv sets it, and puts the program on the PATH of this process alone
+        return tr("Put `uv run` before `hornbook`, as you did this time.")
+    if shutil.which("hornbook") is None:
+        return tr("`hornbook` is not on your PATH, so start it as you did this time.")
+    return None

@@ -69,6 +69,16 @@ def test_the_verbs_in_json(cli, book):
         ("generate nowhere", "no such run"),
         ("generate book.txt", "not a run folder"),
         ("resume .", "not a run folder"),
+        ("train gpt book.txt --learning-rate 0.1", "--set lr=VALUE"),
+        ("train gpt book.txt --set lr=1 layers=2", "--set layers=VALUE"),
+        ("show entropy p=1", "--set p=VALUE"),
+        ("train gpt book.txt ——time 5s", "two plain hyphens. Write: --time"),
+        ("train ngram book", "Did you mean book.txt?"),
+        ("train ngram boook.txt", "Did you mean book.txt?"),
+        ("train knn pengiuns", "Did you mean penguins?"),
+        ("auto houses.csv --target price", "no such file or folder. For data to try, see: hornbook datasets"),
+        ("preview", "Name the data"),
+        ("show mobilenet", "Try: hornbook explain mobilenet"),
     ],
 )
 def test_a_mistake_is_one_line_and_leaves_no_run(cli, book, arguments, message):
@@ -151,7 +161,7 @@ def test_light_commands_import_nothing_heavy(book, arguments, unwanted):
 
 def test_the_help_of_every_verb_has_an_example(cli):
     def verbs(*words):
-        listed = cli(*words, "--help").out.partition("Commands:")[2]
+        listed = cli(*words, "--help").out.partition("\nCommands")[2]
         return [found for name in re.findall(r"^  (\S+)", listed, re.MULTILINE) for found in verbs(*words, name)] or [
             words
         ]

@@ -22,6 +22,14 @@ def test_a_person_is_corrected_takes_a_move_back_and_wins(cli, typed):
     assert played.out.endswith("A1 B1 A2 B2 A3\nhuman (X) beat human (O) in 5 moves.\n")
 
 
+def test_a_person_may_undo_resign_and_quit_in_chinese(cli, typed):
+    typed("a1", "b1", "悔棋", "c3", "认输")
+    (game,) = cli("play", "tic-tac-toe", "human", "human", "--json").json["games"]
+    assert (game["moves"], game["result"]) == (["C3"], 1)
+    typed("退出", "a1")
+    assert cli("play", "tic-tac-toe", "human", "human", "--json").json["games"][0]["moves"] == []
+
+
 @pytest.mark.parametrize(
     ("game", "move", "file"), [("chess", "e4", "棋.pgn"), ("go", "E5", "a.sgf"), ("connect4", "4", "a.txt")]
 )

@@ -89,9 +89,8 @@ def command(installed, offline, tmp_path):
     def succeed(*arguments, extra=None):
         if extra:
             refused = run(installed(), arguments)
-            assert (refused.returncode, f"the extra {extra}. Run: pip install" in refused.stderr) == (2, True), (
-                refused.stderr
-            )
+            assert (refused.returncode, f"the extra {extra}. Run: " in refused.stderr) == (2, True), refused.stderr
+            assert " -m pip install " in refused.stderr  # the environment is not activated
         done = run(installed(extra), arguments)
         assert (done.returncode, bool(done.stdout)) == (0, True), done.stderr
         return done.stdout

@@ -3,8 +3,10 @@
 import io
 import json
 import os
+import re
 import socket
 import sys
+import sysconfig
 import time
 from contextlib import ExitStack
 from pathlib import Path
@@ -126,8 +128,16 @@ def test_pipes_carry_utf8_whatever_the_code_page(monkeypatch):
     assert sys.stdout.buffer.getvalue() == "⊢ 是\n".encode()
 
 
-@pytest.mark.parametrize(("installer", "start"), [("pip\n", "pip install"), ("uv", "uv pip install --python")])
-def test_a_missing_extra_is_installed_by_the_names_of_its_packages(installer, start, monkeypatch):
+@pytest.mark.parametrize(
+    ("installer", "folder_of_pip", "start"),
+    [
+        ("pip\n", sysconfig.get_path("scripts"), "pip install"),
+        ("pip\n", "another-python", f'"?{re.escape(sys.executable)}"? -m pip install'),
+        ("uv", "another-python", "uv pip install --python"),
+    ],
+    ids=["activated", "not activated", "uv"],
+)
+def test_a_missing_extra_is_installed_by_the_names_of_its_packages(installer, folder_of_pip, start, monkeypatch):
     class Installed:
         requires = ("numpy>=2", "onnx>=1; extra == 'dev'", "onnx>=1; extra == 'onnx'", 'onnxscript; extra == "onnx"')
 
@@ -135,5 +145,6 @@ def test_a_missing_extra_is_installed_by_the_names_of_its_packages(installer, st
             return installer
 
     monkeypatch.setattr("importlib.metadata.distribution", lambda _: Installed())
+    monkeypatch.setattr("shutil.which", lambda name: f"{folder_of_pip}/{name}")
     with pytest.raises(hornbook.HornbookError, match=f'Run: {start}( "[^>]*")? "onnx>=1" "onnxscript"$'):
         errors.require("no_such_module", "onnx")

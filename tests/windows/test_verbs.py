@@ -125,7 +125,7 @@ def test_the_commands_work(session, cli, monkeypatch):
 
 
 def test_no_verb_is_left_out(cli):
-    verbs = set(re.findall(r"(?m)^  (\w+)", cli("--help").out.partition("Commands:")[2]))
+    verbs = set(re.findall(r"(?m)^  (\w+)", cli("--help").out.partition("\nCommands")[2]))
     assert verbs == {command.split()[0] for each in SESSIONS.values() for command in each} | IN_PROCESSES_OF_THEIR_OWN
 
 

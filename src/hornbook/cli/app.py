@@ -16,19 +16,17 @@ STARTED = time.perf_counter()
 
 import typer  # noqa: E402
 
-from hornbook.cli import commands  # noqa: E402
+from hornbook.cli import commands, mistakes  # noqa: E402
 from hornbook.cli.output import prepare_streams, remark, say  # noqa: E402
-from hornbook.cli.parser import TranslatedGroup, translated  # noqa: E402
+from hornbook.cli.parser import Program  # noqa: E402
 from hornbook.engine.status_line import showing_status  # noqa: E402
-from hornbook.errors import FAILURES, HornbookError, message_of  # noqa: E402
+from hornbook.errors import FAILURES, HornbookError  # noqa: E402
 from hornbook.i18n import LANGUAGES, language, tr  # noqa: E402
-from hornbook.shell import unescaped  # noqa: E402
-
-_LISTED_FIRST = ("browsing", "studio", "explain", "show", "preview", "training", "using", "inspect", "comparing")
+from hornbook.shell import advice_on_commands, unescaped  # noqa: E402
 
 app = typer.Typer(
     help="The landmarks of a first AI course, on your own files.\n\nExample: hornbook train gpt book.txt --time 1m",
-    cls=TranslatedGroup,
+    cls=Program,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
@@ -58,7 +56,22 @@ def run(arguments: Sequence[str]) -> int:
         remark("error: --lang takes en or zh. --lang 的值是 en 或 zh。")
         return 2
     with language(name):
-        return _run(arguments)
+        status = _run(_with_options_for_words(arguments))
+        if sys.stderr.isatty() and (advice := advice_on_commands()):
+            remark(advice)
+        return status
+
+
+def _with_options_for_words(arguments: list[str]) -> list[str]:
+    """`help train` is `train --help`, as in git and pip."""
+    match arguments:
+        case []:
+            return ["--help"]
+        case ["help", *verb]:
+            return [*verb, "--help"]
+        case ["version"]:
+            return ["--version"]
+    return arguments
 
 
 def _take_language(arguments: Sequence[str]) -> tuple[str | None, list[str]]:
@@ -79,45 +92,21 @@ def _take_language(arguments: Sequence[str]) -> tuple[str | None, list[str]]:
 
 
 def _run(arguments: Sequence[str]) -> int:
-    for name in (*_LISTED_FIRST, *(found.name for found in pkgutil.iter_modules(commands.__path__))):
-        importlib.import_module(f"{commands.__name__}.{name}")
+    for found in pkgutil.iter_modules(commands.__path__):
+        importlib.import_module(f"{commands.__name__}.{found.name}")
     try:
         with showing_status():
-            return app(list(arguments) or ["--help"], prog_name="hornbook", standalone_mode=False) or 0
+            return app(list(arguments), prog_name="hornbook", standalone_mode=False) or 0
     except FAILURES as error:
-        message = message_of(error)
+        message = mistakes.failure(error, arguments)
         status = error.exit_status if isinstance(error, HornbookError) else 1
     except typer.TyperException as error:
-        message = _misuse(error, arguments)
+        message = mistakes.misuse(error, arguments)
         status = 2
     except typer.Abort:
         return 130
     remark(tr("error: {message}", message=message))
     return status
-
-
-def _misuse(error: typer.TyperException, arguments: Sequence[str]) -> str:
-    """The parser's complaint and its cure: what was probably meant, or else the verb's example."""
-    from hornbook import catalogue
-
-    message = getattr(error, "format_message", error.__str__)()
-    context = getattr(error, "ctx", None)
-    if context is None:
-        return translated(message)
-    entries = {entry.name: entry for entry in catalogue.entries()}
-    if arguments and arguments[0] in entries and context.parent is None:
-        entry = entries[arguments[0]]
-        start = next(iter(entry.commands.values()), f"hornbook train {entry.name}")
-        return tr("{name} is a system, and a verb goes first. Try: {start}", name=entry.name, start=start)
-    name = getattr(error, "option_name", "").removeprefix("--").replace("-", "_")
-    settings = (recipe.load().settings.declared() for entry in entries.values() for recipe in entry.recipes)
-    if any("--set" in option.opts for option in context.command.params) and any(name in own for own in settings):
-        return tr("A model's own settings go by --set. Write: --set {name}=VALUE", name=name)
-    if "Did you mean" in message:
-        return translated(message)
-    example = context.command.help.partition("Example:")[2].strip()
-    cure = tr("Example: {example}", example=example) if context.parent else tr("See: hornbook --help")
-    return tr("{complaint}. {cure}", complaint=translated(message).rstrip(".。"), cure=cure)
 
 
 def main() -> None:

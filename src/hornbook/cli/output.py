@@ -8,6 +8,7 @@ import sys
 from collections.abc import Iterable, Mapping, Sequence
 
 from hornbook.report.text import printable, shown, text_width
+from hornbook.shell import notice_commands
 
 
 def prepare_streams() -> None:
@@ -23,12 +24,14 @@ def prepare_streams() -> None:
 
 def say(text: object = "", end: str = "\n") -> None:
     """Print a result, to standard output."""
+    notice_commands(str(text))
     print(printable(str(text)), end=end, flush=True)
 
 
 def remark(*lines: str, end: str = "\n") -> None:
     """Print to standard error, where the lines do not mix with the result."""
     for line in lines:
+        notice_commands(line)
         print(printable(line), end=end, file=sys.stderr, flush=True)
 
 

@@ -12,11 +12,30 @@ from typer import Context
 from typer._click.formatting import HelpFormatter
 from typer.core import TyperGroup
 
-from hornbook.i18n import current_language, tr, tr_noop
+from hornbook.i18n import tr, tr_noop
 from hornbook.report.text import wrapped
 
 _WIDEST_COLUMN = 30
 _PLAIN_NUMBER = re.compile("[0-9]{1,18}")
+
+_VERBS = {
+    tr_noop("Commands to learn the course"): ("studio", "show", "explain", "list", "datasets"),
+    tr_noop("Commands to train a model"): ("auto", "preview", "train", "resume", "compare", "runs"),
+    tr_noop("Commands to use a model"): (
+        "predict",
+        "generate",
+        "chat",
+        "evaluate",
+        "inspect",
+        "face",
+        "export",
+        "serve",
+    ),
+    tr_noop("Commands for search and games"): ("play", "analyse", "plan", "life"),
+    tr_noop("Commands for logic and knowledge"): ("prove", "query", "consult", "dendral", "ask", "translate"),
+    tr_noop("Commands for this machine"): ("doctor", "cache"),
+}
+"""The sections of `hornbook --help`. A test checks that each verb is in one."""
 
 TYPER_MESSAGES = (
     tr_noop("Arguments"),
@@ -58,15 +77,23 @@ def _paragraphs(text: str) -> list[str]:
     return [translated(" ".join(paragraph.split())) for paragraph in text.split("\n\n")]
 
 
+def _without_type(name: str) -> str:
+    """`--time <str>` becomes `--time TIME`, and `DATA <list[str]>` becomes `DATA`."""
+    word, has_type, _ = name.partition(" <")
+    if has_type and word.startswith("-"):
+        return f"{word} {word.rpartition('-')[2].upper()}"
+    return word
+
+
 class _TranslatingFormatter(HelpFormatter):
-    """Typer's layout, with lines that may break between two Chinese characters."""
+    """Typer's layout, without Python's types, and with lines that may break between two Chinese characters."""
 
     def __init__(self, context: Context) -> None:
         super().__init__(width=context.terminal_width, max_width=context.max_content_width)
         self._commands = getattr(context.command, "commands", {})
 
     def write_usage(self, prog: str, args: str = "", prefix: str | None = None) -> None:
-        super().write_usage(prog, args, tr("Usage: "))
+        super().write_usage(prog, re.sub("[{}]", "", args), tr("Usage: "))
 
     def write_heading(self, heading: str) -> None:
         self.write(tr("{heading}:", heading=translated(heading)) + "\n")
@@ -75,6 +102,7 @@ class _TranslatingFormatter(HelpFormatter):
         self.write("\n".join(self._lines(paragraph, self.current_indent) for paragraph in _paragraphs(text)))
 
     def write_dl(self, rows: Sequence[tuple[str, str]], col_max: int = _WIDEST_COLUMN, col_spacing: int = 2) -> None:
+        rows = [(_without_type(name), help) for name, help in rows]
         column = self.current_indent + min(col_max, max(len(name) for name, _ in rows)) + col_spacing
         for name, help in rows:
             start = " " * self.current_indent + name
@@ -123,15 +151,20 @@ class _TranslatingContext(Context):
             param._runtime_param = _LazyValidation()
 
     def make_formatter(self) -> HelpFormatter:
-        return super().make_formatter() if current_language() == "en" else _TranslatingFormatter(self)
+        return _TranslatingFormatter(self)
 
 
-class TranslatedGroup(TyperGroup):
-    """A group that shows its own help, and that of every command under it, in the current language."""
+class Program(TyperGroup):
+    """The group of all the verbs. It shows its own help, and that of every verb, in the current language."""
 
     def __init__(self, **attributes: Any) -> None:
         super().__init__(**attributes)
         _translate_help(self)
+
+    def format_commands(self, ctx: Any, formatter: HelpFormatter) -> None:
+        for heading, verbs in _VERBS.items():
+            with formatter.section(heading):
+                formatter.write_dl([(verb, "") for verb in verbs])
 
 
 def _translate_help(command: Any) -> None:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from hornbook.data.images import is_picture
-from hornbook.errors import HornbookError
+from hornbook.errors import HornbookError, NotFound
 from hornbook.files import FILE_MANAGERS_FILES, Verbatim, as_path, is_misread, normalised
 from hornbook.i18n import tr
 
@@ -26,7 +26,7 @@ def existing(source: str | Path) -> Path:
     """The path of a file or a folder, which must exist."""
     path = as_path(source)
     if not is_on_disk(path):
-        raise HornbookError(tr("{source}: no such file or folder.", source=str(source)[:200]))
+        raise NotFound(tr("{source}: no such file or folder.", source=str(source)[:200]), source)
     return path
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from hornbook.data.folders import is_on_disk
 from hornbook.data.hub import model_type, read_config, weight_files
-from hornbook.errors import HornbookError
+from hornbook.errors import HornbookError, NotFound
 from hornbook.files import as_path
 from hornbook.i18n import tr
 
@@ -26,7 +26,7 @@ def locate(reference: str | Path, open_model: Callable[[Path], object] | None = 
         return path
     # A mistyped run under an existing folder, such as runs/gpt-9, is not sent to the hub.
     if not isinstance(reference, str) or not _is_hub_id(reference) or is_on_disk(path.parent):
-        raise HornbookError(tr("{reference}: no such run, file or folder.", reference=reference))
+        raise NotFound(tr("{reference}: no such run, file or folder.", reference=reference), reference)
     if folder := _cached(reference):
         return folder
 

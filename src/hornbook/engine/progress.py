@@ -9,6 +9,7 @@ from hornbook.engine.learner import Metrics
 from hornbook.engine.status_line import clock
 from hornbook.i18n import tr
 from hornbook.report.text import one_line, printable
+from hornbook.shell import notice_commands
 
 
 class Display:
@@ -29,6 +30,7 @@ class Display:
 
     def say(self, message: str) -> None:
         if not self.quiet:
+            notice_commands(message)
             print(printable(message), file=sys.stderr, flush=True)
 
     def stepped(self, progress: float, seconds_left: float) -> None:

@@ -6,6 +6,7 @@ import re
 import unicodedata
 from types import ModuleType
 
+from hornbook import catalogue
 from hornbook.errors import HornbookError, unknown
 from hornbook.i18n import tr
 from hornbook.lessons import (
@@ -37,6 +38,8 @@ def find(name: str) -> Concept:
     for each, concept in by_name.items():
         if spelling(each) == spelling(name):
             return concept
+    if any(entry.name == name.lower() for entry in catalogue.entries()):
+        raise HornbookError(tr("{name} is a system, not a concept. Try: hornbook explain {name}", name=name))
     nearest = difflib.get_close_matches(name.lower(), by_name, n=1)
     if nearest:
         raise unknown(tr("concept"), name, nearest)

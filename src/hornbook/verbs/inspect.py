@@ -45,7 +45,11 @@ def _inspect(run: Run, input: Any, encoding: str | None) -> Inspection:
     predictions = run.predictions([input], encoding=encoding)
     rows = predictions.rows()
     if len(rows) != 1:
-        raise HornbookError(tr("Inspect one picture, text, row or position. This input has {count}.", count=len(rows)))
+        message = tr("Inspect one picture, text, row or position. This input has {count}.", count=len(rows))
+        if run.choice.recipe.reader.startswith("hornbook.tasks.tables."):
+            cure = tr('Write a row as "COLUMN=VALUE,COLUMN=VALUE".')
+            message = tr("{sentence} {cure}", sentence=message, cure=cure)
+        raise HornbookError(message)
 
     def training_set() -> Any:
         train, _ = run.parts or reread(run.record, run.path, run.task)

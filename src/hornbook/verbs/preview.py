@@ -99,7 +99,9 @@ def preview(
     Returns:
         How the data was read.
     """
-    if model is None and (data is None or task is not None):
+    if model is None and data is None:
+        raise HornbookError(tr("Name the data: a file, a folder or a name from `hornbook datasets`."))
+    if model is None and task is not None:
         raise HornbookError(tr("Name the system with --model."))
     given = with_usual_target(given_settings(set, settings), data)
     source = _Source(fetched(data), fetched(val), encoding, given, SEED.parse("seed", seed))

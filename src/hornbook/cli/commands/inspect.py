@@ -15,7 +15,9 @@ from hornbook.i18n import tr
 @app.command()
 def inspect(
     run: o.Run,
-    input_: Annotated[str, Argument(metavar="INPUT", help="One picture, text, row or position, as for predict.")],
+    input_: Annotated[
+        str, Argument(metavar="INPUT", help='One picture, text or position, or a row such as "age=30,sex=female".')
+    ],
     out: Annotated[str | None, Option(metavar="FILE", help="An .html page, with pictures and controls.")] = None,
     encoding: o.Encoding = None,
     device: o.Device = None,

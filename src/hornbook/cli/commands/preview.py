@@ -48,4 +48,6 @@ def preview(
     say("\n".join([*found.notes, *found.skipped]))
     names = dict.fromkeys(system["model"] for system in found.systems)
     say(tr("These systems suit it: {names}.", names=", ".join(names)))
+    if found.columns and found.target is None:
+        say(tr("To predict a column, add: --target COLUMN"))
     say(tr("Wrote {path}", path=out) if out else tr("For a page with pictures, add: --out page.html"))

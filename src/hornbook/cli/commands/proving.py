@@ -55,7 +55,9 @@ def _fields(goal: "GoalResult", with_proof: bool) -> dict[str, object]:
 @app.command()
 def query(
     program: Annotated[str, Argument(metavar="PROGRAM", help="A Prolog file, or an example such as family or zebra.")],
-    goal: Annotated[str, Argument(metavar="GOAL")],
+    goal: Annotated[
+        str, Argument(metavar="GOAL", help="What to prove. A name that starts with a capital is a variable.")
+    ],
     limit: Annotated[int, Option("-n", "--limit", metavar="COUNT", help="The most answers to find.")] = 100,
     time: Annotated[str, Option(help="Give up after this long.")] = "30s",
     trace: Annotated[bool, Option("--trace", help="Show each goal as it is called, exits or fails.")] = False,

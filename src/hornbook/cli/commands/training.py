@@ -13,7 +13,7 @@ from hornbook.cli.output import print_json, print_table, remark, say
 from hornbook.cli.wildcards import only_match
 from hornbook.i18n import tr
 from hornbook.report.text import labelled
-from hornbook.shell import quoted
+from hornbook.shell import joined, quoted
 
 
 @app.command()
@@ -144,3 +144,22 @@ def _print_result(run: "hornbook.Run", json: bool) -> None:
         rows,
     )
     say(tr("Run:    {path}\nReport: {report}", path=quoted(run.path), report=run.report.resolve()))
+    if command := next_command(run):
+        remark(tr("To use it: {command}", command=command))
+
+
+def next_command(run: "hornbook.Run") -> str | None:
+    """The command that uses a trained model."""
+    from hornbook.tasks.common.task import Generates, Predicts
+
+    if "game" in run.task.schema:
+        return joined(["hornbook", "play", run.task.schema["game"], "human", run.path])
+    if run.record.task in ("chat", "preference"):
+        return joined(["hornbook", "chat", run.path])
+    if run.record.task == "illustrate":
+        return joined(["hornbook", "generate", run.path, "--prompt", "TEXT"])
+    if isinstance(run.task, Generates):
+        return joined(["hornbook", "generate", run.path])
+    if isinstance(run.task, Predicts):
+        return joined(["hornbook", "predict", run.path, "INPUT"])
+    return None

@@ -144,15 +144,13 @@ def generate(
 @app.command()
 def export(
     run: o.Run,
-    format: Annotated[
-        str, Option(help="onnx for tables, series and pictures; arpa for ngram; word2vec; hf for gpt and bert.")
-    ],
+    format: Annotated[str, Option(help="onnx for most models, hf for gpt and bert, arpa for ngram, or word2vec.")],
     out: Annotated[str, Option(metavar="PATH", help="The file or folder to write.")],
     json: o.Json = False,
 ) -> None:
     """Save a run in another tool's format.
 
-    Example: hornbook export runs/ngram-1 --format arpa --out model.arpa
+    Example: hornbook export runs/auto-1 --format onnx --out model.onnx
     """
     loaded = hornbook.load(run)
     path = loaded.export(format, out)

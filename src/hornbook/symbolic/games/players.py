@@ -90,6 +90,9 @@ class MCTSPlayer(Player):
         return mcts.run_batched(searches, self.make_evaluator(records[0].game, self.rng))
 
 
+_CHINESE_WORDS = {"悔棋": "undo", "认输": "resign", "退出": "quit"}
+
+
 class GameAbandoned(Exception):
     """A human has left the game unfinished."""
 
@@ -129,6 +132,8 @@ class HumanPlayer(Player):
     def _ask(self, prompt: str) -> str:
         print(prompt, end="", file=sys.stderr, flush=True)
         line = sys.stdin.readline()
-        if not line or line.strip().lower() == "quit":
+        typed = line.strip("\ufeff \t\r\n")
+        text = _CHINESE_WORDS.get(typed, typed)
+        if not line or text.lower() == "quit":
             raise GameAbandoned
-        return line.strip("\ufeff \t\r\n")
+        return text
