@@ -3,8 +3,10 @@
 import io
 import json
 import os
+import re
 import socket
 import sys
+import sysconfig
 import time
 from contextlib import ExitStack
 from pathlib import Path
@@ -45,6 +47,15 @@ def test_a_built_in_sample_that_another_processor_computed_has_not_changed():
     run = hornbook.load(Path(__file__).with_name("format-1") / "ar")
     run.record.data["fingerprints"] = ["0" * 64] * 2
     assert run.evaluate()["rmse"] == pytest.approx(run.metrics["rmse"], rel=1e-3)
+
+
+def test_the_built_in_text_of_another_python_is_not_taken_for_that_of_the_run(story, monkeypatch):
+    monkeypatch.setattr("pydoc_data.topics.topics", {"first": story[:2000], "last": story[2000:3000]})
+    run = hornbook.train("ngram", quiet=True)
+    assert hornbook.evaluate(run.path) == run.metrics
+    monkeypatch.setattr("pydoc_data.topics.topics", {"last": story[2000:3000], "first": story[:2000]})
+    with pytest.raises(hornbook.HornbookError, match=r"built-in sample.*has changed"):
+        hornbook.evaluate(run.path)
 
 
 def test_a_folder_that_finder_has_shown_is_still_empty():
@@ -117,8 +128,16 @@ def test_pipes_carry_utf8_whatever_the_code_page(monkeypatch):
     assert sys.stdout.buffer.getvalue() == "⊢ 是\n".encode()
 
 
-@pytest.mark.parametrize(("installer", "start"), [("pip\n", "pip install"), ("uv", "uv pip install --python")])
-def test_a_missing_extra_is_installed_by_the_names_of_its_packages(installer, start, monkeypatch):
+@pytest.mark.parametrize(
+    ("installer", "folder_of_pip", "start"),
+    [
+        ("pip\n", sysconfig.get_path("scripts"), "pip install"),
+        ("pip\n", "another-python", f'"?{re.escape(sys.executable)}"? -m pip install'),
+        ("uv", "another-python", "uv pip install --python"),
+    ],
+    ids=["activated", "not activated", "uv"],
+)
+def test_a_missing_extra_is_installed_by_the_names_of_its_packages(installer, folder_of_pip, start, monkeypatch):
     class Installed:
         requires = ("numpy>=2", "onnx>=1; extra == 'dev'", "onnx>=1; extra == 'onnx'", 'onnxscript; extra == "onnx"')
 
@@ -126,5 +145,6 @@ def test_a_missing_extra_is_installed_by_the_names_of_its_packages(installer, st
             return installer
 
     monkeypatch.setattr("importlib.metadata.distribution", lambda _: Installed())
+    monkeypatch.setattr("shutil.which", lambda name: f"{folder_of_pip}/{name}")
     with pytest.raises(hornbook.HornbookError, match=f'Run: {start}( "[^>]*")? "onnx>=1" "onnxscript"$'):
         errors.require("no_such_module", "onnx")

@@ -10,7 +10,8 @@ from hornbook.inspection.case import Case
 from hornbook.inspection.inspection import Inspection
 from hornbook.inspection.views import view_of
 from hornbook.verbs.pages import check_page_name, in_language
-from hornbook.verbs.run import Run, load, reread
+from hornbook.verbs.rereading import reread
+from hornbook.verbs.run import Run, load
 
 
 def inspect(
@@ -44,7 +45,11 @@ def _inspect(run: Run, input: Any, encoding: str | None) -> Inspection:
     predictions = run.predictions([input], encoding=encoding)
     rows = predictions.rows()
     if len(rows) != 1:
-        raise HornbookError(tr("Inspect one picture, text, row or position. This input has {count}.", count=len(rows)))
+        message = tr("Inspect one picture, text, row or position. This input has {count}.", count=len(rows))
+        if run.choice.recipe.reader.startswith("hornbook.tasks.tables."):
+            cure = tr('Write a row as "COLUMN=VALUE,COLUMN=VALUE".')
+            message = tr("{sentence} {cure}", sentence=message, cure=cure)
+        raise HornbookError(message)
 
     def training_set() -> Any:
         train, _ = run.parts or reread(run.record, run.path, run.task)

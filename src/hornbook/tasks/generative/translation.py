@@ -1,6 +1,7 @@
 """Image-to-image translation: turning an image of one domain into an image of the other."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
@@ -27,13 +28,13 @@ from hornbook.tasks.generative.learner import AveragedDescent
 from hornbook.tasks.generative.metrics import rmse
 from hornbook.tasks.generative.scorer import SampleScorer
 from hornbook.tasks.generative.settings import CycleGANSettings, GenerativeFacts
+from hornbook.tasks.images.backbones import backbone_shape
 
 if TYPE_CHECKING:
     from hornbook.report.page import Section
 
 _SHOWN = 8  # images in one row of the report
 _PREDICTION_BATCH_SIZE = 8
-_SHAPE_OF_RESNET = ("width", "stride", "depth", "shortcuts")
 _MOST_STAGES = 4  # the fifth has too few cells to say where a change belongs
 
 
@@ -57,18 +58,15 @@ class ImageTranslation(NetworkTask[Domains, CycleGANSettings, DomainEncoder]):
 
     def start_from(self, origin: AnyTask) -> None:
         if isinstance(origin.model, ResNet) and origin.settings.channels == 3:
-            theirs = origin.settings.to_dict()
-            shape = {name: theirs[name] for name in _SHAPE_OF_RESNET if name in theirs}
+            shape = backbone_shape(origin.settings.to_dict())
             self.schema["backbone"] = shape | {"stages": min(len(origin.model.stages), _MOST_STAGES)}
         else:
             fix_architecture(self, origin)
             self.schema["backbone"] = origin.schema.get("backbone")
-        if self.schema["backbone"] and self.settings.to_dict().get("size") != "paper":
-            self.settings.fill(cycle=2.0, identity=0.2)  # the features keep a larger change in its place
 
     def prepare(self, train: Domains) -> GenerativeFacts:
         self._train = train
-        return self.encoder.fit(train)
+        return replace(self.encoder.fit(train), has_backbone=bool(self.schema.get("backbone")))
 
     def build(self) -> None:
         backbone = None
