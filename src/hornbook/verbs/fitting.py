@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterable
 from contextlib import nullcontext
 from dataclasses import replace
+from functools import cache
 from time import perf_counter
 from typing import Any
 
@@ -114,4 +115,9 @@ def fit(run: Run, budget: Budget | None, quiet: bool, started: float, sources: I
 
 def _versions() -> dict[str, str]:
     loaded: dict[str, str] = {name: sys.modules[name].__version__ for name in ("numpy", "torch") if name in sys.modules}
-    return {"hornbook": importlib.metadata.version("hornbook"), "python": platform.python_version(), **loaded}
+    return {"hornbook": _own_version(), "python": platform.python_version(), **loaded}
+
+
+@cache
+def _own_version() -> str:
+    return importlib.metadata.version("hornbook")

@@ -121,6 +121,8 @@ def shareable(record: Record, sources: Iterable[object]) -> Record:
 
 def without_folders(text: str, sources: Iterable[object]) -> str:
     """The text with the absolute folder of each source made relative to the working folder, or else left out."""
+    if not re.search(_SLASH, text):
+        return text
     text = without_cache(text)
     folders = set()
     for source in sources:

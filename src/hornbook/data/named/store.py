@@ -43,12 +43,17 @@ def is_cached(dataset: NamedData) -> bool:
 def without_cache(text: str) -> str:
     """The text with each path into a data set shortened, so that it begins with the data set's name."""
     for dataset in DATASETS.values():
-        text = text.replace(f"{_folder(dataset).parent}{os.sep}", "")
+        if _pinned_name(dataset) in text:  # few texts have it, and resolving a path is slow
+            text = text.replace(f"{_folder(dataset).parent}{os.sep}", "")
     return text
 
 
+def _pinned_name(dataset: NamedData) -> str:
+    return f"{dataset.commit}.hornbook"
+
+
 def _folder(dataset: NamedData) -> Path:
-    return cache_folder().resolve() / "datasets" / f"{dataset.commit}.hornbook" / dataset.name
+    return cache_folder().resolve() / "datasets" / _pinned_name(dataset) / dataset.name
 
 
 def _path(dataset: NamedData) -> Path:

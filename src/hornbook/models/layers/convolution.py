@@ -1,12 +1,13 @@
 """Convolution, batch normalisation (Ioffe and Szegedy, 2015) and activation: the unit of most vision networks."""
 
 import copy
+from collections import OrderedDict
 from collections.abc import Callable
 from typing import TypeVar
 
 from torch import Tensor, nn
 from torch.nn import functional as F
-from torch.nn.utils import fuse_conv_bn_eval
+from torch.nn.utils import fuse_conv_bn_weights
 
 from hornbook.kernels.shard import distributed
 
@@ -76,11 +77,23 @@ class ConvUnit(nn.Module):
         return self.activation(x) if self.activation else x
 
 
+def _copied(model: Module) -> Module:
+    """A deep copy. Each module has a dozen empty tables of hooks, and making those anew is faster than copying them."""
+    attributes = (value for module in model.modules() for value in vars(module).values())
+    memo = {id(value): type(value)() for value in attributes if type(value) in (OrderedDict, set) and not value}
+    return copy.deepcopy(model, memo)
+
+
 def folded(model: Module) -> Module:
     """A copy for inference. With fixed statistics a batch normalisation is linear, so it folds into its convolution."""
-    model = copy.deepcopy(model).eval()
+    model = _copied(model).eval()
     for unit in list(model.modules()):
         if isinstance(unit, ConvUnit) and isinstance(unit.norm, nn.BatchNorm2d):
-            unit.conv = fuse_conv_bn_eval(unit.conv, unit.norm)
+            conv = unit.conv
+            norm = unit.norm
+            assert norm.running_mean is not None and norm.running_var is not None
+            conv.weight, conv.bias = fuse_conv_bn_weights(
+                conv.weight, conv.bias, norm.running_mean, norm.running_var, norm.eps, norm.weight, norm.bias
+            )
             unit.norm = None
     return model.requires_grad_(False)
