@@ -15,7 +15,7 @@ studio: .venv/installed
 	$(BIN)/hornbook studio
 
 test: .venv/installed-dev
-	$(BIN)/python -m compileall -q src
+	$(BIN)/python -m compileall -q -j 2 src
 	$(BIN)/pytest -q --numprocesses 2 --dist loadgroup
 
 test-slow: .venv/installed-dev

@@ -7,6 +7,7 @@ import random
 import re
 import shutil
 import subprocess
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import pytest
@@ -15,8 +16,10 @@ from hypothesis import settings
 
 from hornbook.cli.app import run as run_command
 
+gc.set_threshold(50_000)  # collecting the tests makes millions of lasting objects
+
 if "PYTEST_XDIST_WORKER" in os.environ:  # the workers already fill the cores
-    os.environ |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+    os.environ |= dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "POLARS_MAX_THREADS"], "1")
 
 os.environ["LANGUAGE"] = "en"
 if not os.environ.get("HORNBOOK_TEST_CUDA"):  # most tests hand tensors on the CPU to the models that they train
@@ -26,10 +29,17 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A file's tests go to one worker, or each worker would build its fixtures and compile its kernels."""
+    for item in items:
+        if not item.get_closest_marker("xdist_group"):
+            item.add_marker(pytest.mark.xdist_group(item.nodeid.partition("::")[0]))
+
+
 def pytest_collection_finish():
     """The libraries and the collected tests last to the end, and the garbage collector would keep visiting them."""
     gc.freeze()
-    gc.set_threshold(50_000)
 
 
 @pytest.fixture(autouse=True)
@@ -113,21 +123,34 @@ def small():
     return {"layers": 1, "width": 32, "window": 16, "batch_size": 8, "quiet": True}
 
 
-@pytest.fixture(scope="module")
-def blank_plots():
-    """For a module that needs the tables and the galleries of its reports, but not their plots, which cost the most."""
+@pytest.fixture(scope="session")
+def without_plots():
+    """A context manager, inside which matplotlib draws nothing."""
     from hornbook.report.plots import drawn
 
-    with pytest.MonkeyPatch.context() as patch:
-        # The function's body is replaced, since a module that imported a stand-in by name would keep it for ever.
-        patch.setattr(drawn, "__code__", (lambda *_, **__: "").__code__)
+    @contextmanager
+    def blanking():
+        with pytest.MonkeyPatch.context() as patch:
+            # The function's body is replaced, since a module that imported a stand-in by name would keep it for ever.
+            patch.setattr(drawn, "__code__", (lambda *_, **__: "").__code__)
+            yield
+
+    return blanking
+
+
+@pytest.fixture(scope="module")
+def blank_plots(without_plots):
+    """For a module that needs the tables and the galleries of its reports, but not their plots, which cost the most."""
+    with without_plots():
         yield
 
 
 @pytest.fixture(scope="module")
 def blank_reports():
-    """For a module that reads no report. Drawing its learning curves is most of the cost of a short training."""
+    """For a module that reads no report. A language model's sample for it can cost more than a short training."""
     with pytest.MonkeyPatch.context() as patch:
+        for length in ("_SHOWN_TOKENS", "_SHOWN_WORDS", "_BRIEF"):
+            patch.setattr(f"hornbook.tasks.language.report.{length}", 8)
         patch.setattr("hornbook.verbs.report.report", lambda *_: "")
         yield
 
@@ -148,6 +171,7 @@ def in_browser(tmp_path_factory):
         (folder / "all.html").write_text(f'<meta charset="utf-8"><script>{script}</script>{"".join(frames)}', "utf-8")
         switches = ["--headless", "--disable-gpu", "--no-first-run", "--hide-scrollbars", "--disable-quic"]
         switches += ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+        switches += ["--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup"]  # the address bar, a second to load
         switches += [f"--user-data-dir={folder / 'profile'}"]
         if hasattr(os, "geteuid") and os.geteuid() == 0:
             switches.append("--no-sandbox")

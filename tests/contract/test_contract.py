@@ -27,7 +27,7 @@ RECIPES = [f"{entry.name}/{recipe.task}/{recipe.family}" for entry in catalogue.
 
 
 @pytest.fixture(scope="module", params=[pytest.param(name, marks=pytest.mark.xdist_group(name)) for name in RECIPES])
-def case(request, tmp_path_factory):
+def case(request, tmp_path_factory, without_plots):
     model, task, package = request.param.split("/")
     given = runpy.run_path(str(Path(__file__).parent / "cases" / f"{package}.py"))
 
@@ -39,8 +39,7 @@ def case(request, tmp_path_factory):
     options = given["options"](model, task)
     run = train(options)
     few = options | {"steps": min(options["steps"], 6)} if "steps" in options else options
-    with pytest.MonkeyPatch.context() as patch:  # the first run has drawn its curves, and the others need not
-        patch.setattr("hornbook.report.plots.drawn", lambda *_, **__: "")
+    with without_plots():  # the first run has drawn its plots, and the others need not
         brief = run if few == options else train(few)
         yield SimpleNamespace(run=run, brief=brief, train=train, few=few, inputs=given["inputs"](run))
 

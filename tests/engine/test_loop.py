@@ -24,7 +24,7 @@ from hornbook.engine.learner import Learner, Validation
 from hornbook.engine.loop import Loop
 from hornbook.engine.progress import Display
 
-pytestmark = pytest.mark.usefixtures("blank_plots")
+pytestmark = pytest.mark.usefixtures("blank_plots", "blank_reports")
 
 
 class Counter(Learner):

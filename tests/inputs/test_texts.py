@@ -124,7 +124,6 @@ def case(request, trained, tmp_path_factory):
 def no_figures(case, monkeypatch):
     """Drawing takes most of the time of a tiny run. This is for tests that train again and look at no figure."""
     monkeypatch.setattr(type(case.run.task), "sections", lambda *arguments: [])
-    monkeypatch.setattr("hornbook.report.plots.drawn", lambda *arguments: "")
 
 
 @pytest.fixture(autouse=True)

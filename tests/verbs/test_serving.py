@@ -11,6 +11,7 @@ import sys
 import threading
 import urllib.request
 from contextlib import closing, contextmanager
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -54,11 +55,15 @@ def _hear(event, arguments):
         _watchers[0].append(Path(arguments[0]))
 
 
-sys.addaudithook(_hear)
+@cache
+def _listen():
+    """A hook can never be removed and slows all that follows, so it is added only when a test needs it."""
+    sys.addaudithook(_hear)
 
 
 @contextmanager
 def watching_files():
+    _listen()
     _watchers.append([])
     try:
         yield _watchers[0]

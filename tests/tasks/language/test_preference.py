@@ -9,12 +9,9 @@ from hornbook.data.language.preferences import read_preferences
 from hornbook.engine.loop import Loop
 from hornbook.tasks.language.preference_scoring import plain_rules
 
+pytestmark = pytest.mark.usefixtures("blank_plots")
+
 SMALL = {"layers": 1, "width": 32, "checks": 1, "lr": 0.02, "quiet": True}
-
-
-@pytest.fixture(autouse=True)
-def no_plots(monkeypatch):
-    monkeypatch.setattr("hornbook.report.plots.drawn", lambda *_, **__: "")
 
 
 def test_dpo_learns_the_preferences_with_no_reward_model():
