@@ -58,6 +58,8 @@ class Accelerator(TorchFunctionMode):
             raise RuntimeError("MPS reduces only floats in scatter_reduce")
         if name.startswith("adaptive_") and far and args[1] not in (1, (1, 1)):
             raise RuntimeError("MPS pools only by a grid that divides the map")
+        if name == "avg_pool2d" and far and any(args[3:4]) and not args[0].is_contiguous():
+            raise RuntimeError("MPS and CUDA pad an average rightly only with the channels first")
         if name in ("to", "cpu"):
             return self.moved(name, *args, **kwargs)
         if kwargs.get("device") is not None:
@@ -146,6 +148,19 @@ def one_mask_for_ever(layer, p, train):
         return layer(p, train)
 
 
+def gradient_read_as_channels_last(func, x, *args, **kwargs):
+    """However the gradient lies in memory."""
+
+    def misread(gradient):
+        return gradient.as_strided(gradient.shape, strides)
+
+    output = func(x, *args, **kwargs)
+    strides = output.stride()
+    if output.requires_grad:
+        output.register_hook(misread)
+    return output
+
+
 def lacking(*_, **__):
     raise NotImplementedError("The operator 'aten::max_unpool2d' is not currently implemented")
 
@@ -194,6 +209,7 @@ PRODUCTS = ("linear", "conv2d", "conv_transpose2d", "lstm", "rnn_tanh", "scaled_
         ({"dropout": lambda func, *args, **kwargs: func(*args, **kwargs) / 2}, ["dropout"]),
         ({"gelu": lambda func, x: x * torch.nan}, ["dense layers"]),
         ({"scaled_dot_product_attention": lambda func, *args, **_: func(*args)}, ["attention"]),
+        ({"max_pool2d": gradient_read_as_channels_last}, ["pooling and resizing"]),
         ({"max_unpool2d": lacking}, ["pooling and resizing"]),
     ],
 )

@@ -86,8 +86,10 @@ def _resamplings(x: Tensor) -> list[Tensor]:
     pooled, indices = F.max_pool2d(x, 2, return_indices=True)
     return [
         F.max_pool2d(x, 3, stride=2, padding=1),
+        F.max_pool2d(x, 2).flatten(1),  # its gradient comes back with the channels first
         F.max_unpool2d(pooled, indices, (2, 2)),
         F.avg_pool2d(x, 2),
+        F.avg_pool2d(x.contiguous(), 3, stride=2, padding=1),
         F.adaptive_avg_pool2d(x, 1),
         F.interpolate(x, (12, 12), mode="bilinear"),
         F.interpolate(x, (16, 16)),

@@ -54,6 +54,7 @@ class ShuffleUnit(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         y = self.correction(x)
         if self.pool:
+            x = x if x.is_cpu else x.contiguous()  # with channels last, GPUs have given this pooling wrong gradients
             return F.relu_(torch.cat([self.pool(x), y], dim=1))
         return F.relu_(x + y)
 
