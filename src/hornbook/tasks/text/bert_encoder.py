@@ -18,7 +18,7 @@ from hornbook.data.text.limits import note_unknown
 from hornbook.data.text.sentence_encoder import read_pooling, read_window
 from hornbook.data.text.tagged import Tagged
 from hornbook.data.text.texts import Texts
-from hornbook.data.text.windows import MOST_WINDOWS, Windows, overlapping, tagging_windows
+from hornbook.data.text.windows import Windows, overlapping, tagging_windows
 from hornbook.data.tokens.published import read_bert_tokenizer
 from hornbook.data.tokens.wordpiece import WordPieceTokenizer
 from hornbook.i18n import tr
@@ -27,7 +27,7 @@ from hornbook.tasks.common.setup import Setup
 from hornbook.tasks.language.settings import TextFacts, TokenFacts
 from hornbook.tasks.text.reader import layout_of
 from hornbook.tasks.text.settings import BERTClassifySettings, BERTSettings
-from hornbook.tasks.text.windows import Sentences, TokenizedOnce, has_windows, note_long_texts, pack
+from hornbook.tasks.text.windows import Sentences, TextWindows, has_windows
 
 S = TypeVar("S", bound=BERTSettings, covariant=True)
 
@@ -116,12 +116,11 @@ class BERTTextEncoder(WordPieceEncoder[BERTClassifySettings]):
         """Fix the vocabulary and the window."""
         self.fit_tokenizer(Corpus.of(train.texts))
         self.settings.fill_window()
-        tokens = sum(min(len(ids), MOST_WINDOWS * self.settings.window) for ids in self._tokenized.keep(train.texts))
-        return TextFacts(tokens, len(self.tokenizer), len(train))
+        return TextFacts(self._text_windows.count_tokens(train.texts), len(self.tokenizer), len(train))
 
     @cached_property
-    def _tokenized(self) -> TokenizedOnce:
-        return TokenizedOnce(self._tokenize)
+    def _text_windows(self) -> TextWindows:
+        return TextWindows(self.setup, self._tokenize, self._windows)
 
     def _tokenize(self, texts: Sequence[str]) -> list[list[int]]:
         if len(layout_of(self.setup).text) == 2:
@@ -131,7 +130,7 @@ class BERTTextEncoder(WordPieceEncoder[BERTClassifySettings]):
 
     def encode(self, texts: Sequence[str]) -> Windows:
         """At least one window for each text. No window is empty."""
-        return pack([self._windows(ids) for ids in self._tokenized.take(texts)])
+        return self._text_windows.encode(texts)
 
     def _windows(self, ids: list[int]) -> list[list[int]]:
         """Each window has a part of both segments. The shorter one stays whole if it takes at most half the window."""
@@ -158,10 +157,7 @@ class BERTTextEncoder(WordPieceEncoder[BERTClassifySettings]):
 
     def note_limits(self, texts: Sequence[str], notes: Notes) -> None:
         """Tell the user what the window and the vocabulary do to these texts."""
-        tokenized = self._tokenized.keep(texts)
-        count = sum(len(ids) > self.settings.window for ids in tokenized)
-        note_long_texts(notes, count, len(texts), "window", self.settings.window, self.schema)
-        note_unknown(notes, pack([self._windows(ids) for ids in tokenized]).rows.values, self.tokenizer.unknown)
+        self._text_windows.note_limits(texts, notes, self.tokenizer.unknown)
 
 
 class BERTSentenceEncoder(WordPieceEncoder[BERTSettings]):

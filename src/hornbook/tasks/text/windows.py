@@ -1,38 +1,66 @@
 """What the encoders of the text networks share: a text that is too long for the model is read in windows."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
 from hornbook.data.buckets import Ragged
 from hornbook.data.notes import Notes
-from hornbook.data.text.limits import note_count
-from hornbook.data.text.windows import Windows
+from hornbook.data.text.limits import note_count, note_unknown
+from hornbook.data.text.windows import MOST_WINDOWS, Windows
 from hornbook.i18n import tr
-from hornbook.tasks.common.setup import Schema
+from hornbook.tasks.common.setup import Schema, Setup
 
 Sentences = Sequence[Sequence[str]]
 
 
-class TokenizedOnce:
-    """Keeps the token ids of texts that are counted and then checked, until they are taken to be encoded."""
+class TextWindows:
+    """Cuts texts into a Transformer's windows, whose length is the setting `window`.
 
-    def __init__(self, tokenize: Callable[[Sequence[str]], list[list[int]]]) -> None:
-        self.tokenize = tokenize
-        self.kept: dict[str, list[int]] = {}
+    The token ids of texts that are counted and then checked are kept, until they are encoded.
 
-    def keep(self, texts: Sequence[str]) -> list[list[int]]:
-        """The token ids of each text."""
-        kept = self.kept
+    Args:
+        setup: That of the encoder.
+        tokenize: It gives the token ids of each text.
+        cut: It gives the windows of one text's token ids.
+    """
+
+    def __init__(
+        self,
+        setup: Setup[Any],
+        tokenize: Callable[[Sequence[str]], list[list[int]]],
+        cut: Callable[[list[int]], list[list[int]]],
+    ) -> None:
+        self._setup = setup
+        self._tokenize = tokenize
+        self._cut = cut
+        self._kept: dict[str, list[int]] = {}
+
+    def count_tokens(self, texts: Sequence[str]) -> int:
+        """How many tokens an epoch reads of these texts."""
+        most = MOST_WINDOWS * self._setup.settings.window
+        return sum(min(len(ids), most) for ids in self._tokenized(texts))
+
+    def note_limits(self, texts: Sequence[str], notes: Notes, unknown: int | None) -> None:
+        """Tell the user what the window and the vocabulary, with its `unknown` token, do to these texts."""
+        window = self._setup.settings.window
+        tokenized = self._tokenized(texts)
+        count = sum(len(ids) > window for ids in tokenized)
+        note_long_texts(notes, count, len(texts), "window", window, self._setup.schema)
+        note_unknown(notes, pack([self._cut(ids) for ids in tokenized]).rows.values, unknown)
+
+    def encode(self, texts: Sequence[str]) -> Windows:
+        """The windows of each text. All that was kept is then freed."""
+        tokenized = self._tokenized(texts)
+        self._kept = {}
+        return pack([self._cut(ids) for ids in tokenized])
+
+    def _tokenized(self, texts: Sequence[str]) -> list[list[int]]:
+        kept = self._kept
         if new := [text for text in dict.fromkeys(texts) if text not in kept]:
-            kept.update(zip(new, self.tokenize(new), strict=True))
+            kept.update(zip(new, self._tokenize(new), strict=True))
         return [kept[text] for text in texts]
-
-    def take(self, texts: Sequence[str]) -> list[list[int]]:
-        """The same, after which all that was kept is freed."""
-        tokenized = self.keep(texts)
-        self.kept = {}
-        return tokenized
 
 
 def has_windows(schema: Schema) -> bool:
