@@ -20,6 +20,12 @@ class Notes:
         """Record a decision, as a whole sentence."""
         self.remarks.append(remark)
 
+    def say_once(self, *remarks: str) -> None:
+        """Record those that are not there yet, since the same data may pass this way again."""
+        for remark in remarks:
+            if remark not in self.remarks:
+                self.say(remark)
+
     def skip(self, item: object, reason: str) -> None:
         """Record that an item was left out, and why. The reason is translated when it is shown."""
         self.skipped.setdefault(reason, []).append(str(item))

@@ -59,9 +59,7 @@ def survey(sets: Sequence[_NamedImages], say_intensity: bool = True) -> list[Sur
         intensity = learn_intensity([found for images in sets for found in _value_ranges(images)])
         thumbnails = [_thumbnails(images, intensity) for images in sets]
     for images, of_set in zip(sets, thumbnails, strict=True):
-        for remark in _remarks(images, of_set, intensity if say_intensity else "full"):
-            if remark not in images.notes.remarks:
-                images.notes.say(remark)
+        images.notes.say_once(*_remarks(images, of_set, intensity if say_intensity else "full"))
     return [_summarise(of_set, intensity) for of_set in thumbnails]
 
 

@@ -143,8 +143,7 @@ class Table:
 
     def say(self, remark: str) -> None:
         """Note a decision once, however often the table is read."""
-        if remark not in self.notes.remarks:
-            self.notes.say(remark)
+        self.notes.say_once(remark)
 
     def where(self, row: int) -> str:
         """The place of a row within the source, for messages."""

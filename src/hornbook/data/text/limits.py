@@ -11,9 +11,8 @@ from hornbook.i18n import tr
 
 def note_count(notes: Notes, count: int, total: int, what: str) -> None:
     """Say "3 of 80 texts are ...", if any are. The same data may pass again, and that is said only once."""
-    remark = tr("{count:,} of {total:,} {what}", count=count, total=total, what=what)
-    if count and remark not in notes.remarks:
-        notes.say(remark)
+    if count:
+        notes.say_once(tr("{count:,} of {total:,} {what}", count=count, total=total, what=what))
 
 
 def note_unknown(notes: Notes, ids: NDArray[Any], unknown: int | None) -> None:

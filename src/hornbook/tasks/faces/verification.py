@@ -61,8 +61,8 @@ class FaceVerification(FaceEmbedding):
             rank_within_person = np.arange(len(items)) - np.searchsorted(people[items], people[items])
             most_each = max(_MOST_PAIRED // len(names), 4)
             items = items[rank_within_person < most_each][:_MOST_PAIRED]
-            _say_once(
-                data, tr("Pairs are made of {count:,} of the {total:,} faces.", count=len(items), total=len(people))
+            data.notes.say_once(
+                tr("Pairs are made of {count:,} of the {total:,} faces.", count=len(items), total=len(people))
             )
         if not 1 < len(set(people[items])) < len(items):
             raise HornbookError(
@@ -104,8 +104,7 @@ class FaceVerification(FaceEmbedding):
     def evaluate(self, data: Pictures) -> Metrics:
         faces, people = self._faces_to_pair(data)
         if known := set(map(str, faces.labels)) & set(self.classes.names):
-            _say_once(
-                data,
+            data.notes.say_once(
                 tr(
                     "By their names, {count:,} of these people were trained on: that flatters the score.",
                     count=len(known),
@@ -141,8 +140,3 @@ class FaceVerification(FaceEmbedding):
             score_histogram(scores, self.threshold(), self.settings.false_accept),
             hardest_pairs(faces, people, self._last_embeddings),
         ]
-
-
-def _say_once(data: Pictures, remark: str) -> None:
-    if remark not in data.notes.remarks:
-        data.notes.say(remark)

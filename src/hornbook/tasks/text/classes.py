@@ -91,8 +91,7 @@ class TextClasses(Classes):
         """Each text's class as an index, or its multi-hot row. The notes tell of any class that training never saw."""
         targets, names = self.targets(data.labels)
         if unseen := names[len(self) :]:
-            say_once(
-                data.notes,
+            data.notes.say_once(
                 tr("Training saw no text of these classes, so theirs count as mistakes: {unseen}.", unseen=unseen[:10]),
             )
         return targets
@@ -154,12 +153,6 @@ def write_problem_type(folder: Path, classes: Classes) -> None:
     if isinstance(classes, MultiLabel):
         config = read_config(folder) | {"problem_type": _MULTI_LABEL, "label_thresholds": classes.thresholds.tolist()}
         write(folder / "config.json", json.dumps(config, indent=2))
-
-
-def say_once(notes: Notes, remark: str) -> None:
-    """Add a remark, unless the same data has passed this way before."""
-    if remark not in notes.remarks:
-        notes.say(remark)
 
 
 def _require_column(train: Texts, setting: str, given: str | None, found: object) -> None:

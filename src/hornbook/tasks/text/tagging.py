@@ -28,7 +28,7 @@ from hornbook.tasks.common.outcomes import Outcomes, Score, weakest_class
 from hornbook.tasks.common.outputs import Predictions
 from hornbook.tasks.language.settings import TextFacts
 from hornbook.tasks.text.bert_encoder import BERTSentenceEncoder
-from hornbook.tasks.text.classes import Array, say_once
+from hornbook.tasks.text.classes import Array
 from hornbook.tasks.text.entities import entities, entity_metrics
 from hornbook.tasks.text.evaluator import Evaluator, as_tensors, log_softmax, share_of
 from hornbook.tasks.text.lexicon_encoder import LexiconSentenceEncoder
@@ -89,8 +89,7 @@ class Tagging(NetworkTask[Tagged, S, E]):
         """The index of each word's tag. The data's notes tell of any tag that training never saw."""
         targets, names = self.classes.targets(_flatten(data.tags))
         if unseen := names[len(self.classes) :]:
-            say_once(
-                data.notes,
+            data.notes.say_once(
                 tr("Training saw no word with these tags, so theirs count as mistakes: {unseen}.", unseen=unseen[:10]),
             )
         return targets

@@ -143,7 +143,7 @@ class ConditionalGeneration(NetworkTask[Data, S, E]):
         notes = Notes()
         self.hypotheses = self.write_all(data, notes)
         self._remarks = notes.remarks
-        data.notes.remarks += [remark for remark in notes.remarks if remark not in data.notes.remarks]
+        data.notes.say_once(*notes.remarks)
         token_metrics = self._token_metrics(examples, np.arange(len(examples.targets)))
         return text_scores(self.hypotheses, examples.references) | token_metrics
 

@@ -99,7 +99,7 @@ class WordEmbedding(Task[Corpus, Word2VecSettings, Word2VecEncoder]):
 
     def evaluate(self, data: Corpus | WordBenchmark) -> Metrics:
         if isinstance(data, WordBenchmark):
-            data.notes.remarks += [remark for remark in self._file_remarks if remark not in data.notes.remarks]
+            data.notes.say_once(*self._file_remarks)
             return benchmark_metrics(self.model, data)
         if not isinstance(self.model, Word2Vec):
             raise HornbookError(tr("A file of word vectors cannot score running text. Give analogies or rated pairs."))
