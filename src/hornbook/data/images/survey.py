@@ -11,6 +11,7 @@ from hornbook.data.images.decode import Source, Unreadable, deep_bands, each, op
 from hornbook.data.images.intensity import Intensity, ValueRange, learn_intensity
 from hornbook.data.images.tiff import pages
 from hornbook.data.notes import Notes
+from hornbook.data.spacing import spaced_indices
 from hornbook.i18n import tr
 
 _SURVEYED = 48  # images
@@ -64,7 +65,7 @@ def survey(sets: Sequence[_NamedImages], say_intensity: bool = True) -> list[Sur
 
 
 def _evenly_spaced(items: Sequence[Any], count: int) -> list[Any]:
-    return [items[index] for index in np.unique(np.linspace(0, len(items) - 1, count).astype(np.int64))]
+    return [items[index] for index in spaced_indices(len(items), count)]
 
 
 def _thumbnails(images: _NamedImages, intensity: Intensity) -> list[Image.Image]:

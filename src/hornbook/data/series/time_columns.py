@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from hornbook.data.series.clock import Floats
+from hornbook.data.spacing import spaced_indices
 from hornbook.data.tables.dates import compact_dates, looks_like_dates
 from hornbook.data.tables.numerals import parse_numbers
 from hornbook.data.tables.periods import MONTHS, read_part
@@ -82,7 +83,7 @@ def sample_of(table: Table, name: str) -> pl.Series:
     present = table.frame[name].drop_nulls()
     if len(present) <= _SAMPLE_SIZE:
         return present
-    return present.gather(np.linspace(0, len(present) - 1, _SAMPLE_SIZE).astype(np.int64))
+    return present.gather(spaced_indices(len(present), _SAMPLE_SIZE))
 
 
 def role_of(name: str) -> str | None:

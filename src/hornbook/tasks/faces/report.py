@@ -11,6 +11,7 @@ from hornbook.data.faces.landmarks import LandmarkDataset
 from hornbook.data.images.decode import open_picture
 from hornbook.data.images.intensity import Intensity
 from hornbook.data.images.pictures import Decoded
+from hornbook.data.spacing import spaced_indices
 from hornbook.i18n import tr
 from hornbook.report.page import Figure, Gallery, Section
 from hornbook.report.plots import drawn
@@ -28,9 +29,8 @@ _SIDE = 120  # pixels, of a face
 def landmark_gallery(val: LandmarkDataset, predicted: Points, errors: Floats, intensity: Intensity) -> Section:
     """A few faces from the best to the worst. The `errors` are NaN for images that cannot be read."""
     best_first = np.argsort(errors)[: np.isfinite(errors).sum()]
-    evenly_spaced = np.unique(np.linspace(0, len(best_first) - 1, _FACES_SHOWN).astype(int))
     pictures = []
-    for item in best_first[evenly_spaced]:
+    for item in best_first[spaced_indices(len(best_first), _FACES_SHOWN)]:
         image = open_picture(val.pictures.sources[item], intensity=intensity)
         label = tr("error {error:.3f}\n{name}", error=errors[item], name=val.pictures.names[item])
         pictures.append((_draw_landmarks(image, val.landmarks[item], predicted[item]), label))

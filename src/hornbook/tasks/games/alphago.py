@@ -8,6 +8,7 @@ import torch
 from torch.nn import functional as F
 
 from hornbook.data.games.records import GoGames
+from hornbook.data.spacing import spaced_indices
 from hornbook.engine.learner import Learner, Metrics, Validation
 from hornbook.errors import HornbookError
 from hornbook.i18n import tr
@@ -75,4 +76,4 @@ class AlphaGoPlaying(GamePlaying[GoGames, AlphaGoSettings]):
 def _scored_examples(data: GoGames, share: float = 1.0) -> list[tuple[GoState, int]]:
     """Evenly spaced positions with their moves: this share of as many as are ever scored."""
     count = max(1, round(share * min(len(data.examples), _MOST_SCORED)))
-    return [data.examples[index] for index in np.linspace(0, len(data.examples) - 1, count).astype(int)]
+    return [data.examples[index] for index in spaced_indices(len(data.examples), count)]

@@ -9,6 +9,7 @@ import numpy as np
 from hornbook.data.series.clock import ClosedTimes, Floats, Indices
 from hornbook.data.series.seasons import calendar_features
 from hornbook.data.series.series import Series
+from hornbook.data.spacing import spaced_indices
 from hornbook.models.series.autoregression import ahead, lagged
 from hornbook.tasks.series.covariates import EncodedCovariates
 
@@ -132,7 +133,7 @@ Forecast = Callable[[Windows], Floats]
 
 def spaced(origins: Indices, most: int) -> Indices:
     """At most so many of the origins, evenly spaced."""
-    return origins[np.linspace(0, len(origins) - 1, min(len(origins), most)).astype(int)]
+    return origins[spaced_indices(len(origins), most)]
 
 
 def _end_to_end(arrays: Sequence[Floats]) -> Floats:

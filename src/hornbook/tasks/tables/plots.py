@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 
+from hornbook.data.spacing import spaced_indices
 from hornbook.i18n import tr
 from hornbook.report.page import Figure
 from hornbook.report.plots import drawn
@@ -73,7 +74,7 @@ def projection(
     axis_names = [*encoder.feature_names, ""][:2]
     caption = tr("The training rows.")
     if min(rows.shape) > 1 and (always_pca or rows.shape[1] > 2):
-        pca = PCA(2).fit(rows[_evenly_spaced(len(rows), _MOST_ROWS_FOR_PCA)])
+        pca = PCA(2).fit(rows[spaced_indices(len(rows), _MOST_ROWS_FOR_PCA)])
         project = pca.transform
         axis_names = [f"pc{number} ({share:.0%})" for number, share in enumerate(pca.explained_variance_ratio_, 1)]
         caption = tr("The training rows, by their first two principal components.")
@@ -124,7 +125,7 @@ def gaussian_density(encoder: TableEncoder, rows: Array, mean: Array, covariance
 
 def _scatter(axes: Axes, points: Array, axis_names: Sequence[str], labels: RowLabels | None = None) -> None:
     """Draw some of the points (rows, 2), with one colour for each label."""
-    shown = _evenly_spaced(len(points), _MOST_POINTS)
+    shown = spaced_indices(len(points), _MOST_POINTS)
     indices = labels.indices[shown] if labels else np.zeros(len(shown), int)
     style: Any = {"linestyle": "", "marker": "o", "markersize": 4.5 if len(shown) < 300 else 3, "markeredgewidth": 0}
     present = np.unique(indices)
@@ -135,11 +136,6 @@ def _scatter(axes: Axes, points: Array, axis_names: Sequence[str], labels: RowLa
     if labels and present.max() < len(_COLOURS):
         axes.legend(handles, [labels.names[index] for index in present])
     axes.set(xlabel=axis_names[0], ylabel=axis_names[1])
-
-
-def _evenly_spaced(count: int, most: int) -> Array:
-    """The indices of at most `most` of `count` rows."""
-    return np.linspace(0, count - 1, min(count, most)).astype(int)
 
 
 def _grid_over(values: Array) -> Array:

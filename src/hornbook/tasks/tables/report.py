@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from hornbook.data.spacing import spaced_indices
 from hornbook.data.tables.table import Table
 from hornbook.engine.learner import Arrays
 from hornbook.i18n import tr
@@ -80,7 +81,7 @@ def of_regression(
 
 def _residuals(true: Array, predicted: Array, target: str) -> page.Figure:
     """Each row's error against its prediction."""
-    rows = np.linspace(0, len(true) - 1, min(len(true), _MOST_POINTS)).astype(int)
+    rows = spaced_indices(len(true), _MOST_POINTS)
     labels = tr("predicted {target}", target=target), tr("true − predicted")
     plot = scatter(predicted[rows].tolist(), (true - predicted)[rows].tolist(), *labels, level=0)
     caption = tr("Of the validation rows. A curve or a funnel is a pattern that the model has missed.")

@@ -7,10 +7,10 @@ import numpy as np
 import torch
 from matplotlib.axes import Axes
 
-from hornbook.data.buckets import Items
 from hornbook.data.images.cache import Stored
 from hornbook.data.images.decode import Pixels
 from hornbook.data.notes import Notes
+from hornbook.data.spacing import spaced_indices
 from hornbook.data.tokens import Tokenizer
 from hornbook.data.tokens.base import END, Ids
 from hornbook.i18n import tr
@@ -34,7 +34,7 @@ def text_sections(
     """A table of samples, and if the model has attention, heat maps for the sources of the most readable length."""
     texts = encoder.source_texts(val)
     examples = encoder.examples(val)
-    shown = _evenly_spaced(len(texts), _TEXTS_SHOWN)
+    shown = spaced_indices(len(texts), _TEXTS_SHOWN)
     rows = [[texts[item], hypotheses[item], examples.references[item][0]] for item in shown]
     sections: list[Section] = [
         Table(
@@ -56,12 +56,8 @@ def caption_gallery(pixels: Pixels | Stored, captions: Sequence[str]) -> Gallery
     """Some images with the captions that the model wrote."""
     from hornbook.tasks.images.report import png
 
-    images = [(png(pixels[item], 150, 150), captions[item]) for item in _evenly_spaced(len(pixels), _IMAGES_SHOWN)]
+    images = [(png(pixels[item], 150, 150), captions[item]) for item in spaced_indices(len(pixels), _IMAGES_SHOWN)]
     return Gallery(tr("Samples"), images, caption=tr("Evenly spaced validation pictures, with the captions it wrote."))
-
-
-def _evenly_spaced(count: int, most: int) -> Items:
-    return np.unique(np.linspace(0, count - 1, most).astype(int))
 
 
 def _heat_map(model: EncoderDecoder, layer: CrossAttention, source: Ids, target: Ids, tokenizer: Tokenizer) -> Figure:
