@@ -9,6 +9,7 @@ from torch.nn import functional as F
 
 from hornbook.data.images.published import read_digits
 from hornbook.engine.optimizers import SCHEDULES
+from hornbook.engine.seeding import seeded
 from hornbook.engine.updates import SGD
 from hornbook.kernels.blocks import Array
 from hornbook.models.images.backbone import pooled_head
@@ -52,8 +53,7 @@ def twins(depth: int) -> tuple[nn.Sequential, nn.Sequential]:
 def train_side_by_side(depths: list[int], steps: int, seed: int) -> list[Outcome]:
     """At each depth, train the plain network and then the residual one. All of them see the same batches."""
     pixels, classes = read_digits()
-    with torch.random.fork_rng(devices=[]), torch.enable_grad():
-        torch.default_generator.manual_seed(seed)
+    with seeded(seed), torch.enable_grad():
         order = torch.randperm(len(pixels))
         images = torch.tensor(pixels)[order, None] / 127.5 - 1
         labels = torch.tensor(classes)[order]

@@ -5,8 +5,9 @@ import torch
 from torch import Tensor
 
 from hornbook.data.images.published import read_digits
+from hornbook.engine.seeding import seeded
 from hornbook.kernels.blocks import Array
-from hornbook.lessons.generative.training import seeded, take_turns
+from hornbook.lessons.generative.training import take_turns
 from hornbook.models.generative.vae import VAE, kl_from_prior
 
 _BATCH_SIZE = 64

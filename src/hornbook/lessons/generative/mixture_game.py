@@ -6,8 +6,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from hornbook.engine.seeding import seeded
 from hornbook.kernels.blocks import Array
-from hornbook.lessons.generative.training import seeded, take_turns
+from hornbook.lessons.generative.training import take_turns
 from hornbook.models.generative.game import optimal_discriminator
 from hornbook.models.generative.gan import PointGAN
 from hornbook.tasks.generative.best_response import best_response, spread_kinks

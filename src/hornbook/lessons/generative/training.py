@@ -1,7 +1,6 @@
 """A short training of any generative model, one step at a time, so that a lesson can watch it."""
 
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
 
 import torch
 from torch import Tensor
@@ -9,14 +8,6 @@ from torch import Tensor
 from hornbook.engine.optimizers import SCHEDULES
 from hornbook.engine.updates import Adam
 from hornbook.models.generative.base import GenerativeBatch, GenerativeModel
-
-
-@contextmanager
-def seeded(seed: int) -> Iterator[None]:
-    """Draw torch's random numbers from this seed, and leave those of the caller as they were."""
-    with torch.random.fork_rng(devices=[]):
-        torch.default_generator.manual_seed(seed)
-        yield
 
 
 def take_turns(

@@ -2,8 +2,7 @@
 
 import copy
 import math
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import NamedTuple
 
 import torch
@@ -11,6 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from hornbook.engine.optimizers import SCHEDULES
+from hornbook.engine.seeding import seeded
 from hornbook.engine.updates import Adam
 from hornbook.models.language.gpt import GPT, GPTForClassification
 
@@ -48,7 +48,7 @@ class Recall(NamedTuple):
 
 def compare_fine_tuning(steps: int, seed: int) -> Comparison:
     """Train classifiers from one GPT, as it was before its pre-training and as it is after."""
-    with _seeded(seed):
+    with seeded(seed):
         untrained = GPT(len(_WORDS), context=7, layers=1, heads=2, width=32)
         pretrained = copy.deepcopy(untrained)
         _train(
@@ -67,19 +67,11 @@ def compare_fine_tuning(steps: int, seed: int) -> Comparison:
 
 def recall_by_width(digits: int, steps: int, seed: int) -> tuple[list[list[int]], list[Recall]]:
     """A random number for each person, and how well a GPT of each width learns them in so many steps."""
-    with _seeded(seed):
+    with seeded(seed):
         names = 10 + torch.cartesian_prod(torch.arange(_NAMES), _NAMES + torch.arange(_NAMES))  # after the ten digits
         numbers = torch.randint(10, (len(names), digits))
         facts = torch.cat([names, numbers], dim=1)
         return numbers.tolist(), [_recall(width, facts, steps) for width in _WIDTHS]
-
-
-@contextmanager
-def _seeded(seed: int) -> Iterator[None]:
-    """Seed torch, and leave the caller's random numbers as they were."""
-    with torch.random.fork_rng(devices=[]):
-        torch.default_generator.manual_seed(seed)
-        yield
 
 
 def _train(model: nn.Module, loss: Callable[[], Tensor], steps: int, lr: float) -> None:

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from hornbook.engine.optimizers import SCHEDULES
+from hornbook.engine.seeding import seeded
 from hornbook.engine.updates import Adam
 from hornbook.kernels.blocks import Array
 from hornbook.models.generative.base import GenerativeBatch
@@ -20,8 +21,7 @@ _LEARNING_RATE = 0.02
 def best_response(real: Array, fake: Array, points: Array) -> Array:
     """Train a new discriminator on these standardised rows (rows, features), and give its D at each of the points."""
     real_rows, fake_rows, queries = (torch.tensor(rows, dtype=torch.float32) for rows in (real, fake, points))
-    with torch.random.fork_rng(devices=[]), torch.enable_grad():
-        torch.default_generator.manual_seed(0)
+    with seeded(0), torch.enable_grad():
         model = PointGAN(real.shape[1])
         spread_kinks(model, real_rows)
         optimizer = Adam(model.discriminator.parameters())
