@@ -134,7 +134,6 @@ ENTRIES = [
             RecipeEntry("classify", "tables:BOOSTING_CLASSIFY", "tables.estimators.boosting:BoostingClassifier"),
             RecipeEntry("regress", "tables:BOOSTING_REGRESS", "tables.estimators.boosting:BoostingRegressor"),
         ),
-        is_yardstick=True,
     ),
     Entry(
         "label-model",

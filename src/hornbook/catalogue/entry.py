@@ -62,7 +62,6 @@ class Entry:
         source: The module that holds the idea. `explain` prints its docstring.
         recipes: For a system that is trained: its tasks, the usual one first.
         commands: For a system that is not: each task, and an example of the command that does it.
-        is_yardstick: Whether it is another library's model, kept for comparison, and not one of the course's systems.
     """
 
     name: str
@@ -72,7 +71,6 @@ class Entry:
     source: str
     recipes: tuple[RecipeEntry, ...] = ()
     commands: Mapping[str, str] = field(default_factory=dict)
-    is_yardstick: bool = False
 
     @property
     def tasks(self) -> list[str]:
