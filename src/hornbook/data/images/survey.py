@@ -11,6 +11,7 @@ from hornbook.data.images.decode import Source, Unreadable, deep_bands, each, op
 from hornbook.data.images.intensity import Intensity, ValueRange, learn_intensity
 from hornbook.data.images.tiff import pages
 from hornbook.data.notes import Notes
+from hornbook.data.spacing import spaced_indices
 from hornbook.i18n import tr
 
 _SURVEYED = 48  # images
@@ -59,14 +60,12 @@ def survey(sets: Sequence[_NamedImages], say_intensity: bool = True) -> list[Sur
         intensity = learn_intensity([found for images in sets for found in _value_ranges(images)])
         thumbnails = [_thumbnails(images, intensity) for images in sets]
     for images, of_set in zip(sets, thumbnails, strict=True):
-        for remark in _remarks(images, of_set, intensity if say_intensity else "full"):
-            if remark not in images.notes.remarks:
-                images.notes.say(remark)
+        images.notes.say_once(*_remarks(images, of_set, intensity if say_intensity else "full"))
     return [_summarise(of_set, intensity) for of_set in thumbnails]
 
 
 def _evenly_spaced(items: Sequence[Any], count: int) -> list[Any]:
-    return [items[index] for index in np.unique(np.linspace(0, len(items) - 1, count).astype(np.int64))]
+    return [items[index] for index in spaced_indices(len(items), count)]
 
 
 def _thumbnails(images: _NamedImages, intensity: Intensity) -> list[Image.Image]:
