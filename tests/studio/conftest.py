@@ -44,17 +44,26 @@ def browser():
         yield playwright.chromium.launch(executable_path=program)
 
 
-@pytest.fixture
-def page(browser, studio):
-    """A new tab that has the token. The test fails if a script fails, or if anything is asked of another host."""
+@pytest.fixture(scope="module")
+def window(browser, studio):
+    """A window takes Chromium a second to open, so a blank tab keeps this one open between tests."""
     context = browser.new_context(base_url=studio.origin)
-    context.request.get(studio.url)
-    tab = context.new_page()
+    context.new_page()
+    return context
+
+
+@pytest.fixture
+def page(window, studio):
+    """A new tab that has the token. The test fails if a script fails, or if anything is asked of another host."""
+    window.clear_cookies()
+    window.request.get(studio.url)
+    tab = window.new_page()
     tab.set_default_timeout(60_000)
     faults = []
     own = (studio.origin, "data:", "blob:")
     tab.on("pageerror", faults.append)
     tab.on("request", lambda request: request.url.startswith(own) or faults.append(request.url))
     yield tab
-    context.close()
+    for opened in window.pages[1:]:
+        opened.close()
     assert not faults
