@@ -34,3 +34,5 @@ from .verbs.serve import serve as serve
 from .verbs.show import show as show
 from .verbs.train import train as train
 from .verbs.translate import translate as translate
+
+__version__: str

@@ -9,6 +9,8 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
+import hornbook
+
 pytestmark = pytest.mark.usefixtures("blank_plots")
 
 SAVED = Path(__file__).parent.parent / "verbs" / "format-1"
@@ -129,6 +131,7 @@ def test_a_long_vector_is_cut_short_only_in_the_table(cli):
 
 def test_the_version(cli):
     assert cli("--version").out == f"hornbook {version('hornbook')}\n"
+    assert hornbook.__version__ == version("hornbook")
 
 
 def test_users_text_stays_text(cli):

@@ -88,3 +88,11 @@ def test_the_searches_load_nothing_heavy():
         "assert not {'torch', 'numpy', 'chess'} & set(sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, check=False).returncode == 0
+
+
+@pytest.mark.parametrize("game", ["chess", "go"])
+def test_the_sides_have_chinese_names(cli, typed, game):
+    typed("z0", "e4", "quit")
+    played = cli("play", game, "human", "random", "--lang", "zh")
+    assert "白方" in played.out
+    assert not [side for side in ("White", "Black") if side in played.out + played.err]

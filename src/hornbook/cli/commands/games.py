@@ -83,7 +83,7 @@ def _describe_game(record: "GameRecord") -> str:
     from hornbook.symbolic.games.go import Go
 
     game = record.game
-    first, second = (f"{name} ({side})" for name, side in zip(record.players, game.sides, strict=True))
+    first, second = (f"{name} ({tr(side)})" for name, side in zip(record.players, game.sides, strict=True))
     moves = tr_counted(len(record.moves), "move")
     if record.result is None:
         return tr("{first} and {second} stopped after {moves}.", first=first, second=second, moves=moves)

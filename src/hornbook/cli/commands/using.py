@@ -71,7 +71,7 @@ def predict(
 ) -> None:
     """Apply a run to new inputs.
 
-    Example: hornbook predict runs/ngram-1 "recognize speech" "wreck a nice beach"
+    Example: hornbook predict runs/auto-1 new-houses.csv --out prices.csv
     """
     items = [as_input(item) for item in inputs]
     loaded = hornbook.load(run, device=device).with_detector(detector).adjust(**o.pairs(set_))

@@ -9,6 +9,7 @@ from collections.abc import Hashable
 import chess
 from chess import BISHOP, KING, KNIGHT, PAWN, QUEEN, ROOK, Board, Move
 
+from hornbook.i18n import tr_noop
 from hornbook.symbolic.games.game import Game, sign
 
 _MATERIAL = {PAWN: 100, KNIGHT: 310, BISHOP: 325, ROOK: 500, QUEEN: 950, KING: 0}  # in centipawns
@@ -95,7 +96,7 @@ class Chess(Game[ChessState, Move]):
 
     name = "chess"
     start = ChessState(Board())
-    sides = ("White", "Black")
+    sides = (tr_noop("White"), tr_noop("Black"))
 
     def turn(self, state: ChessState) -> int:
         return 0 if state.board.turn == chess.WHITE else 1

@@ -108,7 +108,7 @@ class Game(ABC, Generic[State, Move]):
             tr(
                 "{text!r} is not a legal move for {side}. {advice}",
                 text=text[:20],
-                side=self.sides[self.turn(state)],
+                side=tr(self.sides[self.turn(state)]),
                 advice=advice,
             )
         )

@@ -9,7 +9,7 @@ from random import Random
 from typing import NamedTuple
 
 from hornbook.errors import HornbookError
-from hornbook.i18n import tr
+from hornbook.i18n import tr, tr_noop
 from hornbook.symbolic.games.game import sign
 from hornbook.symbolic.games.grid import Grid
 
@@ -39,7 +39,7 @@ class Go(Grid[GoState]):
     """Go on a board of `size` lines each way. White is given `komi` points."""
 
     start = GoState()
-    sides = ("Black", "White")
+    sides = (tr_noop("Black"), tr_noop("White"))
 
     def __init__(self, size: int = 9, komi: float = KOMI) -> None:
         if size not in SIZES:

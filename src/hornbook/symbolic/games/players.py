@@ -105,7 +105,7 @@ class HumanPlayer(Player):
     def search(self, record: GameRecord, limit: SearchLimit, deadline: Deadline) -> Iterator[SearchResult]:
         self._show(record)
         while True:
-            text = self._ask(tr("{side} to move: ", side=record.game.sides[record.turn]))
+            text = self._ask(tr("{side} to move: ", side=tr(record.game.sides[record.turn])))
             if text.lower() == "resign":
                 yield SearchResult(())
                 return
@@ -124,7 +124,7 @@ class HumanPlayer(Player):
     def _show(self, record: GameRecord) -> None:
         if record.moves:
             print(
-                tr("\n{side} played {move}.", side=record.game.sides[1 - record.turn], move=record.written[-1]),
+                tr("\n{side} played {move}.", side=tr(record.game.sides[1 - record.turn]), move=record.written[-1]),
                 file=sys.stderr,
             )
         print(f"\n{record.game.picture(record.state)}\n", file=sys.stderr)
