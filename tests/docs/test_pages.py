@@ -97,6 +97,7 @@ def _cut_the_work(monkeypatch):
         task.settings.fill(**{name: quick[name] for name in quick.keys() & task.settings.declared()})
         return make_model(candidate, task, *rest)
 
+    monkeypatch.setattr("hornbook.engine.speed._IDLE", 0)  # or a busy machine would be measured for each command
     monkeypatch.setattr(Candidate, "make_model", make_tiny)
     monkeypatch.setattr(Loop, "plan", lambda loop, own: plan(loop, own if loop.learner.most_steps else Budget(steps=2)))
 

@@ -40,6 +40,7 @@ def to_mathml(latex: str) -> str:
     return "".join(f'<math displaystyle="true">{each}</math>' for each in markup)
 
 
+@lru_cache(1024)
 def to_text(latex: str) -> str:
     """A formula on one line, with brackets where a fraction or a root needs them."""
     return _row(_parse(latex))

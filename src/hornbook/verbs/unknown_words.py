@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from hornbook.data.tokens.chinese import HAN
 from hornbook.engine.folder import Record
@@ -17,7 +18,7 @@ def unknown_words_warning(record: Record, task: AnyTask, texts: Iterable[object]
     data = record.data
     if not data or data["in_memory"] or data["train"] or data.get("weights"):
         return ""
-    known = set(_words(task.reader.sample_text()))
+    known = _vocabulary(task.reader.sample_text())
     if not known:
         return ""
     unknown = [word for word in _words(" ".join(map(str, texts)).replace("[MASK]", " ")) if word not in known]
@@ -29,6 +30,11 @@ def unknown_words_warning(record: Record, task: AnyTask, texts: Iterable[object]
         "Its answer means little. To train on real data, see: hornbook datasets",
         words=", ".join(shown),
     )
+
+
+@lru_cache(1)  # a server asks at every request
+def _vocabulary(text: str) -> frozenset[str]:
+    return frozenset(_words(text))
 
 
 def _words(text: str) -> list[str]:

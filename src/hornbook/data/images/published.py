@@ -1,6 +1,7 @@
 """Well-known sets: the built-in digits, and those of torchvision, by name."""
 
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -65,6 +66,12 @@ def _unpack(dataset: NamedData, dataset_class: Any, folder: Path) -> None:
 
 def read_digits() -> tuple[Pixels, list[int]]:
     """1,797 handwritten digits of 8 x 8 pixels (Alpaydin and Kaynak, 1998), which come with scikit-learn."""
+    pixels, labels = _digits()
+    return pixels.copy(), labels.copy()
+
+
+@cache
+def _digits() -> tuple[Pixels, list[int]]:
     from sklearn.datasets import load_digits
 
     digits = load_digits()
