@@ -99,9 +99,11 @@ def _number_format(decimal_comma: bool | None = None, unit: str = "") -> dict[st
 
 
 def _table_record_from_format_1(fields: dict[str, Any]) -> None:
-    """The networks of format 1 stopped early only by `patience`."""
+    """Format 1 calibrated no classifier, and its networks stopped early only by `patience`."""
     if fields["task"] == "regress":
         fields["schema"]["target_format"] = _number_format()
+    else:
+        fields["settings"]["calibrate"] = False
     if "patience" in fields["settings"]:
         fields["settings"]["early_stopping"] = False
 

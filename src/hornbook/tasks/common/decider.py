@@ -104,10 +104,12 @@ class Decider:
 
     def items_wanted(self, settings: DecisionSettings) -> int:
         """How many held-out items are enough for `fit`. The rarer the positive class, the more."""
+        if not (settings.calibrate or settings.wants_threshold):
+            return 0
         counts = self.schema["class_counts"]
         if settings.wants_threshold:
             return math.ceil(_POSITIVES_FOR_A_THRESHOLD * sum(counts) / counts[self._positive(settings)])
-        if not settings.calibrate or sum(counts) < FEWEST_ITEMS:
+        if sum(counts) < FEWEST_ITEMS:
             return 0
         for_the_rarer = math.ceil(_ENOUGH_POSITIVES * sum(counts) / min(counts)) if len(counts) == 2 else 0
         return max(_ENOUGH_ITEMS, for_the_rarer)
