@@ -175,3 +175,11 @@ def test_a_search_of_any_size_is_exact_at_any_scale(offset, unit, dtype, queries
     rows = (offset + unit * np.random.default_rng(0).normal(size=(100 + queries, 20))).astype(dtype)
     _, indices = KNNClassifier(3).fit(rows[:100], np.arange(100) % 2).kneighbors(rows[100:])
     np.testing.assert_array_equal(indices, cdist(rows[100:], rows[:100]).argsort(1)[:, :3])
+
+
+def test_a_unanimous_vote_has_no_probability_above_one():
+    """scikit-learn's `log_loss` refuses one."""
+    X, y = make_blobs(120, centers=[[0, 0], [50, 50]], random_state=0)
+    for k in (9, 11, 18, 21):
+        for weights in ("uniform", "distance"):
+            assert KNNClassifier(k, weights=weights).fit(X, y).predict_proba(X + 0.1).max() == 1

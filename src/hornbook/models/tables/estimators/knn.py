@@ -177,7 +177,7 @@ class KNNClassifier(Classifier, _KNN):
 
     def predict_proba(self, X: Any) -> Array:
         """Each class's share of the vote (rows, classes), for X (rows, features)."""
-        return self._vote(*self.kneighbors(X))
+        return self._vote(*self.kneighbors(X)).clip(max=1)  # k shares of 1 / k can round to more
 
     def predict(self, X: Any) -> Array:
         """The class (rows,) with the most votes, for each row of X (rows, features)."""
