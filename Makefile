@@ -4,7 +4,7 @@ DEMO := runs/demo-$(shell date +%Y%m%d-%H%M%S)
 ALSO_ON_WINDOWS := tests/cli/test_wildcards.py tests/data/faces/test_cascade.py tests/engine/test_held_files.py \
 	tests/verbs/test_other_systems.py tests/verbs/test_predict_video.py
 
-.PHONY: demo studio test test-slow test-cuda test-windows test-wheels lint docs notebooks catalogue messages
+.PHONY: demo studio test test-slow test-cuda test-windows test-wheels lint docs notebooks catalogue messages saved-runs
 
 demo: .venv/installed
 	$(BIN)/hornbook train gpt --time 30s --out $(DEMO)
@@ -49,6 +49,9 @@ catalogue: .venv/installed
 
 messages: .venv/installed-dev
 	$(BIN)/python translations/update.py
+
+saved-runs: .venv/installed-dev
+	$(BIN)/python tests/verbs/save_runs.py
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
