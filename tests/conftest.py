@@ -139,19 +139,26 @@ def without_plots():
 
 
 @pytest.fixture(scope="module")
-def blank_plots(without_plots):
-    """For a module that needs the tables and the galleries of its reports, but not their plots, which cost the most."""
-    with without_plots():
+def short_samples():
+    """The text that a language model writes for its report can cost more than a short training."""
+    with pytest.MonkeyPatch.context() as patch:
+        for length in ("_SHOWN_TOKENS", "_SHOWN_WORDS", "_BRIEF"):
+            patch.setattr(f"hornbook.tasks.language.report.{length}", 8)
         yield
 
 
 @pytest.fixture(scope="module")
-def blank_reports():
-    """For a module that reads no report. A language model's sample for it can cost more than a short training."""
+def blank_reports(short_samples):
+    """For a module that reads no report."""
     with pytest.MonkeyPatch.context() as patch:
-        for length in ("_SHOWN_TOKENS", "_SHOWN_WORDS", "_BRIEF"):
-            patch.setattr(f"hornbook.tasks.language.report.{length}", 8)
         patch.setattr("hornbook.verbs.report.report", lambda *_: "")
+        yield
+
+
+@pytest.fixture(scope="module")
+def blank_plots(without_plots):
+    """For a module that needs the tables and the galleries of its reports, but not their plots, which cost the most."""
+    with without_plots():
         yield
 
 

@@ -11,7 +11,7 @@ from hornbook.data.tokens import fit_tokenizer
 from hornbook.data.tokens.published import read_gpt2_tokenizer
 from hornbook.errors import HornbookError
 
-pytestmark = pytest.mark.usefixtures("blank_plots")
+pytestmark = pytest.mark.usefixtures("blank_plots", "short_samples")
 
 
 @pytest.fixture

@@ -14,7 +14,7 @@ from transformers import AutoModelForCausalLM, AutoModelForSequenceClassificatio
 import hornbook
 from hornbook.errors import HornbookError
 
-pytestmark = pytest.mark.usefixtures("blank_plots")
+pytestmark = pytest.mark.usefixtures("blank_plots", "short_samples")
 
 TURNS_IN_TAGS = """{{ bos_token }}{% for m in messages %}
   {% if loop.first %}<|turn|>system\nBe brief.<|end|>\n{% endif %}

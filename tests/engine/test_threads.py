@@ -9,7 +9,7 @@ import hornbook
 from hornbook.engine import threads as sharing
 from hornbook.engine.descent import Descent
 
-pytestmark = pytest.mark.usefixtures("blank_plots")
+pytestmark = pytest.mark.usefixtures("blank_plots", "short_samples")
 
 
 @pytest.fixture

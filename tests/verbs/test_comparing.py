@@ -10,6 +10,8 @@ import hornbook
 from hornbook import HornbookError
 from hornbook.models import GPT
 
+pytestmark = pytest.mark.usefixtures("short_samples")
+
 
 def test_models_are_ranked_on_one_split_and_kept(book, cli):
     arguments = ["--steps=20", "--size=tiny", "--set=order=1,5", "--json"]

@@ -10,7 +10,7 @@ import hornbook
 from hornbook import HornbookError
 from hornbook.models import GPT
 
-pytestmark = pytest.mark.usefixtures("blank_plots")
+pytestmark = pytest.mark.usefixtures("blank_plots", "short_samples")
 
 
 def test_the_same_command_twice_makes_two_runs(book):
