@@ -4,7 +4,7 @@ DEMO := runs/demo-$(shell date +%Y%m%d-%H%M%S)
 ALSO_ON_WINDOWS := tests/cli/test_wildcards.py tests/data/faces/test_cascade.py tests/engine/test_held_files.py \
 	tests/verbs/test_other_systems.py tests/verbs/test_predict_video.py
 
-.PHONY: demo studio test test-slow test-cuda test-windows test-wheels lint docs notebooks catalogue messages saved-runs
+.PHONY: demo studio test test-slow test-cuda test-windows test-arm test-wheels lint docs notebooks catalogue messages saved-runs
 
 demo: .venv/installed
 	$(BIN)/hornbook train gpt --time 30s --out $(DEMO)
@@ -27,6 +27,9 @@ test-cuda: .venv/installed-dev
 
 test-windows:
 	tests/windows/wine.sh -q tests/windows $(ALSO_ON_WINDOWS)
+
+test-arm:
+	tests/arm/qemu.sh -q tests/kernels
 
 test-wheels: .venv/installed-dev
 	$(BIN)/pytest -q tests/slow/test_wheels.py
