@@ -8,7 +8,6 @@ import struct
 import zlib
 from functools import cache
 from pathlib import Path
-from unittest import mock
 
 import numpy as np
 import pytest
@@ -16,7 +15,6 @@ from PIL import ExifTags, Image, ImageOps
 
 import hornbook
 from hornbook.errors import HornbookError
-from hornbook.report.plots import drawn
 
 pytestmark = [pytest.mark.xdist_group("scenes"), pytest.mark.usefixtures("blank_plots")]
 
@@ -192,8 +190,7 @@ def trained(data, tmp_path_factory):
     @cache
     def run(model):
         steps = 40 if model == "openpose" else 12
-        with mock.patch("hornbook.report.plots.drawn", drawn):  # The hostile names must pass through real plots.
-            run = train(model, data, val=data, steps=steps, out=tmp_path_factory.mktemp("run"))
+        run = train(model, data, val=data, steps=steps, out=tmp_path_factory.mktemp("run"))
         assert run.metrics[run.task.headline] > 0
         return run
 

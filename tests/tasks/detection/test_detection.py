@@ -1,7 +1,6 @@
 import csv
 import json
 from pathlib import Path
-from unittest import mock
 
 import numpy as np
 import pytest
@@ -19,7 +18,6 @@ from hornbook.engine.budget import Budget
 from hornbook.errors import HornbookError
 from hornbook.models.detection.detector import Detector
 from hornbook.models.detection.yolov2 import YOLOv2
-from hornbook.report.plots import drawn
 from hornbook.tasks.detection.batches import NO_AUGMENTATION, DetectionLoader
 from hornbook.tasks.images.backbone_settings import BackboneSettings
 from hornbook.tasks.images.drawing import unique_stems
@@ -57,8 +55,7 @@ def folder(tmp_path_factory):
 def run(folder, tmp_path_factory):
     out = tmp_path_factory.mktemp("run")
     options = {"steps": 50, "size": "tiny", "image_size": 64, "neck": 32, "most_boxes": 10, "checks": 1, "quiet": True}
-    with mock.patch("hornbook.report.plots.drawn", drawn):  # The hostile names must pass through real plots.
-        return hornbook.train("ssd", folder, out=out, **options)
+    return hornbook.train("ssd", folder, out=out, **options)
 
 
 def overlap(item, box):

@@ -1,7 +1,6 @@
 """Convolution, batch normalisation (Ioffe and Szegedy, 2015) and activation: the unit of most vision networks."""
 
 import copy
-from collections import OrderedDict
 from collections.abc import Callable
 from typing import TypeVar
 
@@ -77,16 +76,9 @@ class ConvUnit(nn.Module):
         return self.activation(x) if self.activation else x
 
 
-def _copied(model: Module) -> Module:
-    """A deep copy. Each module has a dozen empty tables of hooks, and making those anew is faster than copying them."""
-    attributes = (value for module in model.modules() for value in vars(module).values())
-    memo = {id(value): type(value)() for value in attributes if type(value) in (OrderedDict, set) and not value}
-    return copy.deepcopy(model, memo)
-
-
 def folded(model: Module) -> Module:
     """A copy for inference. With fixed statistics a batch normalisation is linear, so it folds into its convolution."""
-    model = _copied(model).eval()
+    model = copy.deepcopy(model).eval()
     for unit in list(model.modules()):
         if isinstance(unit, ConvUnit) and isinstance(unit.norm, nn.BatchNorm2d):
             conv = unit.conv
