@@ -21,7 +21,7 @@ def test_after_each_fault_the_run_goes_on_to_the_weights_of_an_unbroken_one(name
     unbroken = hornbook.train(out="run", **options)
     before = {path: path.read_bytes() for path in Path("run").iterdir()}
 
-    write_progress, step = folder.RunFolder.write_progress, descent._Updater.step
+    write_progress, update = folder.RunFolder.write_progress, descent._Updater.update
 
     def full(descriptor):
         raise OSError(errno.ENOSPC, "No space left on device")
@@ -34,15 +34,15 @@ def test_after_each_fault_the_run_goes_on_to_the_weights_of_an_unbroken_one(name
         patch.setattr(folder.RunFolder, "write_progress", filling)
         hornbook.train(out="run", **options)
 
-    def diverging(descender, *given):
+    def diverging(updater, *given):
         if Path("run-2", "checkpoint.safetensors").exists():
-            for weight in descender.weights:
+            for weight in updater.weights:
                 weight.data.fill_(math.nan)
-        return step(descender, *given)
+        return update(updater, *given)
 
     if name in NETWORKS:
         with monkeypatch.context() as patch, pytest.raises(TrainingFailed, match="checkpoint is kept"):
-            patch.setattr(descent._Updater, "step", diverging)
+            patch.setattr(descent._Updater, "update", diverging)
             hornbook.resume("run-2", quiet=True)
         assert (failed := hornbook.load("run-2")).record.status == "failed"
         assert all(np.isfinite(array).all() for array in failed.task.weights().values())

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -15,6 +16,7 @@ from recipes import NETWORKS, RECIPES, options_of
 from threadpoolctl import threadpool_limits
 
 import hornbook
+from hornbook.engine.loop import Loop
 from hornbook.engine.updates import Optimizer
 
 TORCHRUN = [sys.executable, "-m", "torch.distributed.run"]
@@ -25,14 +27,18 @@ def train(name, out, on_step):
     options = options_of(name) | {"steps": 3, "optimizer": "sgd", "lr": 0.003, "batch_size": 7, "checks": 1}
     options |= {"dropout": 0.1} if "dropout" in RECIPES[name].settings.declared() else {}
 
-    step = Optimizer.step
+    step, loop_step = Optimizer.step, Loop._step
 
     def watched(optimizer):
         on_step([weight.grad for weight in optimizer.weights if weight.grad is not None])
         step(optimizer)
 
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Optimizer, "step", watched)
+    def watching(loop):
+        """A generative model's judge is trained outside the loop, and only once in a process."""
+        with mock.patch.object(Optimizer, "step", watched):
+            loop_step(loop)
+
+    with mock.patch.object(Loop, "_step", watching):
         return hornbook.train(out=out, device="cpu", precision="fp32", **options)
 
 

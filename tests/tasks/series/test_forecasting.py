@@ -169,3 +169,11 @@ def test_the_validation_set_does_not_choose_the_weights(sales, no_figures):
     changed = sales.assign(sales=sales.sales.where(sales.index < 270, -sales.sales))
     first, second = (train("rnn", table, steps=3, patience=1) for table in (sales, changed))
     assert first.predict(sales) == second.predict(sales)
+
+
+def test_a_sample_of_a_validation_series_keeps_its_history():
+    run = hornbook.train("ar", {"y": np.sin(np.arange(200) / 3)}, target="y", quiet=True)
+    train, val = (run.task.reader.splitter.sample(part, 0.5, part.notes) for part in run.parts)
+    assert (train.amount, len(train.data.series[0])) == ("90 of the 180 observations", 90)
+    assert (val.amount, len(val.data.series[0])) == ("10 of the 20 observations", 200)
+    assert val.data.series[0].scored_from == 190

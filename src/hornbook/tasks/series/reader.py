@@ -8,6 +8,7 @@ import numpy as np
 
 from hornbook.data.notes import Notes
 from hornbook.data.series.panel import Covariate, Panel, SeriesOptions, sample_panel
+from hornbook.data.series.series import Indices, Series
 from hornbook.data.tables import is_table
 from hornbook.errors import HornbookError
 from hornbook.i18n import tr
@@ -29,12 +30,8 @@ class PanelSplitter(Splitter[Panel]):
         """The latest part of each series, from an observation on."""
         if share >= 1:
             return None
-        latest = []
-        for series in data.series:
-            observed = np.flatnonzero(~np.isnan(series.values))
-            first = observed[int((1 - share) * len(observed))] if len(observed) else 0
-            latest.append(series.since(int(first)))
-        count, total = (sum(series.count() for series in each) for each in (latest, data.series))
+        latest = [_latest(series, share) for series in data.series]
+        count, total = (sum(len(_observed(series)) for series in each) for each in (latest, data.series))
         amount = tr("{shared:,} of the {total:,} observations", shared=count, total=total)
         return Sample(amount, replace(data, series=latest, notes=notes))
 
@@ -47,6 +44,21 @@ class PanelSplitter(Splitter[Panel]):
             tr("{shared:,} of the {total:,} observations", shared=shared, total=total),
             replace(val, series=rest) if rest else None,
         )
+
+
+def _observed(series: Series) -> Indices:
+    """The steps that have an observation, without those that a validation series has only as its history."""
+    first = series.scored_from or 0
+    return first + np.flatnonzero(~np.isnan(series.values[first:]))
+
+
+def _latest(series: Series, share: float) -> Series:
+    """That share of the observations. A validation series keeps the earlier ones as its history."""
+    observed = _observed(series)
+    if not len(observed):
+        return series
+    first = int(observed[int((1 - share) * len(observed))])
+    return series.since(first) if series.scored_from is None else replace(series, scored_from=first)
 
 
 class SeriesReader(Reader[Panel, SeriesSettings]):
