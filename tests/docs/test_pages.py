@@ -44,9 +44,9 @@ TYPED = {
 
 
 def steps(page):
-    """A command as its line, without the comment; a block of Python as its text."""
+    """A command as its line; a block of Python as its text."""
     for kind, block in re.findall(r"^```(\w*)\n(.*?)^```", page.read_text("utf-8"), re.MULTILINE | re.DOTALL):
-        yield from [block] if kind == "python" else re.findall(r"^(hornbook .*?)(?: +# .*)?$", block, re.MULTILINE)
+        yield from [block] if kind == "python" else re.findall(r"^hornbook .*$", block, re.MULTILINE)
 
 
 PAGES = [page for page in sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")]) if any(steps(page))]
@@ -81,6 +81,11 @@ def follow(page, cli, monkeypatch):
             assert (outcome.status, bool(outcome.out)) == (0, True), f"{step}\n{outcome.err}"
         else:
             _run_python(step, variables)
+
+
+def test_no_command_ends_with_a_comment():
+    """cmd, and zsh as a Mac sets it up, would pass the comment on as arguments."""
+    assert not [step for page in PAGES for step in steps(page) if step.startswith("hornbook ") and " # " in step]
 
 
 @pytest.mark.parametrize("command", LEFT_OUT)
