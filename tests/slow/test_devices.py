@@ -1,5 +1,8 @@
 """Every network on a simulated accelerator, which finds code that assumes a CPU. It lacks what MPS is known to."""
 
+import runpy
+from pathlib import Path
+
 import pytest
 import torch
 import torchvision  # noqa: F401 (it cannot be imported once MPS is simulated)
@@ -58,7 +61,8 @@ class Accelerator(TorchFunctionMode):
             raise RuntimeError("MPS reduces only floats in scatter_reduce")
         if name.startswith("adaptive_") and far and args[1] not in (1, (1, 1)):
             raise RuntimeError("MPS pools only by a grid that divides the map")
-        if name == "avg_pool2d" and far and any(args[3:4]) and not args[0].is_contiguous():
+        is_padded_average = name == "avg_pool2d" and any([*args[3:4], kwargs.get("padding")])
+        if is_padded_average and far and args[0].requires_grad and not args[0].is_contiguous():
             raise RuntimeError("MPS and CUDA pad an average rightly only with the channels first")
         if name in ("to", "cpu"):
             return self.moved(name, *args, **kwargs)
@@ -113,6 +117,16 @@ def test_a_network_trains_resumes_and_is_used_there(name):
             assert len(run.predict(inputs)) == len(inputs)
         if isinstance(run.task, Generates):
             assert run.generate({"illustrate": "a red circle", "chat": "Hello"}.get(run.record.task), n=2, out="new")
+
+
+def test_a_network_of_timm_pools_with_the_channels_first_there():
+    """Inception pads its averages, which the simulation refuses with the channels last."""
+    timm = runpy.run_path(str(Path(__file__).parents[1] / "tasks/images/test_timm.py"))
+    timm["publish"]("inception_v3")
+    options = {"weights": "hub", "frozen": 0, "image_size": 96, "steps": 1, "quiet": True}
+    with Accelerator():
+        run = hornbook.train("resnet", timm["pictures"](), device="mps", **options)
+    assert run.record.status == "finished"
 
 
 @pytest.mark.parametrize("model", ["lstm", "gpt"])

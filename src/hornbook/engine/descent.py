@@ -18,6 +18,7 @@ from hornbook.engine.hardware import Hardware, is_out_of_memory
 from hornbook.engine.learner import Arrays, Learner, Losses, Validation
 from hornbook.engine.norms import SyncedBatchNorms
 from hornbook.engine.optimizers import SCHEDULES, add_l1_gradient, make_optimizers
+from hornbook.engine.pooling import PoolingWithChannelsFirst
 from hornbook.engine.settings import DescentSettings
 from hornbook.kernels.cuda import PinnedCopies, Replayed
 from hornbook.kernels.linear import route
@@ -99,7 +100,9 @@ class _Updater:
         if group.size > 1:
             self.loss = DistributedDataParallel(self.loss, find_unused_parameters=True)
         self.is_cuda = hardware.device.type == "cuda"
-        can_replay = self.is_cuda and group.size == 1 and objective.is_static and _is_ours(objective.module)
+        is_ours = _is_ours(objective.module)
+        self.pooling = nullcontext() if is_ours or hardware.device.type == "cpu" else PoolingWithChannelsFirst()
+        can_replay = self.is_cuda and group.size == 1 and objective.is_static and is_ours
         self.replayed = Replayed(self._loss_and_gradients) if can_replay else None
 
     def backpropagate(self, micro_batches: Sequence[_MicroBatch]) -> SupportsFloat:
@@ -142,7 +145,7 @@ class _Updater:
         with micro_batch.shard.active(), route(self.hardware.convolves):
             batch = self._load(micro_batch)
             norms = SyncedBatchNorms() if micro_batch.shard.size > 1 else nullcontext()
-            with self.hardware.autocast(), norms:
+            with self.hardware.autocast(), norms, self.pooling:
                 loss = self.loss(batch) * micro_batch.share
             loss.backward(inputs=self.weights)
         return loss.detach()

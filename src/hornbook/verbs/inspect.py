@@ -46,7 +46,7 @@ def _inspect(run: Run, input: Any, encoding: str | None) -> Inspection:
     rows = predictions.rows()
     if len(rows) != 1:
         message = tr("Inspect one picture, text, row or position. This input has {count}.", count=len(rows))
-        if run.choice.recipe.reader.startswith("hornbook.tasks.tables."):
+        if run.choice.listed.family == "tables":
             cure = tr('Write a row as "COLUMN=VALUE,COLUMN=VALUE".')
             message = tr("{sentence} {cure}", sentence=message, cure=cure)
         raise HornbookError(message)
