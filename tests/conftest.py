@@ -6,6 +6,7 @@ import os
 import random
 import re
 import shutil
+import signal
 import subprocess
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -20,6 +21,8 @@ gc.set_threshold(50_000)  # collecting the tests makes millions of lasting objec
 
 if "PYTEST_XDIST_WORKER" in os.environ:  # the workers already fill the cores
     os.environ |= dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "POLARS_MAX_THREADS"], "1")
+
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job ignores the Ctrl-C that tests send
 
 os.environ["LANGUAGE"] = "en"
 if not os.environ.get("HORNBOOK_TEST_CUDA"):  # most tests hand tensors on the CPU to the models that they train
