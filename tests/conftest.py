@@ -59,7 +59,10 @@ def _with_a_scratch_cache(tmp_path_factory):
 
 @pytest.fixture(autouse=True, scope="session")
 def _with_one_command_line_parser():
-    """Typer would build the parser of every command again for each command line, which takes longer than most do."""
+    """Typer would build the parser of every command again for each command line, which takes longer than most do.
+
+    A command keeps the help option of its first context, so a test that makes one gives it the app's settings.
+    """
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(typer.main, "get_command", functools.cache(typer.main.get_command))
         yield

@@ -16,7 +16,8 @@ def test_an_ablation_parses_and_varies_one_thing(ablation, cli):
     cli("--help")  # which gathers the commands
     program, verb, *words = shlex.split(ablation.command)
     assert (program, verb) == ("hornbook", "compare")
-    given = typer.main.get_command(app).commands[verb].make_context(verb, words).params
+    command = typer.main.get_command(app).commands[verb]
+    given = command.make_context(verb, words, **app.info.context_settings).params
     models = [given["data"], *(given["models"] or ())]
     settings = dict(setting.split("=") for setting in given["set_"])
     assert ablation.system in models

@@ -54,7 +54,7 @@ def test_a_command_has_only_options_and_settings_that_exist(cli, line):
     words, command = shlex.split(line, comments=True), typer.main.get_command(app)
     while hasattr(command, "commands"):
         command = command.commands[words.pop(0)]
-    given = command.make_context("hornbook", words).params
+    given = command.make_context("hornbook", words, **app.info.context_settings).params
     for model in given.get("models") or filter(None, [given.get("model")]):
         assert catalogue.find(model).recipes
     if command.name == "train":
